@@ -1,0 +1,13 @@
+# nereid_embed(target function file) compiles a file's bytes into `target`, behind
+#
+#     namespace nereid::embedded { std::string_view function(); }
+#
+# which the user declares. A zero byte follows the last one, as LLVM's readers expect.
+function(nereid_embed target function file)
+  cmake_path(ABSOLUTE_PATH file)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded/${function}.cpp)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/Embedded.cpp.in ${source} @ONLY)
+  set_source_files_properties(${source} PROPERTIES
+    OBJECT_DEPENDS ${file} COMPILE_OPTIONS -Wno-c23-extensions)
+  target_sources(${target} PRIVATE ${source})
+endfunction()

@@ -1,0 +1,41 @@
+# How the project's own code is compiled, and the helpers that the other CMake files use.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+                    -ffunction-sections -fdata-sections)
+
+# What code inside the library sees: every header, generated ones too, and LLVM.
+add_library(nereid_internal INTERFACE)
+target_include_directories(nereid_internal INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(nereid_internal SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(nereid_internal INTERFACE nereid_llvm)
+
+# nereid_add_layer(Name sources...) defines the object library NereidName, a part of libnereid.
+function(nereid_add_layer name)
+  add_library(Nereid${name} OBJECT ${ARGN})
+  target_link_libraries(Nereid${name} PUBLIC nereid_internal)
+  add_dependencies(Nereid${name} nereid-tablegen)
+  set_property(GLOBAL APPEND PROPERTY NEREID_LAYERS Nereid${name})
+endfunction()
+
+# nereid_tablegen(input.td output flags...) runs mlir-tblgen, and `nereid-tablegen` waits for it.
+function(nereid_tablegen input output)
+  set(path ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  cmake_path(GET path PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${folder})
+  add_custom_command(OUTPUT ${path} DEPFILE ${path}.d DEPENDS ${input}
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} ${includes} -I${PROJECT_SOURCE_DIR}/include
+            ${CMAKE_CURRENT_SOURCE_DIR}/${input} --write-if-changed -o ${path} -d ${path}.d)
+  target_sources(nereid-tablegen PRIVATE ${path})
+endfunction()

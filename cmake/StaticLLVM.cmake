@@ -1,0 +1,43 @@
+# Finds LLVM and MLIR 22 and defines `nereid_llvm`, which links their static archives.
+#
+# The packages' own targets pull in the shared libLLVM and z3, which a self-contained library
+# can't have. So this file walks those targets and keeps only the archives.
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_package(MLIR REQUIRED CONFIG HINTS ${LLVM_INSTALL_PREFIX})
+find_package(Threads REQUIRED)
+list(APPEND CMAKE_MODULE_PATH ${LLVM_CMAKE_DIR} ${MLIR_CMAKE_DIR})
+
+function(nereid_collect_archives result)
+  set(pending ${ARGN})
+  set(seen)
+  set(archives)
+  while(pending)
+    list(POP_FRONT pending name)
+    string(REGEX REPLACE "^\\$<LINK_ONLY:(.*)>$" "\\1" name "${name}")
+    if(name IN_LIST seen OR NOT name MATCHES "^(LLVM|MLIR)." OR NOT TARGET ${name})
+      continue()
+    endif()
+    list(APPEND seen ${name})
+    get_target_property(archive ${name} LOCATION)
+    list(APPEND archives ${archive})
+    get_target_property(needs ${name} INTERFACE_LINK_LIBRARIES)
+    list(APPEND pending ${needs})
+  endwhile()
+  set(${result} ${archives} PARENT_SCOPE)
+endfunction()
+
+nereid_collect_archives(archives
+  MLIRArithToLLVM MLIRControlFlowToLLVM MLIRFuncToLLVM MLIRMathToLLVM MLIRSCFToControlFlow
+  MLIRUBToLLVM MLIRVectorToLLVM MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
+  MLIRLLVMIRTransforms MLIRReconcileUnrealizedCasts MLIRTransforms MLIRParser MLIROptLib
+  LLVMNVPTXCodeGen LLVM${LLVM_NATIVE_ARCH}CodeGen LLVM${LLVM_NATIVE_ARCH}AsmParser
+  LLVMPasses LLVMLinker LLVMOrcJIT)
+
+add_library(nereid_llvm INTERFACE)
+target_include_directories(nereid_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+# lld resolves symbols between archives in any order.
+target_link_options(nereid_llvm INTERFACE
+  -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+target_link_libraries(nereid_llvm INTERFACE
+  ${archives} ZLIB::ZLIB zstd::libzstd_shared Threads::Threads ${CMAKE_DL_LIBS})

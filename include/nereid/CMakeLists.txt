@@ -1,0 +1,12 @@
+add_custom_target(nereid-tablegen)
+
+nereid_tablegen(Dialect/Dialect.td Dialect/Dialect.h.inc -gen-dialect-decls)
+nereid_tablegen(Dialect/Dialect.td Dialect/Dialect.cpp.inc -gen-dialect-defs)
+foreach(kind IN ITEMS enum typedef attrdef)
+  nereid_tablegen(Dialect/Dialect.td Dialect/${kind}s.h.inc -gen-${kind}-decls)
+  nereid_tablegen(Dialect/Dialect.td Dialect/${kind}s.cpp.inc -gen-${kind}-defs)
+endforeach()
+foreach(level IN ITEMS Block Thread)
+  nereid_tablegen(Dialect/${level}Ops.td Dialect/${level}Ops.h.inc -gen-op-decls)
+  nereid_tablegen(Dialect/${level}Ops.td Dialect/${level}Ops.cpp.inc -gen-op-defs)
+endforeach()

@@ -1,0 +1,57 @@
+// The compiler: pure, thread-safe functions from a source, a signature, a mapping and a target to
+// an artifact. They throw `Error`.
+
+#ifndef NEREID_COMPILER_COMPILER_H
+#define NEREID_COMPILER_COMPILER_H
+
+#include "nereid/Frontend/Source.h"
+#include "nereid/Support/KernelABI.h"
+#include "nereid/Support/Mapping.h"
+#include "nereid/Support/Target.h"
+
+namespace nereid::compiler {
+
+/// What a specialized kernel is like, whatever its mapping. It guides the choice of one.
+struct Traits {
+  int blockElements = 1;     ///< The size of the largest block.
+  int accessBytes = 4;       ///< The widest access that one thread can make to such a block.
+  int elementBytes = 4;      ///< The size of an element in that access.
+  int liveBytes = 4;         ///< The most bytes of such blocks that are live at once, per element.
+  bool communicates = false; ///< Threads exchange values: it reduces, scans or gathers.
+  bool loops = false;
+  bool polls = false;          ///< It waits on memory, so each program needs its own thread block.
+  std::vector<int> written;    ///< The arguments that it may write through.
+  bool writesUntraced = false; ///< It writes through a pointer that comes from no argument.
+};
+
+/// A place where a kernel can report a fault.
+struct FaultSite {
+  bool isBoundsCheck = false; ///< Otherwise a `device_assert`.
+  std::string message;        ///< With the file, line and column.
+};
+
+/// A compiled kernel.
+struct Artifact {
+  std::string entry; ///< The function's name in `code`.
+  std::string code;  ///< PTX, or an object file for the host.
+  Mapping mapping;
+  std::vector<KernelParameter> parameters;
+  std::vector<FaultSite> faultSites;
+  int sharedBytes = 0; ///< Dynamic shared memory for each thread block, a multiple of 64.
+  int frameBytes = 0;  ///< On the host: the size of `HostThread::frame`, a multiple of 64.
+};
+
+enum class Stage { Block, Layout, Thread, LLVM, Assembly };
+
+Traits analyze(const frontend::KernelSource &source, const Signature &signature);
+
+Artifact compile(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
+                 Target target);
+
+/// Compiles up to `stage` and returns the text at that level.
+std::string print(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
+                  Target target, Stage stage);
+
+} // namespace nereid::compiler
+
+#endif // NEREID_COMPILER_COMPILER_H

@@ -1,0 +1,33 @@
+// Which mappings suit a kernel.
+
+#ifndef NEREID_COMPILER_MAPPINGS_H
+#define NEREID_COMPILER_MAPPINGS_H
+
+#include "nereid/Compiler/Compiler.h"
+
+namespace nereid::compiler {
+
+/// What a mapping is chosen for.
+struct Workload {
+  Traits traits;
+  Target target;
+  /// The programs in the grid, on all axes and on x. Only their magnitude matters: the runtime
+  /// may pass the largest values of a bucket.
+  long long programs = 1 << 20, programsX = 1 << 20;
+  int multiprocessors = 132;
+};
+
+/// The mapping for `threads=N`. Throws an `Error` of kind `Resources` that says why if there is
+/// none.
+Mapping mappingForThreads(const Workload &workload, int threads);
+
+/// The mapping of an untuned launch. `numWarps` is the user's hint, or 0.
+Mapping heuristicMapping(const Workload &workload, int numWarps = 0);
+
+/// What the autotuner should time: the heuristic's mapping first, then a team for each of
+/// `numWarps` and the compiler's own candidates, less duplicates and hopeless ones.
+std::vector<Mapping> candidateMappings(const Workload &workload, const std::vector<int> &numWarps);
+
+} // namespace nereid::compiler
+
+#endif // NEREID_COMPILER_MAPPINGS_H

@@ -1,0 +1,217 @@
+#ifndef NEREID_THREADOPS_TD
+#define NEREID_THREADOPS_TD
+
+include "nereid/Dialect/Dialect.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+// The ops that touch the machine. Only these and the math functions have a lowering for each
+// target.
+class Nereid_ThreadOp<string mnemonic, list<Trait> traits = []>
+    : Nereid_Op<"thread." # mnemonic, traits>;
+
+class RegistersOf<list<Type> elements> : FixedVectorOfRankAndType<[1], elements>;
+def Nereid_Registers : RegistersOf<[I8, I16, I32, I64, F16, BF16, F32, F64]>;
+def Nereid_Addresses : RegistersOf<[I64]>;
+def Nereid_Words : RegistersOf<[I32]>;
+
+def HasPredicateForEachAddress : TypesMatchWith<
+    "there is a predicate for each address", "addresses", "mask", "::nereid::ir::maskLike($_self)">;
+defvar Synchronizes = MemoryEffects<[MemRead, MemWrite]>;
+
+def Nereid_ThreadIdOp : Nereid_ThreadOp<"id", [Pure]> {
+  let summary = "Reads a special register, whose value is below `bound`";
+  let description = [{
+    ```mlir
+    %tid = nereid.thread.id thread below 128
+    ```
+  }];
+  let arguments = (ins Nereid_Register:$which, ConfinedAttr<I64Attr, [IntPositive]>:$bound);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$which `below` $bound attr-dict";
+}
+
+def Nereid_ThreadShuffleOp : Nereid_ThreadOp<"shuffle", [Synchronizes,
+                                                         AllTypesMatch<["words", "result"]>]> {
+  let summary = "Reads the words of the lane whose index differs from this one's by `xor`";
+  let description = [{
+    Every lane in the bit set `members` that hasn't exited must run the same op.
+
+    ```mlir
+    %theirs = nereid.thread.shuffle %mine xor 16 among %members : vector<1xi32>
+    ```
+  }];
+  let arguments = (ins Nereid_Words:$words,
+                       ConfinedAttr<I32Attr, [IntPositive, IntMaxValue<31>]>:$laneXor, I32:$members);
+  let results = (outs Nereid_Words:$result);
+  let assemblyFormat = "$words `xor` $laneXor `among` $members attr-dict `:` type($words)";
+}
+
+def Nereid_ThreadBarrierOp : Nereid_ThreadOp<"barrier", [Synchronizes]> {
+  let summary = "Waits for other threads, and orders memory among them";
+  let description = [{
+    A `warp` barrier concerns the lanes in the bit set `members`.
+
+    ```mlir
+    nereid.thread.barrier block
+    ```
+  }];
+  let arguments = (ins Nereid_Reach:$reach, Optional<I32>:$members);
+  let assemblyFormat = "$reach (`among` $members^)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Nereid_ThreadPollOp : Nereid_ThreadOp<"poll", [Synchronizes]> {
+  let summary = "Marks a loop that waits for another program";
+  let description = [{
+    A GPU needs nothing here. The CPU lets other programs run.
+
+    ```mlir
+    nereid.thread.poll
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Nereid_ThreadSharedOp : Nereid_ThreadOp<"shared", [Pure]> {
+  let summary = "The address of this thread block's shared memory";
+  let description = [{
+    ```mlir
+    %base = nereid.thread.shared
+    ```
+  }];
+  let results = (outs I64:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Nereid_ThreadPeerOp : Nereid_ThreadOp<"peer", [Pure, AllTypesMatch<["addresses", "result"]>,
+    TypesMatchWith<"there is a rank for each address", "addresses", "ranks",
+                   "::nereid::ir::like($_self, ::mlir::IntegerType::get($_ctxt, 32))">]> {
+  let summary = "The same places in the shared memory of other thread blocks of the cluster";
+  let description = [{
+    The results are in the `cluster` space.
+
+    ```mlir
+    %theirs = nereid.thread.peer %mine in %ranks : vector<4xi64>
+    ```
+  }];
+  let arguments = (ins Nereid_Addresses:$addresses, Nereid_Words:$ranks);
+  let results = (outs Nereid_Addresses:$result);
+  let assemblyFormat = "$addresses `in` $ranks attr-dict `:` type($addresses)";
+}
+
+def Nereid_ThreadExchangeOp : Nereid_ThreadOp<"exchange", [Synchronizes,
+    AllTypesMatch<["words", "ranks", "offsets"]>]> {
+  let summary = "Sends words to thread blocks of the cluster, and waits for this one's";
+  let description = [{
+    If `sends` is true, each word goes to its byte offset in the inbox of the thread block of its
+    rank. The op ends when all `bytes` of this thread block's inbox have arrived, and gives the
+    inbox's address. It owns `2 * bytes + 16` bytes of shared memory from offset `at`: two
+    mbarriers and two inboxes, which a loop uses in turn.
+
+    ```mlir
+    %inbox = nereid.thread.exchange %words to %ranks[%offsets] if %sends
+             {at = 0 : i32, bytes = 128 : i32} : vector<1xi32>
+    ```
+  }];
+  let arguments = (ins Nereid_Words:$words, Nereid_Words:$ranks, Nereid_Words:$offsets, I1:$sends,
+                       I32Attr:$at, I32Attr:$bytes);
+  let results = (outs I64:$inbox);
+  let assemblyFormat = [{
+    $words `to` $ranks `[` $offsets `]` `if` $sends attr-dict `:` type($words)
+  }];
+}
+
+def Nereid_ThreadLoadOp : Nereid_ThreadOp<"load", [HasPredicateForEachAddress,
+    AllTypesMatch<["other", "result"]>, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "One predicated load for each address";
+  let description = [{
+    The addresses divide the result evenly, into pieces of at most 16 bytes that are aligned to
+    their size. A piece whose predicate is off comes from `other`. `invariant` promises that nothing
+    writes this memory while the kernel runs.
+
+    ```mlir
+    %x = nereid.thread.load global %at if %on else %zeros : vector<2xi64>, vector<8xf32>
+    ```
+  }];
+  let arguments = (ins Nereid_Space:$space, Nereid_Addresses:$addresses, RegistersOf<[I1]>:$mask,
+                       Nereid_Registers:$other,
+                       DefaultValuedAttr<Nereid_Cache, "Cache::None">:$cache,
+                       DefaultValuedAttr<Nereid_Eviction, "Eviction::Normal">:$eviction,
+                       UnitAttr:$isVolatile, UnitAttr:$invariant);
+  let results = (outs Nereid_Registers:$result);
+  let assemblyFormat = [{
+    $space $addresses `if` $mask `else` $other
+    oilist(`cache` $cache | `evict` $eviction | `volatile` $isVolatile | `invariant` $invariant)
+    attr-dict `:` type($addresses) `,` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Nereid_ThreadStoreOp : Nereid_ThreadOp<"store", [MemoryEffects<[MemWrite]>,
+                                                     HasPredicateForEachAddress]> {
+  let summary = "One predicated store for each address";
+  let description = [{
+    The addresses divide the values as they do for a load.
+
+    ```mlir
+    nereid.thread.store global %at, %x if %on : vector<2xi64>, vector<8xf32>
+    ```
+  }];
+  let arguments = (ins Nereid_Space:$space, Nereid_Addresses:$addresses, Nereid_Registers:$values,
+                       RegistersOf<[I1]>:$mask,
+                       DefaultValuedAttr<Nereid_Cache, "Cache::None">:$cache,
+                       DefaultValuedAttr<Nereid_Eviction, "Eviction::Normal">:$eviction);
+  let assemblyFormat = [{
+    $space $addresses `,` $values `if` $mask oilist(`cache` $cache | `evict` $eviction)
+    attr-dict `:` type($addresses) `,` type($values)
+  }];
+  let hasVerifier = 1;
+}
+
+def Nereid_ThreadAtomicOp : Nereid_ThreadOp<"atomic", [Synchronizes, HasPredicateForEachAddress,
+    AllTypesMatch<["values", "result"]>,
+    OptionalTypesMatchWith<"expected is like the values", "values", "expected", "$_self">]> {
+  let summary = "One predicated, relaxed atomic update for each address";
+  let description = [{
+    The addresses divide the values as they do for a load; only `add` on floats takes more than one
+    element at an address. A masked element gives zero. `max` and `min` take integers alone.
+
+    ```mlir
+    %old = nereid.thread.atomic add device global %at, %x if %on : vector<2xi64>, vector<8xf32>
+    ```
+  }];
+  let arguments = (ins Nereid_AtomicKind:$kind, Nereid_Scope:$scope,
+                       Nereid_Space:$space, Nereid_Addresses:$addresses, Nereid_Registers:$values,
+                       Optional<Nereid_Registers>:$expected, RegistersOf<[I1]>:$mask);
+  let results = (outs Nereid_Registers:$result);
+  let assemblyFormat = [{
+    $kind $scope $space $addresses `,` $values (`expect` $expected^)? `if` $mask
+    attr-dict `:` type($addresses) `,` type($values)
+  }];
+  let hasVerifier = 1;
+}
+
+def Nereid_ThreadFenceOp : Nereid_ThreadOp<"fence", [Synchronizes]> {
+  let summary = "Makes the relaxed atomics after it release, and those before it acquire";
+  let description = [{
+    ```mlir
+    nereid.thread.fence device
+    ```
+  }];
+  let arguments = (ins Nereid_Scope:$scope);
+  let assemblyFormat = "$scope attr-dict";
+}
+
+def Nereid_ThreadPrintOp : Nereid_ThreadOp<"print", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Calls `printf`";
+  let description = [{
+    ```mlir
+    nereid.thread.print "%d\0A"(%n) : i32
+    ```
+  }];
+  let arguments = (ins StrAttr:$format, Variadic<AnyTypeOf<[I32, I64, F64]>>:$values);
+  let assemblyFormat = "$format `(` $values `)` attr-dict (`:` type($values)^)?";
+}
+
+#endif // NEREID_THREADOPS_TD

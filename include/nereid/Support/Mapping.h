@@ -1,0 +1,45 @@
+#ifndef NEREID_SUPPORT_MAPPING_H
+#define NEREID_SUPPORT_MAPPING_H
+
+#include <compare>
+#include <string>
+
+namespace nereid {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr int kMaxBlockThreads = 1024;
+inline constexpr int kMaxClusterBlocks = 16;
+
+/// Which threads run a program. Both counts are powers of two, and their ratio gives the kind of
+/// team:
+///
+///     {4, 128}      packed: 32 programs share a thread block, 4 threads each
+///     {256, 256}    one program has the thread block
+///     {2048, 256}   one program has a cluster of 8 thread blocks
+///
+/// Only teams of at most one warp are packed. Packing and clusters use the grid's x axis.
+struct Mapping {
+  int threads = 128;      ///< The size of a program's team.
+  int blockThreads = 128; ///< The size of a thread block.
+
+  int programsPerBlock() const { return threads < blockThreads ? blockThreads / threads : 1; }
+  int blocksPerProgram() const { return threads > blockThreads ? threads / blockThreads : 1; }
+  bool isPacked() const { return threads < blockThreads; }
+  bool isCluster() const { return threads > blockThreads; }
+
+  /// How many thread blocks the x axis needs for `programs` programs.
+  long long blocksFor(long long programs) const {
+    return (programs + programsPerBlock() - 1) / programsPerBlock() * blocksPerProgram();
+  }
+
+  /// Why no device can run this mapping, or nothing if it is well formed.
+  std::string flaw() const;
+  /// "4 threads, 32 programs a block", "256 threads", "2048 threads, cluster of 8".
+  std::string str() const;
+
+  auto operator<=>(const Mapping &) const = default;
+};
+
+} // namespace nereid
+
+#endif // NEREID_SUPPORT_MAPPING_H

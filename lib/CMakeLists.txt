@@ -1,0 +1,10 @@
+add_subdirectory(Support)
+add_subdirectory(Dialect)
+
+get_property(layers GLOBAL PROPERTY NEREID_LAYERS)
+add_library(nereid SHARED)
+add_library(Nereid::nereid ALIAS nereid)
+target_link_libraries(nereid PRIVATE ${layers})
+target_link_options(nereid PRIVATE LINKER:--no-undefined)
+target_include_directories(nereid PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(nereid PUBLIC cxx_std_20)

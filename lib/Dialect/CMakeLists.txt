@@ -1,0 +1,1 @@
+nereid_add_layer(Dialect BlockOps.cpp Dialect.cpp Layout.cpp ThreadOps.cpp)

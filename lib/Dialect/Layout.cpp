@@ -1,0 +1,98 @@
+#include "nereid/Dialect/Layout.h"
+#include "nereid/Dialect/BlockOps.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+
+int indexBitsOf(Type type) { return int(llvm::Log2_64(elementCount(type))); }
+
+unsigned gatherBits(unsigned value, ArrayRef<int> bits) {
+  unsigned result = 0;
+  for (auto [to, from] : llvm::enumerate(bits))
+    if (from != kNoBit)
+      result |= (value >> from & 1) << to;
+  return result;
+}
+
+unsigned scatterBits(unsigned value, ArrayRef<int> bits) {
+  unsigned result = 0;
+  for (auto [from, to] : llvm::enumerate(bits))
+    if (to != kNoBit)
+      result |= (value >> from & 1) << to;
+  return result;
+}
+
+Layout Layout::of(Type type, int teamBits) {
+  if (auto block = dyn_cast<RankedTensorType>(type))
+    return {indexBitsOf(type), BitMap(cast<LayoutAttr>(block.getEncoding()).getThreadBits())};
+  return {0, BitMap(teamBits, kNoBit)};
+}
+
+RankedTensorType Layout::applyTo(Type block) const {
+  return cast<RankedTensorType>(block).cloneWithEncoding(
+      LayoutAttr::get(block.getContext(), threadBits));
+}
+
+BitMap Layout::registerBits() const {
+  unsigned taken = scatterBits(~0U, threadBits);
+  BitMap bits;
+  for (int bit = 0; bit < indexBits; ++bit)
+    if (!(taken >> bit & 1))
+      bits.push_back(bit);
+  return bits;
+}
+
+int Layout::threadBitOf(int indexBit) const {
+  const int *found = llvm::find(threadBits, indexBit);
+  return found == threadBits.end() ? kNoBit : int(found - threadBits.begin());
+}
+
+unsigned Layout::copyMask() const {
+  return ~gatherBits(~0U, threadBits) & ((1U << threadBits.size()) - 1);
+}
+
+unsigned Layout::indexOf(unsigned reg) const { return scatterBits(reg, registerBits()); }
+
+unsigned Layout::registerOf(unsigned index) const { return gatherBits(index, registerBits()); }
+
+Layout Layout::select(ArrayRef<int> bits) const {
+  Layout result{int(bits.size()), BitMap(threadBits.size(), kNoBit)};
+  for (auto [bit, mine] : llvm::enumerate(bits))
+    if (int thread = mine == kNoBit ? kNoBit : threadBitOf(mine); thread != kNoBit)
+      result.threadBits[thread] = int(bit);
+  return result;
+}
+
+BitMap bitsOfAxis(Type block, unsigned axis) {
+  ArrayRef<int64_t> shape = cast<RankedTensorType>(block).getShape();
+  int first = 0;
+  for (int64_t size : shape.drop_front(axis + 1))
+    first += int(llvm::Log2_64(size));
+  return llvm::to_vector<20>(llvm::seq(first, first + int(llvm::Log2_64(shape[axis]))));
+}
+
+std::optional<BitRelation> bitRelationOf(Operation *op) {
+  if (!isa<BroadcastOp, ReshapeOp, TransposeOp, JoinOp, SplitOp, ReduceOp>(op))
+    return std::nullopt;
+  BitRelation relation{isa<TransposeOp, SplitOp, ReduceOp>(op), {}};
+  auto source = cast<RankedTensorType>(op->getOperand(0).getType());
+  auto whole = relation.partIsResult ? source : cast<RankedTensorType>(op->getResult(0).getType());
+
+  // The axes of the whole that the part has, in the part's order.
+  auto axes = llvm::to_vector(llvm::seq<int32_t>(int32_t(whole.getRank())));
+  if (isa<BroadcastOp>(op))
+    llvm::erase_if(axes, [&](int32_t axis) { return source.getDimSize(axis) == 1; });
+  else if (auto transpose = dyn_cast<TransposeOp>(op))
+    axes.assign(transpose.getOrder().begin(), transpose.getOrder().end());
+  else if (auto reduce = dyn_cast<ReduceOp>(op))
+    axes.erase(axes.begin() + reduce.getAxis());
+  else if (isa<JoinOp, SplitOp>(op))
+    axes.pop_back();
+
+  for (int32_t axis : llvm::reverse(axes))
+    relation.bits.append(bitsOfAxis(whole, axis));
+  return relation;
+}
+
+} // namespace nereid::ir

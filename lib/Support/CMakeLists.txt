@@ -1,0 +1,1 @@
+nereid_add_layer(Support Constant.cpp DType.cpp Error.cpp Mapping.cpp)

@@ -1,0 +1,95 @@
+#include "nereid/Constant.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/BLAKE3.h"
+
+#include <charconv>
+
+namespace nereid {
+namespace {
+
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+std::string printReal(double real) {
+  std::array<char, 32> buffer{};
+  std::string text(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), real).ptr);
+  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+}
+
+/// Fingerprints each function once, as many callers may share one helper.
+class Fingerprinter {
+public:
+  std::string of(const Constant &constant) {
+    std::string body;
+    if (const auto *tuple = constant.getIf<Constant::Tuple>()) {
+      for (const Constant &element : *tuple)
+        body += of(element);
+    } else if (const auto *names = constant.getIf<Constant::Namespace>()) {
+      body = of(**names);
+    } else if (const auto *function = constant.getIf<std::shared_ptr<const Function>>()) {
+      body = of(**function);
+    } else {
+      body = constant.str();
+    }
+    return char('a' + constant.value().index()) + delimited(body);
+  }
+
+private:
+  static std::string delimited(const std::string &text) {
+    return std::to_string(text.size()) + ":" + text;
+  }
+
+  std::string of(const std::map<std::string, Constant> &names) {
+    std::string body;
+    for (const auto &[name, value] : names)
+      body += delimited(name) + of(value);
+    return body;
+  }
+
+  std::string of(const Function &function) {
+    if (auto known = functions.find(&function); known != functions.end())
+      return known->second;
+    // The position counts because messages and line tables quote it.
+    std::string text = delimited(function.file) + delimited(std::to_string(function.firstLine)) +
+                       delimited(function.source) + of(function.captures);
+    return functions[&function] =
+               llvm::toHex(llvm::BLAKE3::hash<16>(llvm::arrayRefFromStringRef(text)));
+  }
+
+  std::map<const Function *, std::string> functions;
+};
+
+} // namespace
+
+std::string Constant::str() const {
+  using Text = std::string;
+  return std::visit(Overloaded{
+                        [](None) -> Text { return "None"; },
+                        [](bool flag) -> Text { return flag ? "True" : "False"; },
+                        [](std::int64_t integer) { return std::to_string(integer); },
+                        [](std::uint64_t integer) { return std::to_string(integer); },
+                        [](double real) { return printReal(real); },
+                        [](const Text &text) { return "'" + text + "'"; },
+                        [](DType type) { return Text(nameOf(type)); },
+                        [](const Tuple &tuple) {
+                          auto parts =
+                              llvm::map_range(tuple, [](const Constant &c) { return c.str(); });
+                          return "(" + llvm::join(parts, ", ") + (tuple.size() == 1 ? ",)" : ")");
+                        },
+                        [](const Builtin &builtin) { return builtin.path; },
+                        [](const Namespace &) -> Text { return "<namespace>"; },
+                        [](const std::shared_ptr<const Function> &function) {
+                          return "<function at " + function->file + ":" +
+                                 std::to_string(function->firstLine) + ">";
+                        },
+                        [](const Opaque &opaque) { return opaque.description; },
+                    },
+                    held);
+}
+
+std::string Constant::fingerprint() const { return Fingerprinter().of(*this); }
+
+} // namespace nereid

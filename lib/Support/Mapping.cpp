@@ -1,0 +1,32 @@
+#include "nereid/Support/Mapping.h"
+
+#include <bit>
+
+namespace nereid {
+
+static bool isPowerOfTwoUpTo(int count, int limit) {
+  return count > 0 && count <= limit && std::has_single_bit(unsigned(count));
+}
+
+std::string Mapping::flaw() const {
+  if (!isPowerOfTwoUpTo(threads, kMaxBlockThreads * kMaxClusterBlocks))
+    return "a team has a power of two of threads, from 1 to 16384";
+  if (!isPowerOfTwoUpTo(blockThreads, kMaxBlockThreads))
+    return "a thread block has a power of two of threads, from 1 to 1024";
+  if (isPacked() && threads > kWarpSize)
+    return "only teams of at most 32 threads share a thread block";
+  if (isCluster() && (blockThreads < kWarpSize || blocksPerProgram() > kMaxClusterBlocks))
+    return "a cluster has at most 16 thread blocks, of whole warps";
+  return {};
+}
+
+std::string Mapping::str() const {
+  std::string text = std::to_string(threads) + (threads == 1 ? " thread" : " threads");
+  if (isPacked())
+    return text + ", " + std::to_string(programsPerBlock()) + " programs a block";
+  if (isCluster())
+    return text + ", cluster of " + std::to_string(blocksPerProgram());
+  return text;
+}
+
+} // namespace nereid

@@ -1,0 +1,21 @@
+"""lit runs the .mlir and .py files in the folders that are named after the compiler's layers."""
+# ruff: noqa: F821 (lit supplies `config`)
+
+import os
+from pathlib import Path
+
+import lit.formats
+
+here, build = Path(__file__).parent, Path(config.nereid_build)
+
+config.name = "Nereid"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".py"]
+config.test_source_root = str(here)
+config.test_exec_root = str(build / "test")
+config.excludes = ["Inputs", *(p.name for p in here.iterdir() if not p.name[0].isupper())]
+config.substitutions.append(("%kernels", str(here.parent / "kernels")))
+config.environment["NEREID_CACHE_DIR"] = str(build / "test" / "cache")
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), config.llvm_tools, str(build / "cuda" / "bin"), os.environ["PATH"]]
+)
