@@ -8,6 +8,7 @@ option(NEREID_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_I
 include(StaticLLVM)
 include(Layers)
 include(Embed)
+include(Libdevice)
 
 add_subdirectory(include/nereid)
 add_subdirectory(lib)
