@@ -1,0 +1,39 @@
+// The cache on disk. It holds analyses, compiled kernels and tuning choices, so that a process
+// with a warm one runs no compiler.
+
+#ifndef NEREID_CACHE_H
+#define NEREID_CACHE_H
+
+#include "nereid/Export.h"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace nereid::cache {
+
+struct Options {
+  /// At first `NEREID_CACHE_DIR`, or else "nereid" in the user's cache folder. Empty for none.
+  std::string directory;
+  std::uint64_t maxBytes = std::uint64_t{1} << 30; ///< Past it, the least recently used entries go.
+  bool readOnly = false;                           ///< Write nothing, and don't warn of it.
+  bool missIsError = false; ///< Throw an `Error` of kind `File` rather than compile or tune.
+};
+
+NEREID_API Options options();
+NEREID_API void configure(const Options &options);
+
+struct Entry {
+  std::string kind;        ///< "traits", "artifact" or "tuning"; "damaged" if it can't be read.
+  std::string description; ///< The kernel's name, and for what it was compiled or tuned.
+  std::string path;
+  std::uint64_t bytes = 0;
+};
+
+NEREID_API std::vector<Entry> list();
+/// Removes every entry, and no other file. Returns how many there were.
+NEREID_API int clear();
+
+} // namespace nereid::cache
+
+#endif // NEREID_CACHE_H

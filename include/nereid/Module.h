@@ -1,0 +1,29 @@
+#ifndef NEREID_MODULE_H
+#define NEREID_MODULE_H
+
+#include "nereid/Kernel.h"
+
+namespace nereid {
+
+/// The kernels of one source file. Copies share their state, and kernels may outlive it.
+class NEREID_API Module {
+public:
+  /// Reads block IR if the name ends in ".mlir", and else the `@jit` functions of a Python file.
+  static Module fromFile(const std::string &path);
+  /// `fileName` chooses the language as for `fromFile`, and appears in messages.
+  static Module fromSource(std::string text, const std::string &fileName = "<source>");
+
+  std::vector<std::string> kernelNames() const;
+  /// Throws an `Error` that lists the kernels if there is none of this name.
+  Kernel kernel(std::string_view name) const;
+
+private:
+  struct State;
+  explicit Module(std::shared_ptr<State> state) : state(std::move(state)) {}
+
+  std::shared_ptr<State> state;
+};
+
+} // namespace nereid
+
+#endif // NEREID_MODULE_H
