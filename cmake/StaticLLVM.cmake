@@ -31,6 +31,7 @@ nereid_collect_archives(archives
   MLIRArithToLLVM MLIRControlFlowToLLVM MLIRFuncToLLVM MLIRMathToLLVM MLIRSCFToControlFlow
   MLIRUBToLLVM MLIRVectorToLLVM MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
   MLIRLLVMIRTransforms MLIRReconcileUnrealizedCasts MLIRTransforms MLIRParser MLIROptLib
+  MLIRRewritePDL MLIRParallelCombiningOpInterface
   LLVMNVPTXCodeGen LLVM${LLVM_NATIVE_ARCH}CodeGen LLVM${LLVM_NATIVE_ARCH}AsmParser
   LLVMPasses LLVMLinker LLVMOrcJIT)
 

@@ -4,7 +4,6 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/IR/PatternMatch.h"
 
 #define GET_OP_CLASSES
 #include "nereid/Dialect/BlockOps.cpp.inc"
@@ -182,6 +181,19 @@ OpFoldResult PointerCastOp::fold(FoldAdaptor) {
   if (earlier && earlier.getSource().getType() == getType())
     return earlier.getSource();
   return {};
+}
+
+/// Promises made in a row are read together: what `divisibility` says depends on `contiguity`.
+OpFoldResult HintOp::fold(FoldAdaptor adaptor) {
+  auto earlier = getSource().getDefiningOp<HintOp>();
+  if (!earlier)
+    return adaptor.getSource();
+  for (StringAttr name :
+       {getDivisibilityAttrName(), getContiguityAttrName(), getConstancyAttrName()})
+    if (Attribute promise = earlier->getAttr(name); promise && !(*this)->getAttr(name))
+      (*this)->setAttr(name, promise);
+  getSourceMutable().assign(earlier.getSource());
+  return getResult();
 }
 
 LogicalResult HintOp::verify() {

@@ -265,6 +265,7 @@ def Nereid_HintOp : Nereid_Op<"hint", [Pure, SameOperandsAndResultType]> {
   let results = (outs ScalarOrBlockOf<Nereid_Element>:$result);
   let assemblyFormat = "$source attr-dict `:` type($result)";
   let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 //===----------------------------------------------------------------------===//
