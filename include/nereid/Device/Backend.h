@@ -1,0 +1,119 @@
+// What the runtime asks of a device. The CPU and CUDA each implement it.
+//
+//     Scope scope(stream.device());
+//     auto executable = scope.backend().load(artifact, scope.backend().assemble(artifact));
+//     executable->launch(stream.handle(), grid, slots);
+
+#ifndef NEREID_DEVICE_BACKEND_H
+#define NEREID_DEVICE_BACKEND_H
+
+#include "nereid/Compiler/Compiler.h"
+#include "nereid/Device/Faults.h"
+#include "nereid/Launch.h"
+
+namespace nereid::device {
+
+inline constexpr std::int64_t kMaxGridX = INT32_MAX, kMaxGridYZ = 65535;
+
+/// An artifact that is loaded on a device.
+class Executable {
+public:
+  virtual ~Executable() = default;
+
+  /// `slots` has one for each of the artifact's parameters. That of the fault record is filled in
+  /// here, with null if `silent`.
+  virtual void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
+                      bool silent) const = 0;
+
+  int registers = 0, spilledBytes = 0;
+
+protected:
+  explicit Executable(const compiler::Artifact &artifact);
+
+  /// The thread blocks on the x axis. Throws if that is past the limit.
+  unsigned blocksOnX(GridSize grid) const;
+
+  Mapping mapping;
+  int sharedBytes;
+  int faultSlot = -1; ///< Negative if the kernel has no such parameter.
+};
+
+/// Measures spans of a stream's work without waiting for each.
+class Stopwatch {
+public:
+  virtual ~Stopwatch() = default;
+
+  virtual void start() = 0;
+  virtual void stop() = 0;
+  /// Waits for the spans since the last call, and returns their lengths in microseconds.
+  virtual std::vector<double> read() = 0;
+};
+
+/// A CUDA context, or the CPU under one emulation. It is thread-safe and never destroyed. Only
+/// `assemble` and `load` may be called outside a `Scope` of it.
+class Backend {
+public:
+  virtual ~Backend() = default;
+
+  /// Turns an artifact's code into what `load` takes beside it: a cubin, or nothing on the host.
+  virtual std::string assemble(const compiler::Artifact &artifact) = 0;
+  /// Throws an `Error` of kind `Resources` if the device can't run the artifact. Code is never
+  /// unloaded, since a stream or a graph may hold it.
+  virtual std::unique_ptr<Executable> load(const compiler::Artifact &artifact,
+                                           const std::string &binary) = 0;
+
+  /// Returns null if there is no room.
+  virtual void *allocate(void *stream, std::size_t bytes) = 0;
+  virtual void deallocate(void *stream, void *data) = 0;
+  virtual void copy(void *stream, void *to, const void *from, std::size_t bytes) = 0;
+  virtual void fill(void *stream, void *to, std::uint8_t byte, std::size_t bytes) = 0;
+  virtual void synchronize(void *stream) = 0;
+  virtual bool isCapturing(void *stream) = 0;
+  virtual std::unique_ptr<Stopwatch> makeStopwatch(void *stream) = 0;
+
+  /// Makes a zeroed record of `FaultBoard::kRecordBytes`, at one address for the host and for
+  /// kernels. Once its first 32 bits aren't zero, `raiseFaults` throws what `describe` makes of it.
+  void *watchFault(FaultBoard::Describe describe);
+  /// Throws the first fault that has been reported and not yet thrown. Cheap if there is none.
+  void raiseFaults(void *stream);
+
+  DeviceInfo info;
+  Target target;
+  /// Two backends with the same `target` and `machine` can load each other's code and binaries.
+  std::string machine;
+
+protected:
+  /// Memory that both the host and kernels can reach, and that is never freed.
+  virtual std::byte *allocateMapped(std::size_t bytes) = 0;
+
+  static void checkSharedMemory(const compiler::Artifact &artifact, int maxBytes);
+
+private:
+  FaultBoard faults;
+};
+
+/// Makes a device current on this thread, and restores the caller's afterwards.
+class Scope {
+public:
+  explicit Scope(Device device);
+  Scope(const Scope &) = delete;
+  Scope &operator=(const Scope &) = delete;
+  ~Scope();
+
+  Backend &backend() const { return *current; }
+
+private:
+  Backend *current;
+  bool pushed = false;
+};
+
+/// "sm_90", "host" or "host-sm_90", and the inverse, which throws.
+std::string nameOf(Target target);
+Target parseTarget(std::string_view name);
+
+/// The multiprocessors of a typical GPU of this generation, or the CPU's cores.
+int typicalMultiprocessors(Target target);
+
+} // namespace nereid::device
+
+#endif // NEREID_DEVICE_BACKEND_H

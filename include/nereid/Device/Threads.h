@@ -1,0 +1,19 @@
+#ifndef NEREID_DEVICE_THREADS_H
+#define NEREID_DEVICE_THREADS_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace nereid::device {
+
+/// The cores that this process may use.
+int countCores();
+
+/// Calls `work` on up to `count` threads, of which the caller's is number 0, waits for all and
+/// rethrows the first exception. The threads should share a queue, as fewer may start.
+///
+/// There is no pool: its threads would be gone in the child of a fork.
+void runOnThreads(int count, llvm::function_ref<void(int thread)> work);
+
+} // namespace nereid::device
+
+#endif // NEREID_DEVICE_THREADS_H

@@ -1,0 +1,117 @@
+// The CUDA driver, opened on first use. The types here mirror those of cuda.h, so that building
+// needs no toolkit. A device address is a `void *`, which is passed just like a `CUdeviceptr`.
+
+#ifndef NEREID_DEVICE_CUDA_DRIVER_H
+#define NEREID_DEVICE_CUDA_DRIVER_H
+
+#include <cstddef>
+#include <string>
+
+namespace nereid::device::cuda {
+
+struct Context;
+struct Event;
+struct Function;
+struct Link;
+struct Module;
+struct Pool;
+
+// NOLINTBEGIN(performance-enum-size): the driver reads and writes these as ints.
+enum class Result {
+  Success = 0,
+  OutOfMemory = 2,
+  NotInitialized = 3,
+  StubLibrary = 34,
+  NoDevice = 100,
+  InvalidPtx = 218,
+  JitCompilerNotFound = 221,
+  UnsupportedPtxVersion = 222,
+  IllegalAddress = 700,
+  LaunchOutOfResources = 701,
+  SystemDriverMismatch = 803,
+  StreamCaptureImplicit = 906,
+  InvalidClusterSize = 912,
+};
+enum class DeviceAttribute {
+  Multiprocessors = 16,
+  L2Bytes = 38,
+  CapabilityMajor = 75,
+  CapabilityMinor = 76,
+  MaxSharedBytesOptIn = 97,
+  HasMemoryPools = 115,
+};
+enum class FunctionAttribute {
+  MaxThreads = 0,
+  LocalBytes = 3,
+  Registers = 4,
+  MaxDynamicSharedBytes = 8,
+  AllowNonPortableCluster = 14,
+};
+enum class JitOption { ErrorLog = 5, ErrorLogBytes = 6 };
+enum class JitInput { Ptx = 1 };
+enum class CaptureStatus { None = 0 };
+enum class CaptureMode { Relaxed = 2 };
+enum class PoolAttribute { ReleaseThreshold = 4 };
+// NOLINTEND(performance-enum-size)
+
+inline constexpr unsigned kHostAllocPortable = 1, kHostAllocDeviceMap = 2;
+
+/// `CUlaunchAttribute`, for `CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION`.
+struct ClusterAttribute {
+  int id = 4;
+  alignas(8) unsigned size[3];
+  char padding[52]{};
+};
+
+struct LaunchConfig {
+  unsigned grid[3], block[3], sharedBytes;
+  void *stream;
+  ClusterAttribute *attributes;
+  unsigned attributeCount;
+};
+
+/// `CUmemPoolProps`, for pinned memory on a device.
+struct PoolProperties {
+  int allocationType = 1, handleTypes = 0, locationType = 1, device = 0;
+  void *reserved[9]{};
+};
+
+struct Driver {
+#define DRIVER_FUNCTION(name, ...) Result (*name)(__VA_ARGS__);
+#include "Driver.def"
+  int version; ///< 12010 for CUDA 12.1.
+};
+
+/// Throws an `Error` that says what to do if there is no usable driver or no GPU.
+const Driver &driver();
+
+/// 0 on a machine without a GPU. Throws if it has one that can't be used.
+int countGpus();
+
+/// Throws an `Error` with the call, the driver's name for the result, and `details`.
+[[noreturn]] void fail(Result result, const char *call, const std::string &details = {});
+
+inline void check(Result result, const char *call) {
+  if (result != Result::Success)
+    fail(result, call);
+}
+
+#define CUDA_CALL(name, ...) check(driver().name(__VA_ARGS__), #name)
+
+/// While any thread captures a graph, the driver by default refuses calls such as loading a module,
+/// and spoils the capture. Those made here never depend on captured work, so this allows them.
+class RelaxedCapture {
+public:
+  RelaxedCapture() { CUDA_CALL(cuThreadExchangeStreamCaptureMode, &mode); }
+  RelaxedCapture(const RelaxedCapture &) = delete;
+  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
+  ~RelaxedCapture() { api.cuThreadExchangeStreamCaptureMode(&mode); }
+
+private:
+  const Driver &api = driver();
+  CaptureMode mode = CaptureMode::Relaxed;
+};
+
+} // namespace nereid::device::cuda
+
+#endif // NEREID_DEVICE_CUDA_DRIVER_H

@@ -1,0 +1,136 @@
+// From PTX to a launch.
+
+#include "CudaBackend.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/SmallVector.h"
+
+namespace nereid::device::cuda {
+namespace {
+
+/// Makes a context current on any thread, such as one of the tuner's.
+class Pushed {
+public:
+  explicit Pushed(Context *context) { CUDA_CALL(cuCtxPushCurrent, context); }
+  Pushed(const Pushed &) = delete;
+  Pushed &operator=(const Pushed &) = delete;
+  ~Pushed() { leave(); }
+
+private:
+  RelaxedCapture relaxed;
+};
+
+class CudaExecutable : public Executable {
+public:
+  CudaExecutable(const compiler::Artifact &artifact, Function *function)
+      : Executable(artifact), function(function) {
+    registers = attribute(FunctionAttribute::Registers);
+    spilledBytes = attribute(FunctionAttribute::LocalBytes);
+    if (attribute(FunctionAttribute::MaxThreads) < mapping.blockThreads)
+      throw Error(Error::Kind::Resources, "the GPU has too few registers for " + mapping.str() +
+                                              " with " + std::to_string(registers) + " each");
+    constexpr int kSharedBytesWithoutOptIn = 48 << 10;
+    if (sharedBytes > kSharedBytesWithoutOptIn)
+      CUDA_CALL(cuFuncSetAttribute, function, FunctionAttribute::MaxDynamicSharedBytes,
+                sharedBytes);
+    if (mapping.isCluster())
+      checkCluster();
+  }
+
+  bool canReport() const { return faultSlot >= 0; }
+  void reportTo(void *record) { fault = record; }
+
+  void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
+              bool silent) const override {
+    if (faultSlot >= 0)
+      slots[faultSlot] = silent ? 0 : reinterpret_cast<std::uintptr_t>(fault);
+    llvm::SmallVector<void *, 128> parameters;
+    for (std::uint64_t &slot : slots)
+      parameters.push_back(&slot);
+    // The PTX states the cluster's size, so a cluster needs no other call.
+    check(api.cuLaunchKernel(function, blocksOnX(grid), grid.y, grid.z, mapping.blockThreads, 1, 1,
+                             sharedBytes, stream, parameters.data(), nullptr),
+          "cuLaunchKernel");
+  }
+
+private:
+  int attribute(FunctionAttribute which) const {
+    int value = 0;
+    CUDA_CALL(cuFuncGetAttribute, &value, which, function);
+    return value;
+  }
+
+  /// A cluster must fit one group of multiprocessors, whose size differs from one GPU to the next.
+  void checkCluster() const {
+    constexpr unsigned kPortableBlocks = 8;
+    unsigned blocks = mapping.blocksPerProgram();
+    if (blocks > kPortableBlocks)
+      CUDA_CALL(cuFuncSetAttribute, function, FunctionAttribute::AllowNonPortableCluster, 1);
+    ClusterAttribute cluster{.size = {blocks, 1, 1}};
+    LaunchConfig config{.grid = {blocks, 1, 1},
+                        .block = {static_cast<unsigned>(mapping.blockThreads), 1, 1},
+                        .sharedBytes = static_cast<unsigned>(sharedBytes),
+                        .stream = nullptr,
+                        .attributes = &cluster,
+                        .attributeCount = 1};
+    int clusters = 0;
+    Result result = api.cuOccupancyMaxActiveClusters(&clusters, function, &config);
+    if (result != Result::InvalidClusterSize)
+      check(result, "cuOccupancyMaxActiveClusters");
+    if (clusters == 0)
+      throw Error(Error::Kind::Resources, "this GPU has no room for " + mapping.str() + " with " +
+                                              std::to_string(registers) + " registers a thread");
+  }
+
+  const Driver &api = driver();
+  Function *function;
+  void *fault = nullptr;
+};
+
+} // namespace
+
+std::string CudaBackend::assemble(const compiler::Artifact &artifact) {
+  checkSharedMemory(artifact, gpu.maxSharedBytes);
+  Pushed pushed(context);
+  // The driver keeps these arrays, and writes to them, until the link is destroyed.
+  std::array<char, 4096> log{};
+  JitOption options[] = {JitOption::ErrorLog, JitOption::ErrorLogBytes};
+  void *values[] = {log.data(), std::bit_cast<void *>(log.size() - 1)};
+  Link *link = nullptr;
+  CUDA_CALL(cuLinkCreate, std::size(options), options, values, &link);
+  llvm::scope_exit destroy([&] { driver().cuLinkDestroy(link); });
+
+  auto checkWithLog = [&](Result result, const char *call) {
+    if (result != Result::Success)
+      fail(result, call, log.data());
+  };
+  std::string ptx = artifact.code;
+  checkWithLog(driver().cuLinkAddData(link, JitInput::Ptx, ptx.data(), ptx.size() + 1,
+                                      artifact.entry.c_str(), 0, nullptr, nullptr),
+               "cuLinkAddData");
+  void *cubin = nullptr;
+  std::size_t bytes = 0;
+  checkWithLog(driver().cuLinkComplete(link, &cubin, &bytes), "cuLinkComplete");
+  return {static_cast<const char *>(cubin), bytes};
+}
+
+std::unique_ptr<Executable> CudaBackend::load(const compiler::Artifact &artifact,
+                                              const std::string &binary) {
+  checkSharedMemory(artifact, gpu.maxSharedBytes);
+  Pushed pushed(context);
+  Module *module = nullptr;
+  CUDA_CALL(cuModuleLoadData, &module, binary.data());
+  llvm::scope_exit unloadIfRefused([&] { driver().cuModuleUnload(module); });
+  Function *function = nullptr;
+  CUDA_CALL(cuModuleGetFunction, &function, module, artifact.entry.c_str());
+
+  auto executable = std::make_unique<CudaExecutable>(artifact, function);
+  if (executable->canReport())
+    executable->reportTo(watchFault([sites = artifact.faultSites](const void *record) {
+      return describeFault(*static_cast<const FaultRecord *>(record), sites);
+    }));
+  unloadIfRefused.release();
+  return executable;
+}
+
+} // namespace nereid::device::cuda

@@ -1,0 +1,38 @@
+#include "nereid/Device.h"
+
+#include "CPU/CpuBackend.h"
+#include "CUDA/Contexts.h"
+#include "CUDA/Driver.h"
+
+#include "llvm/ADT/StringRef.h"
+
+namespace nereid {
+
+int Device::cudaCount() { return device::cuda::countGpus(); }
+
+Device Device::preferred() {
+  if (cudaCount() == 0)
+    return cpu();
+  device::cuda::describeGpu(0); // Throws if it is too old.
+  return cuda();
+}
+
+Device Device::parse(std::string_view text) {
+  if (text == "cpu")
+    return cpu();
+  if (text == "cuda")
+    return cuda();
+  llvm::StringRef rest = text;
+  if (int index = 0; rest.consume_front("cuda:") && !rest.getAsInteger(10, index) && index >= 0)
+    return cuda(index);
+  throw Error(Error::Kind::Value,
+              "unknown device '" + std::string(text) + "': expected cpu, cuda or cuda:N");
+}
+
+std::string Device::str() const { return gpu ? "cuda:" + std::to_string(number) : "cpu"; }
+
+DeviceInfo Device::info() const {
+  return gpu ? device::cuda::describeGpu(number).info : device::cpu::backendFor(*this).info;
+}
+
+} // namespace nereid

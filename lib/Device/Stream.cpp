@@ -1,0 +1,49 @@
+#include "nereid/Stream.h"
+
+#include "nereid/Device/Timer.h"
+
+#include <algorithm>
+
+namespace nereid {
+
+using device::Scope;
+
+Allocator::~Allocator() = default;
+
+void Stream::synchronize() const {
+  Scope scope(where);
+  if (scope.backend().isCapturing(queue))
+    throw Error(Error::Kind::Value,
+                "a stream can't be synchronized while a graph is captured from it");
+  scope.backend().synchronize(queue);
+  scope.backend().raiseFaults(queue);
+}
+
+bool Stream::isCapturing() const { return Scope(where).backend().isCapturing(queue); }
+
+void Stream::copy(void *to, const void *from, std::size_t bytes) const {
+  if (bytes > 0)
+    Scope(where).backend().copy(queue, to, from, bytes);
+}
+
+void Stream::fill(void *to, std::uint8_t byte, std::size_t bytes) const {
+  if (bytes > 0)
+    Scope(where).backend().fill(queue, to, byte, bytes);
+}
+
+Timing Stream::time(const std::function<void()> &work, const TimingOptions &options) const {
+  if (options.runs < 1)
+    throw Error(Error::Kind::Value, "timing needs at least one run");
+  device::Timer timer(*this, options.coldCache);
+  for (int run = 0; run < options.warmups; ++run)
+    work();
+  for (int run = 0; run < options.runs; ++run)
+    timer.measure(work);
+  std::vector<double> times = timer.read();
+  synchronize();
+  std::ranges::sort(times);
+  double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  return {median, times.front(), times.back()};
+}
+
+} // namespace nereid
