@@ -1,5 +1,7 @@
 add_subdirectory(Support)
 add_subdirectory(Dialect)
+add_subdirectory(Device)
+add_subdirectory(Runtime)
 
 get_property(layers GLOBAL PROPERTY NEREID_LAYERS)
 add_library(nereid SHARED)

@@ -43,10 +43,9 @@ public:
 
 private:
   friend class Kernel;
-  explicit CompiledKernel(std::shared_ptr<const runtime::Variant> variant)
-      : variant(std::move(variant)) {}
+  explicit CompiledKernel(const runtime::Variant &variant) : variant(&variant) {}
 
-  std::shared_ptr<const runtime::Variant> variant;
+  const runtime::Variant *variant; ///< It lives as long as the process.
 };
 
 /// A block program. Launching it specializes, compiles, tunes and caches it as needed.

@@ -1,0 +1,60 @@
+#include "nereid/Argument.h"
+
+#include "nereid/Error.h"
+
+#include <mutex>
+#include <shared_mutex>
+
+namespace nereid {
+
+static_assert(std::is_trivially_copyable_v<Argument>);
+
+/// Constants that compile alike get one address, which can then stand for them in a launch's key.
+static const Constant *intern(const Constant &constant) {
+  static std::shared_mutex mutex;
+  static auto &constants = *new std::map<std::string, Constant>;
+  std::string fingerprint = constant.fingerprint();
+  {
+    std::shared_lock lock(mutex);
+    if (auto found = constants.find(fingerprint); found != constants.end())
+      return &found->second;
+  }
+  std::scoped_lock lock(mutex);
+  return &constants.try_emplace(std::move(fingerprint), constant).first->second;
+}
+
+Argument::Argument(const Constant &constant) {
+  std::visit(
+      [&]<typename T>(const T &value) {
+        if constexpr (std::is_scalar_v<T> || std::is_same_v<T, Constant::None>) {
+          *this = Argument(value);
+        } else {
+          what = Kind::Constant;
+          payload = std::bit_cast<std::uint64_t>(intern(constant));
+        }
+      },
+      constant.value());
+}
+
+Constant Argument::constant() const {
+  switch (what) {
+  case Kind::None:
+    return {};
+  case Kind::Bool:
+    return payload != 0;
+  case Kind::Integer:
+    return static_cast<std::int64_t>(payload);
+  case Kind::Unsigned:
+    return payload;
+  case Kind::Real:
+    return std::bit_cast<double>(payload);
+  case Kind::Type:
+    return type;
+  case Kind::Constant:
+    return *std::bit_cast<const Constant *>(payload);
+  default:
+    throw Error(Error::Kind::Type, "this argument has no value at compile time");
+  }
+}
+
+} // namespace nereid

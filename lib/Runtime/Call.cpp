@@ -1,0 +1,309 @@
+#include "Call.h"
+
+#include "llvm/ADT/APFloat.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace nereid::runtime {
+
+using Kind = Argument::Kind;
+
+Call::Call(const Definition &kernel, std::optional<Device> device, const Grid &grid,
+           std::span<const Argument> given, const LaunchOptions &options)
+    : kernel(kernel), options(options), device(device), grid(grid), given(given) {
+  if (given.size() > kernel.rules.size())
+    throw Error(Error::Kind::Type, kernel.name() + " takes " + std::to_string(kernel.rules.size()) +
+                                       " arguments, but got " + std::to_string(given.size()));
+}
+
+void Call::refuse(Error::Kind kind, std::size_t index, const std::string &cause) const {
+  throw Error(kind, kernel.name() + ": argument '" + kernel.parameters[index].name + "' " + cause);
+}
+
+void Call::configure(int index) {
+  configIndex = index;
+  bound.assign(given.begin(), given.end());
+  bound.resize(kernel.rules.size());
+  for (const auto &[parameter, value] : kernel.assignments[index]) {
+    if (bound[parameter].kind() != Kind::Omitted)
+      refuse(Error::Kind::Type, parameter, "comes from the autotuner, so a launch can't pass it");
+    bound[parameter] = value;
+  }
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (bound[i].kind() == Kind::Omitted)
+      bound[i] = kernel.rules[i].defaultValue;
+  if (options.hooks)
+    options.hooks->derive(index, bound);
+
+  bindings.clear();
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    bindings.push_back(bind(i));
+  disjoint = arePointersDisjoint();
+  size = grid.sizeFor(kernel.config(index));
+  checkGrid();
+}
+
+//===----------------------------------------------------------------------===//
+// Binding
+//===----------------------------------------------------------------------===//
+
+Call::Binding Call::bind(std::size_t index) const {
+  const Argument &argument = bound[index];
+  bool isConstexpr = kernel.rules[index].isConstexpr;
+  switch (argument.kind()) {
+  case Kind::Omitted:
+    refuse(Error::Kind::Type, index, "is missing");
+  case Kind::None:
+  case Kind::Type:
+  case Kind::Constant:
+    return {};
+  case Kind::Bool:
+  case Kind::Integer:
+  case Kind::Unsigned:
+  case Kind::Real:
+    return isConstexpr ? Binding() : bindNumber(index);
+  case Kind::AnyScalar:
+    if (isConstexpr)
+      refuse(Error::Kind::Type, index, "is a constexpr, so it needs a value");
+    return {.kind = ArgumentType::Kind::Scalar,
+            .dtype = kernel.rules[index].scalarType.value_or(argument.dtype())};
+  case Kind::Tensor:
+  case Kind::Pointer:
+  case Kind::AnyPointer:
+    break;
+  }
+  if (isConstexpr)
+    refuse(Error::Kind::Type, index, "is a constexpr, so it can't be a tensor");
+  return bindPointer(index);
+}
+
+Call::Binding Call::bindPointer(std::size_t index) const {
+  const Argument &argument = bound[index];
+  if (argument.kind() == Kind::Tensor && device && argument.device() != *device)
+    refuse(Error::Kind::Value, index,
+           "is on " + argument.device().str() + ", but the launch is on " + device->str());
+  std::uint64_t address = argument.bits();
+  if ((address & (sizeOf(argument.dtype()) - 1)) != 0)
+    refuse(Error::Kind::Value, index,
+           "isn't aligned to the " + std::to_string(sizeOf(argument.dtype())) + " bytes of " +
+               std::string(nameOf(argument.dtype())));
+  return {.slot = address,
+          .kind = ArgumentType::Kind::Pointer,
+          .dtype = argument.dtype(),
+          .divisibleBy16 = kernel.rules[index].specializeAlignment && address % 16 == 0};
+}
+
+static DType naturalType(const Argument &number) {
+  switch (number.kind()) {
+  case Kind::Bool:
+    return DType::Bool;
+  case Kind::Integer:
+    return llvm::isInt<32>(static_cast<std::int64_t>(number.bits())) ? DType::I32 : DType::I64;
+  case Kind::Unsigned:
+    return DType::U64;
+  default:
+    return DType::F32;
+  }
+}
+
+static bool fits(const Argument &integer, DType dtype) {
+  auto value = static_cast<std::int64_t>(integer.bits());
+  if (integer.kind() == Kind::Unsigned)
+    return dtype == DType::U64;
+  if (isSignedInteger(dtype))
+    return llvm::isIntN(8 * sizeOf(dtype), value);
+  return value >= 0 && llvm::isUIntN(dtype == DType::Bool ? 1 : 8 * sizeOf(dtype), value);
+}
+
+static double toReal(const Argument &number) {
+  if (number.kind() == Kind::Real)
+    return std::bit_cast<double>(number.bits());
+  if (number.kind() == Kind::Integer)
+    return static_cast<double>(static_cast<std::int64_t>(number.bits()));
+  return static_cast<double>(number.bits());
+}
+
+static std::uint64_t encode(double real, DType dtype) {
+  using llvm::APFloat;
+  auto narrow = [&](const llvm::fltSemantics &format) {
+    APFloat value(real);
+    bool inexact = false;
+    value.convert(format, APFloat::rmNearestTiesToEven, &inexact);
+    return value.bitcastToAPInt().getZExtValue();
+  };
+  switch (dtype) {
+  case DType::F64:
+    return std::bit_cast<std::uint64_t>(real);
+  case DType::F32:
+    return std::bit_cast<std::uint32_t>(static_cast<float>(real));
+  case DType::BF16:
+    return narrow(APFloat::BFloat());
+  case DType::F16:
+    return narrow(APFloat::IEEEhalf());
+  case DType::F8E5M2:
+    return narrow(APFloat::Float8E5M2());
+  default:
+    return narrow(APFloat::Float8E4M3FN());
+  }
+}
+
+Call::Binding Call::bindNumber(std::size_t index) const {
+  const Argument &number = bound[index];
+  const Definition::Rule &rule = kernel.rules[index];
+  Binding binding{.slot = number.bits(),
+                  .kind = ArgumentType::Kind::Scalar,
+                  .dtype = rule.scalarType.value_or(naturalType(number))};
+  if (isFloat(binding.dtype)) {
+    binding.slot = encode(toReal(number), binding.dtype);
+    return binding;
+  }
+  if (rule.scalarType && (number.kind() == Kind::Real || !fits(number, binding.dtype)))
+    refuse(number.kind() == Kind::Real ? Error::Kind::Type : Error::Kind::Value, index,
+           "has type " + std::string(nameOf(binding.dtype)) + ", so it can't be " +
+               number.constant().str());
+  if (binding.dtype != DType::Bool && rule.specializeValue) {
+    binding.equalsOne = binding.slot == 1;
+    binding.divisibleBy16 = rule.specializeAlignment && binding.slot % 16 == 0;
+  }
+  return binding;
+}
+
+bool Call::arePointersDisjoint() const {
+  llvm::SmallVector<Extent, 64> seen;
+  for (const Argument &argument : bound) {
+    Extent extent = argument.extent();
+    if (extent.bytes() == 0)
+      continue;
+    for (Extent other : seen)
+      if (extent.begin < other.end && other.begin < extent.end)
+        return false;
+    seen.push_back(extent);
+  }
+  return true;
+}
+
+void Call::requireValues() const {
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (bound[i].kind() == Kind::AnyScalar || bound[i].kind() == Kind::AnyPointer)
+      refuse(Error::Kind::Type, i, "is only a type, and a launch needs a value");
+}
+
+Signature Call::signature() const {
+  Signature signature{.disjoint = disjoint, .checkBounds = kernel.checkBounds};
+  for (auto [argument, binding] : llvm::zip_equal(bound, bindings)) {
+    if (binding.kind == ArgumentType::Kind::Constant)
+      signature.arguments.push_back({.constant = argument.constant()});
+    else
+      signature.arguments.push_back(
+          {binding.kind, binding.dtype, binding.divisibleBy16, binding.equalsOne});
+  }
+  return signature;
+}
+
+//===----------------------------------------------------------------------===//
+// The grid
+//===----------------------------------------------------------------------===//
+
+void Call::checkGrid() const {
+  auto check = [&](const char *axis, std::int64_t programs, std::int64_t limit) {
+    if (programs < 0 || programs > limit)
+      throw Error(Error::Kind::Value, kernel.name() + ": the grid has " + std::to_string(programs) +
+                                          " programs on the " + axis + " axis, which takes 0 to " +
+                                          std::to_string(limit));
+  };
+  check("x", size.x, device::kMaxGridX);
+  check("y", size.y, device::kMaxGridYZ);
+  check("z", size.z, device::kMaxGridYZ);
+}
+
+/// Grids share a mapping if they round up to the same size. The steps are fine while the programs
+/// may not fill a GPU. The last but one is where a grid of clusters is still within the limit.
+static std::int64_t roundUpToBucket(std::int64_t programs) {
+  for (int log2 : {0, 2, 4, 6, 8, 10, 12, 14, 16, 20, 26})
+    if (programs <= std::int64_t{1} << log2)
+      return std::int64_t{1} << log2;
+  return device::kMaxGridX;
+}
+
+compiler::Workload Call::workload(const compiler::Traits &traits, Target target,
+                                  int multiprocessors) const {
+  return {traits, target, roundUpToBucket(size.x * size.y * size.z), roundUpToBucket(size.x),
+          multiprocessors};
+}
+
+//===----------------------------------------------------------------------===//
+// Keys
+//===----------------------------------------------------------------------===//
+
+template <typename... Fields>
+static std::uint64_t packBytes(Fields... fields) {
+  std::uint64_t word = 0;
+  ((word = word << 8 | static_cast<std::uint8_t>(fields)), ...);
+  return word;
+}
+
+/// A tensor counts by its dtype alone, as in Triton's tuning keys.
+static void describeValue(const Argument &argument, Key &key) {
+  bool isAddress = argument.kind() == Kind::Tensor || argument.kind() == Kind::Pointer;
+  if (!isAddress && argument.kind() != Kind::AnyPointer)
+    key.append({packBytes(argument.kind(), argument.dtype()), argument.bits()});
+  else
+    key.append({packBytes(Kind::Pointer, argument.dtype()), 0});
+}
+
+void Call::describeGiven(Key &key) const {
+  for (std::size_t i = 0; i < given.size(); ++i)
+    if (kernel.rules[i].isConstexpr || kernel.rules[i].isTuningKey || given[i].extent().bytes() > 0)
+      describeValue(given[i], key);
+}
+
+void Call::describeSpecialization(Key &key) const {
+  for (std::size_t i = 0; i < bound.size(); ++i) {
+    const Binding &binding = bindings[i];
+    if (binding.kind == ArgumentType::Kind::Constant)
+      describeValue(bound[i], key);
+    else
+      key.push_back(packBytes(binding.kind, binding.dtype, binding.divisibleBy16, binding.equalsOne,
+                              bound[i].extent().isKnown()));
+  }
+  key.push_back(disjoint);
+}
+
+void Call::describeCircumstances(Key &key) const {
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (kernel.rules[i].isTuningKey && bindings[i].kind == ArgumentType::Kind::Scalar)
+      key.push_back(bound[i].bits());
+  for (std::int64_t word :
+       {roundUpToBucket(size.x * size.y * size.z), roundUpToBucket(size.x),
+        std::int64_t{configIndex}, std::int64_t{options.threads}, std::int64_t{options.numWarps}})
+    key.push_back(word);
+}
+
+//===----------------------------------------------------------------------===//
+// Running
+//===----------------------------------------------------------------------===//
+
+void Call::run(const Variant &variant, const Stream &stream, bool silent) const {
+  llvm::SmallVector<std::uint64_t, 128> slots;
+  for (KernelParameter parameter : variant.compiled.artifact.parameters) {
+    switch (parameter.kind) {
+    case KernelParameter::Kind::Argument:
+      slots.push_back(bindings[parameter.argument].slot);
+      break;
+    case KernelParameter::Kind::GridX:
+      slots.push_back(size.x);
+      break;
+    case KernelParameter::Kind::Fault:
+      slots.push_back(0);
+      break;
+    case KernelParameter::Kind::Begin:
+      slots.push_back(bound[parameter.argument].extent().begin);
+      break;
+    case KernelParameter::Kind::End:
+      slots.push_back(bound[parameter.argument].extent().end);
+      break;
+    }
+  }
+  variant.executable->launch(stream.handle(), size, slots, silent);
+}
+
+} // namespace nereid::runtime

@@ -1,0 +1,104 @@
+#ifndef NEREID_RUNTIME_CALL_H
+#define NEREID_RUNTIME_CALL_H
+
+#include "Artifacts.h"
+#include "Definition.h"
+#include "KeyTable.h"
+#include "nereid/Compiler/Mappings.h"
+
+namespace nereid::runtime {
+
+/// Tells a launch's hooks that it may block for as long as this lives. These must not nest.
+class Wait {
+public:
+  explicit Wait(LaunchHooks *hooks) : hooks(hooks) {
+    if (hooks)
+      hooks->beginWait();
+  }
+  Wait(const Wait &) = delete;
+  Wait &operator=(const Wait &) = delete;
+  ~Wait() {
+    if (hooks)
+      hooks->endWait();
+  }
+
+private:
+  LaunchHooks *hooks;
+};
+
+/// A launch's arguments, bound to a kernel's parameters under one config. It lives on the stack,
+/// and allocates only in the functions that return a container.
+///
+/// For `def scale(x, n, factor, BLOCK: tl.constexpr)`, the arguments `(tensor, 4096, 0.5, 1024)`
+/// bind as:
+///
+///     x        pointer to f32, divisible by 16     slot: the address
+///     n        i32, divisible by 16                slot: 4096
+///     factor   f32                                 slot: the bits of 0.5f
+///     BLOCK    the constant 1024
+///
+/// The middle column is the specialization. A `Signature` spells it out for the compiler, and a
+/// `Key` packs it into words for a lookup.
+class Call {
+public:
+  /// Tensors must be on `device`, if there is one.
+  Call(const Definition &kernel, std::optional<Device> device, const Grid &grid,
+       std::span<const Argument> given, const LaunchOptions &options);
+
+  /// Adds the config's values, defaults and derived arguments, checks them all, and works out the
+  /// grid. This comes before anything below but `describeGiven`.
+  void configure(int index);
+
+  int config() const { return configIndex; }
+  bool isEmpty() const { return size.x == 0 || size.y == 0 || size.z == 0; }
+  std::span<const Argument> arguments() const { return bound; }
+  Signature signature() const;
+  /// The grid as the heuristics see it, rounded up to its bucket.
+  compiler::Workload workload(const compiler::Traits &traits, Target target,
+                              int multiprocessors) const;
+
+  /// These add to a key: the caller's constexprs and tuning keys, before any config is known; the
+  /// specialization; and all else that a choice of config and mapping depends on.
+  void describeGiven(Key &key) const;
+  void describeSpecialization(Key &key) const;
+  void describeCircumstances(Key &key) const;
+
+  /// Throws if an argument is only a stand-in.
+  void requireValues() const;
+  /// Launches a variant of this call's signature.
+  void run(const Variant &variant, const Stream &stream, bool silent) const;
+
+  /// Throws an error about a parameter: "scale: argument 'n' " and the cause.
+  [[noreturn]] void refuse(Error::Kind kind, std::size_t index, const std::string &cause) const;
+
+  const Definition &kernel;
+  const LaunchOptions &options;
+
+private:
+  struct Binding {
+    std::uint64_t slot = 0;
+    ArgumentType::Kind kind = ArgumentType::Kind::Constant;
+    DType dtype = DType::Bool;
+    bool divisibleBy16 = false, equalsOne = false;
+  };
+
+  Binding bind(std::size_t index) const;
+  Binding bindPointer(std::size_t index) const;
+  Binding bindNumber(std::size_t index) const;
+  bool arePointersDisjoint() const;
+  void checkGrid() const;
+
+  std::optional<Device> device;
+  const Grid &grid;
+  std::span<const Argument> given;
+
+  int configIndex = 0;
+  GridSize size;
+  llvm::SmallVector<Argument, 64> bound;
+  llvm::SmallVector<Binding, 64> bindings;
+  bool disjoint = false;
+};
+
+} // namespace nereid::runtime
+
+#endif // NEREID_RUNTIME_CALL_H

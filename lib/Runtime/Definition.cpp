@@ -1,0 +1,71 @@
+#include "Definition.h"
+
+#include "Monitoring.h"
+#include "nereid/Error.h"
+
+#include <algorithm>
+
+namespace nereid::runtime {
+
+static std::optional<int> findParameter(const Definition &kernel, const std::string &name) {
+  auto found = std::ranges::find(kernel.parameters, name, &Parameter::name);
+  if (found == kernel.parameters.end())
+    return std::nullopt;
+  return static_cast<int>(found - kernel.parameters.begin());
+}
+
+static int requireParameter(const Definition &kernel, const std::string &name, const char *user) {
+  if (std::optional<int> index = findParameter(kernel, name))
+    return *index;
+  throw Error(Error::Kind::Type,
+              kernel.name() + ": " + user + " names '" + name + "', which isn't a parameter");
+}
+
+static std::vector<Definition::Assignment> resolve(const Definition &kernel, const Config &config) {
+  std::vector<Definition::Assignment> assignments;
+  assignments.reserve(config.constants.size());
+  for (const auto &[name, value] : config.constants)
+    assignments.push_back({requireParameter(kernel, name, "a config"), value});
+  // Triton passes a config's options to a kernel that has a parameter for them.
+  if (std::optional<int> index = findParameter(kernel, "num_warps"))
+    if (config.numWarps > 0 && !config.constants.contains("num_warps"))
+      assignments.push_back({*index, config.numWarps});
+  return assignments;
+}
+
+Definition::Definition(std::shared_ptr<const frontend::KernelSource> kernel, JitOptions options,
+                       std::optional<Autotune> tuning)
+    : source(std::move(kernel)), jit(std::move(options)), autotune(std::move(tuning)),
+      checkBounds(isSwitchedOn("NEREID_CHECK")) {
+  for (const frontend::Parameter &parameter : source->parameters) {
+    parameters.push_back({parameter.name, parameter.isConstexpr, parameter.defaultValue});
+    rules.push_back({parameter.isConstexpr, parameter.specializeValue,
+                     parameter.specializeAlignment, parameter.scalarType});
+    if (parameter.defaultValue)
+      rules.back().defaultValue = *parameter.defaultValue;
+  }
+
+  // Like Triton, these three lists pass over names that aren't parameters: real kernels have such.
+  auto forEachRule = [&](const std::vector<std::string> &names, auto change) {
+    for (const std::string &name : names)
+      if (std::optional<int> index = findParameter(*this, name))
+        change(rules[*index]);
+  };
+  forEachRule(jit.doNotSpecialize,
+              [](Rule &rule) { rule.specializeValue = rule.specializeAlignment = false; });
+  forEachRule(jit.doNotSpecializeOnAlignment, [](Rule &rule) { rule.specializeAlignment = false; });
+  if (!autotune) {
+    assignments.emplace_back();
+    return;
+  }
+  forEachRule(autotune->key, [](Rule &rule) { rule.isTuningKey = true; });
+
+  for (const std::string &name : autotune->resetToZero)
+    rules[requireParameter(*this, name, "reset_to_zero")].isResetToZero = true;
+  if (autotune->configs.empty())
+    autotune->configs.emplace_back();
+  for (const Config &config : autotune->configs)
+    assignments.push_back(resolve(*this, config));
+}
+
+} // namespace nereid::runtime

@@ -1,0 +1,45 @@
+#ifndef NEREID_RUNTIME_DEFINITION_H
+#define NEREID_RUNTIME_DEFINITION_H
+
+#include "nereid/Frontend/Source.h"
+#include "nereid/Kernel.h"
+
+namespace nereid::runtime {
+
+/// A kernel and its decorators, with every name resolved to a position so that a launch handles no
+/// string. It is immutable.
+struct Definition {
+  Definition(std::shared_ptr<const frontend::KernelSource> source, JitOptions jit,
+             std::optional<Autotune> autotune);
+
+  /// What a launch needs to know of a parameter.
+  struct Rule {
+    bool isConstexpr, specializeValue, specializeAlignment;
+    std::optional<DType> scalarType;
+    bool isTuningKey = false, isResetToZero = false;
+    Argument defaultValue;
+  };
+  struct Assignment {
+    int parameter;
+    Argument value;
+  };
+
+  const std::string &name() const { return source->name; }
+  int countConfigs() const { return static_cast<int>(assignments.size()); }
+  const Config &config(int index) const { return autotune ? autotune->configs[index] : noConfig; }
+
+  std::shared_ptr<const frontend::KernelSource> source;
+  JitOptions jit;
+  std::optional<Autotune> autotune;
+  std::vector<Parameter> parameters;
+  std::vector<Rule> rules;
+  std::vector<std::vector<Assignment>> assignments; ///< For each config. There is at least one.
+  bool checkBounds;
+
+private:
+  Config noConfig;
+};
+
+} // namespace nereid::runtime
+
+#endif // NEREID_RUNTIME_DEFINITION_H

@@ -1,0 +1,55 @@
+// From a launch's arguments to the code that it runs.
+//
+// A launch packs its specialization, tuning keys and grid bucket into a key, and finds the `Plan`
+// for it. A miss takes the slow way, through the tuner and the caches, and leaves a plan behind.
+//
+// With several configs there is a circle: the key depends on the grid and on derived arguments,
+// and those depend on the config that the key is to choose. So a launch first guesses its config
+// from the caller's own arguments, and builds the key under that. Should the plan name another
+// config, it binds the arguments again.
+
+#ifndef NEREID_RUNTIME_DISPATCHER_H
+#define NEREID_RUNTIME_DISPATCHER_H
+
+#include "Call.h"
+
+namespace nereid::runtime {
+
+/// What the copies of a `Kernel` share.
+class Dispatcher {
+public:
+  explicit Dispatcher(Definition definition) : kernel(std::move(definition)) {}
+
+  void launch(Call &call, const Stream &stream);
+  TuningResult tune(Call &call, const Stream &stream, const TuneOptions &options);
+  const Variant &warmup(Call &call, const Stream &stream);
+
+  const Definition kernel;
+  std::atomic<const TuningResult *> lastTuning = nullptr;
+
+private:
+  struct Plan {
+    int config = 0;
+    Mapping mapping;
+    const Variant *variant = nullptr; ///< Null if the key was built under another config.
+    const TuningResult *tuning = nullptr;
+
+    bool operator==(const Plan &) const = default;
+  };
+
+  bool configure(Call &call) const;
+  std::optional<Plan> makePlan(Call &call, const Stream &stream, device::Backend &backend);
+  Plan adopt(Call &call, device::Backend &backend, Choice choice);
+  const Variant &variantFor(const Call &call, device::Backend &backend, Mapping mapping);
+
+  KeyTable<int> guesses;
+  KeyTable<Plan> plans;
+  KeyTable<const Variant *> variants;
+
+  std::mutex mutex;
+  std::deque<TuningResult> tunings;
+};
+
+} // namespace nereid::runtime
+
+#endif // NEREID_RUNTIME_DISPATCHER_H

@@ -1,0 +1,41 @@
+// What the cache on disk holds, and its encoding. A record is read only by the build that wrote it,
+// since the build's id is part of every key.
+
+#ifndef NEREID_RUNTIME_RECORDS_H
+#define NEREID_RUNTIME_RECORDS_H
+
+#include "nereid/Compiler/Compiler.h"
+#include "nereid/Tuning.h"
+
+namespace nereid::runtime {
+
+/// An artifact, and what a device's assembler made of it.
+struct Compiled {
+  compiler::Artifact artifact;
+  std::string binary;
+};
+
+/// The outcome of a tuning: the table, and the mapping of its best row.
+struct Choice {
+  TuningResult result;
+  Mapping mapping;
+
+  int config() const { return result.trials[result.best].config; }
+};
+
+/// The contents of a cache file, after its header.
+struct Envelope {
+  std::string name; ///< The file's own, so that a renamed file isn't taken for another.
+  std::string description;
+  std::string record;
+};
+
+/// These take the three types above and `compiler::Traits`. Decoding gives nothing for bad bytes.
+template <typename Record>
+std::string encode(const Record &record);
+template <typename Record>
+std::optional<Record> decode(std::string_view bytes);
+
+} // namespace nereid::runtime
+
+#endif // NEREID_RUNTIME_RECORDS_H
