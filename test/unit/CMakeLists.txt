@@ -1,0 +1,9 @@
+find_package(Catch2 REQUIRED)
+
+# Every source file here is a part of one program, which uses the public API alone.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(nereid-tests ${sources})
+target_include_directories(nereid-tests PRIVATE .)
+target_link_libraries(nereid-tests PRIVATE Nereid::nereid Catch2::Catch2 Threads::Threads
+                                           ${CMAKE_DL_LIBS})
+add_test(NAME unit COMMAND nereid-tests)
