@@ -43,6 +43,7 @@ public:
 
 private:
   friend class Kernel;
+  friend class runtime::Dispatcher;
   explicit CompiledKernel(const runtime::Variant &variant) : variant(&variant) {}
 
   const runtime::Variant *variant; ///< It lives as long as the process.

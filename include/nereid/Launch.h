@@ -8,6 +8,8 @@
 
 namespace nereid {
 
+class CompiledKernel;
+
 /// The number of programs on each axis: x below 2^31, y and z up to 65535. With a zero, none run.
 struct GridSize {
   std::int64_t x = 1, y = 1, z = 1;
@@ -56,6 +58,8 @@ public:
   virtual void prune(std::vector<int> &configs) {}
   virtual void beforeTrial(int config) {}
   virtual void afterTrial(int config) {}
+  /// Tells what the launch itself is about to run. It isn't called if the grid is empty.
+  virtual void decided(int config, const CompiledKernel &compiled) {}
   /// Precedes each run of the kernel, trials too, like a config's `pre_hook`.
   virtual void beforeLaunch(int config) {}
 };

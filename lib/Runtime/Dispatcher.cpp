@@ -111,8 +111,10 @@ void Dispatcher::launch(Call &call, const Stream &stream) {
   if (plan.tuning != lastTuning.load(std::memory_order_relaxed) && plan.tuning)
     lastTuning = plan.tuning;
 
-  if (call.options.hooks)
-    call.options.hooks->beforeLaunch(plan.config);
+  if (LaunchHooks *hooks = call.options.hooks) {
+    hooks->decided(plan.config, CompiledKernel(variant));
+    hooks->beforeLaunch(plan.config);
+  }
   if (stream.device().isCuda()) {
     call.run(variant, stream, /*silent=*/false);
     return;
