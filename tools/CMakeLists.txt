@@ -1,1 +1,6 @@
+add_subdirectory(support)
+add_subdirectory(nereid)
 add_subdirectory(nereid-opt)
+if(NEREID_BUILD_TESTS)
+  add_subdirectory(bench)
+endif()

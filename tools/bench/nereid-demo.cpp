@@ -1,0 +1,81 @@
+#include "TuningReport.h"
+#include "Workloads.h"
+#include "nereid/Cache.h"
+#include "nereid/Monitoring.h"
+
+#include <filesystem>
+#include <iostream>
+#include <random>
+
+namespace nereid::tools {
+namespace {
+
+/// An empty cache for this run, so that the demo always compiles and leaves nothing behind.
+class TemporaryCache {
+public:
+  TemporaryCache() { cache::configure({.directory = folder}); }
+  ~TemporaryCache() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  }
+
+private:
+  std::filesystem::path folder = std::filesystem::temp_directory_path() /
+                                 ("nereid-demo-" + std::to_string(std::random_device()()));
+};
+
+/// Runs `step`, and prints what the runtime had to do for it.
+void showCounters(const std::string &title, const std::function<void()> &step) {
+  Counters before = counters();
+  step();
+  Counters after = counters();
+  std::cout << title << ": " << after.compiles - before.compiles << " compiled, "
+            << after.tunings - before.tunings
+            << " tuned; cache hits: " << after.memoryHits - before.memoryHits << " in memory, "
+            << after.diskHits - before.diskHits << " on disk\n";
+}
+
+void show(const KernelText &text, const Workload &workload, const std::string &what) {
+  std::cout << "\n" << text.fileName << ": " << what << "\n";
+  auto loadTuned = [&] {
+    Kernel kernel = text.load();
+    return kernel.autotune() ? kernel : kernel.withAutotune(Autotune{});
+  };
+  auto runAndCheck = [&](const Kernel &kernel) {
+    workload.check([&] { workload.launch(kernel); });
+  };
+
+  Kernel kernel = loadTuned();
+  showCounters("First launch", [&] {
+    printTrials(std::cout, kernel,
+                tuneWithProgress(kernel, workload.stream, {workload.rows}, workload.arguments));
+    runAndCheck(kernel);
+  });
+  showCounters("Second launch", [&] { runAndCheck(kernel); });
+  showCounters("After reading the source again", [&] { runAndCheck(loadTuned()); });
+  std::cout << "The results match float64 references.\n";
+}
+
+void demo(const CommandLine &line) {
+  line.allowOperands(0);
+  Stream stream = chooseStream(line);
+  TemporaryCache cache;
+  std::cout << "Nereid " << version() << " on " << stream.device().str() << " ("
+            << stream.device().info().name << ")\n";
+  std::int64_t scale = stream.device().isCuda() ? 256 : 1;
+  std::int64_t rows = 256 * scale, ids = 4096 * scale;
+  show(KernelText::softmax(), Workload::softmax(stream, DType::F32, rows, 1000),
+       "softmax of " + std::to_string(rows) + " x 1000 f32");
+  show(KernelText::lookup(), Workload::lookup(stream, DType::F32, ids, 64, ids),
+       "lookup of " + std::to_string(ids) + " rows of 64 f32");
+}
+
+} // namespace
+} // namespace nereid::tools
+
+int main(int argc, char **argv) {
+  using namespace nereid::tools;
+  Command command{"nereid-demo",  "", "Compiles, tunes, runs and checks a softmax and a lookup.",
+                  {deviceOption}, "", demo};
+  return execute(command, {argv + 1, argv + argc});
+}

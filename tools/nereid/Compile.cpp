@@ -1,0 +1,42 @@
+#include "Commands.h"
+#include "Invocation.h"
+
+#include <iostream>
+
+namespace nereid::tools {
+
+static CompiledKernel::Level parseLevel(const std::string &name) {
+  using enum CompiledKernel::Level;
+  const std::map<std::string, CompiledKernel::Level> levels{
+      {"block", Block}, {"layout", Layout}, {"thread", Thread}, {"llvm", LLVM}, {"ptx", PTX}};
+  auto found = levels.find(name);
+  if (found == levels.end())
+    throw UsageError("--emit takes block, layout, thread, llvm or ptx, not '" + name + "'");
+  return found->second;
+}
+
+static void compile(const CommandLine &line) {
+  CompiledKernel::Level level = parseLevel(line.get("--emit").value_or("ptx"));
+  LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0)};
+  Invocation invocation(line);
+  std::string target = line.get("--target").value_or("sm_90");
+  std::cout
+      << invocation.kernel.compile(target, invocation.abstractArguments(), options).text(level);
+}
+
+Command compileCommand() {
+  return {"nereid compile",
+          invocationOperands,
+          "Prints a kernel's PTX, or an earlier level of IR. It needs no GPU.",
+          {{"--target", "NAME", "sm_80, sm_86, sm_89, sm_90 (the default) or host"},
+           threadsOption,
+           {"--emit", "LEVEL", "block, layout, thread, llvm or ptx (the default)"}},
+          std::string(valueHelp) +
+              "  *f32, i32                     any pointer aligned to 16 bytes, or any scalar\n"
+              "\nExample:\n"
+              "  nereid compile kernels/softmax.py softmax 'x=*f32' 'out=*f32' WIDTH=1000 "
+              "BLOCK=1024\n",
+          compile};
+}
+
+} // namespace nereid::tools

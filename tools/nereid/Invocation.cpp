@@ -1,0 +1,134 @@
+#include "Invocation.h"
+
+#include "Npy.h"
+#include "nereid/Error.h"
+#include "nereid/Module.h"
+
+namespace nereid::tools {
+namespace {
+
+using Assignments = std::vector<std::pair<std::string, std::string>>;
+
+Assignments splitAssignments(std::span<const std::string> words, const std::string &form) {
+  Assignments assignments;
+  for (const std::string &word : words) {
+    std::size_t equals = word.find('=');
+    if (equals == 0 || equals == std::string::npos || equals + 1 == word.size())
+      throw UsageError("expected " + form + ", not '" + word + "'");
+    assignments.emplace_back(word.substr(0, equals), word.substr(equals + 1));
+  }
+  return assignments;
+}
+
+Assignments kernelAssignments(const CommandLine &line) {
+  if (line.operands().size() < 2)
+    throw UsageError("expected a file and the name of a kernel in it");
+  return splitAssignments(std::span(line.operands()).subspan(2), "NAME=VALUE");
+}
+
+/// "64", or "1000/BLOCK" for as many programs as cover 1000 elements under each config.
+struct Axis {
+  std::int64_t count = 1;
+  std::string divisor;
+
+  std::int64_t sizeFor(const Config &config) const {
+    std::int64_t step = divisor.empty() ? 1 : config.integer(divisor);
+    if (step <= 0)
+      throw Error(Error::Kind::Value, "--grid can't divide by " + divisor + ": it isn't positive");
+    return count / step + (count % step != 0);
+  }
+};
+
+Grid parseGrid(const CommandLine &line) {
+  std::optional<std::string> text = line.get(gridOption.name);
+  if (!text)
+    throw UsageError("--grid is required");
+  std::vector<Axis> axes;
+  for (const std::string &axis : split(*text, ',')) {
+    std::vector<std::string> parts = split(axis, '/');
+    std::int64_t count = parseNumber<std::int64_t>(parts[0]).value_or(-1);
+    if (count < 0 || axes.size() == 3 || parts.size() > 2 || parts.back().empty())
+      throw UsageError("--grid needs one to three counts, as in 64,8, not '" + *text + "'");
+    axes.push_back({count, parts.size() == 2 ? parts[1] : ""});
+  }
+  axes.resize(3);
+  return [axes](const Config &config) {
+    return GridSize{axes[0].sizeFor(config), axes[1].sizeFor(config), axes[2].sizeFor(config)};
+  };
+}
+
+/// Runs `step`, and puts the NAME=VALUE that it is about before an error's message.
+template <typename Step>
+auto about(const std::string &name, Step step) {
+  try {
+    return step();
+  } catch (const Error &error) {
+    throw Error(error.kind(), "argument '" + name + "': " + error.what());
+  }
+}
+
+} // namespace
+
+Invocation::Invocation(const CommandLine &line)
+    : assignments(kernelAssignments(line)),
+      kernel(Module::fromFile(line.operands()[0]).kernel(line.operands()[1])),
+      values(kernel.parameters().size()) {
+  std::vector<bool> given(values.size());
+  for (const auto &[name, text] : assignments) {
+    std::size_t index = indexOf(name);
+    if (given[index])
+      throw Error(Error::Kind::Type, "argument '" + name + "' is given twice");
+    given[index] = true;
+    values[index] =
+        about(name, [&] { return parseValue(text, kernel.parameters()[index].isConstexpr); });
+  }
+}
+
+std::size_t Invocation::indexOf(const std::string &name) const {
+  std::string known;
+  for (const Parameter &parameter : kernel.parameters()) {
+    if (parameter.name == name)
+      return &parameter - kernel.parameters().data();
+    known += (known.empty() ? "" : ", ") + parameter.name;
+  }
+  throw Error(Error::Kind::Type, kernel.name() + "(" + known + ") has no parameter '" + name + "'");
+}
+
+std::vector<Argument> Invocation::abstractArguments() const {
+  std::vector<Argument> arguments;
+  for (const Value &value : values) {
+    const auto *array = std::get_if<ArrayRecipe>(&value);
+    arguments.push_back(array ? Argument::anyPointer(array->type) : std::get<Argument>(value));
+  }
+  return arguments;
+}
+
+Launch::Launch(const CommandLine &line)
+    : grid(parseGrid(line)), outputs(splitAssignments(line.all(saveOption.name), "NAME=out.npy")),
+      stream(chooseStream(line)), invocation(line) {
+  for (const auto &[name, path] : outputs)
+    if (!std::holds_alternative<ArrayRecipe>(invocation.values[invocation.indexOf(name)]))
+      throw Error(Error::Kind::Type, "can't save '" + name + "': it isn't an array");
+
+  for (const Value &value : invocation.values) {
+    std::size_t index = arguments.size();
+    const std::string &name = invocation.kernel.parameters()[index].name;
+    arguments.push_back(about(name, [&]() -> Argument {
+      if (const auto *array = std::get_if<ArrayRecipe>(&value))
+        return arrays.try_emplace(name, stream, array->make(index)).first->second.flat();
+      Argument::Kind kind = std::get<Argument>(value).kind();
+      if (kind == Argument::Kind::AnyScalar || kind == Argument::Kind::AnyPointer)
+        throw Error(Error::Kind::Type, "a type is enough to compile, but running needs a value");
+      return std::get<Argument>(value);
+    }));
+  }
+}
+
+void Launch::runAndSave(const LaunchOptions &options) const {
+  invocation.kernel.launch(stream, grid, std::span<const Argument>(arguments), options);
+  stream.synchronize();
+  for (const auto &[name, path] : outputs)
+    writeNpy(path, arrays.at(name).download());
+}
+
+} // namespace nereid::tools

@@ -1,0 +1,23 @@
+#include "Commands.h"
+#include "Invocation.h"
+
+namespace nereid::tools {
+
+static void run(const CommandLine &line) {
+  LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0)};
+  Launch(line).runAndSave(options);
+}
+
+Command runCommand() {
+  return {"nereid run",
+          invocationOperands,
+          "Runs a kernel once, and saves the arrays that you name.",
+          {gridOption, threadsOption, saveOption, deviceOption},
+          std::string(valueHelp) +
+              "\nExample:\n"
+              "  nereid run kernels/softmax.py softmax x=in.npy out=zeros:f32:64x1000 \\\n"
+              "      WIDTH=1000 BLOCK=1024 --grid 64 --save out=out.npy\n",
+          run};
+}
+
+} // namespace nereid::tools
