@@ -1,0 +1,111 @@
+#include "Arguments.h"
+
+#include "nereid/Error.h"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace nereid::python {
+namespace {
+
+constinit Imported simplify("nereid.runtime._arguments", "simplify");
+
+/// A tensor whose bytes a kernel sees as another type.
+struct Reinterpreted {
+  nb::object base;
+  DType type;
+};
+
+Argument integerArgument(PyObject *integer) {
+  int overflow = 0;
+  long long value = PyLong_AsLongLongAndOverflow(integer, &overflow);
+  if (!overflow)
+    return value;
+  unsigned long long large = PyLong_AsUnsignedLongLong(integer);
+  if (!PyErr_Occurred())
+    return large;
+  PyErr_Clear();
+  throw Error(Error::Kind::Value, "the integer doesn't fit in 64 bits");
+}
+
+std::optional<Argument> scalarArgument(PyObject *value) {
+  if (PyBool_Check(value))
+    return value == Py_True;
+  if (PyLong_Check(value))
+    return integerArgument(value);
+  if (value == Py_None)
+    return Constant::None();
+  if (PyFloat_Check(value))
+    return PyFloat_AS_DOUBLE(value);
+  return std::nullopt;
+}
+
+DType dtypeNamed(const std::string &name) {
+  if (std::optional<DType> type = parseDType(name))
+    return *type;
+  throw Error(Error::Kind::Type, "the dtype " + name + " isn't supported");
+}
+
+Argument reinterpret(const Reinterpreted &wrapper, TensorReader &tensors) {
+  std::optional<Tensor> base = tensors.read(wrapper.base);
+  if (!base)
+    throw Error(Error::Kind::Type, "only a tensor can be reinterpreted");
+  // Bytes that don't fill an element are out of reach.
+  Extent extent = base->extent();
+  std::int64_t elements = extent.bytes() / sizeOf(wrapper.type);
+  if (extent.bytes() && extent.begin != reinterpret_cast<std::uintptr_t>(base->data()))
+    throw Error(Error::Kind::Value, "a tensor with negative strides can't be reinterpreted");
+  return Tensor(base->data(), wrapper.type, base->device(), {elements});
+}
+
+} // namespace
+
+Argument toArgument(nb::handle value, TensorReader &tensors) {
+  if (std::optional<Argument> scalar = scalarArgument(value.ptr()))
+    return *scalar;
+  if (std::optional<Tensor> tensor = tensors.read(value))
+    return *tensor;
+  if (nb::isinstance<Argument>(value))
+    return nb::cast<Argument>(value);
+  if (nb::isinstance<Reinterpreted>(value))
+    return reinterpret(nb::cast<const Reinterpreted &>(value), tensors);
+  nb::object simpler = simplify.get()(value);
+  if (simpler.is(Py_NotImplemented))
+    throw Error(Error::Kind::Type, std::string("a kernel can't take a value of type ") +
+                                       Py_TYPE(value.ptr())->tp_name);
+  return toArgument(simpler, tensors);
+}
+
+void bindArguments(nb::module_ &module) {
+  using Names = std::map<std::string, Constant>;
+  nb::class_<Constant>(module, "Constant")
+      .def_static(
+          "scalar", [](nb::handle value) { return scalarArgument(value.ptr()).value().constant(); },
+          nb::arg().none())
+      .def_static("string", [](std::string text) { return Constant(std::move(text)); })
+      .def_static("dtype", [](const std::string &name) { return Constant(dtypeNamed(name)); })
+      .def_static("sequence", [](Constant::Tuple items) { return Constant(std::move(items)); })
+      .def_static("builtin", [](std::string path) { return Constant(Constant::Builtin{path}); })
+      .def_static("opaque", [](std::string what) { return Constant(Constant::Opaque{what}); })
+      .def_static("namespace",
+                  [](Names names) { return Constant(std::make_shared<const Names>(names)); })
+      .def_static("function", [](std::string source, std::string file, int line, Names captures) {
+        return Constant(std::make_shared<const Function>(
+            Function{std::move(source), std::move(file), line, std::move(captures)}));
+      });
+
+  nb::class_<Argument>(module, "Argument")
+      .def(nb::init<const Constant &>())
+      .def_static("any_pointer",
+                  [](const std::string &name) { return Argument::anyPointer(dtypeNamed(name)); });
+
+  nb::class_<Reinterpreted>(module, "Reinterpreted")
+      .def("__init__",
+           [](Reinterpreted *self, nb::object base, const std::string &type) {
+             new (self) Reinterpreted{std::move(base), dtypeNamed(type)};
+           })
+      .def_ro("base", &Reinterpreted::base);
+}
+
+} // namespace nereid::python

@@ -1,0 +1,48 @@
+// The parts of the extension module. A new one adds a function here and a call in Module.cpp.
+
+#ifndef NEREID_PYTHON_BINDINGS_H
+#define NEREID_PYTHON_BINDINGS_H
+
+#include <nanobind/nanobind.h>
+
+namespace nereid::python {
+
+namespace nb = nanobind;
+
+void bindErrors();
+void bindArguments(nb::module_ &module);
+void bindKernels(nb::module_ &module);
+void bindGuards(nb::module_ &module);
+void bindLauncher(nb::module_ &module);
+
+/// Makes the C++ exception that is being handled Python's current one, for code that Python calls
+/// without nanobind in between.
+void raiseCurrentException() noexcept;
+
+/// A function or class of the package's Python side, imported at its first use. As a `constinit`
+/// variable it needs no lock but Python's own, which an import may release.
+class Imported {
+public:
+  constexpr Imported(const char *module, const char *name) : module(module), name(name) {}
+
+  nb::handle get() {
+    if (!object)
+      object = nb::object(nb::module_::import_(module).attr(name)).release().ptr();
+    return object;
+  }
+
+private:
+  const char *module, *name;
+  PyObject *object = nullptr;
+};
+
+/// Takes a new reference from the C API, or throws the error that it set.
+inline nb::object checked(PyObject *result) {
+  if (!result)
+    throw nb::python_error();
+  return nb::steal(result);
+}
+
+} // namespace nereid::python
+
+#endif // NEREID_PYTHON_BINDINGS_H

@@ -1,0 +1,77 @@
+#include "Bindings.h"
+#include "nereid/Kernel.h"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace nereid::python {
+
+using Names = std::vector<std::string>;
+
+static void bindCompiledKernel(nb::module_ &module) {
+  using enum CompiledKernel::Level;
+  nb::enum_<CompiledKernel::Level>(module, "Level")
+      .value("block", Block)
+      .value("layout", Layout)
+      .value("thread", Thread)
+      .value("llvm", LLVM)
+      .value("ptx", PTX);
+
+  nb::class_<CompiledKernel>(module, "CompiledKernel")
+      .def("_text", &CompiledKernel::text, nb::call_guard<nb::gil_scoped_release>())
+      .def("_binary",
+           [](const CompiledKernel &self) {
+             std::string binary = self.binary();
+             return nb::bytes(binary.data(), binary.size());
+           })
+      .def_prop_ro("threads", &CompiledKernel::threads)
+      .def_prop_ro("mapping", &CompiledKernel::mapping)
+      .def_prop_ro("shared", &CompiledKernel::sharedBytes)
+      .def_prop_ro("n_regs", &CompiledKernel::registers)
+      .def_prop_ro("spilled_bytes", &CompiledKernel::spilledBytes);
+}
+
+static void bindTuning(nb::module_ &module) {
+  nb::class_<Trial>(module, "Trial")
+      .def_ro("config", &Trial::config)
+      .def_ro("threads", &Trial::threads)
+      .def_ro("mapping", &Trial::mapping)
+      .def_ro("registers", &Trial::registers)
+      .def_ro("microseconds", &Trial::microseconds)
+      .def_ro("failure", &Trial::failure);
+  nb::class_<TuningResult>(module, "TuningResult")
+      .def_ro("trials", &TuningResult::trials)
+      .def_ro("best", &TuningResult::best)
+      .def_ro("from_cache", &TuningResult::fromCache)
+      .def_ro("why_untuned", &TuningResult::whyUntuned)
+      .def_ro("milliseconds", &TuningResult::milliseconds);
+}
+
+void bindKernels(nb::module_ &module) {
+  bindCompiledKernel(module);
+  bindTuning(module);
+  using Configs = std::vector<std::pair<std::map<std::string, Constant>, int>>;
+  nb::class_<Kernel>(module, "Kernel")
+      .def("__init__",
+           [](Kernel *self, const Constant &function, Names values, Names alignments) {
+             new (self) Kernel(std::get<std::shared_ptr<const Function>>(function.value()),
+                               {std::move(values), std::move(alignments)});
+           })
+      .def("with_autotune",
+           [](const Kernel &self, const Configs &configs, Names key, Names resetToZero) {
+             Autotune autotune{{}, std::move(key), std::move(resetToZero)};
+             for (const auto &[constants, numWarps] : configs)
+               autotune.configs.push_back({constants, numWarps});
+             return self.withAutotune(std::move(autotune));
+           })
+      .def("is_constexpr",
+           [](const Kernel &self, std::size_t index) {
+             return index < self.parameters().size() && self.parameters()[index].isConstexpr;
+           })
+      .def("last_tuning", &Kernel::lastTuning, nb::rv_policy::reference_internal);
+}
+
+} // namespace nereid::python

@@ -1,0 +1,98 @@
+#include "Launcher.h"
+
+#include "Call.h"
+#include "nereid/Error.h"
+
+namespace nereid::python {
+namespace {
+
+constinit Imported compiledType("nereid.compiler", "CompiledKernel");
+
+nb::object wrap(CompiledKernel compiled, nb::handle owner) {
+  static PyObject *const field = PyUnicode_InternFromString("_kernel");
+  nb::object object = nb::inst_alloc(compiledType.get());
+  new (nb::inst_ptr<CompiledKernel>(object)) CompiledKernel(std::move(compiled));
+  nb::inst_mark_ready(object);
+  nb::setattr(object, field, owner);
+  return object;
+}
+
+enum class Action { LaunchIfCurrent, Launch, Warmup };
+
+/// `function(grid, *arguments, **keywords)`, called with no tuple or dict in between.
+template <Action action>
+PyObject *call(PyObject *self, PyObject *const *values, Py_ssize_t count, PyObject *names) try {
+  const Launcher &launcher = *nb::inst_ptr<Launcher>(self);
+  if (count == 0)
+    throw Error(Error::Kind::Type, "a launch needs a grid");
+  if (action == Action::LaunchIfCurrent && !nb::inst_ptr<Guards>(launcher.guards)->hold())
+    return PyObject_Vectorcall(nb::getattr(launcher.owner, "_relaunch").ptr(), values, count,
+                               names);
+
+  Call call(launcher, values, count, names);
+  std::optional<CompiledKernel> compiled = action == Action::Warmup ? call.warmup() : call.launch();
+  return (compiled ? wrap(std::move(*compiled), launcher.owner) : nb::none()).release().ptr();
+} catch (...) {
+  raiseCurrentException();
+  return nullptr;
+}
+
+template <Action action>
+nb::object method(nb::pointer_and_handle<Launcher> self) {
+  static PyMethodDef definition{
+      "launch", reinterpret_cast<PyCFunction>(reinterpret_cast<void *>(call<action>)),
+      METH_FASTCALL | METH_KEYWORDS, nullptr};
+  return checked(PyCFunction_New(&definition, self.h.ptr()));
+}
+
+} // namespace
+
+Launcher::Launcher(Kernel kernel, nb::object guards, nb::object owner, nb::object hooks,
+                   nb::dict defaults, nb::list configs, nb::list ignoredOptions)
+    : kernel(std::move(kernel)), guards(std::move(guards)), owner(std::move(owner)),
+      hooks(std::move(hooks)), defaults(std::move(defaults)), configs(std::move(configs)) {
+  if (!nb::isinstance<Guards>(this->guards))
+    throw nb::type_error("expected Guards");
+  auto add = [&](const char *name, int parameter, Keyword::Option option) {
+    keywords.push_back({checked(PyUnicode_InternFromString(name)), parameter, option});
+  };
+  for (const Parameter &parameter : this->kernel.parameters())
+    add(parameter.name.c_str(), static_cast<int>(keywords.size()),
+        parameter.name == "num_warps" ? Keyword::Option::NumWarps : Keyword::Option::None);
+  add("num_warps", -1, Keyword::Option::NumWarps);
+  add("threads", -1, Keyword::Option::Threads);
+  for (nb::handle name : ignoredOptions)
+    add(nb::str(name).c_str(), -1, Keyword::Option::Ignored);
+}
+
+const Launcher::Keyword &Launcher::keyword(nb::handle name) const {
+  // Names that are written in a call are interned, so their addresses are enough.
+  for (const Keyword &keyword : keywords)
+    if (keyword.name.is(name))
+      return keyword;
+  for (const Keyword &keyword : keywords)
+    if (keyword.name.equal(name))
+      return keyword;
+  throw Error(Error::Kind::Type, kernel.name() + "() got an unexpected keyword argument '" +
+                                     nb::str(name).c_str() + "'");
+}
+
+int Launcher::traverse(visitproc visit, void *arg) const {
+  for (PyObject *object : {guards.ptr(), owner.ptr(), hooks.ptr(), defaults.ptr(), configs.ptr()})
+    Py_VISIT(object);
+  return 0;
+}
+
+void bindLauncher(nb::module_ &module) {
+  nb::class_<Launcher>(module, "Launcher", collectable<Launcher>())
+      .def(nb::init<Kernel, nb::object, nb::object, nb::object, nb::dict, nb::list, nb::list>(),
+           nb::arg("kernel"), nb::arg("guards"), nb::arg("owner"), nb::arg("hooks").none(),
+           nb::arg("defaults"), nb::arg("configs"), nb::arg("ignored_options"))
+      .def_ro("kernel", &Launcher::kernel)
+      .def_ro("guards", &Launcher::guards)
+      .def_prop_ro("launch_if_current", method<Action::LaunchIfCurrent>)
+      .def_prop_ro("launch", method<Action::Launch>)
+      .def_prop_ro("warmup", method<Action::Warmup>);
+}
+
+} // namespace nereid::python

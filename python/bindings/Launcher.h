@@ -1,0 +1,40 @@
+#ifndef NEREID_PYTHON_LAUNCHER_H
+#define NEREID_PYTHON_LAUNCHER_H
+
+#include "Guards.h"
+#include "nereid/Kernel.h"
+
+namespace nereid::python {
+
+/// A kernel for one state of its captures, with all that a call needs worked out beforehand.
+/// `kernel[grid]` is its `launch`, bound to the grid.
+struct Launcher {
+  /// What a keyword means. It can be both a parameter and an option, as `num_warps` can.
+  struct Keyword {
+    enum class Option { None, Threads, NumWarps, Ignored };
+    nb::object name;
+    int parameter = -1;
+    Option option = Option::None;
+  };
+
+  Launcher(Kernel kernel, nb::object guards, nb::object owner, nb::object hooks, nb::dict defaults,
+           nb::list configs, nb::list ignoredOptions);
+
+  /// Throws an `Error` that names an unknown keyword.
+  const Keyword &keyword(nb::handle name) const;
+
+  int traverse(visitproc visit, void *arg) const;
+  void clear() { guards = owner = hooks = defaults = configs = {}; }
+
+  Kernel kernel;
+  std::vector<Keyword> keywords; ///< The parameters come first, in order.
+  nb::object guards;
+  nb::object owner;    ///< The `KernelInterface`, which makes a new launcher if the guards fail.
+  nb::object hooks;    ///< A `Hooks` if tuning runs any of the user's Python code, or else None.
+  nb::object defaults; ///< A dict of the parameters' defaults.
+  nb::object configs;  ///< A list with each config's values as a dict. It is empty if untuned.
+};
+
+} // namespace nereid::python
+
+#endif // NEREID_PYTHON_LAUNCHER_H

@@ -1,0 +1,47 @@
+#include "Bindings.h"
+#include "nereid/Monitoring.h"
+#include "nereid/Stream.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+using namespace nereid;
+using namespace nereid::python;
+
+static void bindDevices(nb::module_ &module) {
+  nb::class_<DeviceInfo>(module, "DeviceInfo")
+      .def_ro("name", &DeviceInfo::name)
+      .def_ro("target", &DeviceInfo::target)
+      .def_ro("multiprocessors", &DeviceInfo::multiprocessors);
+  module.def("preferred_device", [] { return Device::preferred().str(); });
+  module.def("device_info", [](std::string_view device) { return Device::parse(device).info(); });
+  module.def("milliseconds", [](nb::callable work, std::string_view device, std::uintptr_t handle) {
+    Stream stream(Device::parse(device), reinterpret_cast<void *>(handle));
+    return stream.time([&] { work(); }, {.warmups = 0, .runs = 1}).median / 1e3;
+  });
+}
+
+static void bindCounters(nb::module_ &module) {
+  nb::class_<Counters>(module, "Counters")
+      .def_ro("memory_hits", &Counters::memoryHits)
+      .def_ro("disk_hits", &Counters::diskHits)
+      .def_ro("analyses", &Counters::analyses)
+      .def_ro("compiles", &Counters::compiles)
+      .def_ro("tunings", &Counters::tunings)
+      .def_ro("compile_seconds", &Counters::compileSeconds)
+      .def_ro("tuning_seconds", &Counters::tuningSeconds);
+  module.def("counters", &counters, "What the runtime has done since the process began.");
+}
+
+NB_MODULE(_core, module) {
+  // Kernels are usually globals, which outlive the interpreter's last collection.
+  nb::set_leak_warnings(false);
+  module.attr("version") = version();
+  bindErrors();
+  bindDevices(module);
+  bindCounters(module);
+  bindArguments(module);
+  bindKernels(module);
+  bindGuards(module);
+  bindLauncher(module);
+}

@@ -1,0 +1,149 @@
+#include "Tensors.h"
+
+#include "DLPack.h"
+#include "nereid/Error.h"
+
+#include <nanobind/stl/string.h>
+
+namespace nereid::python {
+namespace {
+
+constinit Imported exportTensor("nereid.runtime._frameworks", "export");
+constinit Imported defaultStream("nereid.runtime._frameworks", "default_stream");
+
+/// How the objects of one Python type give their memory.
+struct Protocol {
+  PyObject *type = nullptr;
+  const dlpack::ExchangeTable *table = nullptr; ///< The fast way, which runs no Python code.
+  bool hasCapsule = false;                      ///< The way through `__dlpack__`.
+};
+
+Protocol findProtocol(nb::handle type) {
+  nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+  const dlpack::ExchangeTable *table = nullptr;
+  if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api"))
+    table = static_cast<dlpack::ExchangeTable *>(
+        PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+  while (table && table->version.major != dlpack::kMajorVersion)
+    table = table->older;
+  return {type.inc_ref().ptr(), table && table->borrowView ? table : nullptr,
+          nb::hasattr(type, "__dlpack__")};
+}
+
+/// Remembers the last few types, and keeps them alive so that their addresses stay theirs.
+Protocol protocolOf(nb::handle type) {
+  static constinit std::array<Protocol, 16> known;
+  static constinit std::size_t next = 0;
+  for (const Protocol &protocol : known)
+    if (protocol.type == type.ptr())
+      return protocol;
+  Protocol protocol = findProtocol(type);
+  Py_XDECREF(std::exchange(known[next++ % known.size()], protocol).type);
+  return protocol;
+}
+
+DType dtypeOf(const dlpack::View &view) {
+  using enum dlpack::TypeCode;
+  struct Row {
+    dlpack::TypeCode code;
+    DType type;
+  };
+  static constexpr Row rows[] = {{Float, DType::F32},        {BFloat, DType::BF16},
+                                 {Float, DType::F16},        {Int, DType::I64},
+                                 {Int, DType::I32},          {Float, DType::F64},
+                                 {Bool, DType::Bool},        {Int, DType::I8},
+                                 {Int, DType::I16},          {UInt, DType::U8},
+                                 {UInt, DType::U16},         {UInt, DType::U32},
+                                 {UInt, DType::U64},         {Float8E4M3FN, DType::F8E4M3},
+                                 {Float8E5M2, DType::F8E5M2}};
+  for (Row row : rows)
+    if (row.code == view.code && 8 * sizeOf(row.type) == view.bits && view.lanes == 1)
+      return row.type;
+  throw Error(Error::Kind::Type, "its dtype isn't supported: use bool, an integer or a real float");
+}
+
+Device deviceOf(const dlpack::View &view) {
+  switch (view.deviceType) {
+  case dlpack::DeviceType::Cpu:
+  case dlpack::DeviceType::CudaHost:
+    return Device::cpu();
+  case dlpack::DeviceType::Cuda:
+  case dlpack::DeviceType::CudaManaged:
+    return Device::cuda(view.deviceIndex);
+  }
+  throw Error(Error::Kind::Value, "it is on neither the CPU nor a CUDA device");
+}
+
+Tensor toTensor(const dlpack::View &view) {
+  std::size_t rank = view.rank;
+  Tensor tensor(static_cast<std::byte *>(view.data) + view.byteOffset, dtypeOf(view),
+                deviceOf(view), std::span(view.shape, rank),
+                std::span(view.strides, view.strides ? rank : 0));
+  if (!view.data && tensor.elements() > 0)
+    throw Error(Error::Kind::Value, "it has no memory of its own");
+  return tensor;
+}
+
+/// Turns the exception of a framework that won't export a tensor into an `Error`.
+[[noreturn]] void refuse(nb::python_error error) {
+  if (!error.matches(PyExc_Exception))
+    throw std::move(error);
+  std::string reason = nb::str(error.value()).c_str();
+  // PyTorch goes on with a C++ backtrace.
+  throw Error(Error::Kind::Type, "DLPack can't view it: " + reason.substr(0, reason.find('\n')));
+}
+
+} // namespace
+
+std::optional<Tensor> TensorReader::read(nb::handle object) {
+  Protocol protocol = protocolOf(object.type());
+  if (!protocol.table)
+    return protocol.hasCapsule ? std::optional(readCapsule(object)) : std::nullopt;
+
+  dlpack::View view;
+  if (protocol.table->borrowView(object.ptr(), &view))
+    refuse(nb::python_error());
+  Tensor tensor = toTensor(view);
+  if (!firstStream) {
+    void *handle = nullptr;
+    if (tensor.device().isCuda() &&
+        protocol.table->currentStream(dlpack::DeviceType::Cuda, view.deviceIndex, &handle))
+      throw nb::python_error();
+    firstStream.emplace(tensor.device(), handle);
+  }
+  return tensor;
+}
+
+Tensor TensorReader::readCapsule(nb::handle object) {
+  nb::object exported = nb::steal(PyObject_CallOneArg(exportTensor.get().ptr(), object.ptr()));
+  if (!exported)
+    refuse(nb::python_error());
+  // A capsule that keeps its name frees the view when it is dropped.
+  PyObject *capsule = capsules.emplace_back(exported[0]).ptr();
+  const dlpack::View *view = nullptr;
+  if (PyCapsule_IsValid(capsule, "dltensor")) {
+    view = static_cast<dlpack::View *>(PyCapsule_GetPointer(capsule, "dltensor"));
+  } else if (PyCapsule_IsValid(capsule, "dltensor_versioned")) {
+    auto *versioned =
+        static_cast<dlpack::VersionedView *>(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
+    if (versioned->version.major == dlpack::kMajorVersion)
+      view = &versioned->view;
+  }
+  if (!view)
+    throw Error(Error::Kind::Type, "its __dlpack__ returned no capsule of DLPack 0 or 1");
+  Tensor tensor = toTensor(*view);
+  if (!firstStream)
+    firstStream.emplace(tensor.device(),
+                        reinterpret_cast<void *>(nb::cast<std::uintptr_t>(exported[1])));
+  return tensor;
+}
+
+Stream TensorReader::stream() const {
+  if (firstStream)
+    return *firstStream;
+  nb::object place = defaultStream.get()();
+  return Stream(Device::parse(nb::cast<std::string>(place[0])),
+                reinterpret_cast<void *>(nb::cast<std::uintptr_t>(place[1])));
+}
+
+} // namespace nereid::python

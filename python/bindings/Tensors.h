@@ -1,0 +1,37 @@
+#ifndef NEREID_PYTHON_TENSORS_H
+#define NEREID_PYTHON_TENSORS_H
+
+#include "Bindings.h"
+#include "nereid/Stream.h"
+#include "nereid/Tensor.h"
+
+#include <optional>
+
+namespace nereid::python {
+
+/// Views the tensors of one call, without a copy, and finds the stream that the call belongs on.
+///
+///     TensorReader tensors;
+///     std::optional<Tensor> x = tensors.read(object);
+///     kernel.launch(tensors.stream(), ..., *x);
+///
+/// The views are valid while the reader and the objects live.
+class TensorReader {
+public:
+  /// Nothing if the object doesn't speak DLPack. Throws `Error` if it does and can't be used.
+  std::optional<Tensor> read(nb::handle object);
+
+  /// The current stream of the first tensor's framework, on that tensor's device. Before any
+  /// tensor is read, that of the preferred device.
+  Stream stream() const;
+
+private:
+  Tensor readCapsule(nb::handle object);
+
+  std::optional<Stream> firstStream;
+  std::vector<nb::object> capsules;
+};
+
+} // namespace nereid::python
+
+#endif // NEREID_PYTHON_TENSORS_H

@@ -1,0 +1,67 @@
+"""A JIT compiler for kernels in the Triton language. The whole port is:
+
+import nereid as triton
+import nereid.language as tl
+"""
+
+from . import compiler, language, runtime, testing
+from ._core import counters, version
+from ._replace import replace_triton
+from .errors import (
+    ArgumentError,
+    CompilationError,
+    DeviceAssertionError,
+    DeviceError,
+    Error,
+    FileError,
+    InternalError,
+    InvalidValueError,
+    OutOfRangeError,
+    OutOfResources,
+    TritonError,
+)
+from .language._host import cdiv, next_power_of_2
+from .runtime import (
+    Config,
+    JITFunction,
+    KernelInterface,
+    TensorWrapper,
+    autotune,
+    constexpr_function,
+    heuristics,
+    reinterpret,
+)
+from .runtime.jit import jit
+
+__version__: str = version
+
+__all__ = [
+    "ArgumentError",
+    "CompilationError",
+    "Config",
+    "DeviceAssertionError",
+    "DeviceError",
+    "Error",
+    "FileError",
+    "InternalError",
+    "InvalidValueError",
+    "JITFunction",
+    "KernelInterface",
+    "OutOfRangeError",
+    "OutOfResources",
+    "TensorWrapper",
+    "TritonError",
+    "autotune",
+    "cdiv",
+    "compiler",
+    "constexpr_function",
+    "counters",
+    "heuristics",
+    "jit",
+    "language",
+    "next_power_of_2",
+    "reinterpret",
+    "replace_triton",
+    "runtime",
+    "testing",
+]

@@ -1,0 +1,118 @@
+from collections.abc import Callable
+from enum import Enum
+from types import CellType
+from typing import Any
+
+version: str
+
+class DeviceInfo:
+    name: str
+    target: str
+    multiprocessors: int
+
+def preferred_device() -> str: ...
+def device_info(device: str, /) -> DeviceInfo: ...
+def milliseconds(work: Callable[[], object], device: str, stream: int, /) -> float: ...
+
+class Counters:
+    memory_hits: int
+    disk_hits: int
+    analyses: int
+    compiles: int
+    tunings: int
+    compile_seconds: float
+    tuning_seconds: float
+
+def counters() -> Counters: ...
+
+class Constant:
+    @staticmethod
+    def scalar(value: bool | int | float | None, /) -> Constant: ...
+    @staticmethod
+    def string(text: str, /) -> Constant: ...
+    @staticmethod
+    def dtype(name: str, /) -> Constant: ...
+    @staticmethod
+    def sequence(items: list[Constant], /) -> Constant: ...
+    @staticmethod
+    def builtin(path: str, /) -> Constant: ...
+    @staticmethod
+    def opaque(description: str, /) -> Constant: ...
+    @staticmethod
+    def namespace(names: dict[str, Constant], /) -> Constant: ...
+    @staticmethod
+    def function(
+        source: str, file: str, line: int, captures: dict[str, Constant], /
+    ) -> Constant: ...
+
+class Argument:
+    def __init__(self, constant: Constant, /) -> None: ...
+    @staticmethod
+    def any_pointer(dtype: str, /) -> Argument: ...
+
+class Reinterpreted:
+    base: Any
+    def __init__(self, base: object, dtype: str, /) -> None: ...
+
+class Level(Enum):
+    block = 0
+    layout = 1
+    thread = 2
+    llvm = 3
+    ptx = 4
+
+class CompiledKernel:
+    threads: int
+    mapping: str
+    shared: int
+    n_regs: int
+    spilled_bytes: int
+    def _text(self, level: Level, /) -> str: ...
+    def _binary(self) -> bytes: ...
+
+class Trial:
+    config: int
+    threads: int
+    mapping: str
+    registers: int
+    microseconds: float
+    failure: str
+
+class TuningResult:
+    trials: list[Trial]
+    best: int
+    from_cache: bool
+    why_untuned: str
+    milliseconds: float
+
+class Kernel:
+    def __init__(self, function: Constant, values: list[str], alignments: list[str], /) -> None: ...
+    def with_autotune(
+        self, configs: list[tuple[dict[str, Constant], int]], key: list[str], reset: list[str], /
+    ) -> Kernel: ...
+    def is_constexpr(self, index: int, /) -> bool: ...
+    def last_tuning(self) -> TuningResult | None: ...
+
+class Guards:
+    def hold(self) -> bool: ...
+    def item(self, holder: dict[Any, Any], key: object, missing: object, /) -> Any: ...
+    def attribute(self, holder: object, name: str, missing: object, /) -> Any: ...
+    def cell(self, cell: CellType, missing: object, /) -> Any: ...
+    def elements(self, holder: list[Any], /) -> list[Any]: ...
+
+class Launcher:
+    kernel: Kernel
+    guards: Guards
+    launch_if_current: Callable[..., Any]
+    launch: Callable[..., Any]
+    warmup: Callable[..., Any]
+    def __init__(
+        self,
+        kernel: Kernel,
+        guards: Guards,
+        owner: object,
+        hooks: object,
+        defaults: dict[str, Any],
+        configs: list[dict[str, Any]],
+        ignored_options: list[str],
+    ) -> None: ...

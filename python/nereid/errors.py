@@ -1,0 +1,44 @@
+"""What Nereid raises. Each class is also the built-in that Triton or PyTorch raises there."""
+
+
+class Error(Exception):
+    """The base of all of Nereid's errors."""
+
+
+class CompilationError(Error):
+    """A mistake in a kernel, or something unsupported. The message shows the line."""
+
+
+class ArgumentError(Error, TypeError):
+    """An argument is missing, extra or of the wrong type."""
+
+
+class InvalidValueError(Error, ValueError):
+    """An argument has the right type, and a value that can't be used."""
+
+
+class OutOfRangeError(Error, IndexError):
+    """An id, a dimension or a checked access is out of range."""
+
+
+class OutOfResources(Error, RuntimeError):
+    """A mapping needs more than the device has, or an allocation failed."""
+
+
+class DeviceAssertionError(Error, RuntimeError):
+    """A `device_assert` failed."""
+
+
+class DeviceError(Error, RuntimeError):
+    """The driver or the GPU is missing or unsuitable, or reported a failure."""
+
+
+class FileError(Error, OSError):
+    """A file can't be read or written."""
+
+
+class InternalError(Error, RuntimeError):
+    """A fault in Nereid itself."""
+
+
+TritonError = Error

@@ -1,0 +1,38 @@
+"""The type of a kernel's run-time values, for annotations and for editors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+Shape: TypeAlias = Sequence[int]
+#: A block, or a scalar or constexpr that stands for one.
+Value: TypeAlias = Any
+
+
+class tensor:
+    """A scalar, or a block whose shape is known at compile time. It exists only in kernels."""
+
+    dtype: Any
+    type: Any
+    shape: tuple[int, ...]
+    numel: int
+    T: tensor
+    to: Callable[..., tensor]
+
+    __getitem__: Callable[[tensor, Any], tensor]
+    __neg__: Callable[[tensor], tensor]
+    __invert__: Callable[[tensor], tensor]
+
+    def _operator(self, other: Value) -> tensor:
+        raise NotImplementedError
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __mod__ = __rmod__ = _operator
+    __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = _operator
+    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = _operator
+    __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = _operator
+    __lt__ = __le__ = __gt__ = __ge__ = _operator
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """Most functions of the language are methods too: `x.sum(0)` is `sum(x, 0)`."""
+        raise AttributeError(name)

@@ -1,0 +1,3 @@
+"""Triton keeps part of the language in a module of this name."""
+
+from .core import *  # noqa: F403

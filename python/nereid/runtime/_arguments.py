@@ -1,0 +1,61 @@
+"""Launch arguments other than numbers and tensors, which the extension reads by itself."""
+
+from __future__ import annotations
+
+from enum import Enum
+from functools import lru_cache
+from typing import Any
+
+from .. import _core
+from ..errors import ArgumentError
+from ..language import _types
+from ._captures import Captures, plain_number
+from ._interface import KernelInterface
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _immutable_argument(value: object) -> _core.Argument:
+    return _core.Argument(Captures().constant(value))
+
+
+def simplify(value: Any) -> object:
+    """Something that the extension can pass in place of `value`, or NotImplemented."""
+    if isinstance(value, str | _types.dtype | Enum):
+        return _immutable_argument(value)
+    if isinstance(value, _types.constexpr):
+        return value.value
+    if isinstance(value, KernelInterface):
+        return value._jit._as_argument()
+    if isinstance(value, tuple | list) or _types.path_of(value):
+        return _core.Argument(Captures().constant(value))
+    number = plain_number(value)
+    return NotImplemented if number is None else number
+
+
+def short_dtype_name(value: object) -> str | None:
+    """ "f32" for the language's `float32`, and for PyTorch's or NumPy's. None for other things."""
+    if not isinstance(value, _types.dtype):
+        kind = value if isinstance(value, type) else type(value)
+        name = value.__name__ if isinstance(value, type) else str(value).removeprefix("torch.")
+        is_dtype = kind is value or "dtype" in kind.__name__.lower()
+        value = _types.BY_FRAMEWORK_NAME.get(name) if is_dtype else None
+    return value._short_name if isinstance(value, _types.dtype) else None
+
+
+class TensorWrapper(_core.Reinterpreted):
+    """A tensor whose bytes a kernel sees as another dtype. Other attributes are the tensor's."""
+
+    def __init__(self, base: object, dtype: object) -> None:
+        name = short_dtype_name(dtype)
+        if name is None:
+            raise ArgumentError(f"can't reinterpret a tensor as {dtype!r}")
+        super().__init__(base, name)
+        self.dtype = dtype
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.base, name)
+
+
+def reinterpret(tensor: object, dtype: object) -> TensorWrapper:
+    """Passes a tensor to a kernel as if its elements had another type."""
+    return TensorWrapper(tensor.base if isinstance(tensor, TensorWrapper) else tensor, dtype)

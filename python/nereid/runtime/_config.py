@@ -1,0 +1,52 @@
+"""One choice that the autotuner may make."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+
+class Config:
+    """Values for some of a kernel's parameters, and a team of `num_warps` warps to try with them.
+
+    `pre_hook` gets the arguments, by name, before each run. The other options are ignored.
+    """
+
+    #: Set on the copies that stand for further trials in `configs_timings`.
+    mapping: str | None = None
+
+    def __init__(
+        self,
+        kwargs: dict[str, Any],
+        num_warps: int = 4,
+        num_stages: int = 3,
+        num_ctas: int = 1,
+        maxnreg: int | None = None,
+        pre_hook: Callable[[dict[str, Any]], object] | None = None,
+        ir_override: str | None = None,
+    ) -> None:
+        self.kwargs, self.num_warps, self.pre_hook = kwargs, num_warps, pre_hook
+        self.num_stages, self.num_ctas = num_stages, num_ctas
+        self.maxnreg, self.ir_override = maxnreg, ir_override
+
+    def all_kwargs(self) -> dict[str, Any]:
+        """The keywords of a launch with this config."""
+        options = ("num_warps", "num_ctas", "num_stages", "maxnreg", "ir_override")
+        return self.kwargs | {o: getattr(self, o) for o in options if getattr(self, o) is not None}
+
+    def __str__(self) -> str:
+        text = ", ".join(f"{name}: {value}" for name, value in self.all_kwargs().items())
+        return f"{text}, mapping: {self.mapping}" if self.mapping else text
+
+    def __repr__(self) -> str:
+        return f"Config({self})"
+
+    def _identity(self) -> tuple[object, ...]:
+        return self.all_kwargs(), self.pre_hook, self.mapping
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Config) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        # The values may be lists, which have no hash.
+        return hash((frozenset(self.kwargs), self.num_warps, self.mapping))

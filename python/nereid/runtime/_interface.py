@@ -1,0 +1,98 @@
+"""What plain, tuned and heuristic kernels have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from threading import RLock
+from types import MethodType
+from typing import TYPE_CHECKING, Any
+
+from .. import _core
+from ..compiler import CompiledKernel
+from ..errors import ArgumentError
+
+if TYPE_CHECKING:
+    from .jit import JITFunction
+
+Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
+
+# Triton's launch options that change nothing here. `num_warps` and `threads` do.
+IGNORED_OPTIONS = [
+    "debug",
+    "enable_fp_fusion",
+    "enable_reflect_ftz",
+    "extern_libs",
+    "ir_override",
+    "launch_pdl",
+    "maxnreg",
+    "num_ctas",
+    "num_stages",
+    "sanitize_overflow",
+]
+
+
+class KernelInterface:
+    """Something to launch with `kernel[grid](...)`. `fn` is what it decorates."""
+
+    fn: Any
+    arg_names: list[str]
+    _jit: JITFunction
+    _launch: Callable[..., CompiledKernel]
+
+    def __init__(self, fn: Any) -> None:
+        self.fn = fn
+        self.__name__: str = fn.__name__
+        self.__qualname__: str = fn.__qualname__
+        self.__module__, self.__doc__ = fn.__module__, fn.__doc__
+
+    def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]:
+        """Binds a grid: up to three sizes, or a function from the arguments, by name, to them."""
+        try:
+            return MethodType(self._launch, grid)
+        except TypeError:
+            raise ArgumentError(f"{self.__name__}(): the grid can't be None") from None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        name = self.__name__
+        raise ArgumentError(f"only a kernel can call {name}(); to launch it: {name}[grid](...)")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.__module__}:{self.__qualname__})"
+
+    def __deepcopy__(self, memo: object) -> KernelInterface:
+        return self
+
+    def __reduce__(self) -> str:
+        """Like a function, a kernel is pickled by its name."""
+        return self.__qualname__
+
+    def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
+        """Compiles what this launch would run, and runs nothing. A dtype may stand for a tensor."""
+        raise NotImplementedError
+
+    def run(self, *args: Any, grid: Grid, warmup: bool = False, **kwargs: Any) -> Any:
+        return self.warmup(*args, grid=grid, **kwargs) if warmup else self[grid](*args, **kwargs)
+
+
+class LaunchedInterface(KernelInterface):
+    """A kernel that has a C++ launcher. It is made at first use, and again if a capture changes."""
+
+    def __init__(self, fn: Any) -> None:
+        super().__init__(fn)
+        self._lock = RLock()
+        self._launcher: _core.Launcher | None = None
+        self._launch = self._relaunch
+
+    def _make_launcher(self) -> _core.Launcher:
+        raise NotImplementedError
+
+    def _current_launcher(self) -> _core.Launcher:
+        with self._lock:
+            if self._launcher is None or not self._launcher.guards.hold():
+                self._launcher = self._make_launcher()
+                self._launch = self._launcher.launch_if_current
+            return self._launcher
+
+    def _relaunch(self, grid: Grid, /, *args: Any, **kwargs: Any) -> Any:
+        """The launcher comes here when its guards fail."""
+        return self._current_launcher().launch(grid, *args, **kwargs)

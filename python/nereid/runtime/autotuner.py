@@ -1,0 +1,166 @@
+"""The `@autotune` and `@heuristics` decorators. The tuning itself is the C++ runtime's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from copy import copy
+from typing import Any
+
+from .. import _core
+from ..errors import ArgumentError, InvalidValueError
+from ._captures import Captures
+from ._config import Config
+from ._hooks import Hooks, Rules, Values, apply_rules
+from ._interface import IGNORED_OPTIONS, Grid, KernelInterface, LaunchedInterface
+
+__all__ = ["Autotuner", "Config", "Heuristics", "autotune", "heuristics"]
+
+
+def _require_kernel(fn: object, decorator: str) -> None:
+    if not isinstance(fn, KernelInterface):
+        raise ArgumentError(f"@{decorator} must be above @jit")
+
+
+class Heuristics(KernelInterface):
+    """A kernel some of whose arguments follow from the others."""
+
+    def __init__(self, fn: KernelInterface, values: Rules) -> None:
+        _require_kernel(fn, "heuristics")
+        super().__init__(fn)
+        self.values, self.arg_names, self._jit = values, fn.arg_names, fn._jit
+        self._launch = self._derive_and_launch
+
+    def _with_derived(self, args: tuple[Any, ...], kwargs: Values) -> Values:
+        named = self._jit._defaults | dict(zip(self.arg_names, args, strict=False)) | kwargs
+        return kwargs | apply_rules(self.values, named)
+
+    def _derive_and_launch(self, grid: Grid, /, *args: Any, **kwargs: Any) -> Any:
+        return self.fn._launch(grid, *args, **self._with_derived(args, kwargs))
+
+    def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
+        return self.fn.warmup(*args, grid=grid, **self._with_derived(args, kwargs))
+
+
+class Autotuner(LaunchedInterface):
+    """A kernel that times its configs, under several mappings each, at its first launch."""
+
+    def __init__(
+        self,
+        fn: KernelInterface,
+        configs: Iterable[Config],
+        key: Iterable[str],
+        prune_configs_by: dict[str, Any] | None = None,
+        reset_to_zero: Iterable[str] | None = None,
+        restore_value: Iterable[str] | None = None,
+        pre_hook: Callable[..., object] | None = None,
+        post_hook: Callable[..., object] | None = None,
+    ) -> None:
+        _require_kernel(fn, "autotune")
+        super().__init__(fn)
+        self.arg_names, self._jit, self.base_fn = fn.arg_names, fn._jit, fn._jit.fn
+        self.configs, self.keys = list(configs or ()) or [Config({})], list(key)
+        self.reset_to_zero = list(reset_to_zero or ())
+        # The runtime restores every tensor that a kernel writes, so these need nothing more.
+        self.restore_value = list(restore_value or ())
+        for name in (*self.reset_to_zero, *self.restore_value):
+            if name not in self.arg_names:
+                raise InvalidValueError(f"{self.__name__}() has no parameter '{name}' to reset")
+
+        # Heuristics below this decorator see each config's values.
+        rules: Rules = {}
+        while isinstance(fn, Heuristics):
+            rules |= fn.values
+            fn = fn.fn
+        if fn is not self._jit:
+            raise InvalidValueError(f"{self.__name__}() has more than one @autotune")
+        self._hook_options = rules, prune_configs_by or {}, pre_hook, post_hook
+        self._hooks = Hooks(self.configs, *self._hook_options)
+
+    def _make_launcher(self) -> _core.Launcher:
+        captures = Captures()
+        configs = captures.guards.elements(captures.guards.item(vars(self), "configs", ()))
+
+        def constants(config: Config) -> dict[str, _core.Constant]:
+            return {
+                name: captures.constant(value)
+                for name, value in config.all_kwargs().items()
+                if name in self.arg_names or name not in ("num_warps", *IGNORED_OPTIONS)
+            }
+
+        kernel = self._jit._read(captures).with_autotune(
+            [(constants(config), config.num_warps or 0) for config in configs],
+            [name for name in self.keys if name in self.arg_names],  # Triton ignores others.
+            self.reset_to_zero,
+        )
+        self._hooks = Hooks(configs, *self._hook_options)
+        hooks = self._hooks if self._hooks.are_needed() else None
+        values = [config.all_kwargs() for config in configs]
+        return _core.Launcher(
+            kernel, captures.guards, self, hooks, self._jit._defaults, values, IGNORED_OPTIONS
+        )
+
+    def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
+        """Compiles each config that pruning leaves, and returns the list of them."""
+        configs = self._hooks.pruned_configs(dict(zip(self.arg_names, args, strict=False)), kwargs)
+        return [self.fn.warmup(*args, grid=grid, **kwargs, **c.all_kwargs()) for c in configs]
+
+    @property
+    def tuning(self) -> _core.TuningResult:
+        """The trials behind the latest launch, each with its mapping, registers and time."""
+        result = self._launcher.kernel.last_tuning() if self._launcher else None
+        if result is None:
+            raise AttributeError(f"{self.__name__}() hasn't been tuned: launch it first")
+        return result
+
+    @property
+    def best_config(self) -> Config:
+        """The one of `configs` that the latest launch used. `tuning` has its mapping."""
+        tuning = self.tuning
+        return self._hooks.configs[tuning.trials[tuning.best].config]
+
+    @property
+    def configs_timings(self) -> dict[Config, list[float]]:
+        """The milliseconds of each trial, thrice, since Triton has three quantiles here.
+
+        A config stands for its fastest trial, and a copy with `mapping` set for each further one.
+        """
+        tuning = self.tuning
+        trials = tuning.trials
+        best = trials.pop(tuning.best)
+        timings: dict[Config, list[float]] = {}
+        for trial in [best, *sorted(trials, key=lambda t: t.microseconds or float("inf"))]:
+            config = self._hooks.configs[trial.config]
+            if config in timings:
+                config = copy(config)
+                config.mapping, config.num_warps = trial.mapping, max(trial.threads // 32, 1)
+            timings[config] = [trial.microseconds / 1e3 or float("inf")] * 3
+        return timings
+
+
+def autotune(
+    configs: Iterable[Config],
+    key: Iterable[str],
+    prune_configs_by: dict[str, Any] | None = None,
+    reset_to_zero: Iterable[str] | None = None,
+    restore_value: Iterable[str] | None = None,
+    pre_hook: Callable[..., object] | None = None,
+    post_hook: Callable[..., object] | None = None,
+    warmup: int | None = None,
+    rep: int | None = None,
+    use_cuda_graph: bool = False,
+    do_bench: object = None,
+    cache_results: bool = False,
+) -> Callable[[KernelInterface], Autotuner]:
+    """Times `configs` and the compiler's own mappings, for each value of the arguments in `key`.
+
+    Tuning leaves no trace in the tensors, and its choice is kept on disk. `pre_hook` and
+    `post_hook` surround each trial. The options from `warmup` on are Triton's, and are ignored.
+    """
+    return lambda fn: Autotuner(
+        fn, configs, key, prune_configs_by, reset_to_zero, restore_value, pre_hook, post_hook
+    )
+
+
+def heuristics(values: Rules) -> Callable[[KernelInterface], Heuristics]:
+    """Computes arguments at each launch. Each function gets the others, by name."""
+    return lambda fn: Heuristics(fn, values)

@@ -1,0 +1,58 @@
+"""The questions that Triton programs commonly ask of `triton.runtime.driver.active`."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from .. import _core
+from ._frameworks import default_stream
+
+# The same on every supported GPU.
+_REGISTERS_A_MULTIPROCESSOR = 65536
+_WARP_SIZE = 32
+# What a thread block may opt in to, in KiB, by compute capability. The others have 99.
+_SHARED_MEMORY = {80: 163, 87: 163, 90: 227, 100: 227, 103: 227}
+
+
+class Target(NamedTuple):
+    backend: str
+    arch: int
+    warp_size: int = _WARP_SIZE
+
+
+def _target_of(device: str) -> Target:
+    if device == "cpu":
+        return Target("cpu", 0)
+    return Target("cuda", int(_core.device_info(device).target.removeprefix("sm_")))
+
+
+class _Driver:
+    @property
+    def utils(self) -> _Driver:
+        return self
+
+    def get_current_target(self) -> Target:
+        return _target_of(default_stream()[0])
+
+    def get_current_device(self) -> int:
+        return int(default_stream()[0].partition(":")[2] or 0)
+
+    def get_active_torch_device(self) -> Any:
+        return import_module("torch").device(default_stream()[0])
+
+    def get_device_properties(self, index: int | None) -> dict[str, int]:
+        device = "cpu" if _core.preferred_device() == "cpu" else f"cuda:{index or 0}"
+        return {
+            "multiprocessor_count": _core.device_info(device).multiprocessors,
+            "max_num_regs": _REGISTERS_A_MULTIPROCESSOR,
+            "max_shared_mem": 1024 * _SHARED_MEMORY.get(_target_of(device).arch, 99),
+            "warpSize": _WARP_SIZE,
+        }
+
+
+class _Drivers:
+    active = _Driver()
+
+
+driver = _Drivers()

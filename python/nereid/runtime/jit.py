@@ -1,0 +1,131 @@
+"""The `@jit` decorator."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from types import FunctionType
+from typing import Any, overload
+
+from .. import _core
+from ..errors import ArgumentError
+from ._arguments import short_dtype_name
+from ._captures import Captures
+from ._interface import IGNORED_OPTIONS, Grid, KernelInterface, LaunchedInterface
+from ._source import Source
+
+__all__ = ["JITFunction", "KernelInterface", "constexpr_function", "jit"]
+
+_Parameters = Iterable[int | str] | None
+
+
+class JITFunction(LaunchedInterface):
+    """A kernel, or a helper that kernels call. `fn` is the Python function."""
+
+    def __init__(
+        self,
+        fn: Callable[..., Any],
+        do_not_specialize: _Parameters = None,
+        do_not_specialize_on_alignment: _Parameters = None,
+    ) -> None:
+        if not isinstance(fn, FunctionType):
+            raise ArgumentError(f"@jit must be the first decorator on a function, not on {fn!r}")
+        super().__init__(inspect.unwrap(fn))
+        self._jit = self
+        self._source = Source(self.fn)
+        self._argument: tuple[_core.Guards, _core.Argument] | None = None
+        self.signature = inspect.signature(self.fn)
+        parameters = self.signature.parameters
+        self.arg_names = list(parameters)
+        self._defaults = {n: p.default for n, p in parameters.items() if p.default is not p.empty}
+        self.do_not_specialize = self._names(do_not_specialize)
+        self.do_not_specialize_on_alignment = self._names(do_not_specialize_on_alignment)
+
+    @property
+    def src(self) -> str:
+        return self._source.text
+
+    def _names(self, parameters: _Parameters) -> list[str]:
+        """The parameters that a list gives by name or position. Triton ignores other entries."""
+        listed = set(parameters or ())
+        return [name for i, name in enumerate(self.arg_names) if {i, name} & listed]
+
+    def _read(self, captures: Captures) -> _core.Kernel:
+        function = captures.function(self)
+        return _core.Kernel(function, self.do_not_specialize, self.do_not_specialize_on_alignment)
+
+    def _make_launcher(self) -> _core.Launcher:
+        captures = Captures()
+        kernel = self._read(captures)
+        return _core.Launcher(
+            kernel, captures.guards, self, None, self._defaults, [], IGNORED_OPTIONS
+        )
+
+    def _as_argument(self) -> _core.Argument:
+        """This function as the value of another kernel's constexpr."""
+        if self._argument is None or not self._argument[0].hold():
+            captures = Captures()
+            self._argument = captures.guards, _core.Argument(captures.function(self))
+        return self._argument[1]
+
+    def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
+        launcher = self._current_launcher()
+
+        def stand_in(index: int, value: Any) -> Any:
+            name = None if launcher.kernel.is_constexpr(index) else short_dtype_name(value)
+            return _core.Argument.any_pointer(name) if name else value
+
+        for index, name in enumerate(self.arg_names):
+            if name in kwargs:
+                kwargs[name] = stand_in(index, kwargs[name])
+        return launcher.warmup(grid, *(stand_in(*pair) for pair in enumerate(args)), **kwargs)
+
+
+@overload
+def jit(fn: Callable[..., Any]) -> JITFunction: ...
+
+
+@overload
+def jit(
+    *,
+    do_not_specialize: _Parameters = None,
+    do_not_specialize_on_alignment: _Parameters = None,
+    version: object = None,
+    repr: object = None,
+    launch_metadata: object = None,
+    debug: bool | None = None,
+    noinline: bool | None = None,
+) -> Callable[[Callable[..., Any]], JITFunction]: ...
+
+
+def jit(
+    fn: Callable[..., Any] | None = None,
+    *,
+    do_not_specialize: _Parameters = None,
+    do_not_specialize_on_alignment: _Parameters = None,
+    version: object = None,
+    repr: object = None,
+    launch_metadata: object = None,
+    debug: bool | None = None,
+    noinline: bool | None = None,
+) -> JITFunction | Callable[[Callable[..., Any]], JITFunction]:
+    """Makes a function a kernel, which is compiled at its first launch with each kind of arguments.
+
+    The two lists name parameters, or give their positions, whose values or alignment shouldn't
+    cause a new compilation. The other options are Triton's, and are ignored.
+    """
+
+    def decorate(fn: Callable[..., Any]) -> JITFunction:
+        return JITFunction(fn, do_not_specialize, do_not_specialize_on_alignment)
+
+    return decorate if fn is None else decorate(fn)
+
+
+class _ConstexprFunction(JITFunction):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.fn(*args, **kwargs)
+
+
+def constexpr_function(fn: Callable[..., Any]) -> JITFunction:
+    """A helper that the host may call too. In a kernel it is compiled like any other helper."""
+    return _ConstexprFunction(fn)

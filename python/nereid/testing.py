@@ -1,0 +1,125 @@
+"""Timing, with the signatures of `triton.testing`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from time import perf_counter
+from typing import Any
+
+from . import _core
+from .errors import InvalidValueError
+from .runtime._frameworks import default_stream
+
+__all__ = ["Benchmark", "do_bench", "perf_report"]
+
+
+def _quantile(ordered: list[float], fraction: float) -> float:
+    if not 0 <= fraction <= 1:
+        raise InvalidValueError(f"quantiles must be between 0 and 1, not {fraction}")
+    index, rest = divmod(fraction * (len(ordered) - 1), 1)
+    low, high = ordered[int(index)], ordered[min(int(index) + 1, len(ordered) - 1)]
+    return low + rest * (high - low)
+
+
+_SUMMARIES: dict[str, Callable[[list[float]], Any]] = {
+    "min": min,
+    "max": max,
+    "mean": lambda times: sum(times) / len(times),
+    "median": lambda times: _quantile(sorted(times), 0.5),
+    "all": list,
+}
+
+
+def do_bench(
+    fn: Callable[[], object],
+    warmup: float = 25,
+    rep: float = 100,
+    grad_to_none: Iterable[Any] | None = None,
+    quantiles: Sequence[float] | None = None,
+    return_mode: str = "mean",
+) -> Any:
+    """The milliseconds that `fn` takes on the current stream, with a cold L2 cache.
+
+    `warmup` and `rep` are how many milliseconds to spend before measuring, and on it. The result
+    is the `quantiles`, or else the "min", "max", "mean", "median" or "all" of the times.
+    """
+    if return_mode not in _SUMMARIES:
+        raise InvalidValueError(f"return_mode must be one of {', '.join(_SUMMARIES)}")
+    tensors = list(grad_to_none or ())
+    fn()
+    device, stream = default_stream()
+
+    def measure_for(milliseconds: float) -> list[float]:
+        times: list[float] = []
+        deadline = perf_counter() + milliseconds / 1e3
+        while not times or perf_counter() < deadline:
+            for tensor in tensors:
+                tensor.grad = None
+            times.append(_core.milliseconds(fn, device, stream))
+        return times
+
+    measure_for(warmup)
+    times = measure_for(rep)
+    if quantiles is None:
+        return _SUMMARIES[return_mode](times)
+    results = [_quantile(sorted(times), fraction) for fraction in quantiles]
+    return results[0] if len(results) == 1 else results
+
+
+class Benchmark:
+    """A table for `perf_report`: a row for each of `x_vals`, a column for each of `line_vals`."""
+
+    def __init__(
+        self,
+        x_names: list[str],
+        x_vals: list[Any],
+        line_arg: str,
+        line_vals: list[Any],
+        line_names: list[str],
+        plot_name: str,
+        args: dict[str, Any],
+        **plot_options: Any,
+    ) -> None:
+        self.x_names, self.x_vals, self.args, self.plot_name = x_names, x_vals, args, plot_name
+        self.line_arg, self.line_vals, self.line_names = line_arg, line_vals, line_names
+
+
+class _Report:
+    def __init__(self, fn: Callable[..., Any], benchmarks: Benchmark | list[Benchmark]) -> None:
+        self.fn = fn
+        self.benchmarks = [benchmarks] if isinstance(benchmarks, Benchmark) else benchmarks
+
+    def _table(self, benchmark: Benchmark, extra: dict[str, Any]) -> list[list[str]]:
+        table = [[*benchmark.x_names, *benchmark.line_names]]
+        for x in benchmark.x_vals:
+            values = x if isinstance(x, list | tuple) else [x] * len(benchmark.x_names)
+            arguments = dict(zip(benchmark.x_names, values, strict=True)) | benchmark.args | extra
+            table.append([str(value) for value in values])
+            for line in benchmark.line_vals:
+                result = self.fn(**arguments, **{benchmark.line_arg: line})
+                table[-1].append(f"{result[0] if isinstance(result, Sequence) else result:.6g}")
+        return table
+
+    def run(
+        self, show_plots: bool = False, print_data: bool = False, save_path: str = "", **extra: Any
+    ) -> None:
+        """Measures each table, then prints it or saves it as CSV. It draws no plots."""
+        for benchmark in self.benchmarks:
+            table = self._table(benchmark, extra)
+            if print_data or show_plots:
+                widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+                print(f"{benchmark.plot_name}:")
+                for row in table:
+                    print("  ".join(map(str.rjust, row, widths)))
+            if save_path:
+                import csv
+
+                os.makedirs(save_path, exist_ok=True)
+                with open(f"{save_path}/{benchmark.plot_name}.csv", "w", newline="") as file:
+                    csv.writer(file).writerows(table)
+
+
+def perf_report(benchmarks: Benchmark | list[Benchmark]) -> Callable[[Callable[..., Any]], _Report]:
+    """Decorates a function that measures one cell of each table. The result has `run`."""
+    return lambda fn: _Report(fn, benchmarks)

@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+
+import pytest
+
+# Before the library reads it, so that no test sees an earlier run's cache.
+_cache = tempfile.TemporaryDirectory(prefix="nereid-pytest-")
+os.environ["NEREID_CACHE_DIR"] = _cache.name
+
+
+@pytest.fixture
+def run_python(tmp_path):
+    """Runs a script in a new process, and returns what it printed."""
+
+    def run(source, *arguments, flags=(), **environment):
+        script = tmp_path / "script.py"
+        script.write_text(textwrap.dedent(source))
+        command = [sys.executable, *flags, script, *arguments]
+        result = subprocess.run(
+            command, capture_output=True, text=True, env=os.environ | environment, timeout=300
+        )
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    return run

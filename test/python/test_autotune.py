@@ -1,0 +1,171 @@
+import itertools
+
+import nereid
+import nereid.language as tl
+import numpy as np
+import pytest
+
+BLOCKS = (16, 64)
+_salts = itertools.count()
+
+
+def configs(**options):
+    return [nereid.Config({"BLOCK": block}, **options) for block in BLOCKS]
+
+
+def grid(arguments):
+    return (nereid.cdiv(arguments["n"], arguments["BLOCK"]),)
+
+
+@pytest.fixture
+def increment():
+    """A kernel that adds one in place, and that no earlier test has tuned."""
+    salt = next(_salts)
+
+    @nereid.jit
+    def increment(x, n, BLOCK: tl.constexpr, EVEN: tl.constexpr = False):
+        tl.static_assert(BLOCK <= 64 + salt, "too large")
+        i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+        if EVEN:
+            tl.store(x + i, tl.load(x + i) + 1)
+        else:
+            tl.store(x + i, tl.load(x + i, i < n) + 1, i < n)
+
+    return increment
+
+
+def check(kernel, n=100):
+    x = np.arange(200, dtype=np.int32)
+    compiled = kernel[grid](x, n)
+    np.testing.assert_array_equal(x, np.arange(200) + (np.arange(200) < n))
+    return compiled
+
+
+def test_tuning_leaves_no_trace_and_reports_its_trials(increment):
+    kernel = nereid.autotune(configs(), key=["n"])(increment)
+    assert kernel.fn is increment and not hasattr(kernel, "best_config")
+    compiled = check(kernel)
+    timings = kernel.configs_timings
+    assert kernel.best_config in kernel.configs
+    assert min(timings, key=timings.get) is kernel.best_config
+    assert len(timings) == len(kernel.tuning.trials) and set(kernel.configs) <= set(timings)
+    assert compiled.mapping == kernel.tuning.trials[kernel.tuning.best].mapping
+    assert f"<{kernel.best_config.kwargs['BLOCK']}x" in compiled.asm["block"]
+
+
+def test_each_value_of_the_key_is_tuned_once(increment):
+    kernel = nereid.autotune(configs(), key=["n"])(increment)
+    before = nereid.counters().tunings
+    for n in (100, 101, 100, 101):
+        check(kernel, n)
+    assert nereid.counters().tunings == before + 2
+
+
+def test_reset_to_zero_and_restore_value(increment):
+    x, seen = np.full(16, 5, np.int32), []
+    kernel = nereid.autotune(
+        configs(),
+        key=[],
+        reset_to_zero=["x"],
+        restore_value=["x"],
+        post_hook=lambda arguments, exception: seen.append(arguments["x"][0]),
+    )(increment)
+    kernel[grid](x, 16)
+    assert set(seen) == {1} and list(x) == [6] * 16
+
+
+def test_hooks(increment):
+    events = []
+    kernel = nereid.autotune(
+        configs(pre_hook=lambda arguments: events.append("config")),
+        key=[],
+        pre_hook=lambda arguments, reset_only=False: events.append(
+            "reset" if reset_only else "pre"
+        ),
+        post_hook=lambda arguments, exception: events.append("post"),
+    )(increment)
+    check(kernel)
+    check(kernel)
+    trials = len(events) // 3 - 1
+    assert trials >= 2
+    assert events == ["config", "pre", "post"] * trials + ["reset", "config", "config"]
+
+
+def test_a_failing_hook_loses_no_data(increment):
+    def fail(arguments, exception):
+        raise ZeroDivisionError
+
+    x = np.zeros(16, np.int32)
+    with pytest.raises(ZeroDivisionError):
+        nereid.autotune(configs(), key=[], post_hook=fail)(increment)[grid](x, 16)
+    assert not x.any()
+
+
+@pytest.mark.parametrize(
+    "pruning",
+    [
+        {"early_config_prune": lambda all, named, **_: [all[named["n"] // 100]]},
+        {"perf_model": lambda BLOCK, n, **_: n / BLOCK, "top_k": 1},
+    ],
+)
+def test_pruning(increment, pruning):
+    kernel = nereid.autotune(configs(), key=[], prune_configs_by=pruning)(increment)
+    check(kernel)
+    assert {config.kwargs["BLOCK"] for config in kernel.configs_timings} == {64}
+
+
+def test_a_config_that_fails_a_static_assert_is_skipped(increment):
+    kernel = nereid.autotune([nereid.Config({"BLOCK": 1024}), *configs()], key=[])(increment)
+    check(kernel)
+    assert kernel.best_config.kwargs["BLOCK"] in BLOCKS
+
+
+def test_heuristics_below_autotune_see_each_config(increment):
+    seen = set()
+
+    def is_even(arguments):
+        seen.add(arguments["BLOCK"])
+        return arguments["n"] % arguments["BLOCK"] == 0
+
+    kernel = nereid.autotune(configs(), key=[])(nereid.heuristics({"EVEN": is_even})(increment))
+    for n in (128, 112, 100):
+        check(kernel, n)
+    assert seen == set(BLOCKS)
+
+
+def test_heuristics_above_autotune_and_alone(increment):
+    tuned = nereid.autotune(configs(), key=["EVEN"])(increment)
+    check(nereid.heuristics({"EVEN": lambda a: a["n"] % 64 == 0})(tuned), 128)
+    rules = {
+        "BLOCK": lambda a: nereid.next_power_of_2(a["n"]),
+        "EVEN": lambda a: a["n"] == a["BLOCK"],
+        "num_warps": lambda a: 2,
+    }
+    for n in (32, 33):
+        check(nereid.heuristics(rules)(increment), n)
+
+
+def test_changed_configs_take_effect(increment):
+    kernel = nereid.autotune(configs(), key=[])(increment)
+    check(kernel)
+    kernel.configs = [nereid.Config({"BLOCK": 8})]
+    check(kernel)
+    assert kernel.best_config.kwargs == {"BLOCK": 8}
+
+
+def test_warmup_compiles_each_config(increment):
+    kernel = nereid.autotune(configs(), key=[])(increment)
+    compiled = kernel.warmup(np.zeros(1, np.int32), 1, grid=grid)
+    assert [f"<{b}x" in c.asm["block"] for b, c in zip(BLOCKS, compiled, strict=True)] == [True] * 2
+
+
+def test_errors_name_their_cause(increment):
+    x = np.zeros(1, np.int32)
+    with pytest.raises(nereid.ArgumentError, match="'BLOCK' comes from the autotuner"):
+        nereid.autotune(configs(), key=[])(increment)[(1,)](x, 1, BLOCK=16)
+    with pytest.raises(nereid.Error, match="BLOK"):
+        nereid.autotune([nereid.Config({"BLOK": 1})], key=[])(increment)[(1,)](x, 1)
+    with pytest.raises(ValueError, match="no parameter 'y'"):
+        nereid.autotune(configs(), key=[], restore_value=["y"])(increment)
+    with pytest.raises(TypeError, match="above @jit"):
+        nereid.autotune(configs(), key=[])(increment.fn)

@@ -1,0 +1,89 @@
+"""What needs a process of its own: imports, `python -m nereid`, and the cache on disk."""
+
+import subprocess
+import sys
+
+TRITON_PROGRAM = """
+    import sys
+
+    import numpy as np
+    import triton
+    import triton.language as tl
+    from triton.language.extra import libdevice
+    from triton.language.extra.cuda.libdevice import tanh
+    from triton.language.math import exp2
+    from triton.runtime.errors import OutOfResources
+
+    @triton.autotune([triton.Config({"N": n}) for n in (1, 2)], key=[])
+    @triton.jit
+    def kernel(out, x, N: tl.constexpr):
+        tl.store(out + tl.arange(0, N), exp2(x))
+
+    if __name__ == "__main__":
+        import nereid
+
+        assert triton is nereid and tl is nereid.language and tanh is libdevice.tanh
+        assert triton.__version__.startswith("3.6")
+        out = np.zeros(2, np.float32)
+        kernel[(1,)](out, float(sys.argv[1]))
+        totals = nereid.counters()
+        print(out[0], totals.analyses + totals.compiles > 0, totals.tunings)
+"""
+
+
+def test_importing_loads_no_framework_and_no_driver(run_python):
+    loaded = run_python("""
+        import sys
+        import nereid, nereid.language
+        print({"torch", "numpy", "cupy", "triton"} & set(sys.modules))
+        print("libcuda" in open("/proc/self/maps").read())
+    """)
+    assert loaded.split() == ["set()", "False"]
+
+
+def test_a_triton_program_runs_and_then_finds_the_cache_warm(run_python, tmp_path):
+    options = {"flags": ("-m", "nereid"), "NEREID_CACHE_DIR": str(tmp_path / "cache")}
+    assert run_python(TRITON_PROGRAM, "3", **options) == "8.0 True 1"
+    assert run_python(TRITON_PROGRAM, "4", **options) == "16.0 False 0"
+
+
+def test_replace_triton_hides_an_installed_triton(run_python, tmp_path):
+    (tmp_path / "triton").mkdir()
+    (tmp_path / "triton/__init__.py").touch()
+    (tmp_path / "triton/only_there.py").touch()
+    printed = run_python("""
+        import importlib.util
+        import nereid, triton.only_there
+        print(triton is nereid)
+        nereid.replace_triton()
+        import triton
+        print(triton is nereid, importlib.util.find_spec("triton.only_there"))
+    """)
+    assert printed.split() == ["False", "True", "None"]
+
+
+def test_usage_errors(tmp_path):
+    def status(*words):
+        command = [sys.executable, "-m", "nereid", *words]
+        return subprocess.run(command, capture_output=True).returncode
+
+    assert (status("--help"), status(), status(tmp_path / "absent.py")) == (0, 2, 1)
+
+
+def test_a_forked_child_can_launch(run_python):
+    printed = run_python("""
+        import os
+        import nereid, nereid.language as tl, numpy as np
+
+        @nereid.jit
+        def kernel(out, VALUE: tl.constexpr):
+            tl.store(out + tl.program_id(0), VALUE)
+
+        out = np.zeros(1000, np.int32)
+        kernel[(1000,)](out, 1)
+        if os.fork() == 0:
+            kernel[(1000,)](out, 2)
+            os._exit(int(out.min()))
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """)
+    assert printed == "2"
