@@ -1,0 +1,62 @@
+#ifndef NEREID_ANALYSIS_ACCESSES_H
+#define NEREID_ANALYSIS_ACCESSES_H
+
+#include "mlir/IR/Operation.h"
+#include "llvm/ADT/SmallBitVector.h"
+
+namespace nereid::ir {
+
+/// A load, a store or an atomic of block IR.
+struct Access {
+  mlir::Operation *op;
+  mlir::Value pointer;
+  mlir::Value mask; ///< Null if there is none.
+
+  static std::optional<Access> of(mlir::Operation *op);
+
+  bool writes() const;
+  /// Whether another program may be meant to change what it returns: it is a volatile load, or an
+  /// atomic whose result is used.
+  bool observes() const;
+  /// The size of one element in memory.
+  int size() const;
+};
+
+/// Whether `op` is a loop that may go on until another program changes memory.
+bool isPollingLoop(mlir::Operation *op);
+
+/// The kernel's arguments that a pointer may come from.
+struct Origins {
+  llvm::SmallBitVector arguments;
+  bool untraced = false; ///< It may have been made from an integer, so it can point anywhere.
+
+  static Origins join(Origins a, const Origins &b);
+  void print(llvm::raw_ostream &os) const;
+  bool operator==(const Origins &) const = default;
+};
+
+/// Which arguments each access of a kernel reaches.
+class AccessAnalysis {
+public:
+  explicit AccessAnalysis(mlir::Operation *kernel);
+
+  Origins originsOf(mlir::Value pointer) const;
+  /// Everything that the kernel may write through.
+  const Origins &written() const { return writes; }
+
+  /// Whether both may reach one byte. Unless the kernel is `nereid.disjoint`, all arguments count
+  /// as one.
+  bool mayOverlap(const Origins &a, const Origins &b) const;
+  /// Whether the access reads memory that nothing changes while the kernel runs.
+  bool isInvariant(const Access &access) const;
+
+private:
+  llvm::DenseMap<mlir::Value, Origins> origins;
+  Origins writes;
+  bool disjoint = false;
+  bool synchronizes = false; ///< With other kernels, perhaps, which then write what this one reads.
+};
+
+} // namespace nereid::ir
+
+#endif // NEREID_ANALYSIS_ACCESSES_H

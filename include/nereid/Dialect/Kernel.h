@@ -1,0 +1,38 @@
+// What passes record on a kernel, as attributes, for later passes and for the artifact.
+
+#ifndef NEREID_DIALECT_KERNEL_H
+#define NEREID_DIALECT_KERNEL_H
+
+#include "nereid/Support/KernelABI.h"
+#include "nereid/Support/Mapping.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace nereid::ir {
+
+/// `nereid.mapping = array<i32: threads, blockThreads>`. Fails, with an error, if there is none.
+mlir::FailureOr<Mapping> mappingOf(mlir::Operation *kernel);
+void setMapping(mlir::Operation *kernel, Mapping mapping);
+
+/// `nereid.shared_bytes`: the shared memory of each thread block.
+int sharedBytesOf(mlir::Operation *kernel);
+void setSharedBytes(mlir::Operation *kernel, int bytes);
+
+/// An argument that the launch supplies unasked, added if it is new. It has the attribute
+/// `nereid.hidden = array<i32: kind, argument>`, where `argument` counts the function's own.
+mlir::Value hiddenParameter(mlir::FunctionOpInterface kernel, KernelParameter parameter);
+/// What the launch must pass for each argument of the function.
+KernelParameter parameterOf(mlir::FunctionOpInterface kernel, unsigned argument);
+
+/// `nereid.faults`: an assertion that has been lowered.
+struct Fault {
+  mlir::Location location;
+  mlir::StringAttr message;
+  bool isBoundsCheck;
+};
+llvm::SmallVector<Fault> faultsOf(mlir::Operation *kernel);
+void setFaults(mlir::Operation *kernel, llvm::ArrayRef<Fault> faults);
+
+} // namespace nereid::ir
+
+#endif // NEREID_DIALECT_KERNEL_H

@@ -1,0 +1,118 @@
+#include "nereid/Analysis/Accesses.h"
+#include "ForwardSolver.h"
+#include "nereid/Dialect/BlockOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+
+std::optional<Access> Access::of(Operation *op) {
+  return llvm::TypeSwitch<Operation *, std::optional<Access>>(op)
+      .Case<LoadOp, StoreOp, AtomicOp>(
+          [](auto access) { return Access{access, access.getPointer(), access.getMask()}; })
+      .Default(std::nullopt);
+}
+
+bool Access::writes() const { return !isa<LoadOp>(op); }
+
+bool Access::observes() const {
+  auto load = dyn_cast<LoadOp>(op);
+  return load ? load.getIsVolatile() : !op->use_empty();
+}
+
+int Access::size() const { return elementBytes(pointeeLike(pointer.getType())); }
+
+bool isPollingLoop(Operation *op) {
+  auto findObserver = [](Operation *inner) {
+    std::optional<Access> access = Access::of(inner);
+    return access && access->observes() ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return isa<scf::WhileOp>(op) && op->walk(findObserver).wasInterrupted();
+}
+
+Origins Origins::join(Origins a, const Origins &b) {
+  a.arguments |= b.arguments;
+  a.untraced |= b.untraced;
+  return a;
+}
+
+void Origins::print(raw_ostream &os) const {
+  os << "arguments [";
+  llvm::interleaveComma(arguments.set_bits(), os);
+  os << (untraced ? "] or anywhere" : "]");
+}
+
+namespace {
+
+using Lattice = FactLattice<Origins>;
+
+bool isPointer(Value value) { return isa<PointerType>(getElementTypeOrSelf(value)); }
+
+class Propagation : public dataflow::SparseForwardDataFlowAnalysis<Lattice> {
+public:
+  using SparseForwardDataFlowAnalysis::SparseForwardDataFlowAnalysis;
+
+  LogicalResult visitOperation(Operation *op, ArrayRef<const Lattice *> operands,
+                               ArrayRef<Lattice *> results) override {
+    for (Lattice *result : results) {
+      if (!isPointer(result->getAnchor()))
+        continue;
+      if (op->getNumRegions() > 0 || llvm::none_of(op->getOperands(), isPointer))
+        setToEntryState(result);
+      for (const Lattice *operand : operands)
+        propagateIfChanged(result, result->join(operand->getValue()));
+    }
+    return success();
+  }
+
+  void setToEntryState(Lattice *lattice) override {
+    Value value = lattice->getAnchor();
+    if (!isPointer(value))
+      return;
+    auto argument = dyn_cast<BlockArgument>(value);
+    Origins origins;
+    if (argument && isa<FunctionOpInterface>(argument.getOwner()->getParentOp())) {
+      origins.arguments.resize(argument.getOwner()->getNumArguments());
+      origins.arguments.set(argument.getArgNumber());
+    } else {
+      origins.untraced = true;
+    }
+    propagateIfChanged(lattice, lattice->join({origins}));
+  }
+};
+
+} // namespace
+
+AccessAnalysis::AccessAnalysis(Operation *kernel)
+    : origins(solveForward<Origins, Propagation>(kernel)),
+      disjoint(kernel->hasAttr(kDisjointAttr)) {
+  kernel->walk([&](Operation *op) {
+    std::optional<Access> access = Access::of(op);
+    if (access && access->writes())
+      writes = Origins::join(writes, originsOf(access->pointer));
+    auto atomic = dyn_cast<AtomicOp>(op);
+    if (access && access->observes() && (!atomic || atomic.getOrdering() != Ordering::Relaxed))
+      synchronizes = true;
+  });
+}
+
+Origins AccessAnalysis::originsOf(Value pointer) const {
+  return origins.lookup_or(pointer, Origins{{}, /*untraced=*/true});
+}
+
+bool AccessAnalysis::mayOverlap(const Origins &a, const Origins &b) const {
+  auto isEmpty = [](const Origins &some) { return some.arguments.none() && !some.untraced; };
+  if (isEmpty(a) || isEmpty(b))
+    return false;
+  return !disjoint || a.untraced || b.untraced || a.arguments.anyCommon(b.arguments);
+}
+
+bool AccessAnalysis::isInvariant(const Access &access) const {
+  return !synchronizes && !access.writes() && !mayOverlap(originsOf(access.pointer), writes);
+}
+
+} // namespace nereid::ir

@@ -1,0 +1,118 @@
+#include "nereid/Analysis/Hazards.h"
+#include "nereid/Dialect/BlockOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+namespace {
+
+/// The distance between two addresses, as a constant plus multiples of values. A block stands for
+/// its first element. It holds modulo 2^32, which makes 32-bit offsets exact.
+class Distance {
+public:
+  explicit Distance(Operation *loop, const StrideAnalysis &strides)
+      : loop(loop), strides(strides) {}
+
+  void add(Value value, uint32_t factor, int depth = 0) {
+    Operation *op = depth < kMaxDepth ? value.getDefiningOp() : nullptr;
+    auto addOperand = [&](int number, uint32_t scale) {
+      add(op->getOperand(number), factor * scale, depth + 1);
+    };
+    APInt known;
+    if (!op || elementBytes(value.getType()) < 4) {
+      addTerm(value, factor);
+    } else if (matchPattern(value, m_ConstantInt(&known))) {
+      constant += factor * uint32_t(known.getSExtValue());
+    } else if (isa<AddPtrOp, arith::AddIOp, arith::SubIOp>(op)) {
+      addOperand(0, 1);
+      addOperand(1, isa<AddPtrOp>(op)        ? elementBytes(pointeeLike(value.getType()))
+                    : isa<arith::SubIOp>(op) ? -1
+                                             : 1);
+    } else if (isa<arith::MulIOp>(op) && matchPattern(op->getOperand(1), m_ConstantInt(&known))) {
+      addOperand(0, uint32_t(known.getSExtValue()));
+    } else if (isa<SplatOp, BroadcastOp, ReshapeOp, TransposeOp, HintOp, PointerCastOp,
+                   arith::ExtSIOp, arith::ExtUIOp>(op) &&
+               elementBytes(op->getOperand(0).getType()) >= 4) {
+      addOperand(0, 1);
+    } else if (!isa<ArangeOp>(op)) {
+      addTerm(value, factor);
+    }
+  }
+
+  /// The trailing zeros of all but the constant.
+  int zerosOfTerms() const {
+    int zeros = varyingZeros;
+    for (auto [value, factor] : terms)
+      zeros = std::min(zeros, zerosOf(value, factor));
+    return zeros;
+  }
+
+  uint32_t constant = 0;
+
+private:
+  static constexpr int kMaxDepth = 12;
+
+  int zerosOf(Value value, uint32_t factor) const {
+    return std::min(strides.of(value).zeros + llvm::countr_zero(factor), 32);
+  }
+
+  /// What changes between iterations can't cancel.
+  void addTerm(Value value, uint32_t factor) {
+    if (loop && loop->isAncestor(value.getParentBlock()->getParentOp()))
+      varyingZeros = std::min(varyingZeros, zerosOf(value, factor));
+    else
+      terms[value] += factor;
+  }
+
+  Operation *loop;
+  const StrideAnalysis &strides;
+  llvm::SmallDenseMap<Value, uint32_t> terms;
+  int varyingZeros = 32;
+};
+
+} // namespace
+
+/// The bytes from an access's first address to its end, if its elements are distinct and at known,
+/// positive distances.
+static std::optional<int64_t> spanOf(const Strides &pointers, int size) {
+  auto sorted = pointers.ofBit;
+  llvm::sort(sorted);
+  int64_t span = size;
+  for (std::optional<int64_t> stride : sorted) {
+    if (!stride || *stride < span || *stride > 1 << 28)
+      return std::nullopt;
+    span += *stride;
+  }
+  return span;
+}
+
+bool mayMeetAcrossThreads(const Access &earlier, const Access &later, Operation *loop, int teamBits,
+                          const StrideAnalysis &strides) {
+  if (teamBits == 0)
+    return false;
+  // Of the threads that hold copies, all make a plain load, and the first makes any other access.
+  Layout layout = Layout::of(earlier.pointer.getType(), teamBits);
+  auto isByFirstCopy = [](const Access &access) { return access.writes() || access.observes(); };
+  bool sameOwners = layout == Layout::of(later.pointer.getType(), teamBits) &&
+                    (layout.copyMask() == 0 || (isByFirstCopy(earlier) && isByFirstCopy(later)));
+  if (sameOwners && layout.indexBits == 0)
+    return false;
+
+  Strides first = strides.of(earlier.pointer), second = strides.of(later.pointer);
+  std::optional<int64_t> span = spanOf(first, earlier.size());
+  if (!span || first.ofBit != second.ofBit || earlier.size() != later.size())
+    return true;
+
+  Distance distance(loop, strides);
+  distance.add(earlier.pointer, 1);
+  distance.add(later.pointer, -1);
+  int64_t period = int64_t(1) << distance.zerosOfTerms(), phase = distance.constant % period;
+  if (phase == 0)
+    return !sameOwners || period < *span;
+  return phase < *span || period - phase < *span;
+}
+
+} // namespace nereid::ir
