@@ -1,0 +1,28 @@
+#ifndef NEREID_TRANSFORMS_PASSES_H
+#define NEREID_TRANSFORMS_PASSES_H
+
+#include "nereid/Support/Mapping.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace nereid::ir {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "nereid/Transforms/Passes.h.inc"
+
+// The pipelines, in order. Each runs on a `func.func`.
+
+/// `nereid-simplify`: checks, specializes and cleans up block IR, whatever the mapping.
+void buildSimplifyPipeline(mlir::OpPassManager &kernel);
+/// `nereid-lay-out`: fits block IR to a mapping.
+void buildLayoutPipeline(mlir::OpPassManager &kernel, Mapping mapping);
+/// `nereid-to-threads`: from laid-out block IR to thread IR.
+void buildThreadPipeline(mlir::OpPassManager &kernel);
+
+void registerPipelines();
+
+} // namespace nereid::ir
+
+#endif // NEREID_TRANSFORMS_PASSES_H

@@ -1,0 +1,91 @@
+#ifndef NEREID_TRANSFORMS_PASSES_TD
+#define NEREID_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class KernelPass<string name> : Pass<"nereid-" # name, "::mlir::func::FuncOp">;
+
+def CheckInput : KernelPass<"check-input"> {
+  let summary = "Refuses what isn't block IR";
+  let description = [{
+    Valid MLIR can hold ops, types and control flow that later passes don't expect. This pass names
+    the first of them, so that they can rely on its absence.
+  }];
+}
+
+def Specialize : KernelPass<"specialize"> {
+  let summary = "Replaces each argument that has a `nereid.value` with that constant";
+  let description = [{
+    The argument stays, so that a launch needn't know. Block sizes are already constants, because
+    the front end binds constexprs.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def FoldRanges : KernelPass<"fold-ranges"> {
+  let summary = "Folds the comparisons and masks that integer ranges decide";
+  let description = [{
+    In block IR a mask folds if it is the same for all elements. In thread IR it folds register by
+    register, so a row of 50257 in a block of 65536 neither loads nor stores its last registers.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
+}
+
+def CheckBounds : KernelPass<"check-bounds"> {
+  let summary = "Tests every access against the extent of its argument";
+  let description = [{
+    An element out of bounds is reported and masked off. The extents become hidden parameters.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::nereid::ir::NereidDialect"];
+}
+
+def AssignLayouts : KernelPass<"assign-layouts"> {
+  let summary = "Gives each block a layout for a team of the given size";
+  let description = [{
+    Blocks that must agree form a group. The largest groups take their layouts from their memory
+    accesses, and the smaller ones that they broadcast from or reduce to follow. Index arithmetic
+    belongs to no group: it is recomputed in each layout that needs it. A `convert_layout` remains
+    only where two groups really disagree.
+  }];
+  let options = [
+    Option<"threads", "threads", "int", "128", "Threads in a program's team">,
+    Option<"blockThreads", "block-threads", "int", "128", "Threads in a thread block">,
+  ];
+  let dependentDialects = ["::nereid::ir::NereidDialect"];
+}
+
+def OrderAccesses : KernelPass<"order-accesses"> {
+  let summary = "Keeps a program's accesses in program order between its threads";
+  let description = [{
+    Adds a barrier between two accesses if one writes and different threads may reach the same
+    address, and around atomics that release or acquire. Drops an atomic's ordering where there is
+    nothing for it to order.
+  }];
+  let dependentDialects = ["::nereid::ir::NereidDialect"];
+}
+
+def Distribute : KernelPass<"distribute"> {
+  let summary = "Turns a program in block IR into one thread of it, in thread IR";
+  let description = [{
+    Each block becomes the vector of one thread's registers, and whatever crosses threads becomes
+    shuffles, shared memory or an exchange in the cluster.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect", "::nereid::ir::NereidDialect"];
+}
+
+def DefineArithmetic : KernelPass<"define-arithmetic"> {
+  let summary = "Gives a result to the integer arithmetic that LLVM leaves undefined";
+  let description = [{
+    Masked elements often divide by zero, which mustn't trap or taint the others. A zero divisor
+    acts as one, the lowest integer over -1 is itself, and a shift by the width or more shifts
+    everything out. A loop stops before its index would overflow.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
+def PrintAnalyses : KernelPass<"print-analyses"> {
+  let summary = "Remarks on the strides, range and origins of each op marked `show`";
+}
+
+#endif // NEREID_TRANSFORMS_PASSES_TD

@@ -1,0 +1,18 @@
+nereid_add_layer(Transforms
+  AssignLayouts.cpp
+  Builder.cpp
+  CheckBounds.cpp
+  CheckInput.cpp
+  Coalescing.cpp
+  DefineArithmetic.cpp
+  Distribute/Combining.cpp
+  Distribute/Debugging.cpp
+  Distribute/Distribute.cpp
+  Distribute/Memory.cpp
+  Distribute/Movement.cpp
+  Distribute/Team.cpp
+  FoldRanges.cpp
+  OrderAccesses.cpp
+  Pipelines.cpp
+  PrintAnalyses.cpp
+  Specialize.cpp)

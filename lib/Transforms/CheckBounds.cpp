@@ -1,0 +1,66 @@
+#include "nereid/Analysis/Accesses.h"
+#include "nereid/Dialect/BlockOps.h"
+#include "nereid/Dialect/Kernel.h"
+#include "nereid/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+#define GEN_PASS_DEF_CHECKBOUNDS
+#include "nereid/Transforms/Passes.h.inc"
+
+static void guard(func::FuncOp kernel, const Access &access, const Origins &origins) {
+  ImplicitLocOpBuilder b(access.op->getLoc(), access.op);
+  Type addressType = like(access.pointer.getType(), b.getI64Type());
+  auto spread = [&](Value scalar) -> Value {
+    return isa<TensorType>(addressType) ? SplatOp::create(b, addressType, scalar) : scalar;
+  };
+  Value first = PointerCastOp::create(b, addressType, access.pointer);
+  Value last = arith::AddIOp::create(
+      b, first, spread(arith::ConstantIntOp::create(b, access.size() - 1, 64)));
+
+  Value inside = arith::ConstantOp::create(b, b.getZeroAttr(maskLike(addressType)));
+  SmallVector<std::string> names;
+  for (int argument : origins.arguments.set_bits()) {
+    using enum KernelParameter::Kind;
+    Value begin = spread(hiddenParameter(kernel, {Begin, argument}));
+    Value end = spread(hiddenParameter(kernel, {End, argument}));
+    Value within =
+        arith::AndIOp::create(b, arith::CmpIOp::create(b, arith::CmpIPredicate::uge, first, begin),
+                              arith::CmpIOp::create(b, arith::CmpIPredicate::ult, last, end));
+    inside = b.createOrFold<arith::OrIOp>(within, inside);
+    auto name = kernel.getArgAttrOfType<StringAttr>(argument, kNameAttr);
+    names.push_back(name ? "'" + name.str() + "'" : "argument " + std::to_string(argument));
+  }
+
+  // A mask must be on no more than its element is inside.
+  Value fine = inside, mask = inside;
+  if (access.mask) {
+    fine = arith::CmpIOp::create(b, arith::CmpIPredicate::ule, access.mask, inside);
+    mask = arith::AndIOp::create(b, access.mask, inside);
+  }
+  std::string message = access.op->getName().stripDialect().str() + " out of the bounds of " +
+                        llvm::join(names, " or ");
+  AssertOp::create(b, fine, message, /*bounds=*/true);
+  llvm::TypeSwitch<Operation *>(access.op).Case<LoadOp, StoreOp, AtomicOp>(
+      [&](auto op) { op.getMaskMutable().assign(mask); });
+}
+
+namespace {
+struct CheckBounds : impl::CheckBoundsBase<CheckBounds> {
+  void runOnOperation() override {
+    const auto &accesses = getAnalysis<AccessAnalysis>();
+    getOperation().walk([&](Operation *op) {
+      if (std::optional<Access> access = Access::of(op))
+        if (Origins origins = accesses.originsOf(access->pointer); !origins.untraced)
+          guard(getOperation(), *access, origins);
+    });
+  }
+};
+} // namespace
+
+} // namespace nereid::ir

@@ -1,0 +1,95 @@
+#include "nereid/Dialect/BlockOps.h"
+#include "nereid/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+#define GEN_PASS_DEF_CHECKINPUT
+#include "nereid/Transforms/Passes.h.inc"
+
+static bool isElement(Type type) {
+  return isa<PointerType>(type) ||
+         succeeded(PointerType::verify([] { return InFlightDiagnostic(); }, type));
+}
+
+static LogicalResult checkType(Type type, Location location) {
+  auto block = dyn_cast<RankedTensorType>(type);
+  if (!isElement(block ? block.getElementType() : type))
+    return emitError(location) << "block IR has no type " << type;
+  if (block && (!hasBlockShape(block) || block.getEncoding()))
+    return emitError(location) << "a block has sizes that are powers of two, at most "
+                               << kMaxBlockElements << " elements and no layout yet, unlike "
+                               << type;
+  return success();
+}
+
+static bool isSupported(Operation *op) {
+  StringRef dialect = op->getName().getDialectNamespace();
+  if (auto call = dyn_cast<LibdeviceOp>(op))
+    return call.getCallee().starts_with("__nv_") && op->getNumOperands() > 0;
+  if (dialect == NereidDialect::getDialectNamespace())
+    return !op->getName().stripDialect().starts_with("thread.") && !isa<ConvertLayoutOp>(op);
+  if (auto constant = dyn_cast<arith::ConstantOp>(op))
+    return isa<IntegerAttr, FloatAttr, SplatElementsAttr>(constant.getValue());
+  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp, math::IPowIOp, math::FPowIOp,
+          math::SincosOp, math::ClampFOp, math::IsInfOp, math::IsNormalOp>(op))
+    return false;
+  return dialect == "arith" || dialect == "math" ||
+         isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp, func::ReturnOp>(
+             op);
+}
+
+static bool isFloat8(Type type) {
+  return isa<Float8E4M3FNType, Float8E5M2Type>(getElementTypeOrSelf(type));
+}
+
+static LogicalResult check(Operation *op) {
+  if (!isSupported(op))
+    return emitError(op->getLoc()) << "block IR has no op like this '" << op->getName() << "'";
+  for (Type type : op->getResultTypes())
+    if (failed(checkType(type, op->getLoc())))
+      return failure();
+  bool computes = op->hasTrait<OpTrait::Elementwise>() &&
+                  !isa<arith::ExtFOp, arith::TruncFOp, arith::BitcastOp, arith::SelectOp>(op);
+  if (computes && (any_of(op->getOperandTypes(), isFloat8) || isFloat8(op->getResultTypes()[0])))
+    return emitError(op->getLoc(), "8-bit floats can only be converted, selected and moved");
+  return success();
+}
+
+namespace {
+struct CheckInput : impl::CheckInputBase<CheckInput> {
+  void runOnOperation() override {
+    if (failed(checkKernel(getOperation())))
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+
+  static LogicalResult checkKernel(func::FuncOp kernel) {
+    if (!kernel.getBody().hasOneBlock() || kernel.getNumResults() != 0)
+      return emitError(kernel.getLoc(), "a kernel has a body of one block, and no results");
+    for (BlockArgument argument : kernel.getArguments()) {
+      if (!isElement(argument.getType()))
+        return emitError(argument.getLoc())
+               << "a kernel takes scalars and pointers, not " << argument.getType();
+      for (NamedAttribute attribute :
+           function_interface_impl::getArgAttrs(kernel, argument.getArgNumber()))
+        if (!llvm::is_contained({kNameAttr, kDivisibilityAttr, kValueAttr},
+                                attribute.getName().getValue()))
+          return emitError(argument.getLoc()) << "unknown attribute " << attribute.getName();
+    }
+    for (NamedAttribute attribute : kernel->getDiscardableAttrs())
+      if (attribute.getName() != kDisjointAttr)
+        return emitError(kernel.getLoc()) << "unknown attribute " << attribute.getName();
+    return failure(
+        kernel.getBody()
+            .walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult { return check(op); })
+            .wasInterrupted());
+  }
+};
+} // namespace
+
+} // namespace nereid::ir

@@ -1,0 +1,65 @@
+#include "Coalescing.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+namespace {
+
+/// Index bits along which some accesses run through memory.
+struct Direction {
+  BitMap bits;
+  size_t widestVector = 0;
+  size_t narrowestWrite = SIZE_MAX;
+
+  /// A write narrower than a thread's run would fill only part of each sector.
+  size_t vector() const { return std::min(widestVector, narrowestWrite); }
+};
+
+} // namespace
+
+Layout coalescedLayout(int indexBits, int teamBits, ArrayRef<Access> accesses,
+                       const StrideAnalysis &strides) {
+  // There is more than one direction if the program transposes.
+  llvm::SmallMapVector<int, Direction, 2> directions;
+  for (const Access &access : accesses) {
+    Strides pointers = strides.of(access.pointer);
+    BitMap bits = pointers.contiguousBits(access.size());
+    if (bits.empty())
+      continue;
+    Direction &direction = directions[bits.front()];
+    if (bits.size() > direction.bits.size())
+      direction.bits = bits;
+    size_t vector = pointers.vectorBits(access.size(), [](int) { return true; }).size();
+    direction.widestVector = std::max(direction.widestVector, vector);
+    if (access.writes())
+      direction.narrowestWrite = std::min(direction.narrowestWrite, vector);
+  }
+
+  // The order in which index bits are handed out: first to registers, for wide accesses.
+  llvm::SmallSetVector<int, 20> order;
+  size_t registerBits = std::max(indexBits - teamBits, 0);
+  for (const Direction &direction : llvm::make_second_range(directions))
+    for (int bit : ArrayRef(direction.bits).take_front(direction.vector()))
+      if (order.size() < registerBits)
+        order.insert(bit);
+  size_t reserved = order.size();
+
+  // Then to threads, from each direction in turn, so that all of them touch whole sectors.
+  for (int round = 0; round < indexBits; ++round) {
+    for (const Direction &direction : llvm::make_second_range(directions)) {
+      const int *next = find_if(direction.bits, [&](int bit) { return !order.contains(bit); });
+      if (next != direction.bits.end())
+        order.insert(*next);
+    }
+  }
+  order.insert_range(llvm::seq(indexBits));
+
+  Layout layout{indexBits, BitMap(order.getArrayRef().drop_front(reserved).take_front(teamBits))};
+  layout.threadBits.resize(teamBits, kNoBit);
+  return layout;
+}
+
+} // namespace nereid::ir

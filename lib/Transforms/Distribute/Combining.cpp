@@ -1,0 +1,333 @@
+// Reductions and scans. Both work on one index bit at a time, wherever the layout has put it.
+
+#include "Distributor.h"
+#include "nereid/Dialect/ThreadOps.h"
+
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+namespace {
+
+struct Combiner {
+  /// Combines two sets of equally long vectors. Within one thread it may fuse with what computed
+  /// them; between threads it may not, or copies would round differently and could branch apart.
+  function_ref<Values(const Values &, const Values &, bool withinThread)> apply;
+  bool commutesExactly;
+};
+
+/// Reduces the index bits in a mask: those in registers, then in lanes, then in warps and thread
+/// blocks. All threads that took part end with the same bits.
+class Reduction {
+public:
+  Reduction(Team &team, Distributed blocks, unsigned mask, Combiner combiner)
+      : team(team), blocks(std::move(blocks)), mask(mask), combiner(combiner) {}
+
+  Values run() {
+    reduceBitsBelow(team.laneBits);
+    if (mask && gatherPartials())
+      reduceBitsBelow(team.laneBits);
+    reduceBitsBelow(team.bits);
+    return blocks.values;
+  }
+
+private:
+  bool isReduced(int bit) const { return bit != kNoBit && (mask >> bit & 1); }
+
+  void reduceBit(int bit) {
+    bool withinThread = blocks.layout.threadBitOf(bit) == kNoBit;
+    auto [low, high] = splitAt(team, blocks, bit, !combiner.commutesExactly);
+    blocks = {combiner.apply(low.values, high.values, withinThread), low.layout};
+    mask = (mask & ((1U << bit) - 1)) | (mask >> (bit + 1) << bit);
+  }
+
+  void reduceBitsBelow(int threadBit) {
+    for (int bit = 0; bit < blocks.layout.indexBits;)
+      if (isReduced(bit) && blocks.layout.threadBitOf(bit) == kNoBit)
+        reduceBit(bit);
+      else
+        ++bit;
+    for (int thread = 0; thread < threadBit; ++thread)
+      if (int bit = blocks.layout.threadBits[thread]; isReduced(bit))
+        reduceBit(bit);
+  }
+
+  /// Gives each warp the partial results of all the others, in its registers and its idle lanes,
+  /// at the cost of one barrier or one exchange. Fails if they need too much shared memory.
+  bool gatherPartials() {
+    const Layout &from = blocks.layout;
+    BitMap idleLanes, peerBits, outer, slotOfThread(team.bits, kNoBit);
+    for (auto [thread, bit] : llvm::enumerate(from.threadBits)) {
+      if (bit == kNoBit && int(thread) < team.laneBits)
+        idleLanes.push_back(int(thread));
+      if (isReduced(bit)) {
+        slotOfThread[thread] = int(outer.size());
+        outer.push_back(bit);
+        if (int(thread) >= team.blockBits)
+          peerBits.push_back(int(thread) - team.blockBits);
+      }
+    }
+    // A slot's number is, from the top: the word, the thread's place among the results, the
+    // partial.
+    int slotBits = int(outer.size());
+    for (int thread = 0; thread < team.blockBits; ++thread)
+      if (from.threadBits[thread] != kNoBit && !isReduced(from.threadBits[thread]))
+        slotOfThread[thread] = slotBits++;
+
+    Value words = toWords(team, blocks.values);
+    auto firstSlots = llvm::map_to_vector(llvm::seq(lengthOf(words)),
+                                          [&](int64_t word) { return word << slotBits; });
+    Value slots = team.add(team.integers(team.getI32Type(), firstSlots),
+                           team.moveBits(team.thread(), slotOfThread));
+    int64_t bytes = 4 * lengthOf(words) << slotBits;
+    unsigned copies = from.copyMask() & ((1U << team.blockBits) - 1);
+    Value inbox = peerBits.empty() ? publish(words, slots, bytes, copies)
+                                   : exchange(words, slots, bytes, copies, idleLanes, peerBits);
+    if (!inbox)
+      return false;
+
+    // With few words, one wide load of four partials is quicker than two shuffles.
+    Layout to = from;
+    size_t wideBits = lengthOf(words) <= 2 ? std::min<size_t>(outer.size(), 2) : 0;
+    for (auto [thread, bit] : llvm::enumerate(to.threadBits))
+      if (isReduced(bit))
+        bit = slotOfThread[thread] = kNoBit;
+    for (auto [lane, place] : llvm::zip(idleLanes, llvm::seq(wideBits, outer.size()))) {
+      to.threadBits[lane] = outer[place];
+      slotOfThread[lane] = int(place);
+    }
+    readPartials(inbox, to, outer, slotOfThread, slotBits, lengthOf(words));
+    return true;
+  }
+
+  void readPartials(Value inbox, const Layout &to, const BitMap &outer, const BitMap &slotOfThread,
+                    int slotBits, int64_t wordCount) {
+    const Layout &from = blocks.layout;
+    SmallVector<int64_t> slots;
+    for (int plane = 0; plane < wordCount / from.registers(); ++plane) {
+      for (int reg = 0; reg < to.registers(); ++reg) {
+        unsigned index = to.indexOf(reg);
+        int64_t word = int64_t(plane) * from.registers() + from.registerOf(index);
+        slots.push_back(word << slotBits | gatherBits(index, outer));
+      }
+    }
+    size_t width = 1;
+    auto runsOf = [&](size_t length) {
+      return llvm::all_of(llvm::seq(slots.size()), [&](size_t i) {
+        return slots.size() % length == 0 && slots[i] % length == i % length &&
+               slots[i] - slots[i - i % length] == int64_t(i % length);
+      });
+    };
+    while (width < 4 && width < size_t(1) << outer.size() && runsOf(2 * width))
+      width *= 2;
+    auto firsts = llvm::map_to_vector(llvm::seq(slots.size() / width),
+                                      [&](size_t piece) { return slots[piece * width]; });
+    Value mine = team.add(team.integers(team.getI32Type(), firsts),
+                          team.moveBits(team.thread(), slotOfThread));
+    Value words = load(team, Space::Shared, addressesOf(team, inbox, mine, 4), team.boolean(true),
+                       team.zero(VectorType::get(int64_t(slots.size()), team.getI32Type())));
+    blocks = {fromWords(team, words, blocks.values), to};
+  }
+
+  bool isInLoop() const {
+    Operation *parent = team.getInsertionBlock()->getParentOp();
+    return isa<LoopLikeOpInterface>(parent) || parent->getParentOfType<LoopLikeOpInterface>();
+  }
+
+  Value publish(Value words, Value slots, int64_t bytes, unsigned copies) {
+    if (bytes > team.scratchBudget())
+      return {};
+    // Memory that is used only once needs no barrier before it is written.
+    std::optional<int> own = bytes <= 512 && !isInLoop() ? team.reserve(bytes) : std::nullopt;
+    Value inbox = own ? team.sharedAt(*own) : team.acquireScratch(bytes);
+    store(team, Space::Shared, addressesOf(team, inbox, slots, 4), words,
+          team.isFirstAmong(copies));
+    team.barrier(/*acrossBlocks=*/false);
+    return inbox;
+  }
+
+  Value exchange(Value words, Value slots, int64_t bytes, unsigned copies, const BitMap &idleLanes,
+                 const BitMap &peerBits) {
+    std::optional<int> own = team.reserve(2 * bytes + 16);
+    if (!own)
+      return {};
+    // Warps that only hold copies send nothing, so no peer knows when they have read their inbox.
+    if (isInLoop() && copies >> team.laneBits)
+      team.barrier(/*acrossBlocks=*/false);
+
+    // Idle lanes each serve a peer; if there are too few, each sends its words several times.
+    BitMap rankOfThread(team.bits, kNoBit);
+    for (int thread = team.blockBits; thread < team.bits; ++thread)
+      if (!llvm::is_contained(peerBits, thread - team.blockBits))
+        rankOfThread[thread] = thread - team.blockBits;
+    for (auto [lane, peer] : llvm::zip(idleLanes, peerBits)) {
+      rankOfThread[lane] = peer;
+      copies &= ~(1U << lane);
+    }
+    ArrayRef<int> repeated =
+        ArrayRef(peerBits).drop_front(std::min(idleLanes.size(), peerBits.size()));
+    int64_t length = lengthOf(words), count = length << repeated.size();
+    auto repeat = [&](Value v) {
+      return team.pick(v, count, [&](int64_t i) { return i % length; });
+    };
+    auto ranks = llvm::map_to_vector(
+        llvm::seq(count), [&](int64_t i) -> int64_t { return scatterBits(i / length, repeated); });
+    return ThreadExchangeOp::create(team, repeat(words),
+                                    team.add(team.integers(team.getI32Type(), ranks),
+                                             team.moveBits(team.thread(), rankOfThread)),
+                                    repeat(team.mul(slots, 4)), team.isFirstAmong(copies), *own,
+                                    bytes);
+  }
+
+  Team &team;
+  Distributed blocks;
+  unsigned mask;
+  Combiner combiner;
+};
+
+/// Scans `count` index bits from `bit` up, by pairing neighbours, scanning the pairs' totals, and
+/// handing each pair the total of all before it.
+class Scan {
+public:
+  Scan(Team &team, int bit, bool reverse, Combiner combiner)
+      : team(team), bit(bit), reverse(reverse), combiner(combiner) {}
+
+  Values inclusive(const Distributed &blocks, int count) {
+    return count == 0 ? blocks.values : after(exclusive(blocks, count), blocks, count);
+  }
+
+private:
+  /// For each element the combination of those before it; garbage for the first.
+  Values exclusive(const Distributed &blocks, int count) {
+    auto [early, late] = splitAt(team, blocks, bit);
+    if (reverse)
+      std::swap(early, late);
+    Values forEarly = early.values, forLate = early.values;
+    if (count > 1) {
+      forEarly =
+          exclusive({combiner.apply(early.values, late.values, false), early.layout}, count - 1);
+      forLate = after(forEarly, early, count - 1);
+    }
+    if (reverse)
+      std::swap(forEarly, forLate);
+    return joinAt(team, forEarly, forLate, blocks.layout, bit).values;
+  }
+
+  /// Combines `prefix` with the blocks, except at the start of the axis, where there is none.
+  Values after(const Values &prefix, const Distributed &blocks, int count) {
+    int64_t axis = ((int64_t(1) << count) - 1) << bit;
+    Value isFirst =
+        team.compare(arith::CmpIPredicate::eq, team.bitAnd(team.indices(blocks.layout), axis),
+                     reverse ? axis : 0);
+    Values combined = combiner.apply(prefix, blocks.values, false);
+    for (auto [value, alone] : llvm::zip(combined, blocks.values))
+      value = team.select(isFirst, alone, value);
+    return combined;
+  }
+
+  Team &team;
+  int bit;
+  bool reverse;
+  Combiner combiner;
+};
+
+} // namespace
+
+/// Once elements have crossed threads it is for good, so the combiner itself is changed.
+static void forbidContraction(Block &body) {
+  body.walk([](arith::ArithFastMathInterface op) {
+    auto flags = bitEnumClear(op.getFastMathFlagsAttr().getValue(), arith::FastMathFlags::contract);
+    op->setAttr(op.getFastMathAttrName(), arith::FastMathFlagsAttr::get(op.getContext(), flags));
+  });
+}
+
+/// Whether a combiner is plain arithmetic, which works on whole vectors as it does on scalars.
+static bool isVectorizable(Block &body) {
+  return llvm::all_of(body.without_terminator(), [](Operation &op) {
+    return op.hasTrait<OpTrait::Vectorizable>() || op.hasTrait<OpTrait::ConstantLike>();
+  });
+}
+
+Values Distributor::combine(Region &combiner, const Values &first, const Values &second,
+                            bool mayContract) {
+  Block &body = combiner.front();
+  Values arguments = first;
+  arguments.append(second);
+  int64_t length = lengthOf(first.front());
+  if (!mayContract)
+    forbidContraction(body);
+
+  if (isVectorizable(body)) {
+    lowered.map(body.getArguments(), arguments);
+    for (Operation &op : body.without_terminator()) {
+      auto operands = llvm::map_to_vector(
+          op.getOperands(), [&](Value operand) { return spread(lowered.lookup(operand), length); });
+      Operation *copy = clone(op, lowered);
+      copy->setOperands(operands);
+      for (Value result : copy->getResults())
+        if (!operands.empty())
+          result.setType(VectorType::get(length, threadType(result.getType())));
+    }
+    return llvm::map_to_vector<2>(body.back().getOperands(), [&](Value result) {
+      return spread(lowered.lookup(result), length);
+    });
+  }
+
+  SmallVector<Values> elements(first.size());
+  for (int64_t element = 0; element < length; ++element) {
+    lowered.map(body.getArguments(),
+                llvm::map_to_vector(arguments, [&](Value v) { return extract(v, element); }));
+    for (Operation &op : body.without_terminator())
+      lower(&op);
+    for (auto [list, result] : llvm::zip(elements, body.back().getOperands()))
+      list.push_back(lowered.lookup(result));
+  }
+  return llvm::map_to_vector<2>(elements, [&](const Values &list) { return assemble(list); });
+}
+
+/// Whether swapping the combiner's operands can't change a bit of its result.
+static bool commutesExactly(Region &combiner) {
+  Block &body = combiner.front();
+  Operation &op = body.front();
+  return body.getNumArguments() == 2 && body.getOperations().size() == 2 &&
+         op.hasTrait<OpTrait::IsCommutative>() && op.getOperand(0) != op.getOperand(1) &&
+         llvm::all_of(op.getOperands(), [&](Value v) { return v.getParentBlock() == &body; }) &&
+         body.back().getOperand(0) == op.getResult(0);
+}
+
+void Distributor::lower(ReduceOp op) {
+  auto apply = [&](const Values &first, const Values &second, bool withinThread) {
+    return combine(op.getCombiner(), first, second, withinThread);
+  };
+  unsigned axis = scatterBits(~0U, bitsOfAxis(op.getSources().front().getType(), op.getAxis()));
+  Combiner combiner{apply, commutesExactly(op.getCombiner())};
+  define(op.getResults(), Reduction(*this, registersOf(op.getSources()), axis, combiner).run());
+}
+
+void Distributor::lower(ScanOp op) {
+  auto apply = [&](const Values &first, const Values &second, bool) {
+    return combine(op.getCombiner(), first, second, /*mayContract=*/false);
+  };
+  BitMap axis = bitsOfAxis(op.getSources().front().getType(), op.getAxis());
+  Scan scan(*this, axis.empty() ? 0 : axis.front(), op.getReverse(), {apply, false});
+  define(op.getResults(), scan.inclusive(registersOf(op.getSources()), int(axis.size())));
+}
+
+Value Distributor::shareFirstCopy(Value registers, const Layout &layout) {
+  // Pretend that the copies are different elements, zero in all but the first, and OR them.
+  Layout unfolded = layout;
+  for (int &bit : unfolded.threadBits)
+    if (bit == kNoBit)
+      bit = unfolded.indexBits++;
+  unsigned copies = (1U << unfolded.indexBits) - (1U << layout.indexBits);
+  Value own = asInteger(registers);
+  own = select(isFirstAmong(layout.copyMask()), own, zero(own.getType()));
+  auto apply = [&](const Values &first, const Values &second, bool) {
+    return Values{bitOr(first.front(), second.front())};
+  };
+  Values shared = Reduction(*this, {{own}, unfolded}, copies, {apply, true}).run();
+  return reinterpret(shared.front(), getElementTypeOrSelf(registers));
+}
+
+} // namespace nereid::ir

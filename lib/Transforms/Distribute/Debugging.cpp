@@ -1,0 +1,89 @@
+// Assertions and prints.
+
+#include "Distributor.h"
+#include "nereid/Dialect/ThreadOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using arith::CmpIPredicate;
+
+namespace nereid::ir {
+
+void Distributor::report(Value condition, function_ref<void(Value)> body) {
+  Value record = hiddenParameter(kernel, {KernelParameter::Kind::Fault});
+  auto branch = scf::IfOp::create(*this, bitAnd(compare(CmpIPredicate::ne, record, 0), condition));
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
+  body(record);
+}
+
+void Distributor::lower(AssertOp op) {
+  faults.push_back({op.getLoc(), op.getMessageAttr(), op.getBounds()});
+  report(anyOf(*this, bitNot(registersOf(op.getCondition()))), [&](Value record) {
+    // The first thread to claim the record fills it.
+    Value earlier = ThreadAtomicOp::create(
+        *this, AtomicKind::CAS, Scope::Device, Space::Global, spread(record, 1),
+        spread(i32(int64_t(faults.size())), 1), spread(i32(0), 1), spread(boolean(true), 1));
+    int64_t at = offsetof(FaultRecord, program);
+    store(*this, Space::Global, add(record, integers(getI64Type(), {at, at + 4, at + 8})),
+          assemble({programId(0), programId(1), programId(2)}),
+          compare(CmpIPredicate::eq, extract(earlier, 0), 0));
+  });
+}
+
+/// The conversion that prints one element, and the element as `printf` takes it.
+static std::pair<std::string, Value> formatted(Builder &b, PrintOp op, Value element) {
+  Type type = element.getType();
+  unsigned width = type.getIntOrFloatBitWidth();
+  if (op.getHex() || isa<PointerType>(getElementTypeOrSelf(op.getValue())))
+    return {"0x%0" + std::to_string((width + 3) / 4) + "llx", b.resize(b.asInteger(element), 64)};
+  if (isa<FloatType>(type)) {
+    for (Type wider : {Type(b.getF32Type()), Type(b.getF64Type())})
+      if (width < wider.getIntOrFloatBitWidth())
+        element = arith::ExtFOp::create(b, wider, element);
+    return {"%f", element};
+  }
+  if (op.getIsUnsigned() || width == 1)
+    return {"%llu", b.resize(element, 64)};
+  return {"%lld", width == 64 ? element : arith::ExtSIOp::create(b, b.getI64Type(), element)};
+}
+
+void Distributor::lower(PrintOp op) {
+  std::string prefix;
+  for (char c : op.getPrefix())
+    prefix.append(c == '%' ? 2 : 1, c);
+  Value value = op.getValue();
+  Layout layout = Layout::of(value ? value.getType() : getI1Type(), bits);
+
+  report(isFirstAmong(layout.copyMask()), [&](Value) {
+    SmallVector<Value> arguments{programId(0), programId(1), programId(2)};
+    std::string format = "pid (%u, %u, %u) ";
+    if (!value) {
+      ThreadPrintOp::create(*this, format + prefix + "\n", arguments);
+      return;
+    }
+    Value positions = indices(layout);
+    auto loop = scf::ForOp::create(*this, i32(0), i32(layout.registers()), i32(1));
+    setInsertionPointToStart(loop.getBody());
+    Value reg = arith::IndexCastOp::create(*this, getIndexType(), loop.getInductionVar());
+    auto current = [&](Value vector) -> Value {
+      return vector::ExtractOp::create(*this, vector, OpFoldResult(reg));
+    };
+
+    format += "idx (";
+    auto block = dyn_cast<RankedTensorType>(value.getType());
+    for (int axis = 0; block && axis < block.getRank(); ++axis) {
+      BitMap axisBits = bitsOfAxis(block, axis);
+      Value position = shift(current(positions), axisBits.empty() ? 0 : -axisBits.front());
+      arguments.push_back(bitAnd(position, block.getDimSize(axis) - 1));
+      format += axis == 0 ? "%u" : ", %u";
+    }
+    auto [conversion, element] = formatted(*this, op, current(registersOf(value)));
+    arguments.push_back(element);
+    ThreadPrintOp::create(*this, format + ") " + prefix + conversion + "\n", arguments);
+  });
+}
+
+} // namespace nereid::ir

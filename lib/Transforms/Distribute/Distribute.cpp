@@ -1,0 +1,209 @@
+#include "Distributor.h"
+#include "nereid/Dialect/ThreadOps.h"
+#include "nereid/Transforms/Passes.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+#define GEN_PASS_DEF_DISTRIBUTE
+#include "nereid/Transforms/Passes.h.inc"
+
+Type Distributor::threadType(Type type) const {
+  Type element = getElementTypeOrSelf(type);
+  if (isa<PointerType>(element))
+    element = IntegerType::get(type.getContext(), 64);
+  if (!isa<RankedTensorType>(type))
+    return element;
+  return VectorType::get(Layout::of(type, bits).registers(), element);
+}
+
+Distributed Distributor::registersOf(ValueRange values) {
+  return {llvm::map_to_vector<2>(values, [&](Value value) { return registersOf(value); }),
+          layoutOf(values.front())};
+}
+
+void Distributor::define(Value value, Value registers) {
+  lowered.map(value, isa<RankedTensorType>(value.getType()) ? registers : extract(registers, 0));
+}
+
+void Distributor::define(ValueRange values, const Values &registers) {
+  for (auto [value, vector] : llvm::zip_equal(values, registers))
+    define(value, vector);
+}
+
+/// Whether all programs run this op's regions equally often.
+static bool isSameForAllPrograms(Operation *op) {
+  auto isLaunchConstant = [](Value value) {
+    return matchPattern(value, m_Constant()) ||
+           (isa<BlockArgument>(value) && isa<func::FuncOp>(value.getParentBlock()->getParentOp()));
+  };
+  return isa<scf::ForOp>(op) && llvm::all_of(op->getOperands().take_front(3), isLaunchConstant);
+}
+
+void Distributor::lowerAlike(Operation *op) {
+  Operation *copy = cloneWithoutRegions(*op, lowered);
+  for (Value result : copy->getResults())
+    result.setType(threadType(result.getType()));
+  if (auto constant = dyn_cast<arith::ConstantOp>(copy))
+    if (auto uniform = dyn_cast<SplatElementsAttr>(constant.getValue()))
+      constant.setValueAttr(uniform.resizeSplat(cast<ShapedType>(constant.getType())));
+
+  InsertionGuard guard(*this);
+  llvm::SaveAndRestore divergence(mayDiverge, mayDiverge || !isSameForAllPrograms(op));
+  for (auto [source, target] : llvm::zip(op->getRegions(), copy->getRegions())) {
+    if (source.empty())
+      continue;
+    Block *block = createBlock(&target);
+    for (BlockArgument argument : source.getArguments())
+      lowered.map(argument, block->addArgument(threadType(argument.getType()), argument.getLoc()));
+    if (source.getRegionNumber() == 1 && isPollingLoop(op))
+      ThreadPollOp::create(*this);
+    for (Operation &inner : source.front())
+      lower(&inner);
+  }
+}
+
+void Distributor::lowerView(Operation *op, const BitRelation &relation) {
+  Layout from = layoutOf(op->getOperand(0)), to = layoutOf(op->getResult(0));
+  BitMap fromBits = from.registerBits(), toBits = to.registerBits();
+  define(op->getResult(0), pick(registersOf(op->getOperand(0)), to.registers(), [&](int64_t reg) {
+           unsigned index = scatterBits(reg, toBits);
+           return gatherBits(relation.partIsResult ? scatterBits(index, relation.bits)
+                                                   : gatherBits(index, relation.bits),
+                             fromBits);
+         }));
+}
+
+void Distributor::lower(AddPtrOp op) {
+  Value offset = lowered.lookup(op.getOffset());
+  if (!getElementTypeOrSelf(offset).isInteger(64))
+    offset = createOrFold<arith::ExtSIOp>(threadType(op.getType()), offset);
+  int size = elementBytes(pointeeLike(op.getType()));
+  lowered.map(op, add(lowered.lookup(op.getPointer()), mul(offset, size)));
+}
+
+void Distributor::lower(GatherOp op) {
+  // An element's index in the source is its own, with the axis's bits replaced.
+  BitMap ours = bitsOfAxis(op.getType(), op.getAxis());
+  BitMap theirs = bitsOfAxis(op.getSource().getType(), op.getAxis());
+  int below = 0;
+  for (int64_t size : op.getType().getShape().drop_front(op.getAxis() + 1))
+    below += int(llvm::Log2_64(size));
+  Layout layout = layoutOf(op);
+  auto others = llvm::map_to_vector(llvm::seq(layout.indexBits), [&](int bit) {
+    return bit < below                     ? bit
+           : llvm::is_contained(ours, bit) ? kNoBit
+                                           : bit - int(ours.size()) + int(theirs.size());
+  });
+  Value wanted =
+      add(moveBits(indices(layout), others), moveBits(registersOf(op.getIndices()), theirs));
+  define(op, fetch(*this, registersOf(op.getSource()), layoutOf(op.getSource()), wanted, false));
+}
+
+void Distributor::lower(Operation *op) {
+  setLoc(op->getLoc());
+  llvm::TypeSwitch<Operation *>(op)
+      .Case<AddPtrOp, GatherOp, LoadOp, StoreOp, AtomicOp, HistogramOp, ReduceOp, ScanOp, AssertOp,
+            PrintOp>([&](auto known) { lower(known); })
+      .Case([&](ProgramIdOp id) { lowered.map(id, programId(id.getAxis())); })
+      .Case([&](NumProgramsOp count) { lowered.map(count, programCount(count.getAxis())); })
+      .Case([&](ArangeOp range) { define(range, indices(layoutOf(range))); })
+      .Case([&](SplatOp splat) {
+        define(splat, spread(lowered.lookup(splat.getSource()), layoutOf(splat).registers()));
+      })
+      .Case<ReshapeOp, PointerCastOp, HintOp>(
+          [&](auto same) { lowered.map(same.getResult(), lowered.lookup(same.getSource())); })
+      .Case<BroadcastOp, TransposeOp>(
+          [&](auto) { lowerView(op, bitRelationOf(op).value_or(BitRelation())); })
+      .Case([&](JoinOp join) {
+        define(join->getResults(), joinAt(*this, {registersOf(join.getFirst())},
+                                          {registersOf(join.getSecond())}, layoutOf(join), 0)
+                                       .values);
+      })
+      .Case([&](SplitOp split) {
+        auto [first, second] = splitAt(*this, registersOf(split->getOperands()), 0);
+        define(split.getResults(), {first.values.front(), second.values.front()});
+      })
+      .Case([&](ConvertLayoutOp move) {
+        Value source = move.getSource();
+        define(move, convert(*this, registersOf(source), layoutOf(source), layoutOf(move)));
+      })
+      .Case([&](BarrierOp) { barrier(); })
+      .Default([&](Operation *) { lowerAlike(op); });
+}
+
+void Distributor::run() {
+  Block &body = kernel.front();
+  auto program = llvm::map_to_vector(llvm::make_range(getInsertionPoint(), --body.end()),
+                                     [](Operation &op) { return &op; });
+  // Arguments keep their old types while the program is read, so stand-ins have the new ones.
+  SmallVector<std::pair<BlockArgument, UnrealizedConversionCastOp>> standIns;
+  for (BlockArgument argument : body.getArguments()) {
+    Type type = threadType(argument.getType());
+    if (type == argument.getType()) {
+      lowered.map(argument, argument);
+      continue;
+    }
+    auto standIn = UnrealizedConversionCastOp::create(*this, type, ValueRange());
+    lowered.map(argument, standIn.getResult(0));
+    standIns.emplace_back(argument, standIn);
+  }
+
+  if (mapping.isPacked()) {
+    // The last thread block may have more teams than there are programs left.
+    Value exists =
+        arith::CmpIOp::create(*this, arith::CmpIPredicate::ult, programId(0), programCount(0));
+    setInsertionPointToStart(scf::IfOp::create(*this, exists).thenBlock());
+  }
+  for (Operation *op : program)
+    lower(op);
+
+  for (Operation *op : llvm::reverse(program))
+    op->erase();
+  for (auto [argument, standIn] : standIns) {
+    argument.setType(standIn.getType(0));
+    standIn->replaceAllUsesWith(ValueRange(argument));
+    standIn.erase();
+  }
+  kernel.setType(getFunctionType(body.getArgumentTypes(), {}));
+  setFaults(kernel, faults);
+  setSharedBytes(kernel, int(std::min<int64_t>(finishSharedMemory(), INT32_MAX)));
+}
+
+namespace {
+struct Distribute : impl::DistributeBase<Distribute> {
+  void runOnOperation() override {
+    func::FuncOp kernel = getOperation();
+    FailureOr<Mapping> mapping = mappingOf(kernel);
+    if (failed(mapping) || failed(checkLayouts(*mapping)))
+      return signalPassFailure();
+    const auto &strides = getAnalysis<StrideAnalysis>();
+    const auto &accesses = getAnalysis<AccessAnalysis>();
+    Distributor(kernel, *mapping, strides, accesses).run();
+  }
+
+  LogicalResult checkLayouts(Mapping mapping) {
+    auto fits = [&](Type type) {
+      auto block = dyn_cast<RankedTensorType>(type);
+      auto layout = block ? dyn_cast_if_present<LayoutAttr>(block.getEncoding()) : nullptr;
+      return !block ||
+             (layout && layout.getThreadBits().size() == llvm::Log2_32(mapping.threads) &&
+              all_of(layout.getThreadBits(), [&](int bit) { return bit < indexBitsOf(block); }));
+    };
+    WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
+      if (llvm::all_of(op->getResultTypes(), fits))
+        return success();
+      return op->emitOpError() << "needs a layout for " << mapping.threads << " threads";
+    });
+    return failure(result.wasInterrupted());
+  }
+};
+} // namespace
+
+} // namespace nereid::ir

@@ -1,0 +1,74 @@
+#ifndef NEREID_LIB_TRANSFORMS_DISTRIBUTE_DISTRIBUTOR_H
+#define NEREID_LIB_TRANSFORMS_DISTRIBUTE_DISTRIBUTOR_H
+
+#include "Movement.h"
+#include "nereid/Analysis/Accesses.h"
+#include "nereid/Analysis/Strides.h"
+#include "nereid/Dialect/BlockOps.h"
+#include "nereid/Dialect/Kernel.h"
+
+#include "mlir/IR/IRMapping.h"
+
+namespace nereid::ir {
+
+/// Writes thread IR for each op of block IR, in order. The block IR stays whole until the end, so
+/// that its layouts and analyses can be consulted throughout. There is a file for each op family.
+class Distributor : public Team {
+public:
+  Distributor(mlir::FunctionOpInterface kernel, Mapping mapping, const StrideAnalysis &strides,
+              const AccessAnalysis &accesses)
+      : Team(kernel, mapping), kernel(kernel), strides(strides), accesses(accesses) {}
+
+  void run();
+
+private:
+  // Distribute.cpp: elementwise ops, control flow and shapes.
+  Type threadType(Type type) const;
+  Layout layoutOf(Value value) const { return Layout::of(value.getType(), bits); }
+  /// The registers that hold a value of block IR, as a vector even if it is a scalar.
+  Value registersOf(Value value) { return spread(lowered.lookup(value), 1); }
+  Distributed registersOf(mlir::ValueRange values);
+  void define(Value value, Value registers);
+  void define(mlir::ValueRange values, const Values &registers);
+  void lower(mlir::Operation *op);
+  /// Lowers an op that means the same on a thread's registers as on the block.
+  void lowerAlike(mlir::Operation *op);
+  void lowerView(mlir::Operation *op, const BitRelation &relation);
+  void lower(AddPtrOp op);
+  void lower(GatherOp op);
+
+  // Memory.cpp
+  struct Pieces;
+  Pieces cut(const Access &access, bool mayBeWide);
+  void lower(LoadOp op);
+  void lower(StoreOp op);
+  void lower(AtomicOp op);
+  void lower(HistogramOp op);
+
+  // Combining.cpp
+  Values combine(mlir::Region &combiner, const Values &first, const Values &second,
+                 bool mayContract);
+  void lower(ReduceOp op);
+  void lower(ScanOp op);
+  /// Gives all threads that hold copies the registers of the first; the others' must be zero.
+  Value shareFirstCopy(Value registers, const Layout &layout);
+
+  // Debugging.cpp
+  void lower(AssertOp op);
+  void lower(PrintOp op);
+  /// Builds `body` under a condition, unless the launch is a silent trial.
+  void report(Value condition, llvm::function_ref<void(Value record)> body);
+
+  mlir::FunctionOpInterface kernel;
+  const StrideAnalysis &strides;
+  const AccessAnalysis &accesses;
+  mlir::IRMapping lowered;
+  llvm::SmallVector<Fault> faults;
+};
+
+/// Whether any element of a vector of `i1` is true.
+mlir::Value anyOf(Builder &b, mlir::Value flags);
+
+} // namespace nereid::ir
+
+#endif // NEREID_LIB_TRANSFORMS_DISTRIBUTE_DISTRIBUTOR_H

@@ -1,0 +1,212 @@
+// Loads, stores and atomics.
+
+#include "Distributor.h"
+#include "nereid/Dialect/ThreadOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using arith::CmpIPredicate;
+
+namespace nereid::ir {
+
+/// A thread's part of an access, cut into the pieces that single instructions move.
+struct Distributor::Pieces {
+  Builder &b;
+  BitMap order;    ///< The register bits, those within a piece first.
+  int64_t width;   ///< Elements in a piece.
+  Value addresses; ///< Of each piece.
+  Value whole;     ///< Whether all of a piece is on.
+  int size;
+  /// If the mask may change within a piece: the elements that are on in pieces that aren't whole.
+  Value leftovers;
+
+  Value toPieceOrder(Value registers) const {
+    return b.pick(registers, lengthOf(registers), [&](int64_t i) { return scatterBits(i, order); });
+  }
+  Value toRegisterOrder(Value values) const {
+    return b.pick(values, lengthOf(values), [&](int64_t reg) { return gatherBits(reg, order); });
+  }
+  Value forEachElement(Value perPiece) const {
+    return b.pick(perPiece, lengthOf(perPiece) * width, [&](int64_t i) { return i / width; });
+  }
+
+  /// Makes the access: wide where whole pieces are on, and then, in the rare thread that holds the
+  /// end of a row, element by element. `access` gets addresses, a mask and the result so far.
+  Value make(Value initial, function_ref<Value(Value, Value, Value)> access) const {
+    Value result = access(addresses, whole, initial);
+    if (!leftovers)
+      return result;
+    TypeRange types = result ? TypeRange(ValueRange(result)) : TypeRange();
+    auto branch = scf::IfOp::create(b, types, anyOf(b, leftovers), /*withElseRegion=*/bool(result));
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(branch.thenBlock());
+    auto steps = llvm::map_to_vector(llvm::seq(lengthOf(leftovers)),
+                                     [&](int64_t i) { return i % width * size; });
+    Value each = b.add(forEachElement(addresses), b.integers(b.getI64Type(), steps));
+    Value completed = access(each, leftovers, result);
+    if (!result)
+      return {};
+    scf::YieldOp::create(b, completed);
+    b.setInsertionPointToStart(branch.elseBlock());
+    scf::YieldOp::create(b, result);
+    return branch.getResult(0);
+  }
+};
+
+Value anyOf(Builder &b, Value flags) {
+  for (int64_t half = lengthOf(flags) / 2; half > 0; half /= 2)
+    flags = b.bitOr(b.slice(flags, 0, half), b.slice(flags, half, half));
+  return b.extract(flags, 0);
+}
+
+Distributor::Pieces Distributor::cut(const Access &access, bool mayBeWide) {
+  Layout layout = layoutOf(access.pointer);
+  Strides pointers = strides.of(access.pointer);
+  BitMap registerBits = layout.registerBits();
+  BitMap inner = pointers.vectorBits(
+      access.size(), [&](int bit) { return mayBeWide && layout.threadBitOf(bit) == kNoBit; });
+
+  Pieces pieces{*this, {}, int64_t(1) << inner.size(), {}, {}, access.size(), {}};
+  for (int bit : inner)
+    pieces.order.push_back(int(llvm::find(registerBits, bit) - registerBits.begin()));
+  for (int place : llvm::seq(int(registerBits.size())))
+    if (!llvm::is_contained(inner, registerBits[place]))
+      pieces.order.push_back(place);
+
+  // Registers at a known distance share one computed address, which leaves the rest dead.
+  int64_t count = layout.registers() / pieces.width;
+  SmallVector<int64_t> leaders, distances;
+  for (int64_t piece = 0; piece < count; ++piece) {
+    int64_t reg = scatterBits(piece * pieces.width, pieces.order);
+    uint64_t distance = 0;
+    for (auto [place, bit] : llvm::enumerate(registerBits)) {
+      if (std::optional<int64_t> stride = pointers.ofBit[bit]; stride && (reg >> place & 1)) {
+        reg ^= int64_t(1) << place;
+        distance += *stride;
+      }
+    }
+    leaders.push_back(reg);
+    distances.push_back(int64_t(distance));
+  }
+  pieces.addresses =
+      add(pick(registersOf(access.pointer), count, [&](int64_t piece) { return leaders[piece]; }),
+          integers(getI64Type(), distances));
+
+  // Copies would repeat a write, and might disagree about what they observe.
+  Value owner = isFirstAmong(access.writes() || access.observes() ? layout.copyMask() : 0);
+  if (!access.mask) {
+    pieces.whole = spread(owner, count);
+    return pieces;
+  }
+  Value mask = bitAnd(pieces.toPieceOrder(registersOf(access.mask)), owner);
+  auto maskAt = [&](int64_t element) {
+    return pick(mask, count, [&](int64_t piece) { return piece * pieces.width + element; });
+  };
+  Strides masks = strides.of(access.mask);
+  pieces.whole = maskAt(0);
+  if (llvm::all_of(inner, [&](int bit) { return masks.isConstantOver(bit); }))
+    return pieces;
+  for (int64_t element = 1; element < pieces.width; ++element)
+    pieces.whole = bitAnd(pieces.whole, maskAt(element));
+  pieces.leftovers = bitAnd(mask, bitNot(pieces.forEachElement(pieces.whole)));
+  return pieces;
+}
+
+void Distributor::lower(LoadOp op) {
+  Access access{op, op.getPointer(), op.getMask()};
+  Pieces pieces = cut(access, /*mayBeWide=*/true);
+  Type element = getElementTypeOrSelf(op.getType());
+  Value other = op.getOther() ? registersOf(op.getOther())
+                              : zero(VectorType::get(layoutOf(op).registers(), element));
+  bool invariant = accesses.isInvariant(access);
+  Value loaded = pieces.make(pieces.toPieceOrder(toStored(*this, other)),
+                             [&](Value addresses, Value mask, Value before) -> Value {
+                               return ThreadLoadOp::create(*this, Space::Global, addresses, mask,
+                                                           before, op.getCache(), op.getEviction(),
+                                                           op.getIsVolatile(), invariant);
+                             });
+  loaded = pieces.toRegisterOrder(loaded);
+  if (op.getIsVolatile())
+    loaded = shareFirstCopy(loaded, layoutOf(op));
+  define(op, fromStored(*this, loaded, element));
+}
+
+void Distributor::lower(StoreOp op) {
+  Pieces pieces = cut({op, op.getPointer(), op.getMask()}, /*mayBeWide=*/true);
+  Value values = pieces.toPieceOrder(toStored(*this, registersOf(op.getValue())));
+  pieces.make({}, [&](Value addresses, Value mask, Value) {
+    ThreadStoreOp::create(*this, Space::Global, addresses, values, mask, op.getCache(),
+                          op.getEviction());
+    return Value();
+  });
+}
+
+void Distributor::lower(AtomicOp op) {
+  Type element = getElementTypeOrSelf(op.getType());
+  bool isFloat = isa<FloatType>(element), addsFloats = isFloat && op.getKind() == AtomicKind::Add;
+  Pieces pieces = cut({op, op.getPointer(), op.getMask()},
+                      /*mayBeWide=*/addsFloats && !element.isF64() && op->use_empty());
+  auto operand = [&](Value value) {
+    if (!value)
+      return value;
+    Value ordered = pieces.toPieceOrder(registersOf(value));
+    return addsFloats ? ordered : asInteger(ordered);
+  };
+  Value values = operand(op.getValue()), expected = operand(op.getExpected()), old;
+  auto update = [&](AtomicKind kind, Value addresses, Value mask) -> Value {
+    return ThreadAtomicOp::create(*this, kind, op.getScope(), Space::Global, addresses, values,
+                                  expected, mask);
+  };
+
+  Ordering ordering = op.getOrdering();
+  if (ordering == Ordering::Release || ordering == Ordering::Acq_Rel)
+    ThreadFenceOp::create(*this, op.getScope());
+  pieces.make({}, [&](Value addresses, Value mask, Value) {
+    bool isMax = op.getKind() == AtomicKind::Max;
+    if (isFloat && (isMax || op.getKind() == AtomicKind::Min)) {
+      // Positive floats are ordered like signed integers, and negative ones against unsigned ones.
+      Value negative = compare(CmpIPredicate::slt, values, 0);
+      old = update(op.getKind(), addresses, bitAnd(mask, bitNot(negative)));
+      old = bitOr(old, update(isMax ? AtomicKind::UMin : AtomicKind::UMax, addresses,
+                              bitAnd(mask, negative)));
+    } else {
+      old = update(op.getKind(), addresses, mask);
+    }
+    return Value();
+  });
+  if (ordering == Ordering::Acquire || ordering == Ordering::Acq_Rel)
+    ThreadFenceOp::create(*this, op.getScope());
+
+  if (!op->use_empty())
+    define(op, reinterpret(shareFirstCopy(pieces.toRegisterOrder(old), layoutOf(op)), element));
+}
+
+void Distributor::lower(HistogramOp op) {
+  // The counts are in the first thread block's scratch memory.
+  Layout bins = layoutOf(op);
+  int64_t binCount = elementCount(op.getType());
+  Value scratch = acquireScratch(4 * binCount);
+  auto countsOf = [&](Value bin) {
+    return inPeers(*this, addressesOf(*this, scratch, bin, 4), i32(0));
+  };
+  auto [space, mine] = countsOf(indices(bins));
+  Value zeros = zero(threadType(op.getType()));
+  if (mapping.isCluster())
+    barrier();
+  store(*this, space, mine, zeros, isFirstAmong(bins.copyMask()));
+  barrier();
+
+  Value values = registersOf(op.getSource());
+  Value counts = bitAnd(compare(CmpIPredicate::ult, values, binCount),
+                        isFirstAmong(layoutOf(op.getSource()).copyMask()));
+  ThreadAtomicOp::create(*this, AtomicKind::Add, Scope::Program, space,
+                         countsOf(bitAnd(values, binCount - 1)).second,
+                         integer(values.getType(), 1), Value(), counts);
+  barrier();
+  define(op, load(*this, space, mine, boolean(true), zeros));
+  if (mapping.isCluster())
+    barrier();
+}
+
+} // namespace nereid::ir

@@ -1,0 +1,117 @@
+#include "Team.h"
+#include "nereid/Dialect/Kernel.h"
+#include "nereid/Dialect/ThreadOps.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+
+// Together they fit the 48 KB that a thread block gets without asking.
+static constexpr int kScratchBudget = 32 << 10;
+static constexpr int kReservedBudget = 16 << 10;
+
+static int log2(int count) { return int(llvm::Log2_32(count)); }
+
+Team::Team(FunctionOpInterface kernel, Mapping mapping)
+    : Builder(&kernel.front().front()), mapping(mapping), bits(log2(mapping.threads)),
+      laneBits(std::min(bits, log2(kWarpSize))),
+      blockBits(std::min(bits, log2(mapping.blockThreads))), kernel(kernel) {
+  blockThread = specialRegister(Register::Thread, mapping.blockThreads);
+  // The bound keeps a packed program's index from overflowing.
+  blockIndex = specialRegister(
+      Register::Block_X, mapping.isCluster() ? int64_t(INT32_MAX) : mapping.blocksFor(INT32_MAX));
+  if (mapping.isCluster())
+    threadIndex =
+        add(blockThread, shift(bitAnd(blockIndex, mapping.blocksPerProgram() - 1), blockBits));
+  else
+    threadIndex = mapping.isPacked() ? bitAnd(blockThread, mapping.threads - 1) : blockThread;
+}
+
+Value Team::specialRegister(Register which, int64_t bound) {
+  return ThreadIdOp::create(*this, which, bound);
+}
+
+Value Team::programId(unsigned axis) {
+  if (axis > 0)
+    return specialRegister(axis == 1 ? Register::Block_Y : Register::Block_Z, UINT16_MAX);
+  if (mapping.isPacked())
+    return add(mul(blockIndex, mapping.programsPerBlock()), shift(blockThread, -bits));
+  return shift(blockIndex, blockBits - bits);
+}
+
+Value Team::programCount(unsigned axis) {
+  if (axis == 0)
+    return hiddenParameter(kernel, {KernelParameter::Kind::GridX});
+  return specialRegister(axis == 1 ? Register::Grid_Y : Register::Grid_Z, UINT16_MAX + 1);
+}
+
+Value Team::isFirstAmong(unsigned mask) {
+  return mask ? compare(arith::CmpIPredicate::eq, bitAnd(threadIndex, mask), 0) : boolean(true);
+}
+
+Value Team::indices(const Layout &layout) {
+  BitMap registerBits = layout.registerBits();
+  auto ofRegister = llvm::map_to_vector(llvm::seq(layout.registers()), [&](int reg) -> int64_t {
+    return scatterBits(reg, registerBits);
+  });
+  return add(moveBits(threadIndex, layout.threadBits), integers(getI32Type(), ofRegister));
+}
+
+Value Team::laneMask() {
+  Value first = i32(int64_t(llvm::maskTrailingOnes<uint64_t>(1 << laneBits)));
+  if (!mapping.isPacked() || mapping.threads == kWarpSize)
+    return first;
+  return binary<arith::ShLIOp>(first, bitAnd(blockThread, kWarpSize - mapping.threads));
+}
+
+void Team::barrier(bool acrossBlocks) {
+  if (mapping.threads == 1)
+    return;
+  if (mapping.threads <= kWarpSize)
+    ThreadBarrierOp::create(*this, Reach::Warp, laneMask());
+  else
+    ThreadBarrierOp::create(
+        *this, acrossBlocks && mapping.isCluster() ? Reach::Cluster : Reach::Block, Value());
+}
+
+Value Team::shuffle(Value words, int laneBit) {
+  // If all programs of the warp come here, one shuffle of the whole warp serves them at once.
+  bool wholeWarp = !mayDiverge && mapping.blockThreads >= kWarpSize;
+  return ThreadShuffleOp::create(*this, words, 1 << laneBit, wholeWarp ? i32(-1) : laneMask());
+}
+
+int Team::scratchBudget() const { return kScratchBudget / mapping.programsPerBlock(); }
+
+Value Team::acquireScratch(int64_t bytes) {
+  scratchBytes = std::max(scratchBytes, int64_t(llvm::alignTo(bytes, 16)));
+  barrier(/*acrossBlocks=*/false);
+  // Nothing may fold the placeholders, so their users are created as they are.
+  auto placeholder = [&](SmallVectorImpl<arith::ConstantOp> &all) -> Value {
+    return all.emplace_back(arith::ConstantOp::create(*this, getI64IntegerAttr(1)));
+  };
+  Value offset = placeholder(scratchOffsets);
+  if (mapping.isPacked()) {
+    Value program = resize(shift(blockThread, -bits), 64);
+    offset = arith::AddIOp::create(
+        *this, arith::MulIOp::create(*this, program, placeholder(scratchSizes)), offset);
+  }
+  return arith::AddIOp::create(*this, sharedAt(0), offset);
+}
+
+std::optional<int> Team::reserve(int64_t bytes) {
+  if (reservedBytes + bytes > kReservedBudget)
+    return std::nullopt;
+  return std::exchange(reservedBytes, reservedBytes + int(llvm::alignTo(bytes, 16)));
+}
+
+Value Team::sharedAt(int offset) { return add(ThreadSharedOp::create(*this), offset); }
+
+int64_t Team::finishSharedMemory() {
+  for (arith::ConstantOp offset : scratchOffsets)
+    offset.setValueAttr(getI64IntegerAttr(reservedBytes));
+  for (arith::ConstantOp size : scratchSizes)
+    size.setValueAttr(getI64IntegerAttr(scratchBytes));
+  return int64_t(llvm::alignTo(reservedBytes + scratchBytes * mapping.programsPerBlock(), 64));
+}
+
+} // namespace nereid::ir

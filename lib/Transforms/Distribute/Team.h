@@ -1,0 +1,64 @@
+#ifndef NEREID_LIB_TRANSFORMS_DISTRIBUTE_TEAM_H
+#define NEREID_LIB_TRANSFORMS_DISTRIBUTE_TEAM_H
+
+#include "nereid/Dialect/Layout.h"
+#include "nereid/Support/Mapping.h"
+#include "nereid/Transforms/Builder.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace nereid::ir {
+
+/// A builder that knows the mapping: who this thread is, how it meets the rest of its team, and
+/// where the team's shared memory is. All that differs between the three kinds of team starts here.
+class Team : public Builder {
+public:
+  /// Starts to build at the top of the kernel.
+  Team(mlir::FunctionOpInterface kernel, Mapping mapping);
+
+  const Mapping mapping;
+  const int bits;      ///< Of a thread's index in the team.
+  const int laneBits;  ///< The low ones of them, which stay within a warp.
+  const int blockBits; ///< The low ones of them, which stay within a thread block.
+  /// Whether programs that share a warp may take different paths to the op being built.
+  bool mayDiverge = false;
+
+  Value thread() const { return threadIndex; }
+  Value programId(unsigned axis);
+  Value programCount(unsigned axis);
+  /// Whether this thread has none of the bits of `mask` in its index.
+  Value isFirstAmong(unsigned mask);
+  /// The row-major index of the element in each of this thread's registers.
+  Value indices(const Layout &layout);
+
+  /// Waits for the whole team, or only for its threads in this thread block.
+  void barrier(bool acrossBlocks = true);
+  /// The words of the thread whose index differs from this one's in a lane bit.
+  Value shuffle(Value words, int laneBit);
+
+  /// The most scratch memory that an op should use if it can work in several rounds.
+  int scratchBudget() const;
+  /// The address of scratch memory, which all ops share: this waits until earlier ones are done.
+  Value acquireScratch(int64_t bytes);
+  /// The offset of shared memory for one op alone, while there is any left.
+  std::optional<int> reserve(int64_t bytes);
+  /// The address at an offset of the thread block's shared memory.
+  Value sharedAt(int offset);
+  /// Settles the addresses, and returns the bytes that a thread block needs.
+  int64_t finishSharedMemory();
+
+private:
+  Value specialRegister(Register which, int64_t bound);
+  Value laneMask();
+
+  mlir::FunctionOpInterface kernel;
+  Value blockThread, blockIndex, threadIndex;
+  int reservedBytes = 0;
+  int64_t scratchBytes = 0;
+  /// Constants that stand for `reservedBytes` and `scratchBytes` until those are final.
+  llvm::SmallVector<mlir::arith::ConstantOp> scratchOffsets, scratchSizes;
+};
+
+} // namespace nereid::ir
+
+#endif // NEREID_LIB_TRANSFORMS_DISTRIBUTE_TEAM_H

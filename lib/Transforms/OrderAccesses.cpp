@@ -1,0 +1,149 @@
+#include "nereid/Analysis/Hazards.h"
+#include "nereid/Dialect/BlockOps.h"
+#include "nereid/Dialect/Kernel.h"
+#include "nereid/Transforms/Passes.h"
+
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+#define GEN_PASS_DEF_ORDERACCESSES
+#include "nereid/Transforms/Passes.h.inc"
+
+static bool hasOrdering(Operation *op, Ordering half) {
+  auto atomic = dyn_cast<AtomicOp>(op);
+  return atomic && (atomic.getOrdering() == half || atomic.getOrdering() == Ordering::Acq_Rel);
+}
+
+/// Whether the order of two accesses can't show: both read, or both add and ignore the result.
+static bool commute(const Access &a, const Access &b) {
+  auto first = dyn_cast<AtomicOp>(a.op), second = dyn_cast<AtomicOp>(b.op);
+  if (!first || !second)
+    return !a.writes() && !b.writes();
+  return !a.observes() && !b.observes() && first.getKind() == second.getKind() &&
+         getElementTypeOrSelf(first.getType()) == getElementTypeOrSelf(second.getType()) &&
+         first.getKind() != AtomicKind::Exchange && first.getKind() != AtomicKind::CAS;
+}
+
+namespace {
+
+class Ordered {
+public:
+  Ordered(int teamBits, const StrideAnalysis &strides, const AccessAnalysis &accesses)
+      : teamBits(teamBits), strides(strides), accesses(accesses) {}
+
+  /// An atomic releases nothing if it is the first access that counts, and acquires nothing that
+  /// the program could rely on if its result is unused.
+  void weakenAtomics(func::FuncOp kernel) const {
+    bool isFirst = true;
+    kernel.walk([&](Operation *op) {
+      if (auto atomic = dyn_cast<AtomicOp>(op)) {
+        bool releases = hasOrdering(op, Ordering::Release) &&
+                        (!isFirst || op->getParentOfType<LoopLikeOpInterface>());
+        bool acquires = hasOrdering(op, Ordering::Acquire) && !op->use_empty();
+        atomic.setOrdering(releases ? (acquires ? Ordering::Acq_Rel : Ordering::Release)
+                                    : (acquires ? Ordering::Acquire : Ordering::Relaxed));
+      }
+      isFirst &= !accessOf(op);
+    });
+  }
+
+  void addBarriers(Block &block) {
+    for (Operation &op : block) {
+      if (isa<BarrierOp>(op))
+        pending.clear();
+      else if (std::optional<Access> access = accessOf(&op))
+        visitAccess(*access);
+      else if (isa<LoopLikeOpInterface>(op))
+        visitLoop(&op);
+      else
+        visitAlternatives(&op);
+    }
+  }
+
+private:
+  /// An access that no barrier has followed, and the loop whose earlier iteration made it, if any.
+  using Pending = std::pair<Operation *, Operation *>;
+
+  /// Past this many, a barrier costs less than comparing each access with all of them.
+  static constexpr size_t kMaxPending = 256;
+
+  std::optional<Access> accessOf(Operation *op) const {
+    std::optional<Access> access = Access::of(op);
+    return access && !accesses.isInvariant(*access) ? access : std::nullopt;
+  }
+
+  bool needsBarrier(Pending before, const Access &later) const {
+    std::optional<Access> earlier = Access::of(before.first);
+    if (!earlier || hasOrdering(earlier->op, Ordering::Acquire) ||
+        hasOrdering(later.op, Ordering::Release))
+      return true;
+    return !commute(*earlier, later) &&
+           accesses.mayOverlap(accesses.originsOf(earlier->pointer),
+                               accesses.originsOf(later.pointer)) &&
+           mayMeetAcrossThreads(*earlier, later, before.second, teamBits, strides);
+  }
+
+  void visitAccess(const Access &access) {
+    if (pending.size() > kMaxPending ||
+        any_of(pending, [&](Pending before) { return needsBarrier(before, access); })) {
+      OpBuilder builder(access.op);
+      BarrierOp::create(builder, access.op->getLoc());
+      pending.clear();
+    }
+    pending.insert({access.op, nullptr});
+  }
+
+  void visitLoop(Operation *loop) {
+    auto before = pending;
+    loop->walk([&](Operation *op) {
+      if (accessOf(op))
+        pending.insert({op, loop});
+    });
+    // The loop may end after any of its regions, or before the first.
+    for (Region &region : loop->getRegions()) {
+      addBarriers(region.front());
+      before.insert_range(
+          make_filter_range(pending, [&](Pending access) { return access.second != loop; }));
+    }
+    pending = before;
+  }
+
+  void visitAlternatives(Operation *op) {
+    if (op->getNumRegions() == 0)
+      return;
+    auto before = pending;
+    decltype(pending) after;
+    for (Region &region : op->getRegions()) {
+      pending = before;
+      if (!region.empty())
+        addBarriers(region.front());
+      after.insert_range(pending);
+    }
+    pending = after;
+  }
+
+  int teamBits;
+  const StrideAnalysis &strides;
+  const AccessAnalysis &accesses;
+  llvm::SetVector<Pending> pending;
+};
+
+struct OrderAccesses : impl::OrderAccessesBase<OrderAccesses> {
+  void runOnOperation() override {
+    FailureOr<Mapping> mapping = mappingOf(getOperation());
+    if (failed(mapping))
+      return signalPassFailure();
+    Ordered ordered(int(llvm::Log2_32(mapping->threads)), getAnalysis<StrideAnalysis>(),
+                    getAnalysis<AccessAnalysis>());
+    ordered.weakenAtomics(getOperation());
+    if (mapping->threads > 1)
+      ordered.addBarriers(getOperation().front());
+    markAnalysesPreserved<StrideAnalysis, AccessAnalysis>();
+  }
+};
+
+} // namespace
+} // namespace nereid::ir

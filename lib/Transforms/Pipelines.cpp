@@ -1,0 +1,54 @@
+#include "nereid/Transforms/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+
+void buildSimplifyPipeline(OpPassManager &kernel) {
+  kernel.addPass(createCheckInput());
+  kernel.addPass(createSpecialize());
+  kernel.addPass(createFoldRanges());
+  kernel.addPass(createCanonicalizerPass());
+  kernel.addPass(createLoopInvariantCodeMotionPass());
+  kernel.addPass(createCSEPass());
+}
+
+void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping) {
+  kernel.addPass(createAssignLayouts({mapping.threads, mapping.blockThreads}));
+  kernel.addPass(createOrderAccesses());
+}
+
+void buildThreadPipeline(OpPassManager &kernel) {
+  kernel.addPass(createDistribute());
+  kernel.addPass(createFoldRanges());
+  kernel.addPass(createDefineArithmetic());
+  kernel.addPass(createCSEPass());
+}
+
+namespace {
+struct MappingOptions : PassPipelineOptions<MappingOptions> {
+  Option<int> threads{*this, "threads", llvm::cl::desc("Threads in a program's team"),
+                      llvm::cl::init(Mapping().threads)};
+  Option<int> blockThreads{*this, "block-threads", llvm::cl::desc("Threads in a thread block"),
+                           llvm::cl::init(Mapping().blockThreads)};
+};
+} // namespace
+
+void registerPipelines() {
+  PassPipelineRegistration<>(
+      "nereid-simplify", "Checks, specializes and cleans up block IR",
+      [](OpPassManager &module) { buildSimplifyPipeline(module.nest<func::FuncOp>()); });
+  PassPipelineRegistration<MappingOptions>(
+      "nereid-lay-out", "Fits block IR to a mapping",
+      [](OpPassManager &module, const MappingOptions &options) {
+        buildLayoutPipeline(module.nest<func::FuncOp>(), {options.threads, options.blockThreads});
+      });
+  PassPipelineRegistration<>(
+      "nereid-to-threads", "Lowers laid-out block IR to thread IR",
+      [](OpPassManager &module) { buildThreadPipeline(module.nest<func::FuncOp>()); });
+}
+
+} // namespace nereid::ir
