@@ -1,0 +1,32 @@
+#ifndef NEREID_TARGET_CODEGEN_H
+#define NEREID_TARGET_CODEGEN_H
+
+#include "nereid/Support/Mapping.h"
+#include "nereid/Support/Target.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
+
+namespace nereid::target {
+
+enum class Output {
+  LLVM,     ///< Optimized LLVM IR, as text.
+  Assembly, ///< PTX, or the host's assembly.
+  Loadable, ///< What a device loads: PTX, or an object file.
+};
+
+struct Code {
+  std::string bytes;
+  std::string entry;
+  int frameBytes = 0;
+};
+
+/// Generates code for the one kernel of a module in the LLVM dialect.
+llvm::Expected<Code> generate(mlir::ModuleOp module, Target target, Mapping mapping, Output output);
+
+/// Adds the translations from MLIR that `generate` needs.
+void registerTranslations(mlir::DialectRegistry &registry);
+
+} // namespace nereid::target
+
+#endif // NEREID_TARGET_CODEGEN_H

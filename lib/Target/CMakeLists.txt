@@ -1,0 +1,13 @@
+nereid_add_layer(Target
+  CodeGen.cpp
+  ConvertToLLVM.cpp
+  Host/Libdevice.cpp
+  Host/LowerForHost.cpp
+  Host/Resumable.cpp
+  Libdevice.cpp
+  Lowering.cpp
+  NVPTX/LowerForNVPTX.cpp
+  NVPTX/Math.cpp
+  NVPTX/Memory.cpp
+  SmallFloats.cpp)
+nereid_embed(NereidTarget libdevice ${NEREID_LIBDEVICE})

@@ -1,0 +1,158 @@
+// From the LLVM dialect, through LLVM, to PTX or an object file.
+
+#include "nereid/Target/CodeGen.h"
+#include "Host/Resumable.h"
+#include "Libdevice.h"
+#include "nereid/Support/KernelABI.h"
+
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+
+using namespace llvm;
+
+namespace nereid::target {
+
+// Thread IR is already in its final shape, and ptxas optimizes again, so little is left to do:
+// split the vectors into registers, share what they have in common, and drop the dead ones.
+static constexpr StringLiteral kInlineLibdevice = "nvvm-reflect,always-inline,globaldce,";
+static constexpr StringLiteral kSimplify =
+    "function(scalarizer,adce,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+
+void registerTranslations(mlir::DialectRegistry &registry) {
+  mlir::registerBuiltinDialectTranslation(registry);
+  mlir::registerLLVMDialectTranslation(registry);
+}
+
+static void initializeTargets() {
+  [[maybe_unused]] static const bool once = [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    InitializeNativeTarget();
+    InitializeNativeTargetAsmPrinter();
+    return true;
+  }();
+}
+
+static std::unique_ptr<TargetMachine> makeMachine(Target target) {
+  initializeTargets();
+  Triple triple(target.host ? sys::getProcessTriple() : "nvptx64-nvidia-cuda");
+  std::string processor = "sm_" + std::to_string(target.sm), unused;
+  // The oldest PTX that has all we emit, so that the oldest drivers can load it.
+  SubtargetFeatures features(target.sm >= 89 ? "+ptx81" : "+ptx74");
+  if (target.host) {
+    processor = sys::getHostCPUName();
+    features = SubtargetFeatures();
+    for (const auto &feature : sys::getHostCPUFeatures())
+      features.AddFeature(feature.getKey(), feature.getValue());
+  }
+  return std::unique_ptr<TargetMachine>(
+      TargetRegistry::lookupTarget(triple, unused)
+          ->createTargetMachine(triple, processor, features.getString(), TargetOptions(),
+                                Reloc::PIC_, std::nullopt, CodeGenOptLevel::Less));
+}
+
+/// The kernel's own name, as far as PTX allows, so that profilers show it.
+static std::string entryName(StringRef name) {
+  std::string entry(name);
+  std::ranges::replace_if(entry, [](char c) { return !isAlnum(c); }, '_');
+  bool isReserved = entry.size() < 2 || isDigit(entry.front()) ||
+                    is_contained({"WARP_SZ", "function_name", "inlined_at"}, entry);
+  return isReserved ? "kernel_" + entry : entry;
+}
+
+static void markAsKernel(Function &kernel, Mapping mapping) {
+  kernel.setName(entryName(kernel.getName()));
+  kernel.setCallingConv(CallingConv::PTX_Kernel);
+  kernel.addFnAttr("nvvm.reqntid", std::to_string(mapping.blockThreads));
+  if (mapping.isCluster())
+    kernel.addFnAttr("nvvm.cluster_dim", std::to_string(mapping.blocksPerProgram()) + ",1,1");
+}
+
+static Error optimize(Module &module, TargetMachine &machine, StringRef pipeline) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  ModulePassManager passes;
+  if (Error error = builder.parsePassPipeline(passes, pipeline))
+    return error;
+  passes.run(module, modules);
+  return Error::success();
+}
+
+static std::string emit(Module &module, TargetMachine &machine, CodeGenFileType type) {
+  SmallString<0> bytes;
+  raw_svector_ostream os(bytes);
+  legacy::PassManager passes;
+  machine.addPassesToEmitFile(passes, os, nullptr, type);
+  passes.run(module);
+  return std::string(bytes);
+}
+
+/// Keeps LLVM's errors, which would otherwise end the process.
+static void collectError(const DiagnosticInfo *diagnostic, void *errors) {
+  raw_string_ostream os(*static_cast<std::string *>(errors));
+  DiagnosticPrinterRawOStream printer(os);
+  if (diagnostic->getSeverity() == DS_Error)
+    diagnostic->print(printer);
+}
+
+Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, Output output) {
+  LLVMContext context;
+  std::string errors;
+  context.setDiagnosticHandlerCallBack(collectError, &errors);
+  context.setDiscardValueNames(output != Output::LLVM);
+  std::unique_ptr<Module> module =
+      mlir::translateModuleToLLVMIR(source, context, "nereid", /*disableVerification=*/true);
+  if (!module)
+    return createStringError("the kernel can't be translated to LLVM IR");
+  std::unique_ptr<TargetMachine> machine = makeMachine(target);
+  module->setTargetTriple(machine->getTargetTriple());
+  module->setDataLayout(machine->createDataLayout());
+
+  Function &kernel = *find_if(*module, [](Function &f) { return !f.isDeclaration(); });
+  if (target.host)
+    kernel.setName(kHostEntry);
+  else
+    markAsKernel(kernel, mapping);
+
+  Expected<bool> callsLibdevice = resolveLibdevice(*module, /*link=*/!target.host);
+  if (!callsLibdevice)
+    return callsLibdevice.takeError();
+  StringRef inlining = *callsLibdevice && !target.host ? StringRef(kInlineLibdevice) : "";
+  if (Error error = optimize(*module, *machine, (inlining + kSimplify).str()))
+    return error;
+
+  Code code{{}, kernel.getName().str(), target.host ? makeResumable(kernel) : 0};
+  if (output == Output::LLVM)
+    raw_string_ostream(code.bytes) << *module;
+  else
+    code.bytes = emit(*module, *machine,
+                      target.host && output == Output::Loadable ? CodeGenFileType::ObjectFile
+                                                                : CodeGenFileType::AssemblyFile);
+  if (!errors.empty())
+    return createStringError(errors);
+  return code;
+}
+
+} // namespace nereid::target

@@ -1,0 +1,118 @@
+#include "nereid/Target/Passes.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+
+namespace nereid::target {
+#define GEN_PASS_DEF_CONVERTTOLLVM
+#include "nereid/Target/Passes.h.inc"
+
+namespace {
+
+/// A constant of a float type that LLVM holds as an integer.
+struct ConstantBits : ConvertOpToLLVMPattern<arith::ConstantOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult matchAndRewrite(arith::ConstantOp op, OpAdaptor,
+                                ConversionPatternRewriter &rewriter) const override {
+    Type type = typeConverter->convertType(op.getType());
+    if (type == op.getType() || !isa<FloatType>(getElementTypeOrSelf(op.getType())))
+      return failure();
+    Attribute bits;
+    if (auto elements = dyn_cast<DenseElementsAttr>(op.getValue()))
+      bits = elements.bitcast(getElementTypeOrSelf(type));
+    else
+      bits = IntegerAttr::get(type, cast<FloatAttr>(op.getValue()).getValue().bitcastToAPInt());
+    rewriter.replaceOpWithNewOp<LLVM::ConstantOp>(op, type, bits);
+    return success();
+  }
+};
+
+/// Upstream refuses any `arith` op on a float type that LLVM holds as an integer, even these.
+template <typename From, typename To>
+struct Move : ConvertOpToLLVMPattern<From> {
+  using ConvertOpToLLVMPattern<From>::ConvertOpToLLVMPattern;
+
+  LogicalResult matchAndRewrite(From op, typename From::Adaptor adaptor,
+                                ConversionPatternRewriter &rewriter) const override {
+    rewriter.replaceOpWithNewOp<To>(op, TypeRange(this->typeConverter->convertType(op.getType())),
+                                    adaptor.getOperands());
+    return success();
+  }
+};
+
+struct ConvertToLLVM : impl::ConvertToLLVMBase<ConvertToLLVM> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    MLIRContext *context = &getContext();
+    LLVMTypeConverter types(context);
+    if (halvesAsIntegers)
+      types.addConversion([](FloatType type) -> std::optional<Type> {
+        return type.getWidth() == 16 ? std::optional(IntegerType::get(type.getContext(), 16))
+                                     : std::nullopt;
+      });
+
+    RewritePatternSet patterns(context);
+    patterns.add<ConstantBits, Move<arith::BitcastOp, LLVM::BitcastOp>,
+                 Move<arith::SelectOp, LLVM::SelectOp>>(types, /*benefit=*/2);
+    populateSCFToControlFlowConversionPatterns(patterns);
+    arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+    arith::populateArithToLLVMConversionPatterns(types, patterns);
+    cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+    populateFuncToLLVMConversionPatterns(types, patterns);
+    populateMathToLLVMConversionPatterns(types, patterns);
+    ub::populateUBToLLVMConversionPatterns(types, patterns);
+    populateVectorToLLVMConversionPatterns(types, patterns);
+
+    LLVMConversionTarget target(*context);
+    target.addLegalOp<ModuleOp>();
+    ConversionConfig config;
+    config.foldingMode = DialectConversionFoldingMode::AfterPatterns;
+    if (failed(applyFullConversion(getOperation(), target, std::move(patterns), config)))
+      return signalPassFailure();
+
+    SmallVector<UnrealizedConversionCastOp> casts;
+    getOperation().walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+    reconcileUnrealizedCasts(casts);
+  }
+};
+
+struct GenerationOptions : PassPipelineOptions<GenerationOptions> {
+  Option<int> sm{*this, "sm", llvm::cl::desc("The GPU generation"), llvm::cl::init(Target().sm)};
+};
+
+} // namespace
+
+void buildTargetPipeline(OpPassManager &module, Target target) {
+  module.addPass(target.host ? createLowerForHost() : createLowerForNVPTX({target.sm}));
+  module.addPass(createConvertToLLVM({/*halvesAsIntegers=*/target.host}));
+}
+
+void registerPipelines() {
+  PassPipelineRegistration<GenerationOptions>(
+      "nereid-to-nvvm", "Lowers thread IR to the LLVM dialect, for an NVIDIA GPU",
+      [](OpPassManager &module, const GenerationOptions &options) {
+        buildTargetPipeline(module, {options.sm, /*host=*/false});
+      });
+  PassPipelineRegistration<>(
+      "nereid-to-host", "Lowers thread IR to the LLVM dialect, for the CPU",
+      [](OpPassManager &module) { buildTargetPipeline(module, {0, /*host=*/true}); });
+}
+
+} // namespace nereid::target

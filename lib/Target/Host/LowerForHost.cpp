@@ -1,0 +1,210 @@
+// The machine ops on a CPU that runs one GPU thread at a time.
+
+#include "../Lowering.h"
+#include "../SmallFloats.h"
+#include "Resumable.h"
+#include "nereid/Dialect/Kernel.h"
+#include "nereid/Target/Passes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace nereid::ir;
+
+namespace nereid::target {
+#define GEN_PASS_DEF_LOWERFORHOST
+#include "nereid/Target/Passes.h.inc"
+
+static LLVM::AtomicBinOp operationOf(AtomicKind kind, bool isFloat) {
+  using enum LLVM::AtomicBinOp;
+  constexpr LLVM::AtomicBinOp kByKind[] = {add, _and, _or, _xor, max, min, umax, umin, xchg};
+  return isFloat ? fadd : kByKind[int(kind)];
+}
+
+namespace {
+
+class HostLowering final : public Lowering {
+public:
+  HostLowering(FunctionOpInterface kernel, Mapping mapping)
+      : Lowering(kernel, mapping), pointerType(LLVM::LLVMPointerType::get(context)) {}
+
+  /// Gives the kernel the signature of a `HostEntry`.
+  void adoptInterface() {
+    Block &body = kernel.front();
+    unsigned count = body.getNumArguments();
+    self = body.addArgument(pointerType, getLoc());
+    Value slots = field(getI64Type(), offsetof(HostThread, parameters));
+    for (BlockArgument argument : body.getArguments().take_front(count)) {
+      Type type = argument.getType();
+      Value slot = read(getI64Type(), add(slots, 8 * argument.getArgNumber()));
+      argument.replaceAllUsesWith(reinterpret(resize(slot, type.getIntOrFloatBitWidth()), type));
+    }
+    body.eraseArguments(0, count);
+    kernel.removeArgAttrsAttr();
+    kernel.setFunctionTypeAttr(TypeAttr::get(getFunctionType(pointerType, getI32Type())));
+    body.getTerminator()->setOperands(i32(int(HostWait::Done)));
+  }
+
+private:
+  Value pointer(Value address) { return LLVM::IntToPtrOp::create(*this, pointerType, address); }
+  Value read(Type type, Value address) {
+    return LLVM::LoadOp::create(*this, type, pointer(address));
+  }
+  void write(Value address, Value value) { LLVM::StoreOp::create(*this, value, pointer(address)); }
+  Value field(Type type, size_t offset) {
+    Value address = LLVM::GEPOp::create(*this, pointerType, getI8Type(), self,
+                                        ArrayRef<LLVM::GEPArg>{int32_t(offset)});
+    return LLVM::LoadOp::create(*this, type, address, /*alignment=*/0, /*isVolatile=*/false,
+                                /*isNonTemporal=*/false, /*isInvariant=*/true);
+  }
+  void wait(HostWait scope) { call(kWaitFunction, {}, i32(int(scope))); }
+
+  Value addressOf(const Piece &piece) {
+    if (!piece.predicate)
+      return piece.address;
+    return select(piece.predicate, piece.address, field(getI64Type(), offsetof(HostThread, frame)));
+  }
+  Value unlessMasked(const Piece &piece, Value value, Value other) {
+    return piece.predicate ? select(piece.predicate, value, other) : value;
+  }
+
+  bool addsAtomically(Type element) const override { return !isSmallFloat(element); }
+
+  Value lowerArithmetic(Operation *op) override {
+    // These saturate on a GPU, where LLVM's plain ones would be undefined.
+    if (!isa<arith::FPToSIOp, arith::FPToUIOp>(op) || isSmallFloat(op->getOperand(0).getType()))
+      return {};
+    return intrinsic(isa<arith::FPToSIOp>(op) ? "llvm.fptosi.sat" : "llvm.fptoui.sat",
+                     op->getResult(0).getType(), op->getOperands());
+  }
+
+  Words load(ThreadLoadOp op, const Piece &piece) override {
+    Value address = addressOf(piece);
+    Words words;
+    for (auto [index, other] : llvm::enumerate(piece.words)) {
+      Value at = pointer(add(address, int64_t(index) * elementBytes(other.getType())));
+      Value word = LLVM::LoadOp::create(*this, other.getType(), at, 0, op.getIsVolatile());
+      words.push_back(unlessMasked(piece, word, other));
+    }
+    return words;
+  }
+
+  void store(ThreadStoreOp, const Piece &piece) override {
+    Value address = addressOf(piece);
+    for (auto [index, word] : llvm::enumerate(piece.words))
+      write(add(address, int64_t(index) * elementBytes(word.getType())), word);
+  }
+
+  Value update(ThreadAtomicOp op, const Piece &piece) override {
+    constexpr auto kOrdering = LLVM::AtomicOrdering::seq_cst;
+    Type element = op.getType().getElementType();
+    Value address = addressOf(piece), old;
+    if (op.getKind() == AtomicKind::CAS) {
+      Value outcome = LLVM::AtomicCmpXchgOp::create(*this, pointer(address), piece.words[1],
+                                                    piece.words[0], kOrdering, kOrdering);
+      old = LLVM::ExtractValueOp::create(*this, outcome, 0);
+    } else {
+      for (auto [index, value] : llvm::enumerate(piece.words))
+        old = LLVM::AtomicRMWOp::create(
+            *this, operationOf(op.getKind(), isa<FloatType>(element)),
+            pointer(add(address, int64_t(index) * elementBytes(element))), value, kOrdering);
+    }
+    return unlessMasked(piece, old, zero(element));
+  }
+
+  Value specialRegister(Register which) {
+    static constexpr size_t kOffsets[] = {
+        offsetof(HostThread, thread),   offsetof(HostThread, block[0]),
+        offsetof(HostThread, block[1]), offsetof(HostThread, block[2]),
+        offsetof(HostThread, grid[1]),  offsetof(HostThread, grid[2])};
+    return field(getI32Type(), kOffsets[int(which)]);
+  }
+
+  /// The distance from the cluster's shared memory to that of a thread block.
+  Value offsetOfRank(Value rank) { return resize(mul(rank, sharedBytesOf(kernel)), 64); }
+  Value ownRank() {
+    return bitAnd(specialRegister(Register::Block_X), mapping.blocksPerProgram() - 1);
+  }
+  Value sharedOf(Value rank) {
+    return add(offsetOfRank(rank), field(getI64Type(), offsetof(HostThread, shared)));
+  }
+
+  Value shuffle(ThreadShuffleOp op) {
+    Value lanes = field(getI64Type(), offsetof(HostThread, lanes));
+    auto wordsOf = [&](Value lane) {
+      return add(lanes, resize(mul(lane, 4 * kHostShuffleWords), 64));
+    };
+    Value lane = bitAnd(specialRegister(Register::Thread), kWarpSize - 1);
+    Value mine = wordsOf(lane), theirs = wordsOf(bitXor(lane, op.getLaneXor()));
+    Words words;
+    for (int64_t first = 0; first < lengthOf(op); first += kHostShuffleWords) {
+      auto round = llvm::seq(std::min<int64_t>(lengthOf(op) - first, kHostShuffleWords));
+      for (int64_t i : round)
+        write(add(mine, 4 * i), extract(op.getWords(), first + i));
+      wait(HostWait::Warp);
+      for (int64_t i : round)
+        words.push_back(read(getI32Type(), add(theirs, 4 * i)));
+      wait(HostWait::Warp);
+    }
+    return assemble(words);
+  }
+
+  Value exchange(ThreadExchangeOp op) {
+    int64_t inbox = op.getAt() + 16;
+    Value addresses = add(add(sharedOf(op.getRanks()), resize(op.getOffsets(), 64)), inbox);
+    wait(HostWait::Cluster);
+    for (int64_t i = 0; i < lengthOf(addresses); ++i)
+      write(addressOf({extract(addresses, i), op.getSends(), {}}), extract(op.getWords(), i));
+    wait(HostWait::Cluster);
+    return add(sharedOf(ownRank()), inbox);
+  }
+
+  void print(ThreadPrintOp op) {
+    Words arguments{string(op.getFormat())};
+    llvm::append_range(arguments, op.getValues());
+    call("printf", getI32Type(), arguments, /*fixed=*/1);
+    call("fflush", getI32Type(), Value(LLVM::ZeroOp::create(*this, pointerType)));
+  }
+
+  Value lowerMachineOp(Operation *op) override {
+    Value result;
+    llvm::TypeSwitch<Operation *>(op)
+        .Case([&](ThreadIdOp id) { result = specialRegister(id.getWhich()); })
+        .Case([&](ThreadSharedOp) { result = sharedOf(ownRank()); })
+        .Case([&](ThreadShuffleOp swap) { result = shuffle(swap); })
+        .Case([&](ThreadPeerOp peer) {
+          result =
+              sub(add(peer.getAddresses(), offsetOfRank(peer.getRanks())), offsetOfRank(ownRank()));
+        })
+        .Case([&](ThreadExchangeOp site) { result = exchange(site); })
+        .Case([&](ThreadBarrierOp barrier) {
+          wait(HostWait(int(HostWait::Warp) + int(barrier.getReach())));
+        })
+        .Case([&](ThreadPollOp) { wait(HostWait::Poll); })
+        .Case([&](ThreadFenceOp) { LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::seq_cst); })
+        .Case([&](ThreadPrintOp line) { print(line); });
+    return result;
+  }
+
+  Type pointerType;
+  Value self; ///< The `HostThread`.
+};
+
+struct LowerForHost : impl::LowerForHostBase<LowerForHost> {
+  void runOnOperation() override {
+    auto lower = [](FunctionOpInterface kernel, Mapping mapping) {
+      HostLowering lowering(kernel, mapping);
+      lowering.adoptInterface();
+      lowering.run();
+      return success();
+    };
+    if (failed(forEachKernel(getOperation(), lower)))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace nereid::target

@@ -1,0 +1,137 @@
+// The arithmetic that the GPU has its own instructions for.
+
+#include "NVPTXLowering.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <numbers>
+
+using namespace mlir;
+using namespace nereid::ir;
+
+namespace nereid::target {
+
+static bool allows(Operation *op, arith::FastMathFlags flag) {
+  auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
+  return flagged && bitEnumContainsAll(flagged.getFastMathFlagsAttr().getValue(), flag);
+}
+
+static bool isHalf(Type type) { return elementBytes(type) == 2; }
+
+static std::string float8Name(Type element) {
+  return isa<Float8E5M2Type>(element) ? "e5m2x2" : "e4m3x2";
+}
+
+Value NVPTXLowering::extend(Value small) {
+  Type f32 = like(small.getType(), getF32Type());
+  if (isHalf(small.getType()))
+    return createOrFold<arith::ExtFOp>(f32, small);
+  if (sm < 89)
+    return Lowering::extend(small);
+  Value halves = forEachElement(resize(asInteger(small), 16), [&](ValueRange bits) {
+    Assembly ptx(*this);
+    std::string pair = ptx.out(getI32Type());
+    return resize(ptx.emit("cvt.rn.f16x2." + float8Name(getElementTypeOrSelf(small)) + " " + pair +
+                               ", " + ptx.in(bits) + ";",
+                           /*hasSideEffects=*/false)[0],
+                  16);
+  });
+  return extend(reinterpret(halves, getF16Type()));
+}
+
+Value NVPTXLowering::truncate(Value wide, Type element) {
+  if (isHalf(element))
+    return arith::TruncFOp::create(*this, like(wide.getType(), element), wide);
+  if (sm < 89)
+    return Lowering::truncate(wide, element);
+  Value pairs = forEachElement(wide, [&](ValueRange value) {
+    Assembly ptx(*this);
+    std::string pair = ptx.out(getI16Type()), source = ptx.in(value);
+    return ptx.emit("cvt.rn.satfinite." + float8Name(element) + ".f32 " + pair + ", " + source +
+                        ", " + source + ";",
+                    /*hasSideEffects=*/false)[0];
+  });
+  return reinterpret(resize(pairs, 8), element);
+}
+
+/// Two 16-bit floats stay in one register, which halves both the instructions and the registers.
+Value NVPTXLowering::computeInPairs(Operation *op) {
+  Type element = getElementTypeOrSelf(op->getResult(0));
+  if (lengthOf(op->getResult(0)) % 2 != 0 || (element.isBF16() && sm < 90))
+    return {};
+  std::string name = op->getName().stripDialect().drop_back().str() +
+                     (allows(op, arith::FastMathFlags::contract) ? "" : ".rn") +
+                     (element.isF16() ? ".f16x2 " : ".bf16x2 ");
+  Value pairs = forEachElement(
+      {regroup(op->getOperand(0), getI32Type()), regroup(op->getOperand(1), getI32Type())},
+      [&](ValueRange words) {
+        Assembly ptx(*this);
+        std::string result = ptx.out(getI32Type()), first = ptx.in(words[0]);
+        return ptx.emit(name + result + ", " + first + ", " + ptx.in(words[1]) + ";",
+                        /*hasSideEffects=*/false)[0];
+      });
+  return regroup(pairs, element);
+}
+
+Value NVPTXLowering::mapIntrinsic(StringRef name, ValueRange values) {
+  return forEachElement(values,
+                        [&](ValueRange scalars) { return intrinsic(name, getF32Type(), scalars); });
+}
+
+/// `div.full` scales a divisor of extreme size and multiplies by its reciprocal. If a divisor is
+/// repeated, that is done once for all its dividends.
+Value NVPTXLowering::divide(Value dividend, Value divisor) {
+  SmallVector<vector::ShuffleOp> repeats;
+  Value source = divisor;
+  while (auto shuffle = source.getDefiningOp<vector::ShuffleOp>()) {
+    if (shuffle.getV1() != shuffle.getV2())
+      break;
+    repeats.push_back(shuffle);
+    source = shuffle.getV1();
+  }
+  if (auto broadcast = source.getDefiningOp<vector::BroadcastOp>())
+    source = broadcast.getSource();
+  if (lengthOf(source) >= lengthOf(divisor))
+    return mapIntrinsic("llvm.nvvm.div.full", {dividend, divisor});
+
+  Type type = source.getType();
+  Value size = math::AbsFOp::create(*this, source);
+  auto is = [&](arith::CmpFPredicate predicate, double limit) -> Value {
+    return arith::CmpFOp::create(*this, predicate, size, real(type, limit));
+  };
+  Value scale =
+      select(is(arith::CmpFPredicate::OGT, 0x1p126), real(type, 0.25),
+             select(is(arith::CmpFPredicate::OLT, 0x1p-126), real(type, 0x1p24), real(type, 1)));
+  Value reciprocal =
+      mapIntrinsic("llvm.nvvm.rcp.approx.ftz.f", binary<arith::MulFOp>(source, scale));
+  auto repeat = [&](Value factor) {
+    for (vector::ShuffleOp shuffle : llvm::reverse(repeats))
+      if (isa<VectorType>(factor.getType()))
+        factor = vector::ShuffleOp::create(*this, factor, factor, shuffle.getMask());
+    return factor;
+  };
+  return binary<arith::MulFOp>(binary<arith::MulFOp>(dividend, repeat(scale)), repeat(reciprocal));
+}
+
+Value NVPTXLowering::lowerArithmetic(Operation *op) {
+  Type type = op->getResult(0).getType();
+  if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) && isHalf(type))
+    return computeInPairs(op);
+  if (!getElementTypeOrSelf(type).isF32())
+    return {};
+  Value x = op->getOperand(0);
+  if (isa<math::ExpOp>(op))
+    x = binary<arith::MulFOp>(x, real(type, std::numbers::log2e));
+  if (isa<math::ExpOp, math::Exp2Op>(op))
+    return mapIntrinsic("llvm.nvvm.ex2.approx", x);
+  if (isa<math::RsqrtOp>(op))
+    return mapIntrinsic("llvm.nvvm.rsqrt.approx.f", x);
+  if (!allows(op, arith::FastMathFlags::afn))
+    return {};
+  if (isa<math::SqrtOp>(op))
+    return mapIntrinsic("llvm.nvvm.sqrt.approx.f", x);
+  return isa<arith::DivFOp>(op) ? divide(x, op->getOperand(1)) : Value();
+}
+
+} // namespace nereid::target

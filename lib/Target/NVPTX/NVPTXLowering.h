@@ -1,0 +1,72 @@
+#ifndef NEREID_LIB_TARGET_NVPTX_NVPTXLOWERING_H
+#define NEREID_LIB_TARGET_NVPTX_NVPTXLOWERING_H
+
+#include "../Lowering.h"
+
+namespace nereid::target {
+
+class NVPTXLowering final : public Lowering {
+public:
+  NVPTXLowering(mlir::FunctionOpInterface kernel, Mapping mapping, int sm)
+      : Lowering(kernel, mapping), sm(sm) {}
+
+  /// Sets up the mbarriers of all exchanges, once, before any peer can send to them.
+  void prepareExchanges();
+
+private:
+  /// One statement of inline PTX. Operands are numbered as they are added, results first.
+  class Assembly {
+  public:
+    explicit Assembly(NVPTXLowering &b) : b(b) {}
+
+    /// Each returns the operand's name in the text; several make a `{list}`.
+    std::string out(Type type, size_t count = 1);
+    std::string in(mlir::ValueRange values);
+    /// Gives the results these values beforehand, which a predicate that is off leaves in place.
+    void preset(mlir::ValueRange values);
+    /// "@p ", or nothing for a null predicate.
+    std::string guard(Value predicate);
+    Words emit(const llvm::Twine &text, bool hasSideEffects = true);
+
+  private:
+    NVPTXLowering &b;
+    llvm::SmallVector<Type> results;
+    Words operands;
+    llvm::SmallVector<std::string> constraints;
+  };
+
+  // Math.cpp
+  Value lowerArithmetic(mlir::Operation *op) override;
+  Value extend(Value small) override;
+  Value truncate(Value wide, Type element) override;
+  Value computeInPairs(mlir::Operation *op);
+  Value divide(Value dividend, Value divisor);
+  Value mapIntrinsic(llvm::StringRef name, mlir::ValueRange values);
+
+  // Memory.cpp
+  bool addsAtomically(Type element) const override { return !element.isBF16() || sm >= 90; }
+  Words load(ir::ThreadLoadOp op, const Piece &piece) override;
+  void store(ir::ThreadStoreOp op, const Piece &piece) override;
+  Value update(ir::ThreadAtomicOp op, const Piece &piece) override;
+  void addVector(ir::ThreadAtomicOp op, const Piece &piece);
+  std::string addressIn(Assembly &ptx, ir::Space space, Value address);
+  llvm::StringRef nameOf(ir::Scope scope) const;
+
+  // LowerForNVPTX.cpp
+  Value lowerMachineOp(mlir::Operation *op) override;
+  Value specialRegister(ir::Register which, int64_t bound);
+  Value isFirstThread();
+  Value sharedAt(int64_t offset);
+  Value inPeer(Value address, Value rank);
+  void barrier(ir::ThreadBarrierOp op);
+  Value exchange(ir::ThreadExchangeOp op);
+  void print(ir::ThreadPrintOp op);
+  /// Thread-local memory, at the top of the kernel.
+  Value local(Type type);
+
+  int sm;
+};
+
+} // namespace nereid::target
+
+#endif // NEREID_LIB_TARGET_NVPTX_NVPTXLOWERING_H
