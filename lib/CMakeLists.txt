@@ -1,5 +1,9 @@
 add_subdirectory(Support)
 add_subdirectory(Dialect)
+add_subdirectory(Analysis)
+add_subdirectory(Transforms)
+add_subdirectory(Target)
+add_subdirectory(Compiler)
 add_subdirectory(Device)
 add_subdirectory(Runtime)
 

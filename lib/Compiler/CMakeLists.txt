@@ -1,0 +1,1 @@
+nereid_add_layer(Compiler Compiler.cpp Mappings.cpp Traits.cpp)

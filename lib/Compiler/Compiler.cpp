@@ -1,0 +1,195 @@
+#include "nereid/Compiler/Compiler.h"
+#include "Traits.h"
+#include "nereid/Dialect/Dialect.h"
+#include "nereid/Dialect/Kernel.h"
+#include "nereid/Error.h"
+#include "nereid/Frontend/Diagnostic.h"
+#include "nereid/Target/CodeGen.h"
+#include "nereid/Target/Passes.h"
+#include "nereid/Transforms/Passes.h"
+
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+
+namespace nereid::compiler {
+
+/// The shared memory that a thread block can have, with the opt-in.
+static int sharedMemoryLimit(Target target) {
+  return (target.sm == 80 ? 163 : target.sm == 86 || target.sm == 89 ? 99 : 227) << 10;
+}
+
+namespace {
+
+/// One kernel on its way down. It has a context of its own, so compilations share nothing.
+class Compilation {
+public:
+  Compilation(const frontend::KernelSource &source, const Signature &signature)
+      : source(source), signature(signature), context(MLIRContext::Threading::DISABLED) {
+    DialectRegistry registry;
+    registry.insert<ir::NereidDialect>();
+    ir::registerUpstreamDialects(registry);
+    target::registerTranslations(registry);
+    context.appendDialectRegistry(registry);
+    context.printOpOnDiagnostic(false);
+
+    module = source.emit(context, signature);
+    kernel = *module->getOps<func::FuncOp>().begin();
+    context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+      if (diagnostic.getSeverity() == DiagnosticSeverity::Error && firstError.empty())
+        firstError = describe(diagnostic.getLocation(), diagnostic.str());
+    });
+    if (failed(verify(*module)))
+      throw Error(Error::Kind::Internal, firstError);
+    recordFacts();
+    run(Error::Kind::Source,
+        [](PassManager &passes) { ir::buildSimplifyPipeline(passes.nest<func::FuncOp>()); });
+  }
+
+  Traits traits() const {
+    Traits traits = traitsOf(kernel);
+    for (int &argument : traits.written)
+      argument = passed[argument];
+    return traits;
+  }
+
+  void layOut(Mapping mapping, Target target) {
+    if (std::string flaw = mapping.flaw(); !flaw.empty())
+      throw Error(Error::Kind::Resources, flaw);
+    if (mapping.isCluster() && !target.hasClusters())
+      throw Error(Error::Kind::Resources, "clusters need sm_90 or later");
+    run(Error::Kind::Internal, [&](PassManager &passes) {
+      OpPassManager &nested = passes.nest<func::FuncOp>();
+      if (signature.checkBounds)
+        nested.addPass(ir::createCheckBounds());
+      ir::buildLayoutPipeline(nested, mapping);
+    });
+  }
+
+  /// Returns all of the artifact but its code.
+  Artifact distribute(Mapping mapping, Target target) {
+    run(Error::Kind::Internal,
+        [](PassManager &passes) { ir::buildThreadPipeline(passes.nest<func::FuncOp>()); });
+    Artifact artifact{.mapping = mapping, .sharedBytes = ir::sharedBytesOf(kernel)};
+    if (artifact.sharedBytes > sharedMemoryLimit(target))
+      throw Error(Error::Kind::Resources,
+                  "kernel '" + source.name + "' needs " + std::to_string(artifact.sharedBytes) +
+                      " bytes of shared memory with " + mapping.str() + ", and the limit is " +
+                      std::to_string(sharedMemoryLimit(target)));
+
+    for (unsigned number = 0; number < kernel.getNumArguments(); ++number) {
+      KernelParameter parameter = ir::parameterOf(kernel, number);
+      if (parameter.kind != KernelParameter::Kind::GridX &&
+          parameter.kind != KernelParameter::Kind::Fault)
+        parameter.argument = passed[parameter.argument];
+      artifact.parameters.push_back(parameter);
+    }
+    for (const ir::Fault &fault : ir::faultsOf(kernel))
+      artifact.faultSites.push_back({fault.isBoundsCheck, describe(fault.location, fault.message)});
+    return artifact;
+  }
+
+  target::Code generate(Mapping mapping, Target target, target::Output output) {
+    // The kernel mustn't share a name with anything that it calls.
+    if (target.host || kernel.getName().starts_with("__nv_") || kernel.getName() == "vprintf" ||
+        kernel.getName() == "nereid_shared")
+      kernel.setName("kernel_" + kernel.getName().str());
+    Location location = kernel.getLoc();
+    run(Error::Kind::Internal,
+        [&](PassManager &passes) { target::buildTargetPipeline(passes, target); });
+    llvm::Expected<target::Code> code = target::generate(*module, target, mapping, output);
+    if (code)
+      return std::move(*code);
+    std::string reason = llvm::toString(code.takeError());
+    if (!firstError.empty())
+      throw Error(Error::Kind::Internal, firstError);
+    throw Error(Error::Kind::Source, describe(location, reason));
+  }
+
+  std::string text() {
+    std::string text;
+    llvm::raw_string_ostream(text) << *module << "\n";
+    return text;
+  }
+
+private:
+  /// Puts what the signature knows on the function, where passes find it.
+  void recordFacts() {
+    Builder builder(&context);
+    for (auto [index, argument] : llvm::enumerate(signature.arguments)) {
+      if (argument.kind == ArgumentType::Kind::Constant)
+        continue;
+      unsigned number = passed.size();
+      passed.push_back(int(index));
+      if (argument.divisibleBy16)
+        kernel.setArgAttr(number, ir::kDivisibilityAttr, builder.getI32IntegerAttr(16));
+      if (Type type = kernel.getArgument(number).getType(); argument.equalsOne && type.isInteger())
+        kernel.setArgAttr(number, ir::kValueAttr, builder.getIntegerAttr(type, 1));
+    }
+    if (signature.disjoint)
+      kernel->setAttr(ir::kDisjointAttr, builder.getUnitAttr());
+    else
+      kernel->removeAttr(ir::kDisjointAttr);
+  }
+
+  void run(Error::Kind blame, function_ref<void(PassManager &)> build) {
+    PassManager passes(&context);
+#ifdef NDEBUG
+    passes.enableVerifier(false);
+#endif
+    build(passes);
+    if (failed(passes.run(*module)))
+      throw Error(blame, firstError);
+  }
+
+  std::string describe(Location location, StringRef message) const {
+    auto position = location->findInstanceOf<FileLineColLoc>();
+    if (!position)
+      return "kernel '" + source.name + "': " + message.str();
+    StringRef file = position.getFilename();
+    return frontend::formatDiagnostic(file, position.getLine(), position.getColumn(), message,
+                                      source.lineText(file, position.getLine()));
+  }
+
+  const frontend::KernelSource &source;
+  const Signature &signature;
+  MLIRContext context;
+  OwningOpRef<ModuleOp> module;
+  func::FuncOp kernel;
+  std::vector<int> passed; ///< For each argument of the function, its index in the signature.
+  std::string firstError;
+};
+
+} // namespace
+
+Traits analyze(const frontend::KernelSource &source, const Signature &signature) {
+  return Compilation(source, signature).traits();
+}
+
+Artifact compile(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
+                 Target target) {
+  Compilation compilation(source, signature);
+  compilation.layOut(mapping, target);
+  Artifact artifact = compilation.distribute(mapping, target);
+  target::Code code = compilation.generate(mapping, target, target::Output::Loadable);
+  artifact.entry = std::move(code.entry);
+  artifact.code = std::move(code.bytes);
+  artifact.frameBytes = code.frameBytes;
+  return artifact;
+}
+
+std::string print(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
+                  Target target, Stage stage) {
+  Compilation compilation(source, signature);
+  if (stage >= Stage::Layout)
+    compilation.layOut(mapping, target);
+  if (stage >= Stage::Thread)
+    compilation.distribute(mapping, target);
+  if (stage < Stage::LLVM)
+    return compilation.text();
+  auto output = stage == Stage::LLVM ? target::Output::LLVM : target::Output::Assembly;
+  return compilation.generate(mapping, target, output).bytes;
+}
+
+} // namespace nereid::compiler

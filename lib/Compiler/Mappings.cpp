@@ -1,0 +1,116 @@
+#include "nereid/Compiler/Mappings.h"
+#include "nereid/Error.h"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+
+namespace nereid::compiler {
+
+/// Past this many elements a thread, code takes seconds to compile and spills, so it never wins.
+static constexpr int kMaxUsefulElements = 256;
+/// Past this many, it takes minutes.
+static constexpr int kMaxElements = 2048;
+static constexpr int kPackedBlockThreads = 128;
+
+static int floorPowerOfTwo(long long n) { return int(std::bit_floor(unsigned(std::max(n, 1LL)))); }
+
+/// Why this workload can't have this mapping, or nothing.
+static std::string objection(const Workload &workload, Mapping mapping) {
+  if (std::string flaw = mapping.flaw(); !flaw.empty())
+    return flaw;
+  if (mapping.isCluster() && !workload.target.hasClusters())
+    return "a team of more than 1024 threads is a cluster, which needs sm_90 or later";
+  if (mapping.threads != mapping.blockThreads && workload.traits.polls)
+    return "a kernel that polls memory has one thread block for each program";
+  if (mapping.blocksFor(workload.programsX) > INT_MAX)
+    return "the grid would have more than 2147483647 thread blocks on its x axis";
+  if (int each = workload.traits.blockElements / mapping.threads; each > kMaxElements)
+    return "each thread would hold " + std::to_string(each) + " elements, and the limit is " +
+           std::to_string(kMaxElements);
+  return {};
+}
+
+/// The usual thread block for a team of this size.
+static Mapping place(const Workload &workload, int threads) {
+  if (threads <= kWarpSize && !workload.traits.polls && workload.target.sm != 0) {
+    // Packing follows x alone, and a small grid should still reach all multiprocessors.
+    long long programs = std::min<long long>(std::bit_ceil(uint64_t(workload.programsX)),
+                                             workload.programs / workload.multiprocessors);
+    return {threads, floorPowerOfTwo(std::clamp<long long>(programs * threads, kWarpSize,
+                                                           kPackedBlockThreads))};
+  }
+  if (threads <= kMaxBlockThreads)
+    return {threads, threads};
+  return {threads, std::max(256, threads / kMaxClusterBlocks)};
+}
+
+static int largestTeam(const Workload &workload) {
+  int threads = kMaxBlockThreads * kMaxClusterBlocks;
+  while (threads > kMaxBlockThreads && !objection(workload, place(workload, threads)).empty())
+    threads /= 2;
+  return threads;
+}
+
+Mapping mappingForThreads(const Workload &workload, int threads) {
+  Mapping mapping = threads > 0 ? place(workload, threads) : Mapping{threads, 1};
+  if (std::string reason = objection(workload, mapping); !reason.empty())
+    throw Error(Error::Kind::Resources,
+                "can't run with threads=" + std::to_string(threads) + ": " + reason);
+  return mapping;
+}
+
+/// The team that keeps enough bytes in flight without running short of registers.
+static int preferredTeam(const Workload &workload) {
+  const Traits &traits = workload.traits;
+  int elements = traits.blockElements;
+  // A CPU gains nothing from threads, but its compile time grows with a thread's elements.
+  if (workload.target.sm == 0)
+    return std::max(elements / 32, 1);
+
+  int perAccess = traits.accessBytes / traits.elementBytes;
+  // Short rows take two accesses a thread, so that neighbouring lanes still share cache lines.
+  int each = perAccess * (elements * traits.elementBytes <= 1024 ? 2 : 4);
+  each = std::max(each, std::min(8, elements / kWarpSize));
+  // A long row is shared among fewer, fuller threads, which meet less often.
+  int most = floorPowerOfTwo(std::min(64, 256 / traits.liveBytes));
+  while (traits.communicates && each < most && elements / each > 256)
+    each *= 2;
+  each = std::min(each, most);
+  // With few programs, more threads reach more of the GPU.
+  while (each > perAccess && workload.programs * elements / each < 256LL * workload.multiprocessors)
+    each /= 2;
+  return std::max(elements / each, 1);
+}
+
+Mapping heuristicMapping(const Workload &workload, int /*numWarps*/) {
+  return mappingForThreads(workload, std::min(preferredTeam(workload), largestTeam(workload)));
+}
+
+std::vector<Mapping> candidateMappings(const Workload &workload, const std::vector<int> &numWarps) {
+  Mapping first = heuristicMapping(workload);
+  std::vector<Mapping> mappings{first};
+  auto offer = [&](Mapping mapping) {
+    int each = workload.traits.blockElements / std::max(mapping.threads, 1);
+    if (objection(workload, mapping).empty() && each <= kMaxUsefulElements &&
+        std::ranges::count(mappings, mapping) == 0)
+      mappings.push_back(mapping);
+  };
+
+  for (int warps : numWarps)
+    if (warps > 0 && warps <= kMaxBlockThreads / kWarpSize)
+      offer(place(workload, warps * kWarpSize));
+  if (workload.target.sm == 0)
+    return mappings;
+  for (int threads = std::max(first.threads / 4, 1); threads <= first.threads * 4; threads *= 2) {
+    if (threads > workload.traits.blockElements)
+      break;
+    offer(place(workload, threads));
+    if (threads >= 512)
+      for (int blockThreads : {128, 256, 512, 1024})
+        offer({threads, std::min(blockThreads, threads)});
+  }
+  return mappings;
+}
+
+} // namespace nereid::compiler

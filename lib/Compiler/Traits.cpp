@@ -1,0 +1,87 @@
+#include "Traits.h"
+#include "nereid/Analysis/Accesses.h"
+#include "nereid/Analysis/Recomputable.h"
+#include "nereid/Analysis/Strides.h"
+#include "nereid/Dialect/BlockOps.h"
+
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+using namespace mlir;
+using namespace nereid::ir;
+
+namespace nereid::compiler {
+
+static bool communicates(Operation *op) { return isa<ReduceOp, ScanOp, GatherOp, HistogramOp>(op); }
+
+/// The most bytes of data that are live where a thread must hold all of its elements at once: at a
+/// load, or where it waits for others. Between those, it can finish one element after another.
+static int64_t peakLiveBytes(Operation *kernel) {
+  RecomputableAnalysis recomputable(kernel);
+  DenseMap<Operation *, size_t> positions;
+  SmallVector<Operation *> ops;
+  kernel->walk([&](Operation *op) {
+    positions[op] = ops.size();
+    ops.push_back(op);
+  });
+
+  std::vector<int64_t> changes(ops.size() + 1);
+  auto track = [&](Value value, size_t born) {
+    if (!recomputable.isData(value) || isa<PointerType>(getElementTypeOrSelf(value)))
+      return;
+    size_t last = born;
+    for (Operation *user : value.getUsers())
+      last = std::max(last, positions[value.getParentBlock()->findAncestorOpInBlock(*user)]);
+    int64_t bytes = elementCount(value.getType()) * elementBytes(value.getType());
+    changes[born] += bytes;
+    changes[last + 1] -= bytes;
+  };
+  kernel->walk([&](Block *block) {
+    for (Value argument : block->getArguments())
+      track(argument, positions[&block->front()]);
+    for (Operation &op : *block)
+      for (Value result : op.getResults())
+        track(result, positions[&op]);
+  });
+
+  int64_t live = 0, peak = 0;
+  for (auto [op, change] : llvm::zip(ops, changes)) {
+    live += change;
+    if (isa<LoadOp>(op) || communicates(op))
+      peak = std::max(peak, live);
+  }
+  return peak;
+}
+
+Traits traitsOf(Operation *kernel) {
+  Traits traits;
+  SmallVector<Access> accesses;
+  kernel->walk([&](Operation *op) {
+    for (Type type : llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
+      traits.blockElements = std::max(traits.blockElements, int(elementCount(type)));
+    if (std::optional<Access> access = Access::of(op))
+      accesses.push_back(*access);
+    traits.communicates |= communicates(op);
+    traits.loops |= isa<LoopLikeOpInterface>(op);
+    traits.polls |= isPollingLoop(op);
+  });
+
+  // The access that moves the most bytes stands for all.
+  auto bytesOf = [](const Access &a) { return elementCount(a.pointer.getType()) * a.size(); };
+  const Access *largest = llvm::max_element(
+      accesses, [&](const Access &a, const Access &b) { return bytesOf(a) < bytesOf(b); });
+  if (largest != accesses.end()) {
+    Strides pointers = StrideAnalysis(kernel).of(largest->pointer);
+    traits.elementBytes = largest->size();
+    traits.accessBytes = largest->size()
+                         << pointers.vectorBits(largest->size(), [](int) { return true; }).size();
+  }
+  traits.liveBytes = std::max(traits.elementBytes,
+                              int(llvm::divideCeil(peakLiveBytes(kernel), traits.blockElements)));
+
+  Origins written = AccessAnalysis(kernel).written();
+  llvm::append_range(traits.written, written.arguments.set_bits());
+  traits.writesUntraced = written.untraced;
+  return traits;
+}
+
+} // namespace nereid::compiler

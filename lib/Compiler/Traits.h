@@ -1,0 +1,17 @@
+#ifndef NEREID_LIB_COMPILER_TRAITS_H
+#define NEREID_LIB_COMPILER_TRAITS_H
+
+#include "nereid/Compiler/Compiler.h"
+
+namespace mlir {
+class Operation;
+} // namespace mlir
+
+namespace nereid::compiler {
+
+/// The traits of a kernel in simplified block IR. `written` counts the function's own arguments.
+Traits traitsOf(mlir::Operation *kernel);
+
+} // namespace nereid::compiler
+
+#endif // NEREID_LIB_COMPILER_TRAITS_H
