@@ -35,7 +35,7 @@ void *Backend::watchFault(FaultBoard::Describe describe) {
 }
 
 void Backend::raiseFaults(void *stream) {
-  if (!faults.anyReported() || isCapturing(stream))
+  if (!faults.anyReported() || areFaultsHeld() || isCapturing(stream))
     return;
   // The kernel may still be filling in its record.
   synchronize(stream);

@@ -43,6 +43,12 @@ std::optional<Error> FaultBoard::take() {
   return error;
 }
 
+static thread_local int holds = 0;
+
+void holdFaults() { ++holds; }
+void releaseFaults() { --holds; }
+bool areFaultsHeld() { return holds > 0; }
+
 Error describeFault(const FaultRecord &record, const std::vector<compiler::FaultSite> &sites) {
   if (record.site == 0 || record.site > sites.size())
     return {Error::Kind::Internal, "a kernel reported a fault at an unknown site"};

@@ -37,6 +37,11 @@ private:
   std::byte *spare = nullptr, *spareEnd = nullptr;
 };
 
+/// Between these two calls, which nest, `Backend::raiseFaults` throws nothing on this thread.
+void holdFaults();
+void releaseFaults();
+bool areFaultsHeld();
+
 /// The error for a failed assertion or bounds check.
 Error describeFault(const FaultRecord &record, const std::vector<compiler::FaultSite> &sites);
 
