@@ -6,6 +6,7 @@ add_subdirectory(Target)
 add_subdirectory(Compiler)
 add_subdirectory(Device)
 add_subdirectory(Runtime)
+add_subdirectory(Ops)
 
 get_property(layers GLOBAL PROPERTY NEREID_LAYERS)
 add_library(nereid SHARED)

@@ -21,6 +21,7 @@
 #include "nereid/Launch.h"
 #include "nereid/Module.h"
 #include "nereid/Monitoring.h"
+#include "nereid/Ops.h"
 #include "nereid/Stream.h"
 #include "nereid/Tensor.h"
 #include "nereid/Tuning.h"

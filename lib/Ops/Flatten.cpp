@@ -1,0 +1,97 @@
+#include "Flatten.h"
+
+#include "Operator.h"
+
+#include "llvm/ADT/SmallVector.h"
+
+namespace nereid::embedded {
+std::string_view packKernels();
+} // namespace nereid::embedded
+
+namespace nereid::ops {
+namespace {
+struct Dimension {
+  std::int64_t size = 1, stride = 1;
+};
+using Dimensions = llvm::SmallVector<Dimension, Tensor::kMaxRank>;
+} // namespace
+
+/// The fewest dimensions that reach the elements of those from `begin` up to `end`, in order.
+static Dimensions merge(const Tensor &tensor, int begin, int end) {
+  Dimensions merged;
+  for (int axis = begin; axis < end; ++axis) {
+    Dimension next{tensor.shape()[axis], tensor.strides()[axis]};
+    if (next.size == 1)
+      continue;
+    if (!merged.empty() && merged.back().stride == next.size * next.stride)
+      merged.back() = {merged.back().size * next.size, next.stride};
+    else
+      merged.push_back(next);
+  }
+  return merged;
+}
+
+Staged regroup(const Stream &stream, const Tensor &tensor, std::initializer_list<int> cuts) {
+  llvm::SmallVector<std::int64_t, 4> shape(cuts.size() + 1), strides(cuts.size() + 1);
+  bool isView = true;
+  std::int64_t inner = 1;
+  for (int group = static_cast<int>(cuts.size()), end = tensor.rank(); group >= 0; --group) {
+    int begin = group > 0 ? cuts.begin()[group - 1] : 0;
+    Dimensions merged = merge(tensor, begin, end);
+    isView &= merged.size() <= 1;
+    shape[group] = 1;
+    for (Dimension dimension : merged)
+      shape[group] *= dimension.size;
+    strides[group] = merged.empty() ? inner : merged.back().stride;
+    inner *= shape[group];
+    end = begin;
+  }
+  if (isView || inner == 0)
+    return {Tensor(tensor.data(), tensor.dtype(), tensor.device(), shape, strides)};
+
+  Buffer copy(stream, inner * sizeOf(tensor.dtype()));
+  Tensor packed = copy.view(tensor.dtype(), shape);
+  pack(stream, tensor, packed);
+  return {packed, std::move(copy)};
+}
+
+/// The kernel takes four dimensions. Any further ones, which are rare, take a launch for each
+/// index.
+static void packDimensions(const Stream &stream, Pointer from, Pointer to,
+                           std::span<const Dimension> dimensions) {
+  static const Kernel kernel = builtinKernel(embedded::packKernels(), "pack");
+  constexpr std::int64_t kBlock = 1024;
+
+  std::int64_t count = 1;
+  for (Dimension dimension : dimensions)
+    count *= dimension.size;
+  if (dimensions.size() > 4) {
+    auto advance = [](Pointer pointer, std::int64_t elements) {
+      pointer.data = static_cast<const std::byte *>(pointer.data) +
+                     elements * static_cast<std::int64_t>(sizeOf(pointer.dtype));
+      return pointer;
+    };
+    auto [size, stride] = dimensions.front();
+    for (std::int64_t i = 0; i < size; ++i)
+      packDimensions(stream, advance(from, i * stride), advance(to, i * (count / size)),
+                     dimensions.subspan(1));
+    return;
+  }
+
+  std::array<Dimension, 4> d;
+  std::ranges::copy(dimensions, d.end() - dimensions.size());
+  std::int64_t columns = std::min(ceilPowerOfTwo(d[3].size), kBlock), rows = kBlock / columns;
+  kernel.launch(stream, {divideUp(count / d[3].size, rows) * divideUp(d[3].size, columns)}, from,
+                to, d[0].size, d[1].size, d[2].size, d[3].size, d[0].stride, d[1].stride,
+                d[2].stride, d[3].stride, rows, columns);
+}
+
+void pack(const Stream &stream, const Tensor &from, const Tensor &to) {
+  if (from.isContiguous())
+    stream.copy(to.data(), from.data(), from.extent().bytes());
+  else
+    packDimensions(stream, {from.data(), from.dtype(), from.extent()},
+                   {to.data(), to.dtype(), to.extent()}, merge(from, 0, from.rank()));
+}
+
+} // namespace nereid::ops

@@ -1,0 +1,74 @@
+#include "Ids.h"
+
+#include "nereid/Device/Backend.h"
+
+#include <algorithm>
+#include <map>
+
+namespace nereid::ops {
+
+TableRows::TableRows(const Operator &op, std::int64_t count, const EmbeddingOptions &options)
+    : first(options.firstRow), count(count), total(options.totalRows.value_or(count)) {
+  if (first < 0 || count < 0 || total < count || first > total - count)
+    op.refuse(Error::Kind::Value, "a shard of " + std::to_string(count) + " rows from row " +
+                                      std::to_string(first) + " doesn't fit a table of " +
+                                      std::to_string(total));
+  if (count < total && (options.maxNorm || options.scaleGradByFreq))
+    op.refuse(Error::Kind::Value, std::string(options.maxNorm ? "max_norm" : "scale_grad_by_freq") +
+                                      " isn't supported with row sharding");
+  if (!options.paddingIdx)
+    return;
+  std::int64_t id = *options.paddingIdx;
+  if (id < -total || id >= total)
+    op.refuse(Error::Kind::Value, "padding_idx " + std::to_string(id) + " is outside a table of " +
+                                      std::to_string(total) + " rows");
+  if (std::int64_t row = (id < 0 ? id + total : id) - first; row >= 0 && row < count)
+    padding = row;
+}
+
+Sizes shapeOfRows(const Operator &op, const Tensor &ids, std::int64_t width,
+                  std::array<std::int64_t, Tensor::kMaxRank> &storage) {
+  if (ids.rank() == Tensor::kMaxRank)
+    op.refuse(Error::Kind::Value,
+              "ids have at most " + std::to_string(Tensor::kMaxRank - 1) + " dimensions");
+  *std::ranges::copy(ids.shape(), storage.begin()).out = width;
+  return {storage.data(), ids.shape().size() + 1};
+}
+
+void requireGradient(const Operator &op, const Tensor &grad, const Tensor &ids,
+                     std::int64_t width) {
+  op.requireIds(ids);
+  op.requireData("grad", grad);
+  std::array<std::int64_t, Tensor::kMaxRank> storage;
+  op.requireShape("grad", grad, shapeOfRows(op, ids, width, storage));
+}
+
+namespace {
+/// What `owned_rows` writes.
+struct BadId {
+  std::int64_t flag, id, totalRows;
+};
+static_assert(sizeof(BadId) <= device::FaultBoard::kRecordBytes);
+} // namespace
+
+static Error describeBadId(const void *record) {
+  const auto &bad = *static_cast<const BadId *>(record);
+  return {Error::Kind::Index, "embedding: id " + std::to_string(bad.id) +
+                                  " is outside a table of " + std::to_string(bad.totalRows) +
+                                  " rows"};
+}
+
+Pointer badIdRecord(const Stream &stream) {
+  static std::mutex mutex;
+  static std::map<device::Backend *, void *> records;
+
+  device::Scope scope(stream.device());
+  std::scoped_lock lock(mutex);
+  void *&record = records[&scope.backend()];
+  if (!record)
+    record = scope.backend().watchFault(describeBadId);
+  auto address = reinterpret_cast<std::uintptr_t>(record);
+  return {record, DType::I64, {address, address + sizeof(BadId)}};
+}
+
+} // namespace nereid::ops

@@ -1,0 +1,33 @@
+// What an id means to one table or row shard. In kernels, `owned_rows` of common.py applies it.
+
+#ifndef NEREID_LIB_OPS_IDS_H
+#define NEREID_LIB_OPS_IDS_H
+
+#include "Operator.h"
+#include "nereid/Ops.h"
+
+namespace nereid::ops {
+
+/// The table holds the rows of the ids from `first` up to `first + count`, out of `total`.
+struct TableRows {
+  /// Checks `options` against a table of `count` rows.
+  TableRows(const Operator &op, std::int64_t count, const EmbeddingOptions &options);
+
+  std::int64_t first, count, total;
+  /// The row of this table that gets no gradient, or -1 if it holds none such.
+  std::int64_t padding = -1;
+};
+
+/// Checks that `ids` are ids, that `grad` is data and that it is `[*ids, width]`.
+void requireGradient(const Operator &op, const Tensor &grad, const Tensor &ids, std::int64_t width);
+
+/// The shape `[*ids, width]`, in `storage`.
+Sizes shapeOfRows(const Operator &op, const Tensor &ids, std::int64_t width,
+                  std::array<std::int64_t, Tensor::kMaxRank> &storage);
+
+/// The `fault` argument of `owned_rows`. The host can read it without waiting for the device.
+Pointer badIdRecord(const Stream &stream);
+
+} // namespace nereid::ops
+
+#endif // NEREID_LIB_OPS_IDS_H

@@ -1,0 +1,98 @@
+#include "Operator.h"
+
+#include "nereid/Device/Backend.h"
+#include "nereid/Module.h"
+
+#include <algorithm>
+
+namespace nereid::embedded {
+std::string_view commonKernels();
+} // namespace nereid::embedded
+
+namespace nereid::ops {
+
+Kernel builtinKernel(std::string_view source, std::string_view name) {
+  // The front end reads one file. The helpers come last, where they replace the imported names and
+  // leave the kernel's line numbers alone.
+  std::string text = std::string(source) + "\n" + std::string(embedded::commonKernels());
+  return Module::fromSource(std::move(text), "<built-in " + std::string(name) + ">").kernel(name);
+}
+
+std::string describe(Sizes shape) {
+  std::string text;
+  for (std::int64_t size : shape)
+    text += (text.empty() ? "" : ", ") + std::to_string(size);
+  return "[" + text + "]";
+}
+
+static void raiseFaults(const Stream &stream) {
+  device::Scope(stream.device()).backend().raiseFaults(stream.handle());
+}
+
+Operator::Operator(const char *name, const Stream &stream) : stream(stream), name(name) {
+  raiseFaults(stream);
+  device::holdFaults();
+}
+
+Operator::~Operator() {
+  if (holding)
+    device::releaseFaults();
+}
+
+void Operator::finish() {
+  holding = false;
+  device::releaseFaults();
+  if (!stream.device().isCuda())
+    raiseFaults(stream);
+}
+
+void Operator::refuse(Error::Kind kind, const std::string &cause) const {
+  throw Error(kind, std::string(name) + ": " + cause);
+}
+
+void Operator::requireDevice(const char *role, const Tensor &tensor) const {
+  if (tensor.device() != stream.device())
+    refuse(Error::Kind::Value, std::string(role) + " is on " + tensor.device().str() +
+                                   ", but the operator runs on " + stream.device().str());
+}
+
+void Operator::requireData(const char *role, const Tensor &tensor) const {
+  requireDevice(role, tensor);
+  if (!isFloat(tensor.dtype()) || sizeOf(tensor.dtype()) < 2)
+    refuse(Error::Kind::Type, std::string(role) + " must be f16, bf16, f32 or f64, not " +
+                                  std::string(nameOf(tensor.dtype())));
+}
+
+void Operator::requireIds(const Tensor &ids) const {
+  requireDevice("ids", ids);
+  if (ids.dtype() != DType::I32 && ids.dtype() != DType::I64)
+    refuse(Error::Kind::Type, "ids must be i32 or i64, not " + std::string(nameOf(ids.dtype())));
+}
+
+void Operator::requireDType(const char *role, const Tensor &tensor, DType dtype) const {
+  requireDevice(role, tensor);
+  if (tensor.dtype() != dtype)
+    refuse(Error::Kind::Type, std::string(role) + " must be " + std::string(nameOf(dtype)) +
+                                  ", not " + std::string(nameOf(tensor.dtype())));
+}
+
+void Operator::requireShape(const char *role, const Tensor &tensor, Sizes shape) const {
+  requireDevice(role, tensor);
+  if (!std::ranges::equal(tensor.shape(), shape))
+    refuse(Error::Kind::Value, std::string(role) + " must have the shape " + describe(shape) +
+                                   ", not " + describe(tensor.shape()));
+}
+
+void Operator::requireOutput(const char *role, const Tensor &tensor, Sizes shape,
+                             std::initializer_list<const Tensor *> others) const {
+  requireShape(role, tensor, shape);
+  if (!tensor.isContiguous())
+    refuse(Error::Kind::Value, std::string(role) + " must be row-major, but has the strides " +
+                                   describe(tensor.strides()));
+  for (const Tensor *other : others)
+    if (std::max(tensor.extent().begin, other->extent().begin) <
+        std::min(tensor.extent().end, other->extent().end))
+      refuse(Error::Kind::Value, std::string(role) + " overlaps another argument");
+}
+
+} // namespace nereid::ops

@@ -1,0 +1,78 @@
+// What the host side of every operator is made of. An operator that negates a vector would be:
+//
+//     namespace nereid::embedded { std::string_view negateKernels(); }    // see CMakeLists.txt
+//
+//     void negate(const Stream &stream, const Tensor &input, const Tensor &output) {
+//       static const Kernel kernel = builtinKernel(embedded::negateKernels(), "negate");
+//       Operator op("negate", stream);
+//       op.requireData("input", input);
+//       op.requireOutput("output", output, input.shape(), {&input});
+//       Staged flat = flatten(stream, input);
+//       kernel.launch(stream, {divideUp(flat.size(0), 1024)}, flat.tensor, flat.stride(0), output);
+//       op.finish();
+//     }
+//
+// Scratch memory is a `Buffer` on the stream, which takes it from the caller's allocator.
+
+#ifndef NEREID_LIB_OPS_OPERATOR_H
+#define NEREID_LIB_OPS_OPERATOR_H
+
+#include "nereid/Error.h"
+#include "nereid/Kernel.h"
+
+namespace nereid::ops {
+
+/// A kernel of an embedded file of kernels/, which may import from kernels/common.py. Each call
+/// reads the file again, so keep the result in a static.
+Kernel builtinKernel(std::string_view source, std::string_view name);
+
+constexpr std::int64_t divideUp(std::int64_t n, std::int64_t divisor) {
+  return (n + divisor - 1) / divisor;
+}
+
+/// The smallest power of two that is at least `n`.
+constexpr std::int64_t ceilPowerOfTwo(std::int64_t n) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
+}
+
+/// "[2, 3]".
+std::string describe(Sizes shape);
+
+/// One call of an operator. It begins by throwing the faults that earlier work has reported. Those
+/// of its own kernels are held back, so that a launch never throws with the output half written.
+class Operator {
+public:
+  /// `name` begins every message.
+  Operator(const char *name, const Stream &stream);
+  Operator(const Operator &) = delete;
+  Operator &operator=(const Operator &) = delete;
+  ~Operator();
+
+  /// Follows the last launch. On the CPU, whose work is done by then, it throws what was held back.
+  void finish();
+
+  [[noreturn]] void refuse(Error::Kind kind, const std::string &cause) const;
+
+  // Each of these also checks that the tensor is on the stream's device.
+  /// It is f16, bf16, f32 or f64.
+  void requireData(const char *role, const Tensor &tensor) const;
+  /// It is i32 or i64.
+  void requireIds(const Tensor &ids) const;
+  void requireDType(const char *role, const Tensor &tensor, DType dtype) const;
+  void requireShape(const char *role, const Tensor &tensor, Sizes shape) const;
+  /// It has this shape, is row-major, and overlaps none of `others`.
+  void requireOutput(const char *role, const Tensor &tensor, Sizes shape,
+                     std::initializer_list<const Tensor *> others) const;
+
+  const Stream &stream;
+
+private:
+  void requireDevice(const char *role, const Tensor &tensor) const;
+
+  const char *name;
+  bool holding = true;
+};
+
+} // namespace nereid::ops
+
+#endif // NEREID_LIB_OPS_OPERATOR_H
