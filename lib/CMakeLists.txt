@@ -1,5 +1,6 @@
 add_subdirectory(Support)
 add_subdirectory(Dialect)
+add_subdirectory(Frontend)
 add_subdirectory(Analysis)
 add_subdirectory(Transforms)
 add_subdirectory(Target)

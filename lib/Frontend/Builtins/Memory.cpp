@@ -1,0 +1,227 @@
+// Loads, stores, atomics and block pointers.
+
+#include "Builtins/Builtin.h"
+#include "Emit/Builder.h"
+#include "nereid/Dialect/BlockOps.h"
+
+namespace nereid::frontend {
+namespace {
+
+using enum Operator;
+using ir::AtomicKind;
+using ir::Cache;
+
+/// Pointers and their mask, in one shape.
+struct Access {
+  Tensor pointers;
+  mlir::Value mask;
+
+  Type pointee() const { return pointers.type.dtype; }
+};
+
+Tensor pointers(Call &call, size_t i) {
+  const auto *tensor = call[i].getIf<Tensor>();
+  if (!tensor || !tensor->type.isPointer)
+    call.reject(i, "a pointer");
+  return *tensor;
+}
+
+/// An argument in the shape of the pointers and in the given type.
+mlir::Value perPointer(Call &call, size_t i, Tensor pointers, Type type) {
+  if (Builder::typeOf(call.operand(i)).isPointer && type.bits() != 64)
+    call.reject(i, "a number");
+  if (ArrayRef(Builder::commonShape({pointers, call[i]})) != pointers.shape())
+    call.reject(i, pointers.shape().empty()
+                       ? "a scalar, like the pointer"
+                       : "broadcastable to the pointers' shape " + formatShape(pointers.shape()));
+  return call.builder().convert(call[i], type, pointers.shape()).handle;
+}
+
+Access maskedAccess(Call &call, Tensor pointers, size_t mask) {
+  if (call[mask].is<None>())
+    return {pointers, {}};
+  if (Builder::typeOf(call.operand(mask)) != DType::Bool)
+    call.reject(mask, "a bool or a block of bools");
+  return {pointers, perPointer(call, mask, pointers, DType::Bool)};
+}
+
+const std::vector<Value> *asBlockPointer(const Value &value) {
+  return itemsOf(value, Record::Kind::BlockPointer);
+}
+
+/// The elements of the block pointer that is the first argument, masked on the checked axes.
+Access blockAccess(Call &call, size_t mask, size_t boundaryCheck) {
+  if (!call[mask].is<None>())
+    call.reject(mask, "None for a block pointer, which has 'boundary_check'");
+  Builder &builder = call.builder();
+  const std::vector<Value> &parts = *asBlockPointer(call[0]);
+  auto rank = int64_t(itemsOf(parts[4])->size());
+  Shape checked = call[boundaryCheck].is<None>() ? Shape() : call.integers(boundaryCheck);
+  for (int64_t axis : checked)
+    if (axis < 0 || axis >= rank)
+      call.reject(boundaryCheck, "axes from 0 to " + Twine(rank - 1), axis);
+
+  Tensor addresses = builder.toTensor(parts[0]);
+  Value inside = true;
+  for (auto [axis, extent, stride, offset, size] : llvm::enumerate(
+           *itemsOf(parts[1]), *itemsOf(parts[2]), *itemsOf(parts[3]), *itemsOf(parts[4]))) {
+    Shape along(rank, 1);
+    along[axis] = int64_t(size.asInteger().value_or(1));
+    Tensor index = builder.binary(Add, builder.reshape(builder.arange(along[axis]), along), offset);
+    addresses = builder.binary(Add, addresses, builder.binary(Mul, index, stride));
+    if (llvm::is_contained(checked, axis)) {
+      inside = builder.binary(BitAnd, inside, builder.binary(Ge, index, 0));
+      inside = builder.binary(BitAnd, inside, builder.binary(Lt, index, extent));
+    }
+  }
+  if (checked.empty())
+    return {addresses, {}};
+  return {addresses, builder.convert(inside, DType::Bool, addresses.shape()).handle};
+}
+
+/// One i64 for each axis of a block pointer.
+Value perAxis(Call &call, size_t i, size_t rank) {
+  Values values;
+  for (const Value &item : call.items(i)) {
+    const auto *tensor = item.getIf<Tensor>();
+    if (tensor ? !tensor->type.isInteger() || tensor->size() != 1 : !item.asInteger())
+      call.reject(i, "made of integer scalars", item);
+    values.push_back(call.builder().reshape(call.builder().convert(item, DType::I64), {}));
+  }
+  if (values.size() != rank)
+    call.reject(i, "of length " + Twine(rank) + ", the block's rank");
+  return makeTuple(values);
+}
+
+Value makeBlockPointer(Call &call) {
+  Tensor base = pointers(call, 0);
+  Shape shape = call.integers(4);
+  Builder::checkShape(shape);
+  size_t rank = shape.size();
+  if (!base.shape().empty())
+    call.reject(0, "a scalar pointer");
+  if (call.integers(5).size() != rank)
+    call.reject(5, "a permutation of the block's axes");
+  return makeRecord(Record::Kind::BlockPointer,
+                    {base, perAxis(call, 1, rank), perAxis(call, 2, rank), perAxis(call, 3, rank),
+                     makeShapeTuple(shape)});
+}
+
+Value advance(Call &call) {
+  if (!asBlockPointer(call[0]))
+    call.reject(0, "a block pointer");
+  std::vector<Value> parts = *asBlockPointer(call[0]);
+  Value steps = perAxis(call, 1, itemsOf(parts[3])->size());
+  Values offsets;
+  for (auto [offset, step] : llvm::zip(*itemsOf(parts[3]), *itemsOf(steps)))
+    offsets.push_back(call.builder().binary(Add, offset, step));
+  parts[3] = makeTuple(offsets);
+  return makeRecord(Record::Kind::BlockPointer, parts);
+}
+
+ir::Eviction eviction(Call &call, size_t i) {
+  using enum ir::Eviction;
+  return call.choice(i, Normal, {{"evict_first", First}, {"evict_last", Last}});
+}
+
+Value load(Call &call) {
+  Builder &builder = call.builder();
+  bool padsWithNaN = call.choice(4, false, {{"zero", false}, {"nan", true}});
+  if (!call[2].is<None>() && call[1].is<None>())
+    call.reject(2, "None when there is no mask");
+  if (!asBlockPointer(call[0]) && (call.flag(3) || call.flag(4)))
+    fail("'boundary_check' and 'padding_option' are for block pointers; use a mask");
+  // A mask may be larger than the pointers, which then repeat.
+  Access access = asBlockPointer(call[0])
+                      ? blockAccess(call, 1, 3)
+                      : maskedAccess(call,
+                                     builder.broadcastTo(pointers(call, 0),
+                                                         Builder::commonShape({call[0], call[1]})),
+                                     1);
+
+  if (padsWithNaN && !access.pointee().isFloat())
+    call.reject(4, "'zero' for integers");
+  if (padsWithNaN && access.mask)
+    call.arguments[2] = std::numeric_limits<double>::quiet_NaN();
+  mlir::Value other =
+      call[2].is<None>() ? nullptr : perPointer(call, 2, access.pointers, access.pointee());
+  Cache cache =
+      call.choice(5, Cache::None,
+                  {{".ca", Cache::CA}, {".cg", Cache::CG}, {".cs", Cache::CS}, {".cv", Cache::CV}});
+  return Tensor{
+      builder.create<ir::LoadOp>(builder.irType(access.pointee(), access.pointers.shape()),
+                                 access.pointers.handle, access.mask, other, cache,
+                                 eviction(call, 6), call.flag(7)),
+      access.pointee()};
+}
+
+Value store(Call &call) {
+  if (!asBlockPointer(call[0]) && call.flag(3))
+    fail("'boundary_check' is for block pointers; use a mask");
+  Access access =
+      asBlockPointer(call[0]) ? blockAccess(call, 2, 3) : maskedAccess(call, pointers(call, 0), 2);
+  mlir::Value value = perPointer(call, 1, access.pointers, access.pointee());
+  Cache cache =
+      call.choice(4, Cache::None,
+                  {{".wb", Cache::WB}, {".cg", Cache::CG}, {".cs", Cache::CS}, {".wt", Cache::WT}});
+  call.builder().create<ir::StoreOp>(access.pointers.handle, value, access.mask, cache,
+                                     eviction(call, 5));
+  return None();
+}
+
+template <AtomicKind kind, AtomicKind unsignedKind = kind>
+Value atomic(Call &call) {
+  constexpr bool compares = kind == AtomicKind::CAS;
+  constexpr bool isBitwise =
+      kind == AtomicKind::And || kind == AtomicKind::Or || kind == AtomicKind::Xor;
+  Access access =
+      compares ? Access{pointers(call, 0), {}} : maskedAccess(call, pointers(call, 0), 2);
+  Type type = access.pointee();
+  unsigned leastBits = compares || (kind == AtomicKind::Add && type.isFloat()) ? 16 : 32;
+  if (type.bits() < leastBits || (isBitwise && type.isFloat()))
+    fail(call.builtin.name + " doesn't work on elements of type " + type.str());
+
+  mlir::Value expected = compares ? perPointer(call, 1, access.pointers, type) : nullptr;
+  mlir::Value value = perPointer(call, compares ? 2 : 1, access.pointers, type);
+  using enum ir::Ordering;
+  using enum ir::Scope;
+  ir::Ordering ordering = call.choice(
+      3, Acq_Rel,
+      {{"relaxed", Relaxed}, {"acquire", Acquire}, {"release", Release}, {"acq_rel", Acq_Rel}});
+  ir::Scope scope = call.choice(4, Device, {{"cta", Program}, {"gpu", Device}, {"sys", System}});
+  return Tensor{call.builder().create<ir::AtomicOp>(
+                    value.getType(), type.isUnsigned() ? unsignedKind : kind, ordering, scope,
+                    access.pointers.handle, value, expected, access.mask),
+                type};
+}
+
+Value barrier(Call &call) {
+  call.builder().create<ir::BarrierOp>();
+  return None();
+}
+
+} // namespace
+
+void addMemoryBuiltins(Table &table) {
+  using enum AtomicKind;
+  table.add("tl.load(pointer, mask=None, other=None, boundary_check=(), padding_option='', "
+            "cache_modifier='', eviction_policy='', volatile=False)",
+            load);
+  table.add("tl.store(pointer, value, mask=None, boundary_check=(), cache_modifier='', "
+            "eviction_policy='')",
+            store);
+  table.add("tl.make_block_ptr(base, shape, strides, offsets, block_shape, order)",
+            makeBlockPointer);
+  table.add("tl.advance(base, offsets)", advance);
+  table.add("tl.atomic_add(pointer, val, mask=None, sem=None, scope=None)", atomic<Add>);
+  table.add("tl.atomic_and(pointer, val, mask=None, sem=None, scope=None)", atomic<And>);
+  table.add("tl.atomic_or(pointer, val, mask=None, sem=None, scope=None)", atomic<Or>);
+  table.add("tl.atomic_xor(pointer, val, mask=None, sem=None, scope=None)", atomic<Xor>);
+  table.add("tl.atomic_max(pointer, val, mask=None, sem=None, scope=None)", atomic<Max, UMax>);
+  table.add("tl.atomic_min(pointer, val, mask=None, sem=None, scope=None)", atomic<Min, UMin>);
+  table.add("tl.atomic_xchg(pointer, val, mask=None, sem=None, scope=None)", atomic<Exchange>);
+  table.add("tl.atomic_cas(pointer, cmp, val, sem=None, scope=None)", atomic<CAS>);
+  table.add("tl.debug_barrier()", barrier);
+}
+
+} // namespace nereid::frontend

@@ -1,0 +1,240 @@
+// Python's own built-ins, and the loops' ranges.
+
+#include "Builtins/Builtin.h"
+#include "Emit/Builder.h"
+#include "Interpreter/Constants.h"
+
+#include <cmath>
+
+namespace nereid::frontend {
+
+static Value forward(Call &call, StringRef path, ArrayRef<Value> arguments) {
+  return call.interpreter.call(resolvePath(path), {Values(arguments)});
+}
+
+template <Record::Kind kind>
+static Value range(Call &call) {
+  for (size_t i = 0; i < 3; ++i) {
+    const auto *tensor = call[i].getIf<Tensor>();
+    if (tensor && kind == Record::Kind::StaticRange)
+      call.reject(i, "a constexpr integer");
+    bool isInteger =
+        (tensor ? tensor->size() == 1 : call[i].isNumber()) && Builder::typeOf(call[i]).isInteger();
+    if (!isInteger && (i == 0 || !call[i].is<None>()))
+      call.reject(i, "an integer scalar");
+  }
+  if (areEqual(call[2], 0))
+    fail("the step of a range can't be zero");
+  bool hasStart = !call[1].is<None>();
+  return makeRecord(
+      kind, {hasStart ? call[0] : 0, call[hasStart ? 1 : 0], call[2].is<None>() ? 1 : call[2]});
+}
+
+template <Operator beats>
+static Value extreme(Call &call) {
+  const std::vector<Value> &given = *itemsOf(call[0]);
+  Values values = given.size() == 1 ? call.interpreter.iterate(given[0]) : Values(ArrayRef(given));
+  if (values.empty())
+    fail(call.builtin.name + " needs at least one value");
+  Value best = values[0];
+  for (const Value &value : llvm::drop_begin(values)) {
+    if (best.is<Tensor>() || value.is<Tensor>())
+      best = forward(call, beats == Operator::Lt ? "tl.minimum" : "tl.maximum",
+                     {best, value, call[1]});
+    else if (isTrue(foldBinary(beats, value, best)))
+      best = value;
+  }
+  return best;
+}
+
+static Value absolute(Call &call) {
+  if (call.operand(0).is<Tensor>())
+    return forward(call, "tl.abs", call[0]);
+  bool isNegative = std::signbit(call[0].asFloat().value_or(0));
+  return foldUnary(isNegative ? Operator::Minus : Operator::Plus, call[0]);
+}
+
+static Value toFloat(Call &call) {
+  std::optional<double> real = call[0].asFloat();
+  if (const std::string *text = call[0].asString()) {
+    std::string spelling = StringRef(*text).trim().lower();
+    StringRef digits = spelling;
+    double sign = digits.consume_front("-") ? -1 : 1;
+    double size = 0;
+    if (sign > 0)
+      digits.consume_front("+");
+    if (!(digits == "infinity" ? "inf" : digits).getAsDouble(size))
+      real = std::copysign(size, sign);
+  }
+  if (!real)
+    call.reject(0, "a constexpr number or a string that spells one");
+  return *real;
+}
+
+static Value toInteger(Call &call) {
+  if (std::optional<Integer> integer = call[0].asInteger())
+    return *integer;
+  if (int64_t parsed = 0; call[0].asString() && !call.string(0).trim().getAsInteger(10, parsed))
+    return parsed;
+  const auto *real = call[0].getIf<double>();
+  if (!real || !std::isfinite(*real))
+    call.reject(0, "a finite constexpr number");
+  if (std::abs(*real) >= std::ldexp(1, kIntegerBits.most - 1))
+    kIntegerBits.refuse();
+  return Integer(*real);
+}
+
+static Value roundToEven(Call &call) {
+  if (const auto *real = call[0].getIf<double>())
+    call.arguments[0] = std::nearbyint(*real);
+  return toInteger(call);
+}
+
+static bool isInstance(const Value &value, const Value &type) {
+  if (const std::vector<Value> *types = itemsOf(type))
+    return llvm::any_of(*types, [&](const Value &one) { return isInstance(value, one); });
+  bool isTensor = value.is<Tensor>() || itemsOf(value, Record::Kind::BlockPointer);
+  bool isTuple = itemsOf(value) != nullptr;
+  bool isBlockType = itemsOf(value, Record::Kind::BlockType) != nullptr;
+  for (auto [name, holds] : std::initializer_list<std::pair<StringRef, bool>>{
+           {"bool", value.is<bool>()},
+           {"int", value.asInteger().has_value()},
+           {"float", value.is<double>()},
+           {"str", value.is<String>()},
+           {"tuple", isTuple},
+           {"list", isTuple},
+           {"tl.tensor", isTensor},
+           {"tl.constexpr", !isTensor && !isTuple},
+           {"tl.dtype", value.is<Type>() || isBlockType},
+           {"tl.pointer_type", value.is<Type>() && value.getIf<Type>()->isPointer},
+           {"tl.block_type", isBlockType},
+       })
+    if (isBuiltin(type, name))
+      return holds;
+  fail("isinstance can't test for " + type.describe());
+}
+
+static Value length(Call &call) {
+  if (const std::string *text = call[0].asString())
+    return text->size();
+  if (const std::vector<Value> *bounds = itemsOf(call[0], Record::Kind::Range))
+    return rangeLength(*bounds);
+  if (!call[0].asRecord())
+    call.reject(0, "a tuple");
+  return call.interpreter.iterate(call[0]).size();
+}
+
+static Value toTuple(Call &call) { return makeTuple(call.interpreter.iterate(call[0])); }
+
+static Value toDict(Call &call) {
+  Values pairs = itemsOf(call[0], Record::Kind::Dict) ? Values(pairsOf(call[0]))
+                                                      : call.interpreter.iterate(call[0]);
+  for (const Value &pair : pairsOf(call[1])) {
+    if (itemsOf(pair)->back().is<Unknown>())
+      call.reject(1, "known", itemsOf(pair)->back());
+    pairs.push_back(pair);
+  }
+  return makeDict(pairs);
+}
+
+static Value zip(Call &call) {
+  SmallVector<Values> columns;
+  for (const Value &iterable : *itemsOf(call[0]))
+    columns.push_back(call.interpreter.iterate(iterable));
+  Values rows;
+  auto hasRow = [&](const Values &column) { return rows.size() < column.size(); };
+  while (!columns.empty() && llvm::all_of(columns, hasRow)) {
+    Values row;
+    for (const Values &column : columns)
+      row.push_back(column[rows.size()]);
+    rows.push_back(makeTuple(row));
+  }
+  return makeTuple(rows);
+}
+
+static Value enumerate(Call &call) {
+  Values pairs;
+  for (const Value &element : call.interpreter.iterate(call[0]))
+    pairs.push_back(makeTuple({Integer(call.integer(1)) + pairs.size(), element}));
+  return makeTuple(pairs);
+}
+
+static Value sum(Call &call) {
+  Value total = call[1];
+  for (const Value &element : call.interpreter.iterate(call[0]))
+    total = call.interpreter.binary(Operator::Add, total, element);
+  return total;
+}
+
+static Value dictValues(Call &call) {
+  Values values;
+  for (const Value &pair : pairsOf(call[0]))
+    values.push_back(itemsOf(pair)->back());
+  return makeTuple(values);
+}
+
+static Value dictGet(Call &call) {
+  const Value *found = findInDict(call[0], call[1]);
+  return found ? *found : call[2];
+}
+
+static Value bitLength(Call &call) {
+  int bits = 0;
+  for (Integer rest = call[0].asInteger().value_or(0); rest != 0; rest /= 2)
+    ++bits;
+  return bits;
+}
+
+static Value getAttribute(Call &call) {
+  return call.interpreter.attribute(call[0], call.string(1));
+}
+
+void addPythonBuiltins(Table &table) {
+  table.add("range(start, stop=None, step=None)", range<Record::Kind::Range>);
+  table.add("tl.range(arg1, arg2=None, step=None, num_stages=None, loop_unroll_factor=None, "
+            "disallow_acc_multi_buffer=False, flatten=False, warp_specialize=False, "
+            "disable_licm=False)",
+            range<Record::Kind::Range>);
+  table.add("tl.static_range(arg1, arg2=None, step=None)", range<Record::Kind::StaticRange>);
+  table.add("tl.condition(arg1, disable_licm=False)", [](Call &call) { return call[0]; });
+
+  table.add("abs(x)", absolute);
+  table.add("all(iterable)",
+            [](Call &c) -> Value { return llvm::all_of(c.interpreter.iterate(c[0]), isTrue); });
+  table.add("any(iterable)",
+            [](Call &c) -> Value { return llvm::any_of(c.interpreter.iterate(c[0]), isTrue); });
+  table.add("bool(x=False)", [](Call &call) -> Value { return call.flag(0); });
+  table.add("dict(pairs=(), **kwargs)", toDict);
+  table.add("enumerate(iterable, start=0)", enumerate);
+  table.add("float(x=0.0)", toFloat);
+  table.add("getattr(object, name)", getAttribute);
+  table.add("int(x=0)", toInteger);
+  table.add("isinstance(object, type)", [](Call &c) -> Value { return isInstance(c[0], c[1]); });
+  table.add("len(object)", length);
+  table.add("list(iterable=())", toTuple);
+  table.add("max(*values, propagate_nan=None)", extreme<Operator::Gt>);
+  table.add("min(*values, propagate_nan=None)", extreme<Operator::Lt>);
+  table.add("pow(base, exp)",
+            [](Call &c) { return c.interpreter.binary(Operator::Pow, c[0], c[1]); });
+  table.add("round(number)", roundToEven);
+  table.add("slice(start, stop, step=None)",
+            [](Call &c) { return makeRecord(Record::Kind::Slice, c.arguments); });
+  table.add("str(object='')", [](Call &call) -> Value { return call[0].str(); });
+  table.add("sum(iterable, start=0)", sum);
+  table.add("tuple(iterable=())", toTuple);
+  table.add("zip(*iterables, strict=False)", zip);
+  table.define("tl.slice", table.members["slice"]);
+  table.define("tl.tuple", table.members["tuple"]);
+  for (StringRef row :
+       {"eval(*a, **k)", "filter(*a, **k)", "globals(*a, **k)", "hasattr(*a, **k)", "map(*a, **k)",
+        "open(*a, **k)", "reversed(*a, **k)", "set(*a, **k)", "sorted(*a, **k)", "type(*a, **k)"})
+    table.add(row, refuse);
+
+  table.add("dict.get(self, key, default=None)", dictGet);
+  table.add("dict.items(self)", [](Call &call) { return makeTuple(pairsOf(call[0])); });
+  table.add("dict.keys(self)", toTuple);
+  table.add("dict.values(self)", dictValues);
+  table.add("int.bit_length(self)", bitLength);
+}
+
+} // namespace nereid::frontend

@@ -1,0 +1,117 @@
+// Reductions and scans with a given combiner. The prelude builds `sum`, `max` and the rest on them.
+
+#include "Builtins/Builtin.h"
+#include "Emit/Builder.h"
+#include "nereid/Dialect/BlockOps.h"
+
+namespace nereid::frontend {
+
+/// The first argument: one tensor, or a tuple of tensors of one shape.
+static SmallVector<Tensor> sourcesOf(Call &call) {
+  SmallVector<Tensor> sources;
+  for (const Value &item : call.items(0)) {
+    const auto *tensor = item.getIf<Tensor>();
+    if (!tensor || (!sources.empty() && tensor->shape() != sources[0].shape()))
+      call.reject(0, "a block, or a tuple of blocks of one shape", item);
+    sources.push_back(*tensor);
+  }
+  if (sources.empty())
+    call.reject(0, "at least one block");
+  return sources;
+}
+
+static SmallVector<mlir::Value> handlesOf(ArrayRef<Tensor> tensors) {
+  return llvm::map_to_vector(tensors, [](Tensor tensor) { return tensor.handle; });
+}
+
+static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sources) {
+  Builder &builder = call.builder();
+  mlir::OpBuilder::InsertionGuard guard(builder.ir);
+  mlir::Block *body = builder.ir.createBlock(&region);
+  Values elements;
+  for (Tensor source : llvm::concat<const Tensor>(sources, sources))
+    elements.push_back(
+        Tensor{body->addArgument(builder.irType(source.type), builder.location()), source.type});
+
+  Value result = call.interpreter.call(call[2], {elements});
+  Value wanted = makeTuple(ArrayRef(elements).take_front(sources.size()));
+  Value given = itemsOf(result) ? result : makeTuple(result);
+  if (!haveSameType(given, wanted))
+    fail("the combiner must return what it combines, " + wanted.str() + ", not " + given.str());
+  mlir::WalkResult walk = body->walk([](mlir::Operation *op) {
+    bool makesBlock = llvm::any_of(op->getResultTypes(), llvm::IsaPred<mlir::TensorType>);
+    return makesBlock || !mlir::isMemoryEffectFree(op) ? mlir::WalkResult::interrupt()
+                                                       : mlir::WalkResult::advance();
+  });
+  if (walk.wasInterrupted())
+    fail("a combiner must work on scalars alone, and can't access memory, print or assert");
+  builder.create<ir::YieldOp>(handlesOf(tensorsOf(given)));
+}
+
+/// The results in the form of the first argument.
+static Value resultsOf(Call &call, mlir::Operation *op, ArrayRef<Tensor> sources,
+                       ArrayRef<int64_t> shape) {
+  Values results;
+  for (auto [handle, source] : llvm::zip(op->getResults(), sources))
+    results.push_back(call.builder().reshape({handle, source.type}, shape));
+  return itemsOf(call[0]) ? makeTuple(results) : results[0];
+}
+
+static Value reduce(Call &call) {
+  Builder &builder = call.builder();
+  SmallVector<Tensor> sources = sourcesOf(call);
+  Shape shape(sources[0].shape());
+  bool keepsAxes = call.flag(3);
+  unsigned axis = call[1].is<None>() ? 0 : call.axis(1, std::max<size_t>(shape.size(), 1));
+  if (call[1].is<None>() || shape.empty()) {
+    for (Tensor &source : sources)
+      source = builder.reshape(source, source.size());
+    shape.assign(keepsAxes ? shape.size() : 0, 1);
+  } else if (keepsAxes) {
+    shape[axis] = 1;
+  } else {
+    shape.erase(shape.begin() + axis);
+  }
+  auto op = builder.create<ir::ReduceOp>(handlesOf(sources), axis);
+  emitCombiner(call, op.getCombiner(), sources);
+  return resultsOf(call, op, sources, shape);
+}
+
+static Value scan(Call &call) {
+  SmallVector<Tensor> sources = sourcesOf(call);
+  ArrayRef<int64_t> shape = sources[0].shape();
+  if (shape.empty())
+    call.reject(0, "a block");
+  SmallVector<mlir::Value> handles = handlesOf(sources);
+  auto op = call.builder().create<ir::ScanOp>(mlir::ValueRange(handles).getTypes(), handles,
+                                              call.axis(1, shape.size()), call.flag(3));
+  emitCombiner(call, op.getCombiner(), sources);
+  return resultsOf(call, op, sources, shape);
+}
+
+static Value histogram(Call &call) {
+  Builder &builder = call.builder();
+  Tensor values = call.block(0);
+  int64_t bins = call.integer(1);
+  Builder::checkShape(bins);
+  if (!values.type.isInteger())
+    call.reject(0, "a block of integers");
+  // Narrowing must not bring a value into range.
+  if (values.type.bits() == 64)
+    values = builder.select(builder.binary(Operator::Lt, builder.convert(values, DType::U64), bins),
+                            values, bins);
+  values = builder.convert(values, DType::I32);
+  if (!call[2].is<None>())
+    values =
+        builder.select(builder.convert(call.operand(2), DType::Bool, values.shape()), values, -1);
+  return Tensor{builder.create<ir::HistogramOp>(builder.irType(DType::I32, bins), values.handle),
+                DType::I32};
+}
+
+void addReductionBuiltins(Table &table) {
+  table.add("tl.reduce(input, axis, combine_fn, keep_dims=False)", reduce);
+  table.add("tl.associative_scan(input, axis, combine_fn, reverse=False)", scan);
+  table.add("tl.histogram(input, num_bins, mask=None)", histogram);
+}
+
+} // namespace nereid::frontend

@@ -1,0 +1,185 @@
+// The table of built-ins, the modules that lead to it, and the prelude behind it.
+
+#include "Builtins/Builtin.h"
+#include "PythonModule.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace nereid::embedded {
+std::string_view prelude();
+} // namespace nereid::embedded
+
+namespace nereid::frontend {
+
+Builtin::Builtin(StringRef row, Function function)
+    : name(row.substr(0, row.find('('))), signature(row.substr(name.size())), function(function) {}
+
+ArrayRef<ParameterSyntax> Builtin::parameters() const {
+  std::call_once(once, [&] {
+    std::string text = "def f" + (isProperty() ? "(self)" : signature.str()) + ": pass";
+    syntax = std::make_unique<SyntaxTree>(text, name.str());
+  });
+  return syntax->onlyFunction().parsed().parameters;
+}
+
+void Table::add(StringRef row, Builtin::Function function) {
+  const Builtin &builtin = builtins.emplace_back(row, function);
+  define(builtin.name, &builtin);
+}
+
+static void addModules(Table &table) {
+  // "import" holds the first names of paths. The prefixes are among them, so a prefix is a path.
+  for (auto [path, prefix] : std::initializer_list<std::pair<StringRef, StringRef>>{
+           {"import.triton", "triton"},
+           {"import.nereid", "triton"},
+           {"import.math", "math"},
+           {"import.itertools", "itertools"},
+           {"import.tl", "tl"},
+           {"import.libdevice", "libdevice"},
+           {"triton.language", "tl"},
+           {"tl.core", "tl"},
+           {"tl.random", "tl"},
+           {"tl.standard", "tl"},
+           {"tl.math", "tl.math"},
+           {"tl.PropagateNan", "tl.PropagateNan"},
+           {"tl.extra", "tl.extra"},
+           {"tl.extra.cuda", "tl.extra"},
+           {"tl.extra.libdevice", "libdevice"},
+       })
+    table.define(path, Module{prefix});
+}
+
+/// Names of Triton's that a kernel may mention, and is refused for calling.
+static void addUnsupported(Table &table) {
+  for (StringRef row : {
+           "tl.dot(*args, **kwargs)",
+           "tl.dot_scaled(*args, **kwargs)",
+           "tl.inline_asm_elementwise(*args, **kwargs)",
+           "tl.extern_elementwise(*args, **kwargs)",
+           "tl.map_elementwise(*args, **kwargs)",
+           "tl.make_tensor_descriptor(*args, **kwargs)",
+           "tl.load_tensor_descriptor(*args, **kwargs)",
+           "tl.store_tensor_descriptor(*args, **kwargs)",
+           "tl.tensor_descriptor(*args, **kwargs)",
+           "tl.constexpr_type(*args, **kwargs)",
+           "tl.target_info(*args, **kwargs)",
+           "tl.float8e4b8(*args, **kwargs)",
+           "tl.float8e4b15(*args, **kwargs)",
+           "tl.float8e5b16(*args, **kwargs)",
+           "tl.void(*args, **kwargs)",
+       })
+    table.add(row, refuse);
+}
+
+Value refuse(Call &call) { failWithoutHost(call.builtin.name + " isn't supported"); }
+
+// Neither is ever destroyed, as other threads may be compiling while the process exits.
+static const Table &table() {
+  static const Table *const instance = [] {
+    auto *table = new Table;
+    for (auto add : {addModules, addUnsupported, addDebugBuiltins, addHostBuiltins,
+                     addLibdeviceBuiltins, addMathBuiltins, addMemoryBuiltins, addPythonBuiltins,
+                     addReductionBuiltins, addShapeBuiltins, addTypeBuiltins})
+      add(*table);
+    return table;
+  }();
+  return *instance;
+}
+
+static const Scope &prelude() {
+  static const auto *const instance =
+      new PythonModule(embedded::prelude(), "prelude.py", Definition::Kind::Prelude);
+  return *instance;
+}
+
+std::optional<Value> findMember(Module module, StringRef name) {
+  llvm::SmallString<64> path({module.prefix, module.prefix.empty() ? "" : ".", name});
+  if (auto found = table().members.find(path); found != table().members.end())
+    return found->second;
+  if (module.prefix == "tl" && !name.starts_with("_")) {
+    std::optional<Value> function = prelude().lookup(name);
+    return function && function->is<const Definition *>() ? function : std::nullopt;
+  }
+  // Older kernels find libdevice in `tl.math`.
+  if (module.prefix == "tl.math") {
+    std::optional<Value> member = findMember({"tl"}, name);
+    return member ? member : findMember({"libdevice"}, name);
+  }
+  return std::nullopt;
+}
+
+std::optional<Value> findMethod(const Value &object, StringRef name) {
+  if (object.is<Type>() || itemsOf(object, Record::Kind::BlockType))
+    return findMember({"dtype"}, name);
+  if (itemsOf(object, Record::Kind::Dict))
+    return findMember({"dict"}, name);
+  if (object.is<Integer>() && name == "bit_length")
+    return findMember({"int"}, name);
+  if (!object.is<Tensor>() && !object.isNumber() && !itemsOf(object, Record::Kind::BlockPointer))
+    return std::nullopt;
+  if (std::optional<Value> method = findMember({"tensor"}, name))
+    return method;
+  std::optional<Value> function = findMember({"tl"}, name);
+  bool isFunction =
+      function && (function->is<const Builtin *>() || function->is<const Definition *>());
+  return isFunction ? function : std::nullopt;
+}
+
+static Value memberOf(const Value &object, StringRef name) {
+  std::optional<Value> member;
+  if (const auto *module = object.getIf<Module>())
+    member = findMember(*module, name);
+  else if (const auto *names = object.getIf<const Scope *>())
+    member = (*names)->lookup(name);
+  return member.value_or(None());
+}
+
+Value resolvePath(StringRef path) {
+  Value value = Module{"import"};
+  for (StringRef name : llvm::split(path, '.'))
+    value = memberOf(value, name);
+  if (value.is<None>())
+    return Unknown::because("'" + path +
+                                "' is outside the language, and only Python could import it",
+                            /*needsHost=*/true);
+  return value;
+}
+
+Value resolveStatically(const Expression &expression, const Scope &scope) {
+  SmallVector<StringRef> attributes;
+  const Expression *root = &expression;
+  for (; root->kind == Expression::Kind::Attribute; root = root->operands[0])
+    attributes.push_back(root->name);
+  Value value = root->kind == Expression::Kind::Name ? memberOf(&scope, root->name) : None();
+  for (StringRef name : llvm::reverse(attributes))
+    value = memberOf(value, name);
+  return value;
+}
+
+bool isBuiltin(const Value &value, StringRef name) {
+  const auto *builtin = value.getIf<const Builtin *>();
+  return builtin && (*builtin)->name == name;
+}
+
+bool isConstexprAnnotation(const Expression *annotation, const Scope &scope) {
+  if (!annotation)
+    return false;
+  // Like Triton, go by the spelling too: a binding needn't capture the names in annotations.
+  if (const auto *text = std::get_if<String>(&annotation->literal))
+    return StringRef(**text).contains("constexpr");
+  if (annotation->kind == Expression::Kind::Subscript &&
+      annotation->operands[0]->name == "constexpr")
+    return true;
+  return annotation->name == "constexpr" ||
+         isBuiltin(resolveStatically(*annotation, scope), "tl.constexpr");
+}
+
+const Scope &emptyScope() {
+  static const struct : Scope {
+    std::optional<Value> lookup(StringRef) const override { return std::nullopt; }
+  } scope;
+  return scope;
+}
+
+} // namespace nereid::frontend

@@ -1,0 +1,374 @@
+"""The built-ins that the language can express by itself.
+
+Each public function here is a member of `triton.language`, with Triton's name and parameters. The
+front end inlines it like any helper, but reports its errors at the user's call.
+"""
+
+import nereid
+import nereid.language as tl
+
+# Elements and shapes
+
+
+@nereid.jit
+def cdiv(x, div):
+    return (x + (div - 1)) // div
+
+
+@nereid.jit
+def sigmoid(x):
+    return 1 / (1 + tl.exp(-x))
+
+
+@nereid.jit
+def clamp(x, min, max, propagate_nan=None):
+    return tl.minimum(tl.maximum(x, min, propagate_nan), max, propagate_nan)
+
+
+@nereid.jit
+def zeros_like(input):
+    return tl.zeros(input.shape, input.dtype)
+
+
+@nereid.jit
+def ravel(x, can_reorder=False):
+    return tl.reshape(x, x.numel)
+
+
+@nereid.jit
+def interleave(a, b):
+    pairs = tl.join(a, b)
+    if len(pairs.shape) == 1:
+        return pairs
+    return tl.reshape(pairs, (*pairs.shape[:-2], pairs.shape[-2] * 2))
+
+
+@nereid.jit
+def cat(input, other, can_reorder=False):
+    tl.static_assert(
+        len(input.shape) == 1 and input.shape == other.shape,
+        "tl.cat takes two 1-D blocks of one size",
+    )
+    return ravel(tl.join(input, other).T)
+
+
+@nereid.jit
+def swizzle2d(i, j, size_i, size_j, size_g):
+    """Renumbers a row-major grid so that it runs down the columns of each `size_g` rows."""
+    rank = i * size_j + j
+    top = rank // (size_g * size_j) * size_g
+    height = tl.minimum(size_i - top, size_g)
+    within = rank % (size_g * size_j)
+    return top + within % height, within // height
+
+
+# Reductions and scans
+
+
+@nereid.jit
+def _add(a, b):
+    return a + b
+
+
+@nereid.jit
+def _multiply(a, b):
+    return a * b
+
+
+@nereid.jit
+def _xor(a, b):
+    return a ^ b
+
+
+@nereid.jit
+def _or(a, b):
+    return a | b
+
+
+@nereid.jit
+def _widen_float(x):
+    return x.to(tl.float32) if x.dtype.is_floating() and x.dtype.primitive_bitwidth < 32 else x
+
+
+@nereid.jit
+def _widen_bf16(x):
+    return x.to(tl.float32) if x.dtype.is_bf16() else x
+
+
+@nereid.jit
+def _summand(x, dtype):
+    if dtype is not None:
+        return x.to(dtype)
+    if x.dtype.is_int() and x.dtype.primitive_bitwidth < 32:
+        return x.to(tl.int32 if x.dtype.is_int_signed() else tl.uint32)
+    return x
+
+
+@nereid.jit
+def _comparand(x):
+    if x.dtype.primitive_bitwidth < 32:
+        return x.to(tl.float32 if x.dtype.is_floating() else tl.int32)
+    return x
+
+
+@nereid.jit
+def sum(input, axis=None, keep_dims=False, dtype=None):
+    x = _summand(input, dtype)
+    return tl.reduce(_widen_float(x), axis, _add, keep_dims).to(x.dtype)
+
+
+@nereid.jit
+def xor_sum(input, axis=None, keep_dims=False):
+    return tl.reduce(input, axis, _xor, keep_dims)
+
+
+@nereid.jit
+def reduce_or(input, axis=None, keep_dims=False):
+    return tl.reduce(input, axis, _or, keep_dims)
+
+
+@nereid.jit
+def _pick(a, i, b, j, a_wins, b_wins):
+    """NaN loses to any number, and of two equals the lower index wins."""
+    if a.dtype.is_floating():
+        a_wins |= (a == a) & (b != b)
+        b_wins |= (b == b) & (a != a)
+    first = a_wins | (~b_wins & (i < j))
+    return tl.where(first, a, b), tl.where(first, i, j)
+
+
+@nereid.jit
+def _pick_greater(a, i, b, j):
+    return _pick(a, i, b, j, a > b, b > a)
+
+
+@nereid.jit
+def _pick_less(a, i, b, j):
+    return _pick(a, i, b, j, a < b, b < a)
+
+
+@nereid.constexpr_function
+def _axis(x, axis):
+    rank = len(x.shape)
+    assert -rank <= axis < rank, f"there is no axis {axis} in a block of rank {rank}"
+    return axis % rank
+
+
+@nereid.jit
+def _indices(x, axis):
+    """Each element's index on `axis`, or in row-major order if that is None."""
+    if axis is None:
+        return tl.reshape(tl.arange(0, x.numel), x.shape)
+    along: tl.constexpr = [size if i == _axis(x, axis) else 1 for i, size in enumerate(x.shape)]
+    return tl.arange(0, x.shape[axis]).reshape(along).broadcast_to(x.shape)
+
+
+@nereid.jit
+def max(
+    input, axis=None, return_indices=False, return_indices_tie_break_left=True, keep_dims=False
+):
+    if return_indices:
+        pairs = _widen_bf16(input), _indices(input, axis)
+        return tl.reduce(pairs, axis, _pick_greater, keep_dims)
+    return tl.reduce(_comparand(input), axis, tl.maximum, keep_dims)
+
+
+@nereid.jit
+def min(
+    input, axis=None, return_indices=False, return_indices_tie_break_left=True, keep_dims=False
+):
+    if return_indices:
+        pairs = _widen_bf16(input), _indices(input, axis)
+        return tl.reduce(pairs, axis, _pick_less, keep_dims)
+    return tl.reduce(_comparand(input), axis, tl.minimum, keep_dims)
+
+
+@nereid.jit
+def argmax(input, axis, tie_break_left=True, keep_dims=False):
+    return max(input, axis, return_indices=True, keep_dims=keep_dims)[1]
+
+
+@nereid.jit
+def argmin(input, axis, tie_break_left=True, keep_dims=False):
+    return min(input, axis, return_indices=True, keep_dims=keep_dims)[1]
+
+
+@nereid.jit
+def softmax(x, dim=None, keep_dims=False, ieee_rounding=False):
+    axis: tl.constexpr = 0 if dim is None else dim
+    keep: tl.constexpr = len(x.shape) > 1
+    powers = tl.exp(x - max(x, axis, keep_dims=keep))
+    return tl.fdiv(powers, sum(powers, axis, keep_dims=keep), ieee_rounding)
+
+
+@nereid.jit
+def cumsum(input, axis=0, reverse=False, dtype=None):
+    x = _summand(_widen_bf16(input), dtype)
+    return tl.associative_scan(_widen_float(x), axis, _add, reverse).to(x.dtype)
+
+
+@nereid.jit
+def cumprod(input, axis=0, reverse=False):
+    x = _widen_bf16(input)
+    return tl.associative_scan(_widen_float(x), axis, _multiply, reverse).to(x.dtype)
+
+
+# Sorting. Every step pairs the elements whose indices differ in one bit, and a layout gives that
+# bit to a register, a lane or a warp, so a step is a move, a shuffle or one exchange.
+
+
+@nereid.constexpr_function
+def _log2(n):
+    return n.bit_length() - 1
+
+
+@nereid.constexpr_function
+def _split_axis(shape, axis, middle):
+    """`shape`, with one axis split in three around one of size 2, whose stride is `middle`."""
+    return (*shape[:axis], shape[axis] // (2 * middle), 2, middle, *shape[axis + 1 :])
+
+
+@nereid.jit
+def _bits(x):
+    return x.to(tl.get_int_dtype(x.dtype.primitive_bitwidth, False), bitcast=True)
+
+
+@nereid.jit
+def _partner(x, axis, stride):
+    """The element at index `i ^ stride` on `axis`."""
+    pairs = _bits(x).reshape(_split_axis(x.shape, axis, stride))
+    swapped = pairs ^ xor_sum(pairs, axis + 1, keep_dims=True)
+    return swapped.reshape(x.shape).to(x.dtype, bitcast=True)
+
+
+@nereid.jit
+def flip(x, dim=None):
+    axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
+    for bit in tl.static_range(_log2(x.shape[axis])):
+        x = _partner(x, axis, 1 << bit)
+    return x
+
+
+@nereid.jit
+def _precedes(a, b):
+    """A strict order in which NaN comes last."""
+    if a.dtype.is_floating():
+        return (a < b) | ((a == a) & (b != b))
+    return a < b
+
+
+@nereid.jit
+def _merge(x, axis, bits, descending):
+    """Sorts each bitonic run of 2**bits elements. `descending` may differ from run to run."""
+    index = _indices(x, axis)
+    for bit in tl.static_range(bits - 1, -1, -1):
+        other = _partner(x, axis, 1 << bit)
+        keeps_greater = (index & (1 << bit) != 0) != descending
+        x = tl.where(tl.where(keeps_greater, _precedes(x, other), _precedes(other, x)), other, x)
+    return x
+
+
+@nereid.jit
+def bitonic_merge(x, dim=None, descending=False):
+    axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
+    return _merge(x, axis, _log2(x.shape[axis]), bool(descending))
+
+
+@nereid.jit
+def sort(x, dim=None, descending=False):
+    axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
+    index = _indices(x, axis)
+    for bits in tl.static_range(1, _log2(x.shape[axis]) + 1):
+        x = _merge(x, axis, bits, (index & (1 << bits) != 0) != bool(descending))
+    return x
+
+
+@nereid.jit
+def topk(x, k, dim=None):
+    axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
+    tl.static_assert(0 < k <= x.shape[axis], "tl.topk needs a k from 1 to the size of the axis")
+    groups: tl.constexpr = (*x.shape[:axis], x.shape[axis] // k, k, *x.shape[axis + 1 :])
+    ordered = _bits(sort(x, axis, descending=True)).reshape(groups)
+    first = tl.where(_indices(ordered, axis) == 0, ordered, zeros_like(ordered))
+    return reduce_or(first, axis).to(x.dtype, bitcast=True)
+
+
+# Random numbers: Philox 4x32 and 4x64 (Salmon et al., "Parallel random numbers: as easy as 1, 2,
+# 3"), with the counters, keys and scaling that give Triton's bits.
+
+_MULTIPLIERS = {32: (0xD2511F53, 0xCD9E8D57), 64: (0xD2E7470EE14C6C93, 0xCA5A826395121157)}
+_KEY_STEPS = {32: (0x9E3779B9, 0xBB67AE85), 64: (0x9E3779B97F4A7C15, 0xBB67AE8584CAA73B)}
+_UNIT_SCALES = {32: 4.6566127342e-10, 64: 1.0842020432385337e-19}
+
+
+@nereid.jit
+def philox_impl(c0, c1, c2, c3, k0, k1, n_rounds=10):
+    tl.static_assert(c0.dtype in (tl.uint32, tl.uint64), "Philox works on u32 or u64")
+    m: tl.constexpr = _MULTIPLIERS[c0.dtype.primitive_bitwidth]
+    step: tl.constexpr = _KEY_STEPS[c0.dtype.primitive_bitwidth]
+    for _ in tl.static_range(n_rounds):
+        high0, low0 = tl.umulhi(c0, m[0]), c0 * m[0]
+        high2, low2 = tl.umulhi(c2, m[1]), c2 * m[1]
+        c0, c1, c2, c3 = high2 ^ c1 ^ k0, low2, high0 ^ c3 ^ k1, low0
+        k0, k1 = k0 + step[0], k1 + step[1]
+    return c0, c1, c2, c3
+
+
+@nereid.jit
+def philox(seed, c0, c1, c2, c3, n_rounds=10):
+    tl.static_assert(seed.dtype.is_int(), "a seed is an integer")
+    key = seed.to(tl.uint64)
+    word = _bits(c0).dtype
+    high = (key >> 32).to(word) if word == tl.uint32 else zeros_like(key)
+    counters = [c.to(word, bitcast=True) for c in (c0, c1, c2, c3)]
+    return philox_impl(*counters, key.to(word), high, n_rounds)
+
+
+@nereid.jit
+def randint4x(seed, offset, n_rounds=10):
+    low = offset.to(tl.uint32)
+    zero = zeros_like(low)
+    high = (offset >> 32).to(tl.uint32) if offset.dtype.primitive_bitwidth > 32 else zero
+    return philox(seed, low, high, zero, zero, n_rounds)
+
+
+@nereid.jit
+def randint(seed, offset, n_rounds=10):
+    return randint4x(seed, offset, n_rounds)[0]
+
+
+@nereid.jit
+def uint_to_uniform_float(x):
+    bits: tl.constexpr = x.dtype.primitive_bitwidth
+    tl.static_assert(x.dtype.is_int() and bits >= 32, "expected an integer of 32 or 64 bits")
+    signed = x.to(tl.get_int_dtype(bits, True))
+    return tl.where(signed < 0, ~signed, signed) * _UNIT_SCALES[bits]
+
+
+@nereid.jit
+def rand4x(seed, offsets, n_rounds=10):
+    return [uint_to_uniform_float(word) for word in randint4x(seed, offsets, n_rounds)]
+
+
+@nereid.jit
+def rand(seed, offset, n_rounds=10):
+    return uint_to_uniform_float(randint(seed, offset, n_rounds))
+
+
+@nereid.jit
+def pair_uniform_to_normal(u1, u2):
+    """The Box-Muller transform."""
+    radius = tl.sqrt(-2.0 * tl.log(tl.maximum(u1, 1e-7)))
+    angle = 6.283185307179586 * u2
+    return radius * tl.cos(angle), radius * tl.sin(angle)
+
+
+@nereid.jit
+def randn4x(seed, offset, n_rounds=10):
+    uniform = rand4x(seed, offset, n_rounds)
+    return pair_uniform_to_normal(*uniform[:2]) + pair_uniform_to_normal(*uniform[2:])
+
+
+@nereid.jit
+def randn(seed, offset, n_rounds=10):
+    return pair_uniform_to_normal(*rand4x(seed, offset, n_rounds)[:2])[0]

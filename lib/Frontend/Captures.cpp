@@ -1,0 +1,124 @@
+#include "Captures.h"
+
+#include "Builtins/Builtin.h"
+
+namespace nereid::frontend {
+
+static constexpr llvm::StringLiteral kFilePrefix = "__main__.";
+
+/// The names in a namespace, or a function and the names that it captures.
+class Captures::Captured final : public Scope {
+public:
+  Captured(const Captures &owner, Constant::Namespace names)
+      : owner(owner), names(std::move(names)) {}
+
+  Captured(const Captures &owner, const std::shared_ptr<const Function> &function)
+      : owner(owner), names(function, &function->captures),
+        tree(std::make_unique<SyntaxTree>(function->source, function->file, function->firstLine)),
+        definition{Definition::Kind::Jit, &tree->onlyFunction(), this} {
+    for (const Expression *decorator : definition.syntax->decorators)
+      if (decorator->name == "constexpr_function")
+        definition.kind = Definition::Kind::Constexpr;
+  }
+
+  std::optional<Value> lookup(StringRef name) const override {
+    if (auto found = names->find(name.str()); found != names->end())
+      return owner.toValue(found->second, name);
+    if (tree && name == definition.syntax->name)
+      return &definition;
+    return std::nullopt;
+  }
+
+  const Captures &owner;
+  Constant::Namespace names;
+  std::unique_ptr<SyntaxTree> tree;
+  Definition definition{};
+};
+
+Captures::Captures(const Scope *file) : file(file) {}
+Captures::~Captures() = default;
+
+Value Captures::toValue(const Constant &constant, StringRef name) const {
+  return toValue(constant, name, 0);
+}
+
+Value Captures::toValue(const Constant &constant, StringRef name, size_t depth) const {
+  auto capture = [&](const auto &shared) -> const Captured & {
+    if (!shared)
+      fail("'" + name + "' is null");
+    std::scoped_lock lock(mutex);
+    auto found = captured.find(shared.get());
+    if (found == captured.end())
+      found = captured.emplace(shared.get(), std::make_unique<Captured>(*this, shared)).first;
+    return *found->second;
+  };
+  return std::visit(
+      [&]<typename T>(const T &held) -> Value {
+        if constexpr (std::is_same_v<T, Constant::None>) {
+          return None();
+        } else if constexpr (std::is_same_v<T, DType>) {
+          return Type(held);
+        } else if constexpr (std::is_same_v<T, Constant::Tuple>) {
+          kNesting.check(depth);
+          Values items;
+          for (const Constant &item : held)
+            if (items.push_back(toValue(item, name, depth + 1)); items.back().is<Unknown>())
+              return items.back();
+          return makeTuple(items);
+        } else if constexpr (std::is_same_v<T, Constant::Builtin>) {
+          StringRef path = held.path;
+          std::optional<Value> local =
+              file && path.consume_front(kFilePrefix) ? file->lookup(path) : std::nullopt;
+          return local ? *local : resolvePath(held.path);
+        } else if constexpr (std::is_same_v<T, Constant::Namespace>) {
+          return static_cast<const Scope *>(&capture(held));
+        } else if constexpr (std::is_same_v<T, std::shared_ptr<const Function>>) {
+          return &capture(held).definition;
+        } else if constexpr (std::is_same_v<T, Constant::Opaque>) {
+          return Unknown::because("a kernel can't use '" + name + "', which is " +
+                                  held.description);
+        } else {
+          return held;
+        }
+      },
+      constant.value());
+}
+
+StringRef Captures::lineText(StringRef file, unsigned line) const {
+  std::scoped_lock lock(mutex);
+  for (const auto &[key, entry] : captured)
+    if (entry->tree && entry->tree->source.file == file && !entry->tree->source.line(line).empty())
+      return entry->tree->source.line(line);
+  return {};
+}
+
+Constant toConstant(const Value &value) {
+  if (value.is<None>())
+    return {};
+  if (const auto *flag = value.getIf<bool>())
+    return *flag;
+  if (const auto *integer = value.getIf<Integer>(); integer && Type(DType::I64).holds(*integer))
+    return int64_t(*integer);
+  if (const auto *integer = value.getIf<Integer>(); integer && Type(DType::U64).holds(*integer))
+    return uint64_t(*integer);
+  if (const auto *real = value.getIf<double>())
+    return *real;
+  if (const std::string *text = value.asString())
+    return *text;
+  if (const auto *type = value.getIf<Type>(); type && !type->isPointer)
+    return type->dtype;
+  if (value.is<const Builtin *>())
+    return Constant::Builtin{value.str()};
+  if (const auto *function = value.getIf<const Definition *>())
+    return Constant::Builtin{
+        ((*function)->kind == Definition::Kind::Prelude ? "tl." : kFilePrefix.str()) + value.str()};
+  const std::vector<Value> *items = itemsOf(value);
+  if (!items)
+    fail(value.describe() + " can't be an argument of a kernel");
+  Constant::Tuple tuple;
+  for (const Value &item : *items)
+    tuple.push_back(toConstant(item));
+  return tuple;
+}
+
+} // namespace nereid::frontend

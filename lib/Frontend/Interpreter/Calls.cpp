@@ -1,0 +1,141 @@
+// Binding arguments to parameters, calling built-ins and inlining functions.
+
+#include "Builtins/Builtin.h"
+#include "Interpreter/Interpreter.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace nereid::frontend {
+
+Value Interpreter::evaluateKeyword(const Value &callee, const Expression &value) {
+  if (emitter || !callee.is<const Builtin *>())
+    return evaluate(value);
+  // A decorator's hooks are host code. The built-in complains if it needs the value after all.
+  try {
+    return evaluate(value);
+  } catch (const SourceError &error) {
+    if (!error.needsHost)
+      throw;
+    return Unknown{std::make_shared<SourceError>(error)};
+  }
+}
+
+Value Interpreter::evaluateCall(const Expression &call) {
+  Value callee = evaluate(call[0]);
+  Arguments arguments;
+  for (const Expression *argument : call.rest()) {
+    if (argument->kind != Expression::Kind::Keyword) {
+      arguments.positional.append(evaluateAll(argument));
+    } else if (!argument->name.empty()) {
+      arguments.keywords.emplace_back(argument->name, evaluateKeyword(callee, (*argument)[0]));
+    } else {
+      for (const Value &pair : iterate(evaluate(*argument)))
+        arguments.keywords.emplace_back(itemsOf(pair)->front().str(), itemsOf(pair)->back());
+    }
+  }
+  moveTo(call.position);
+  return this->call(callee, std::move(arguments));
+}
+
+Values Interpreter::bind(StringRef function, ArrayRef<ParameterSyntax> parameters,
+                         const Scope &scope, Arguments arguments) {
+  using enum ParameterSyntax::Kind;
+  budget.check(steps += parameters.size() * (1 + arguments.keywords.size()));
+  SmallVector<std::optional<Value>, 8> bound(parameters.size());
+  ArrayRef<Value> positional = arguments.positional;
+  for (auto [parameter, value] : llvm::zip(parameters, bound)) {
+    if (parameter.kind == Rest)
+      value = makeTuple(std::exchange(positional, {}));
+    else if (parameter.kind == Positional && !positional.empty())
+      value = positional.consume_front();
+  }
+  if (!positional.empty())
+    fail(function + " takes at most " + Twine(arguments.positional.size() - positional.size()) +
+         " positional arguments, and got " + Twine(arguments.positional.size()));
+
+  Values others;
+  for (auto &[name, value] : arguments.keywords) {
+    const auto *parameter = llvm::find_if(parameters, [&](const ParameterSyntax &candidate) {
+      return candidate.name == name && candidate.kind <= KeywordOnly;
+    });
+    if (parameter == parameters.end()) {
+      if (parameters.empty() || parameters.back().kind != RestKeywords)
+        fail(function + " has no parameter '" + name + "'");
+      others.push_back(makeTuple({name, value}));
+    } else if (std::exchange(bound[parameter - parameters.begin()], value)) {
+      fail(function + " got two values for '" + name + "'");
+    }
+  }
+
+  Values values;
+  for (auto [parameter, value] : llvm::zip(parameters, bound)) {
+    if (value)
+      values.push_back(std::move(*value));
+    else if (parameter.kind == RestKeywords)
+      values.push_back(makeDict(others));
+    else if (parameter.defaultValue)
+      values.push_back(evaluateIn(scope, *parameter.defaultValue));
+    else
+      fail(function + " needs an argument for '" + parameter.name + "'");
+  }
+  return values;
+}
+
+Value Interpreter::call(const Value &callee, Arguments arguments) {
+  if (const std::vector<Value> *method = itemsOf(callee, Record::Kind::Method)) {
+    arguments.positional.insert(arguments.positional.begin(), method->back());
+    return call(method->front(), std::move(arguments));
+  }
+  if (const auto *function = callee.getIf<const Definition *>())
+    return callDefinition(**function, std::move(arguments));
+  if (!callee.is<const Builtin *>())
+    fail("can't call " + callee.describe());
+
+  const Builtin &builtin = **callee.getIf<const Builtin *>();
+  Call call{*this, builtin,
+            bind(builtin.name, builtin.parameters(), emptyScope(), std::move(arguments))};
+  for (const Value &argument : call.arguments)
+    charge(argument);
+  return charge(builtin.function(call));
+}
+
+Value Interpreter::callDefinition(const Definition &function, Arguments arguments) {
+  StringRef name = function.syntax->name;
+  if (function.kind == Definition::Kind::Host && !frame->isHost())
+    fail("a kernel can't call '" + name + "', which has no @jit decorator");
+  Position site = here;
+  Nested nested(calls, kInlining);
+  Values parameters =
+      bind(name, function.syntax->parsed().parameters, *function.scope, std::move(arguments));
+  try {
+    Value result = run(function, parameters);
+    moveTo(site);
+    return result;
+  } catch (SourceError &error) {
+    if (function.kind == Definition::Kind::Prelude)
+      error.position = site;
+    else
+      error.notes.push_back({site, ("in this call of '" + name + "'").str()});
+    throw;
+  }
+}
+
+Value Interpreter::run(const Definition &function, ArrayRef<Value> parameters) {
+  const FunctionSyntax::Parsed &parsed = function.syntax->parsed();
+  Variables locals;
+  for (auto [parameter, value] : llvm::zip_equal(parsed.parameters, parameters))
+    locals[parameter.name] = value;
+  Frame callee{*function.scope, locals, function.kind};
+  llvm::SaveAndRestore<Frame *> entered(frame, &callee);
+  return visit(function.syntax->position, [&] {
+    return runRegion({},
+                     [&] {
+                       if (execute(parsed.body) != Flow::Return)
+                         callee.result = None();
+                       return Flow::Return;
+                     })
+        .result;
+  });
+}
+
+} // namespace nereid::frontend

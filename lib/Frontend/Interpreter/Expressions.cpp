@@ -1,0 +1,258 @@
+#include "Builtins/Builtin.h"
+#include "Emit/Builder.h"
+#include "Interpreter/Constants.h"
+#include "Interpreter/Interpreter.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace nereid::frontend {
+
+using Kind = Expression::Kind;
+
+Builder &Interpreter::builder() {
+  if (!emitter)
+    fail("run-time values exist only inside a kernel");
+  return *emitter;
+}
+
+void Interpreter::moveTo(Position position) {
+  if (frame->kind == Definition::Kind::Prelude)
+    return;
+  here = position;
+  if (emitter)
+    emitter->setPosition(position);
+}
+
+Value Interpreter::charge(Value value) {
+  budget.check(steps += value.weight());
+  return value;
+}
+
+Value Interpreter::evaluateIn(const Scope &scope, const Expression &expression) {
+  Variables locals;
+  Frame host{scope, locals, Definition::Kind::Host};
+  Position outer = here;
+  llvm::SaveAndRestore<Frame *> entered(frame, &host);
+  Value value = evaluate(expression);
+  moveTo(outer);
+  return value;
+}
+
+Value Interpreter::evaluate(const Expression &expression) {
+  return visit(expression.position, [&] { return dispatch(expression); });
+}
+
+Values Interpreter::evaluateAll(ArrayRef<const Expression *> expressions) {
+  Values values;
+  for (const Expression *expression : expressions) {
+    if (expression->kind == Kind::Starred)
+      values.append(iterate(evaluate((*expression)[0])));
+    else
+      values.push_back(evaluate(*expression));
+  }
+  return values;
+}
+
+Values Interpreter::iterate(const Value &iterable) {
+  Values elements = elementsOf(iterable);
+  budget.check(steps += elements.size());
+  return elements;
+}
+
+Value Interpreter::dispatch(const Expression &expression) {
+  auto operand = [&](size_t i) {
+    Value value = evaluate(expression[i]);
+    moveTo(expression.position);
+    return value;
+  };
+  switch (expression.kind) {
+  case Kind::Literal:
+    return std::visit([](const auto &literal) { return Value(literal); }, expression.literal);
+  case Kind::Name:
+    return lookup(expression.name);
+  case Kind::Attribute:
+    return attribute(operand(0), expression.name);
+  case Kind::Subscript: {
+    Value object = operand(0);
+    return subscript(object, operand(1));
+  }
+  case Kind::Slice:
+    return makeRecord(Record::Kind::Slice, evaluateAll(expression.operands));
+  case Kind::Call:
+    return evaluateCall(expression);
+  case Kind::Keyword: // `**dict`, as its pairs.
+    return makeTuple(pairsOf(operand(0)));
+  case Kind::Tuple:
+    return makeTuple(evaluateAll(expression.operands));
+  case Kind::Dict:
+    return charge(makeDict(iterate(operand(0))));
+  case Kind::Comprehension:
+    return evaluateComprehension(expression);
+  case Kind::Unary: {
+    Value value = operand(0);
+    const auto *tensor = value.getIf<Tensor>();
+    return tensor ? builder().unary(expression.op, *tensor) : foldUnary(expression.op, value);
+  }
+  case Kind::Chain: {
+    Value value = operand(0);
+    for (const Expression *link : expression.rest()) {
+      Value right = evaluate((*link)[0]);
+      value = visit(link->position, [&] { return binary(link->op, value, right); });
+    }
+    return value;
+  }
+  case Kind::Comparison:
+    return evaluateComparison(expression);
+  case Kind::Logical:
+    return evaluateLogical(expression);
+  case Kind::Conditional: {
+    Value condition = operand(0);
+    if (condition.is<Tensor>())
+      return emitChoice(condition, [&] { return operand(1); }, [&] { return operand(2); });
+    return operand(isTrue(condition) ? 1 : 2);
+  }
+  case Kind::Format: {
+    Value text = std::string();
+    for (const Expression *piece : expression.operands)
+      text = charge(text.str() + charge(evaluate(*piece)).str());
+    return text;
+  }
+  case Kind::Unsupported:
+    failWithoutHost(expression.name + " isn't supported");
+  default:
+    fail("'*' can't be used here");
+  }
+}
+
+Value Interpreter::binary(Operator op, const Value &left, const Value &right) {
+  bool isRunTime = (left.is<Tensor>() || right.is<Tensor>()) && op < Operator::Is &&
+                   !(isComparison(op) && (left.is<None>() || right.is<None>()));
+  if (isRunTime)
+    return builder().binary(op, left, right);
+  bool searches = (op == Operator::In || op == Operator::NotIn) && right.asRecord();
+  return charge(foldBinary(op, charge(left), charge(searches ? makeTuple(iterate(right)) : right)));
+}
+
+static const Value &known(const Value &value) {
+  if (const auto *unknown = value.getIf<Unknown>())
+    throw SourceError(*unknown->error);
+  return value;
+}
+
+Value Interpreter::lookup(StringRef name) {
+  for (const Frame *visible = frame; visible; visible = visible->parent)
+    if (auto found = visible->locals.find(name); found != visible->locals.end())
+      return known(found->second);
+  if (std::optional<Value> global = frame->scope.lookup(name))
+    return known(*global);
+  if (std::optional<Value> builtin = findMember({}, name))
+    return *builtin;
+  fail("name '" + name + "' is not defined");
+}
+
+Value Interpreter::attribute(const Value &object, StringRef name) {
+  std::optional<Value> member;
+  if (const auto *module = object.getIf<Module>()) {
+    member = findMember(*module, name);
+  } else if (const auto *names = object.getIf<const Scope *>()) {
+    member = (*names)->lookup(name);
+  } else if (name == "value" && !object.is<Tensor>()) {
+    member = object; // Triton's way to unwrap a constexpr.
+  } else if (std::optional<Value> method = findMethod(object, name)) {
+    const auto *builtin = method->getIf<const Builtin *>();
+    member = builtin && (*builtin)->isProperty()
+                 ? call(*method, {{object}})
+                 : makeRecord(Record::Kind::Method, {*method, object});
+  }
+  if (member)
+    return known(*member);
+  failWithoutHost(object.describe() + " has no attribute '" + name + "'");
+}
+
+Value Interpreter::subscript(const Value &object, const Value &index) {
+  const auto *tensor = object.getIf<Tensor>();
+  if (!tensor)
+    return foldSubscript(index.is<Integer>() && itemsOf(object) ? object : charge(object), index);
+
+  Value whole = makeRecord(Record::Kind::Slice, {None(), None(), None()});
+  ArrayRef<int64_t> rest = tensor->shape();
+  Shape shape;
+  for (const Value &part : itemsOf(index) ? ArrayRef(*itemsOf(index)) : ArrayRef(index)) {
+    if (part.is<None>())
+      shape.push_back(1);
+    else if (!areEqual(part, whole))
+      fail("a block can be indexed only with ':' and None, not with " + part.describe());
+    else if (!rest.empty()) // Triton lets a ':' too many pass.
+      shape.push_back(rest.consume_front());
+  }
+  shape.append(rest.begin(), rest.end());
+  return builder().reshape(*tensor, shape);
+}
+
+Value Interpreter::evaluateComparison(const Expression &comparison) {
+  Value left = evaluate(comparison[0]);
+  Value all = true;
+  for (const Expression *link : comparison.rest()) {
+    Value right = evaluate((*link)[0]);
+    all = visit(link->position, [&] {
+      Value holds = binary(link->op, left, right);
+      return all.is<Tensor>() ? binary(Operator::BitAnd, all, holds) : holds;
+    });
+    if (!all.is<Tensor>() && !isTrue(all))
+      break;
+    left = right;
+  }
+  return all;
+}
+
+/// Only a compile-time operand cuts evaluation short. Run-time ones combine element by element.
+Value Interpreter::evaluateLogical(const Expression &logical) {
+  bool isOr = logical.op == Operator::Or;
+  Value last;
+  Value combined;
+  for (const Expression *operand : logical.operands) {
+    last = evaluate(*operand);
+    moveTo(logical.position);
+    if (!last.is<Tensor>()) {
+      if (isTrue(last) == isOr)
+        return last;
+    } else if (combined.is<None>()) {
+      combined = last;
+    } else {
+      Tensor left = builder().convert(combined, DType::Bool);
+      combined = binary(isOr ? Operator::BitOr : Operator::BitAnd, left,
+                        builder().convert(last, DType::Bool));
+    }
+  }
+  return combined.is<None>() ? last : combined;
+}
+
+Value Interpreter::evaluateComprehension(const Expression &comprehension) {
+  Variables locals;
+  Frame inner{frame->scope, locals, frame->kind, frame};
+  llvm::SaveAndRestore<Frame *> entered(frame, &inner);
+  Values results;
+  runClauses(comprehension[0], comprehension.rest(), results);
+  return makeTuple(results);
+}
+
+void Interpreter::runClauses(const Expression &element, ArrayRef<const Expression *> clauses,
+                             Values &results) {
+  Nested nested(depth, kTotalNesting);
+  if (clauses.empty()) {
+    results.append(evaluateAll(&element));
+    return kConstantSize.check(results.size());
+  }
+  const Expression &clause = *clauses.consume_front();
+  if (clause.kind != Kind::For) {
+    if (isTrue(evaluate(clause)))
+      runClauses(element, clauses, results);
+    return;
+  }
+  for (const Value &value : iterate(evaluate(clause[1]))) {
+    assign(clause[0], value);
+    runClauses(element, clauses, results);
+  }
+}
+
+} // namespace nereid::frontend

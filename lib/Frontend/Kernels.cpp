@@ -1,0 +1,41 @@
+#include "Kernels.h"
+
+#include "nereid/Dialect/Dialect.h"
+#include "nereid/Error.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/BLAKE3.h"
+
+namespace nereid::frontend {
+
+void loadDialects(mlir::MLIRContext &context) {
+  constexpr std::array kNames = {"nereid", "arith", "func", "math", "scf", "ub"};
+  if (llvm::all_of(kNames, [&](const char *name) { return context.getLoadedDialect(name); }))
+    return;
+  mlir::DialectRegistry registry;
+  registry.insert<ir::NereidDialect>();
+  ir::registerUpstreamDialects(registry);
+  context.appendDialectRegistry(registry);
+  for (const char *name : kNames)
+    context.getOrLoadDialect(name);
+}
+
+void checkArgumentCount(const KernelSource &kernel, const Signature &signature) {
+  if (signature.arguments.size() != kernel.parameters.size())
+    throw Error(Error::Kind::Type,
+                "'" + kernel.name + "' takes " + std::to_string(kernel.parameters.size()) +
+                    " arguments, and got " + std::to_string(signature.arguments.size()));
+}
+
+std::string noSuchKernel(std::string_view file, std::string_view name,
+                         std::span<const std::string> kernels) {
+  return std::string(file) + " has no kernel '" + std::string(name) + "'; " +
+         (kernels.empty() ? "it has no kernels at all"
+                          : "its kernels are " + llvm::join(kernels, ", "));
+}
+
+std::string digest(std::string_view text) {
+  return llvm::toHex(llvm::BLAKE3::hash<16>(llvm::arrayRefFromStringRef(text)));
+}
+
+} // namespace nereid::frontend

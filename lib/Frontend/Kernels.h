@@ -1,0 +1,26 @@
+// What the readers of Python and of MLIR have in common.
+
+#ifndef NEREID_FRONTEND_KERNELS_H
+#define NEREID_FRONTEND_KERNELS_H
+
+#include "nereid/Frontend/Source.h"
+
+#include <span>
+
+namespace nereid::frontend {
+
+/// Loads every dialect that block IR may use.
+void loadDialects(mlir::MLIRContext &context);
+
+void checkArgumentCount(const KernelSource &kernel, const Signature &signature);
+
+/// The message for a name that is none of a file's kernels.
+std::string noSuchKernel(std::string_view file, std::string_view name,
+                         std::span<const std::string> kernels);
+
+/// A short text that changes whenever `text` does.
+std::string digest(std::string_view text);
+
+} // namespace nereid::frontend
+
+#endif // NEREID_FRONTEND_KERNELS_H

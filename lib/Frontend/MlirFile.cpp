@@ -1,0 +1,162 @@
+// Kernels that are written in block IR.
+
+#include "Emit/Builder.h"
+#include "Kernels.h"
+#include "nereid/Dialect/Dialect.h"
+#include "nereid/Frontend/Diagnostic.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Parser/Parser.h"
+
+using mlir::func::FuncOp;
+
+namespace nereid::frontend {
+namespace {
+
+Error errorAt(const SourceText &source, mlir::Location location, const Twine &message) {
+  auto place = location->findInstanceOf<mlir::FileLineColLoc>();
+  if (!place)
+    return {Error::Kind::Source, (source.file + ": error: " + message).str()};
+  bool isHere = place.getFilename() == source.file;
+  return {Error::Kind::Source,
+          formatDiagnostic(place.getFilename().strref(), place.getLine(), place.getColumn(),
+                           message.str(), isHere ? source.line(place.getLine()) : "")};
+}
+
+/// MLIR's parser recurses without a bound of its own.
+void checkNesting(const SourceText &source) {
+  Position here{&source, 1, 1};
+  size_t depth = 0;
+  for (StringRef rest = source.text; !rest.empty(); rest = rest.drop_front()) {
+    if (rest.starts_with("//"))
+      rest = rest.substr(rest.find('\n'));
+    char c = rest.front();
+    if (StringRef("([{<").contains(c))
+      locateErrors(here, [&] { kNesting.check(++depth); });
+    else if (StringRef(")]}>").contains(c) && depth > 0 && rest.data()[-1] != '-')
+      --depth;
+    here = c == '\n' ? Position{&source, here.line + 1, 1}
+                     : Position{&source, here.line, here.column + 1};
+  }
+}
+
+mlir::OwningOpRef<mlir::ModuleOp> parse(const SourceText &source, mlir::MLIRContext &context) {
+  loadDialects(context);
+  std::optional<Error> first;
+  mlir::ScopedDiagnosticHandler handler(&context, [&](mlir::Diagnostic &diagnostic) {
+    if (!first && diagnostic.getSeverity() == mlir::DiagnosticSeverity::Error)
+      first = errorAt(source, diagnostic.getLocation(), diagnostic.str());
+  });
+  // The parser would take text that starts like bytecode for that.
+  auto module = StringRef(source.text).starts_with("ML\xefR")
+                    ? nullptr
+                    : mlir::parseSourceString<mlir::ModuleOp>(source.text, &context, source.file);
+  if (!module)
+    throw first.value_or(Error(Error::Kind::Source, source.file + ": error: this isn't MLIR text"));
+  return module;
+}
+
+/// The type of the argument that a parameter takes. An integer's sign is left open.
+std::optional<Type> argumentType(mlir::Type type) {
+  Builder builder(*type.getContext());
+  for (auto dtype = DType::Bool; dtype <= DType::F64; dtype = DType(int(dtype) + 1))
+    for (bool isPointer : {false, true})
+      if (builder.irType({dtype, isPointer}) == type)
+        return Type(dtype, isPointer);
+  return std::nullopt;
+}
+
+class MlirKernel final : public KernelSource {
+public:
+  MlirKernel(std::shared_ptr<const SourceText> text, FuncOp function) : source(std::move(text)) {
+    name = function.getName();
+    fingerprint = digest(digest(source->file) + digest(name) + source->text);
+    if (function.isExternal() || function.getNumResults() != 0)
+      throw errorAt(*source, function.getLoc(), "a kernel needs a body, and has no results");
+    for (mlir::BlockArgument argument : function.getArguments()) {
+      unsigned i = argument.getArgNumber();
+      auto given = function.getArgAttrOfType<mlir::StringAttr>(i, ir::kNameAttr);
+      Parameter &parameter =
+          parameters.emplace_back(given ? given.str() : "arg" + std::to_string(i));
+      std::optional<Type> type = argumentType(argument.getType());
+      if (!type)
+        throw errorAt(*source, argument.getLoc(),
+                      "a kernel's parameter must be a scalar or a pointer");
+      if (!type->isPointer)
+        parameter.scalarType = type->dtype;
+      types.push_back(*type);
+    }
+  }
+
+  mlir::OwningOpRef<mlir::ModuleOp> emit(mlir::MLIRContext &context,
+                                         const Signature &signature) const override {
+    checkArgumentCount(*this, signature);
+    mlir::OwningOpRef<mlir::ModuleOp> module = parse(*source, context);
+    auto kernel = module->lookupSymbol<FuncOp>(name);
+    for (mlir::Operation &op : llvm::make_early_inc_range(module->getOps())) {
+      op.dropAllUses();
+      if (&op != kernel)
+        op.erase();
+    }
+
+    Builder builder(context);
+    for (auto [i, parameter, type, argument] :
+         llvm::enumerate(parameters, types, signature.arguments)) {
+      Type given(argument.dtype, argument.kind == ArgumentType::Kind::Pointer);
+      bool isConstant = argument.kind == ArgumentType::Kind::Constant;
+      if (isConstant || builder.irType(given) != builder.irType(type))
+        throw Error(Error::Kind::Type, "argument '" + parameter.name + "' of '" + name +
+                                           "' must be " + type.str() + ", not " +
+                                           (isConstant ? argument.constant.str() : given.str()));
+      kernel.setArgAttr(i, ir::kNameAttr, builder.ir.getStringAttr(parameter.name));
+    }
+    return module;
+  }
+
+  std::string lineText(std::string_view file, unsigned line) const override {
+    return file == source->file ? source->line(line).str() : "";
+  }
+
+private:
+  std::shared_ptr<const SourceText> source;
+  std::vector<Type> types;
+};
+
+class MlirFile final : public SourceFile {
+public:
+  MlirFile(StringRef text, std::string fileName)
+      : source(std::make_shared<SourceText>(text, std::move(fileName))) {
+    publishErrors([&] { checkNesting(*source); });
+    module = parse(*source, context);
+  }
+
+  std::vector<std::string> kernelNames() const override {
+    std::vector<std::string> names;
+    for (FuncOp function : module.get().getOps<FuncOp>())
+      names.emplace_back(function.getName());
+    return names;
+  }
+
+  std::shared_ptr<const KernelSource> kernel(std::string_view name) const override {
+    std::scoped_lock lock(mutex);
+    for (FuncOp function : module.get().getOps<FuncOp>())
+      if (function.getName() == StringRef(name))
+        return std::make_shared<MlirKernel>(source, function);
+    throw Error(Error::Kind::Value, noSuchKernel(source->file, name, kernelNames()));
+  }
+
+private:
+  std::shared_ptr<const SourceText> source;
+  mutable std::mutex mutex; ///< The context has no locks of its own.
+  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+};
+
+} // namespace
+
+std::shared_ptr<const SourceFile> readMlir(std::string text, std::string fileName) {
+  return std::make_shared<MlirFile>(text, std::move(fileName));
+}
+
+} // namespace nereid::frontend

@@ -1,0 +1,44 @@
+#ifndef NEREID_FRONTEND_PYTHONMODULE_H
+#define NEREID_FRONTEND_PYTHONMODULE_H
+
+#include "Interpreter/Interpreter.h"
+
+namespace nereid::frontend {
+
+/// The globals of a Python file, as they would be after importing it.
+///
+/// The top level runs as far as it can without Python. A statement that fails, or that needs a
+/// module from outside the language, leaves the names that it assigns `Unknown`:
+///
+///     import torch                        torch is unknown
+///     DEVICE = torch.device("cuda")       so DEVICE is, which is an error if a kernel reads it
+///     SIZES = [2**i for i in range(4)]    (1, 2, 4, 8)
+class PythonModule final : public Scope {
+public:
+  /// `jitKind` is what a `@jit` function becomes. Throws `Error`.
+  PythonModule(StringRef text, std::string file, Definition::Kind jitKind);
+
+  std::optional<Value> lookup(StringRef name) const override;
+
+  const SyntaxTree tree;
+  /// For each decorator that calls a built-in: that, and the call's value as of its `def`.
+  llvm::DenseMap<const Expression *, std::pair<Value, Value>> decorators;
+  std::deque<Definition> definitions;
+
+private:
+  void execute(const Suite &suite);
+  void executeIf(const Statement &statement);
+  void executeEither(const Statement &statement);
+  void define(const FunctionSyntax &function);
+  /// Runs `task` on a fresh interpreter. Returns its value, or `Unknown` with its error.
+  Value attempt(Position position, llvm::function_ref<Value(Interpreter &)> task);
+
+  Definition::Kind jitKind;
+  Variables globals;
+  SmallVector<Module> starImports;
+  std::size_t steps = 0;
+};
+
+} // namespace nereid::frontend
+
+#endif // NEREID_FRONTEND_PYTHONMODULE_H

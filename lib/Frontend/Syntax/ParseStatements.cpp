@@ -1,0 +1,382 @@
+#include "Limits.h"
+#include "Syntax/Parser.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using llvm::StringRef;
+
+namespace nereid::frontend {
+
+using Names = llvm::SmallSetVector<StringRef, 8>;
+
+static std::optional<Operator> augmentedOperator(StringRef symbol) {
+  if (!symbol.consume_back("="))
+    return std::nullopt;
+  for (auto op = Operator::Add; !isComparison(op); op = Operator(int(op) + 1))
+    if (spellingOf(op) == symbol)
+      return op;
+  return std::nullopt;
+}
+
+static void collectTargets(const Expression &target, Names &names) {
+  using enum Expression::Kind;
+  if (target.kind == Name)
+    names.insert(target.name);
+  else if (target.kind == Subscript && target[0].kind == Name)
+    names.insert(target[0].name);
+  else if (target.kind == Tuple || target.kind == Starred)
+    for (const Expression *element : target.operands)
+      collectTargets(*element, names);
+}
+
+/// The `xs` of `xs.append(1)` and the like.
+static void collectMutated(const Expression &call, Names &names) {
+  if (call.kind == Expression::Kind::Call && call[0].kind == Expression::Kind::Attribute &&
+      llvm::is_contained({"append", "clear", "extend", "insert", "pop", "remove", "reverse",
+                          "setdefault", "sort", "update"},
+                         call[0].name))
+    collectTargets(call[0][0], names);
+}
+
+/// Fills in what a statement knows of its parts.
+static Statement *summarize(Statement *statement) {
+  Names names(llvm::from_range, statement->assigned);
+  for (const Expression *target : statement->targets)
+    collectTargets(*target, names);
+  if (statement->kind == Statement::Kind::Evaluate)
+    collectMutated(*statement->value, names);
+  for (const Import &import : statement->imports)
+    names.insert(import.name);
+  statement->hasReturn = statement->kind == Statement::Kind::Return;
+  for (const Suite *suite : {&statement->body, &statement->otherwise}) {
+    for (const Statement *inner : *suite) {
+      names.insert_range(inner->assigned);
+      statement->hasReturn |= inner->hasReturn;
+    }
+  }
+  statement->assigned.assign(names.begin(), names.end());
+  return statement;
+}
+
+Statement *Parser::make(Statement::Kind kind, Position position) {
+  Statement &statement = arena.statements.emplace_back();
+  statement.kind = kind;
+  statement.position = position;
+  return &statement;
+}
+
+/// Skips the rest of this line and the lines that are indented further than `indent`.
+void Parser::skipLines(int indent) {
+  do {
+    while (!at(Token::Kind::End) && token++->kind != Token::Kind::Newline) {
+    }
+  } while (token->indent > indent);
+}
+
+Statement *Parser::skipStatement(const Token *first, std::string problem) {
+  token = first;
+  Statement *statement = make(Statement::Kind::Unsupported, position());
+  statement->problem = std::move(problem);
+  skipLines(first->indent);
+
+  // Guess what it binds, so that no kernel takes an outdated value for the current one.
+  if (first->text == "class" || first->text == "del") {
+    statement->assigned.push_back(first[1].text);
+    return statement;
+  }
+  for (const Token *name = first; name != token; ++name) {
+    bool startsStatement = name == first || name[-1].kind == Token::Kind::Newline;
+    if (startsStatement && name->kind == Token::Kind::Name &&
+        (name[1].text == "=" || augmentedOperator(name[1].text)))
+      statement->assigned.push_back(name->text);
+  }
+  return statement;
+}
+
+void Parser::expectNewline() {
+  if (!at(Token::Kind::Newline))
+    unexpected("the end of the line");
+  ++token;
+}
+
+bool Parser::acceptClause(StringRef keyword, int indent) {
+  return token->indent == indent && accept(keyword);
+}
+
+Suite Parser::parseSuite() {
+  Nested nested(depth, kNesting);
+  int outer = token->indent;
+  expect(":");
+  Suite suite;
+  if (!at(Token::Kind::Newline)) {
+    parseSimpleStatements(suite);
+    return suite;
+  }
+  Position colon = position();
+  int indent = (++token)->indent;
+  if (indent <= outer)
+    fail("invalid syntax: expected an indented block", colon);
+  while (token->indent == indent)
+    parseLineOrSkip(suite);
+  if (token->indent > outer)
+    fail("invalid syntax: this line's indentation matches no enclosing block", position());
+  return suite;
+}
+
+void Parser::parseLineOrSkip(Suite &suite) {
+  const Token *first = token;
+  try {
+    parseLine(suite);
+  } catch (SourceError &error) {
+    error.locate(position());
+    if (!recovered)
+      throw;
+    if (!*recovered)
+      *recovered = error;
+    locateErrors(error.position, [&] { kSyntaxErrors.check(++syntaxErrors); });
+    Statement *skipped = skipStatement(first, error.message);
+    skipped->position = error.position;
+    suite.push_back(summarize(skipped));
+  }
+}
+
+void Parser::parseLine(Suite &suite) {
+  const Token *first = token;
+  const Token *last = token;
+  while (last[1].kind != Token::Kind::Newline)
+    ++last;
+  Position start = position();
+  Statement *statement = nullptr;
+  if (accept("if"))
+    statement = parseIf(start, first->indent);
+  else if (at("for") || at("while"))
+    statement = parseLoop();
+  else if (at("try"))
+    statement = parseTry();
+  else if (at("def") || at("@"))
+    statement = parseDefinition();
+  else if (at("class") || at("with") || at("async") || (at("match") && last->text == ":"))
+    statement = skipStatement(first, ("'" + first->text + "' isn't supported").str());
+  else
+    return parseSimpleStatements(suite);
+  suite.push_back(summarize(statement));
+}
+
+void Parser::parseSimpleStatements(Suite &suite) {
+  do {
+    bool isEllipsis = at("...") && token[1].kind == Token::Kind::Newline;
+    if (at("pass") || isEllipsis)
+      ++token;
+    else
+      suite.push_back(summarize(parseSimple()));
+  } while (accept(";") && !at(Token::Kind::Newline));
+  expectNewline();
+}
+
+Statement *Parser::parseSimple() {
+  using enum Statement::Kind;
+  Position start = position();
+  if (at("import") || at("from"))
+    return parseImport();
+  if (at("break") || at("continue"))
+    return make(token++->text == "break" ? Break : Continue, start);
+  if (accept("return")) {
+    Statement *statement = make(Return, start);
+    statement->value = atExpression() ? parseExpressions() : make(Kind::Literal, start);
+    return statement;
+  }
+  if (accept("assert")) {
+    Statement *statement = make(Assert, start);
+    statement->value = parseExpression();
+    statement->message = accept(",") ? parseExpression() : nullptr;
+    return statement;
+  }
+  if (at("raise") || at("del") || at("global") || at("nonlocal")) {
+    Statement *statement = make(Unsupported, start);
+    statement->problem = at("raise") ? "compilation reached this 'raise'"
+                                     : ("'" + token->text + "' isn't supported").str();
+    while (!at(";") && !at(Token::Kind::Newline))
+      ++token;
+    return statement;
+  }
+  return parseAssignment();
+}
+
+Statement *Parser::parseAssignment() {
+  Statement *statement = make(Statement::Kind::Assign, position());
+  const Expression *value = parseExpressions();
+  if (std::optional<Operator> op = augmentedOperator(token->text)) {
+    Expression *link = make(Kind::Link, position());
+    ++token;
+    link->op = *op;
+    link->operands.push_back(parseExpressions());
+    statement->targets.push_back(value);
+    value = make(Kind::Chain, value->position, {value, link});
+  } else if (accept(":")) {
+    statement->annotation = parseExpression();
+    if (!at("="))
+      value = make(Kind::Literal, value->position);
+  }
+  while (accept("=")) {
+    statement->targets.push_back(value);
+    value = parseExpressions();
+  }
+  statement->value = value;
+  if (statement->targets.empty())
+    statement->kind = Statement::Kind::Evaluate;
+  return statement;
+}
+
+Statement *Parser::parseImport() {
+  Statement *statement = make(Statement::Kind::Import, position());
+  auto parsePath = [&] {
+    std::string path;
+    while (at(".") || at("...") || (at(Token::Kind::Name) && !at("import") && !at("as")))
+      path += token++->text;
+    return path;
+  };
+  std::string prefix = accept("from") ? parsePath() + "." : "";
+  expect("import");
+  bool isBracketed = accept("(");
+  do {
+    if (at(")"))
+      break;
+    StringRef first = token->text;
+    std::string path = accept("*") ? "*" : parsePath();
+    if (path.empty())
+      unexpected("a name");
+    if (accept("as"))
+      statement->imports.push_back({prefix + path, expectName()});
+    else
+      statement->imports.push_back({prefix + first.str(), first});
+  } while (accept(","));
+  if (isBracketed)
+    expect(")");
+  return statement;
+}
+
+Statement *Parser::parseIf(Position start, int indent) {
+  Statement *statement = make(Statement::Kind::If, start);
+  statement->value = parseExpression();
+  statement->body = parseSuite();
+  Position next = position();
+  if (acceptClause("elif", indent)) {
+    Nested nested(depth, kNesting);
+    statement->otherwise.push_back(summarize(parseIf(next, indent)));
+  } else if (acceptClause("else", indent)) {
+    statement->otherwise = parseSuite();
+  }
+  return statement;
+}
+
+Statement *Parser::parseLoop() {
+  int indent = token->indent;
+  Statement *statement =
+      make(at("for") ? Statement::Kind::For : Statement::Kind::While, position());
+  if (token++->text == "for") {
+    statement->targets.push_back(parseList(&Parser::parseTarget));
+    expect("in");
+  }
+  statement->value = parseExpressions();
+  statement->body = parseSuite();
+  if (acceptClause("else", indent)) {
+    statement->otherwise = parseSuite();
+    statement->kind = Statement::Kind::Unsupported;
+    statement->problem = "a loop with 'else' isn't supported";
+  }
+  return statement;
+}
+
+Statement *Parser::parseTry() {
+  int indent = token->indent;
+  Statement *statement = make(Statement::Kind::Try, position());
+  ++token;
+  statement->body = parseSuite();
+  for (bool isFirst = true; acceptClause("except", indent); isFirst = false) {
+    while (!at(":") && !at(Token::Kind::Newline))
+      ++token;
+    Suite handler = parseSuite();
+    if (isFirst)
+      statement->otherwise = std::move(handler);
+  }
+  if (acceptClause("else", indent))
+    llvm::append_range(statement->body, parseSuite());
+  if (acceptClause("finally", indent)) {
+    Suite last = parseSuite();
+    llvm::append_range(statement->body, last);
+    llvm::append_range(statement->otherwise, last);
+  }
+  return statement;
+}
+
+Statement *Parser::parseDefinition() {
+  const Token *first = token;
+  auto function = std::make_unique<FunctionSyntax>();
+  while (accept("@")) {
+    function->decorators.push_back(parseExpression());
+    expectNewline();
+  }
+  if (at("class") || at("async"))
+    return skipStatement(token, ("'" + token->text + "' isn't supported").str());
+
+  int indent = token->indent;
+  function->position = position();
+  expect("def");
+  function->name = expectName();
+  function->afterName = token;
+  skipLines(indent);
+  function->tokens = llvm::ArrayRef(first, token);
+
+  Statement *statement = make(Statement::Kind::Define, function->position);
+  statement->assigned.push_back(function->name);
+  statement->function = std::move(function);
+  return statement;
+}
+
+std::vector<ParameterSyntax> Parser::parseParameters() {
+  using enum ParameterSyntax::Kind;
+  std::vector<ParameterSyntax> parameters;
+  Names names;
+  ParameterSyntax::Kind plain = Positional;
+  expect("(");
+  do {
+    if (at(")") || accept("/"))
+      continue;
+    ParameterSyntax parameter{accept("**") ? RestKeywords : accept("*") ? Rest : plain, position()};
+    if (parameter.kind == Rest) {
+      plain = KeywordOnly;
+      if (at(","))
+        continue;
+    }
+    parameter.name = expectName();
+    if (!names.insert(parameter.name))
+      fail("there are two parameters named '" + parameter.name + "'", parameter.position);
+    parameter.annotation = accept(":") ? parseElement() : nullptr;
+    parameter.defaultValue = accept("=") ? parseExpression() : nullptr;
+    parameters.push_back(parameter);
+  } while (accept(","));
+  expect(")");
+  return parameters;
+}
+
+void Parser::parseFunction(FunctionSyntax::Parsed &function) {
+  try {
+    function.parameters = parseParameters();
+    if (accept("->"))
+      parseExpression();
+    function.body = parseSuite();
+  } catch (SourceError &error) {
+    error.locate(position());
+    throw;
+  }
+}
+
+Suite Parser::parseFile(std::optional<SourceError> &firstError) {
+  recovered = &firstError;
+  Suite suite;
+  while (!at(Token::Kind::End))
+    parseLineOrSkip(suite);
+  return suite;
+}
+
+} // namespace nereid::frontend
