@@ -11,7 +11,7 @@ constinit Imported compiledType("nereid.compiler", "CompiledKernel");
 nb::object wrap(CompiledKernel compiled, nb::handle owner) {
   static PyObject *const field = PyUnicode_InternFromString("_kernel");
   nb::object object = nb::inst_alloc(compiledType.get());
-  new (nb::inst_ptr<CompiledKernel>(object)) CompiledKernel(std::move(compiled));
+  new (nb::inst_ptr<CompiledKernel>(object)) CompiledKernel(compiled);
   nb::inst_mark_ready(object);
   nb::setattr(object, field, owner);
   return object;
@@ -31,7 +31,7 @@ PyObject *call(PyObject *self, PyObject *const *values, Py_ssize_t count, PyObje
 
   Call call(launcher, values, count, names);
   std::optional<CompiledKernel> compiled = action == Action::Warmup ? call.warmup() : call.launch();
-  return (compiled ? wrap(std::move(*compiled), launcher.owner) : nb::none()).release().ptr();
+  return (compiled ? wrap(*compiled, launcher.owner) : nb::none()).release().ptr();
 } catch (...) {
   raiseCurrentException();
   return nullptr;
@@ -40,7 +40,7 @@ PyObject *call(PyObject *self, PyObject *const *values, Py_ssize_t count, PyObje
 template <Action action>
 nb::object method(nb::pointer_and_handle<Launcher> self) {
   static PyMethodDef definition{
-      "launch", reinterpret_cast<PyCFunction>(reinterpret_cast<void *>(call<action>)),
+      "launch", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call<action>)),
       METH_FASTCALL | METH_KEYWORDS, nullptr};
   return checked(PyCFunction_New(&definition, self.h.ptr()));
 }

@@ -134,7 +134,7 @@ private:
 };
 
 /// Fills `array` from data whose first axis varies fastest.
-void copyFromFortranOrder(HostArray &array, const char *data) {
+void copyFromFortranOrder(HostArray &array, std::string_view data) {
   std::size_t width = sizeOf(array.type);
   for (std::size_t target = 0; target < array.size(); ++target) {
     std::size_t source = 0, remaining = target;
@@ -142,7 +142,7 @@ void copyFromFortranOrder(HostArray &array, const char *data) {
       source = source * *extent + remaining % *extent;
       remaining /= *extent;
     }
-    std::memcpy(&array.bytes[target * width], data + source * width, width);
+    std::memcpy(&array.bytes[target * width], &data[source * width], width);
   }
 }
 
@@ -188,7 +188,7 @@ HostArray decodeNpy(std::string_view contents) {
          " bytes of data, and it has " + std::to_string(contents.size()));
   HostArray array = HostArray::zeros(*header.type, *header.shape);
   if (*header.fortranOrder)
-    copyFromFortranOrder(array, contents.data());
+    copyFromFortranOrder(array, contents);
   else
     std::ranges::copy(contents.substr(0, needed), reinterpret_cast<char *>(array.bytes.data()));
   if (header.bigEndian)
