@@ -1,7 +1,7 @@
 # RUN: nereid-demo --device cpu | FileCheck %s --check-prefix=DEMO
 # DEMO: softmax of 256 x 1000
 # DEMO: warps  mapping
-# DEMO: Second launch: 0 compiled, 0 tuned; cache hits: 1 in memory
+# DEMO: Second launch: 0 compiled, 0 tuned (a cache hit)
 # DEMO: The results match
 # DEMO: lookup of 4096 rows
 # DEMO: The results match

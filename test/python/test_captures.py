@@ -186,6 +186,18 @@ def test_a_name_may_be_defined_after_a_failed_launch(monkeypatch):
     assert result_of(kernel) == 9
 
 
+def test_functions_as_defaults_and_on_constexprs():
+    @nereid.constexpr_function
+    def steps(n):
+        return int(math.log2(n))
+
+    @nereid.jit
+    def kernel(out, N: tl.constexpr = 8, F: tl.constexpr = renamed, G: tl.constexpr = tl.abs):
+        tl.store(out, G(F(tl.full([], -steps(N), tl.int32))))
+
+    assert steps(8) == 3 and result_of(kernel) == 6
+
+
 def test_recursion_on_constexprs():
     @nereid.jit
     def factorial(N: tl.constexpr):

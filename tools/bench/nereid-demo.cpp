@@ -29,10 +29,10 @@ void showCounters(const std::string &title, const std::function<void()> &step) {
   Counters before = counters();
   step();
   Counters after = counters();
-  std::cout << title << ": " << after.compiles - before.compiles << " compiled, "
-            << after.tunings - before.tunings
-            << " tuned; cache hits: " << after.memoryHits - before.memoryHits << " in memory, "
-            << after.diskHits - before.diskHits << " on disk\n";
+  std::uint64_t compiles = after.compiles - before.compiles;
+  std::uint64_t tunings = after.tunings - before.tunings;
+  std::cout << title << ": " << compiles << " compiled, " << tunings << " tuned"
+            << (compiles + tunings == 0 ? " (a cache hit)\n" : "\n");
 }
 
 void show(const KernelText &text, const Workload &workload, const std::string &what) {

@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable
 from enum import Enum
 from functools import wraps
-from types import FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NoReturn, TypeVar, cast
 
 from ..errors import InvalidValueError
@@ -40,6 +40,8 @@ def path_of(value: object) -> str | None:
         return f"triton.language.PropagateNan.{value.name}"
     if isinstance(value, dtype):
         return f"triton.language.{value.name.replace('fp', 'float')}"
+    if isinstance(value, BuiltinFunctionType) and value.__module__ == "math":
+        return f"math.{value.__name__}"
     if not isinstance(value, FunctionType | type):
         return None
     module = str(value.__module__)

@@ -74,6 +74,11 @@ class Source:
         self.line += definition.lineno - 2
         self.text = "".join(self._lines[definition.lineno - 1 :])
 
+    def decorate(self, name: str) -> None:
+        """Shows the front end a decorator. `text` has none of the original ones."""
+        indentation = self.text.removesuffix(self.text.lstrip())
+        self.text, self.line = f"{indentation}@{name}\n{self.text}", self.line - 1
+
     @staticmethod
     def _signature(
         fn: FunctionType, arguments: ast.arguments

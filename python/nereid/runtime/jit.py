@@ -122,10 +122,14 @@ def jit(
 
 
 class _ConstexprFunction(JITFunction):
+    def __init__(self, fn: Callable[..., Any]) -> None:
+        super().__init__(fn)
+        self._source.decorate("constexpr_function")
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.fn(*args, **kwargs)
 
 
 def constexpr_function(fn: Callable[..., Any]) -> JITFunction:
-    """A helper that the host may call too. In a kernel it is compiled like any other helper."""
+    """A helper on constexprs, which the host may call too. In kernels the front end runs it."""
     return _ConstexprFunction(fn)
