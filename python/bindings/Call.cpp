@@ -35,6 +35,9 @@ Call::Call(const Launcher &launcher, PyObject *const *values, std::size_t count,
       bind(keyword.parameter, values[count + i]);
     setOption(keyword, values[count + i]);
   }
+  for (std::size_t i = 0; i < parameters; ++i)
+    if (nb::handle fallback = launcher.keywords[i].fallback; fallback && !given[i])
+      arguments[i] = convert(i, fallback);
 }
 
 void Call::fail(Error::Kind kind, const std::string &message) const {

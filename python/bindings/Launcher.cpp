@@ -59,6 +59,12 @@ Launcher::Launcher(Kernel kernel, nb::object guards, nb::object owner, nb::objec
   for (const Parameter &parameter : this->kernel.parameters())
     add(parameter.name.c_str(), static_cast<int>(keywords.size()),
         parameter.name == "num_warps" ? Keyword::Option::NumWarps : Keyword::Option::None);
+  for (Keyword &keyword : keywords) {
+    keyword.fallback = PyDict_GetItem(this->defaults.ptr(), keyword.name.ptr());
+    for (nb::handle config : this->configs)
+      if (nb::borrow<nb::dict>(config).contains(keyword.name))
+        keyword.fallback = {};
+  }
   add("num_warps", -1, Keyword::Option::NumWarps);
   add("threads", -1, Keyword::Option::Threads);
   for (nb::handle name : ignoredOptions)

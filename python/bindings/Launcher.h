@@ -15,6 +15,7 @@ struct Launcher {
     nb::object name;
     int parameter = -1;
     Option option = Option::None;
+    nb::handle fallback; ///< The parameter's default, unless a config may give its value.
   };
 
   Launcher(Kernel kernel, nb::object guards, nb::object owner, nb::object hooks, nb::dict defaults,

@@ -93,8 +93,7 @@ class Captures:
         if isinstance(value, str):
             return Constant.string(value)
         if isinstance(value, Enum):
-            # A member can only be compared, which its full name serves for.
-            return Constant.string(f"{type(value).__qualname__}.{value.name}")
+            return self.constant(value.value)
         if isinstance(value, tuple | list):
             if id(value) in self._seen:
                 return self._seen[id(value)][1]
