@@ -107,7 +107,7 @@ Error SourceError::toError() const {
     text += '\n' + at(note.position, "note", note.message);
   if (notes.size() > kShownNotes)
     text += "\nnote: and " + std::to_string(notes.size() - kShownNotes) + " more calls";
-  return {Error::Kind::Source, text};
+  return {kind, text};
 }
 
 } // namespace nereid::frontend

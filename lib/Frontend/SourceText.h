@@ -57,6 +57,8 @@ struct SourceError : std::exception {
   std::vector<Note> notes;
   /// The source may well be right, but only Python could evaluate it.
   bool needsHost;
+  /// `Assertion` for a `static_assert`, which makes the autotuner skip a config.
+  Error::Kind kind = Error::Kind::Source;
 };
 
 [[noreturn]] void fail(const llvm::Twine &message, Position position = {});

@@ -15,7 +15,9 @@ void Candidate::attempt(llvm::function_ref<void()> work) {
   } catch (const Error &error) {
     if (error.kind() != Error::Kind::Resources && error.kind() != Error::Kind::Assertion)
       throw;
-    failure = error;
+    // To the caller, a failed `static_assert` is a mistake in the source like any other.
+    bool isStaticAssert = error.kind() == Error::Kind::Assertion;
+    failure = isStaticAssert ? Error(Error::Kind::Source, error.what()) : error;
   }
 }
 

@@ -7,9 +7,11 @@
 namespace nereid::frontend {
 
 static Value staticAssert(Call &call) {
-  if (!call.flag(0))
-    fail("static assertion failed" + (call.flag(1) ? ": " + call[1].str() : ""));
-  return None();
+  if (call.flag(0))
+    return None();
+  SourceError error("static assertion failed" + (call.flag(1) ? ": " + call[1].str() : ""));
+  error.kind = Error::Kind::Assertion;
+  throw std::move(error);
 }
 
 static Value staticPrint(Call &call) {
