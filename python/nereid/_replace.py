@@ -1,10 +1,12 @@
 """Serves Nereid's modules under Triton's names."""
 
+import builtins
 import importlib
 import importlib.util
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import Any
 
 from ._core import version
 
@@ -39,6 +41,22 @@ class _Importer:
 _importer = _Importer()
 
 
+def _hide_from_pytorch() -> None:
+    """PyTorch imports Triton's internals as soon as it finds Triton, even to make an optimizer.
+    So its own modules must find none."""
+    original = builtins.__import__
+
+    def guarded(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> ModuleType:
+        if level == 0 and _is_triton(name):
+            if (globals or {}).get("__name__", "").startswith("torch."):
+                raise ModuleNotFoundError("Nereid has replaced Triton in this process", name=name)
+        return original(name, globals, locals, fromlist, level)
+
+    builtins.__import__ = guarded
+
+
 def replace_triton() -> None:
     """Makes `import triton` and its usual submodules give Nereid from now on.
 
@@ -49,5 +67,6 @@ def replace_triton() -> None:
     for name in [name for name in sys.modules if _is_triton(name)]:
         del sys.modules[name]
     sys.meta_path.insert(0, _importer)
+    _hide_from_pytorch()
     # Programs choose their code by `triton.__version__`.
     vars(sys.modules["nereid"])["__version__"] = f"{TRITON_VERSION}+nereid.{version}"
