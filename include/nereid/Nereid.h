@@ -22,6 +22,7 @@
 #include "nereid/Module.h"
 #include "nereid/Monitoring.h"
 #include "nereid/Ops.h"
+#include "nereid/Sharding.h"
 #include "nereid/Stream.h"
 #include "nereid/Tensor.h"
 #include "nereid/Tuning.h"

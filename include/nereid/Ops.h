@@ -59,6 +59,10 @@ struct EmbeddingOptions {
 NEREID_API void embedding(const Stream &stream, const Tensor &table, const Tensor &ids,
                           const Tensor &output, const EmbeddingOptions &options = {});
 
+/// Applies `options.maxNorm`, as `embedding` does first, and looks nothing up. It skips bad ids.
+NEREID_API void embeddingRenorm(const Stream &stream, const Tensor &table, const Tensor &ids,
+                                const EmbeddingOptions &options);
+
 /// Writes every row of `tableGrad`: the sum of the rows of `grad`, which is `[*ids, width]`, at
 /// the positions of its id. The result is the same bit for bit on every run.
 NEREID_API void embeddingBackward(const Stream &stream, const Tensor &grad, const Tensor &ids,

@@ -81,9 +81,9 @@ static void packDimensions(const Stream &stream, Pointer from, Pointer to,
   std::array<Dimension, 4> d;
   std::ranges::copy(dimensions, d.end() - dimensions.size());
   std::int64_t columns = std::min(ceilPowerOfTwo(d[3].size), kBlock), rows = kBlock / columns;
-  kernel.launch(stream, {divideUp(count / d[3].size, rows) * divideUp(d[3].size, columns)}, from,
-                to, d[0].size, d[1].size, d[2].size, d[3].size, d[0].stride, d[1].stride,
-                d[2].stride, d[3].stride, rows, columns);
+  kernel.launch(stream, {divideUp(count / d[3].size, rows) * divideUp(d[3].size, columns)},
+                {.threads = 256}, from, to, d[0].size, d[1].size, d[2].size, d[3].size, d[0].stride,
+                d[1].stride, d[2].stride, d[3].stride, rows, columns);
 }
 
 void pack(const Stream &stream, const Tensor &from, const Tensor &to) {

@@ -25,12 +25,11 @@ std::string describe(Sizes shape) {
   return "[" + text + "]";
 }
 
-static void raiseFaults(const Stream &stream) {
-  device::Scope(stream.device()).backend().raiseFaults(stream.handle());
-}
-
 Operator::Operator(const char *name, const Stream &stream) : stream(stream), name(name) {
-  raiseFaults(stream);
+  device::Scope scope(stream.device());
+  target = scope.backend().target;
+  multiprocessors = scope.backend().info.multiprocessors;
+  scope.backend().raiseFaults(stream.handle());
   device::holdFaults();
 }
 
@@ -43,7 +42,7 @@ void Operator::finish() {
   holding = false;
   device::releaseFaults();
   if (!stream.device().isCuda())
-    raiseFaults(stream);
+    stream.synchronize();
 }
 
 void Operator::refuse(Error::Kind kind, const std::string &cause) const {

@@ -19,6 +19,7 @@
 
 #include "nereid/Error.h"
 #include "nereid/Kernel.h"
+#include "nereid/Support/Target.h"
 
 namespace nereid::ops {
 
@@ -65,6 +66,8 @@ public:
                      std::initializer_list<const Tensor *> others) const;
 
   const Stream &stream;
+  Target target;
+  int multiprocessors;
 
 private:
   void requireDevice(const char *role, const Tensor &tensor) const;

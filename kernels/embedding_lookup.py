@@ -1,0 +1,127 @@
+"""Embedding lookup for any table or row shard, and the renormalization that may precede it."""
+
+import triton
+import triton.language as tl
+from common import owned_rows, widen
+
+
+@triton.jit(
+    do_not_specialize=["ids", "count", "id_stride", "stride", "first_row", "rows", "total_rows"]
+)
+def gather_rows(
+    table,
+    ids,
+    out,
+    fault,
+    count: tl.int64,
+    id_stride: tl.int64,
+    stride: tl.int64,
+    step: tl.int64,
+    first_row: tl.int64,
+    rows: tl.int64,
+    total_rows: tl.int64,
+    WIDTH: tl.constexpr,
+    WORDS: tl.constexpr,
+    BLOCK: tl.constexpr,
+):
+    """Copies bits, in chunks of WORDS integers. WIDTH, `stride` and `step` count chunks.
+
+    A program writes BLOCK consecutive chunks of the output, wherever rows begin and end, so no
+    thread idles at any width. The row of an id that the table doesn't hold is zero.
+    """
+    chunks = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)
+    positions = chunks // WIDTH
+    present = positions < count
+    wanted = tl.load(ids + positions * id_stride, mask=present, other=0)
+    sources, owned = owned_rows(wanted, present, first_row, rows, total_rows, fault)
+
+    words = tl.arange(0, WORDS)[None, :]
+    starts = (sources * stride + chunks % WIDTH * step) * WORDS
+    values = tl.load(table + starts[:, None] + words, mask=owned[:, None], other=0)
+    # The output streams past the cache, which keeps the rows of frequent ids.
+    targets = out + chunks[:, None] * WORDS + words
+    tl.store(targets, values, mask=present[:, None], cache_modifier=".cs")
+
+
+@triton.jit(do_not_specialize=["ids", "count", "id_stride", "total_rows"])
+def check_ids(
+    ids, fault, count: tl.int64, id_stride: tl.int64, total_rows: tl.int64, BLOCK: tl.constexpr
+):
+    """Reports bad ids where no other kernel would: a table of width 0 has nothing to copy."""
+    positions = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)
+    wanted = tl.load(ids + positions * id_stride, mask=positions < count, other=0)
+    owned_rows(wanted, positions < count, 0, total_rows, total_rows, fault)
+
+
+@triton.jit
+def load_part(row, start, width, step, BLOCK: tl.constexpr):
+    columns = start + tl.arange(0, BLOCK)
+    return widen(tl.load(row + columns * step, mask=columns < width, other=0.0))
+
+
+@triton.jit
+def norm_of(row, width, step, order, KIND: tl.constexpr, BLOCK: tl.constexpr):
+    """The norm, as f64. KIND is the order if that is 1, 2 or infinity, and else None."""
+    unit = tl.full([], 1, tl.float64)
+    if KIND != 1 and KIND != 2:
+        peak = tl.zeros([], tl.float64)
+        for start in range(0, width, BLOCK):
+            sizes = tl.abs(load_part(row, start, width, step, BLOCK))
+            peak = tl.maximum(peak, tl.max(sizes, axis=0).to(tl.float64))
+        # Counted in units of the largest element, high powers neither overflow nor vanish.
+        unit = tl.where((peak > 0) & (peak < float("inf")), peak, unit)
+
+    sums = tl.zeros([BLOCK], tl.float64)
+    for start in range(0, width, BLOCK):
+        powers = tl.abs(load_part(row, start, width, step, BLOCK)).to(tl.float64)
+        if KIND is None:
+            powers = tl.exp2(tl.log2(powers / unit) * order)
+        elif KIND == 2:
+            powers *= powers
+        sums += powers
+    norm = tl.sum(sums, axis=0)
+
+    if KIND is None:
+        norm = unit * tl.exp2(tl.log2(norm) / order)
+    elif KIND == 2:
+        norm = tl.sqrt(norm)
+    elif KIND != 1:
+        # `max` ignores NaN, which the sum has kept.
+        norm = tl.where(norm == norm, peak, norm)
+    return norm
+
+
+@triton.jit(do_not_specialize=["ids", "count", "id_stride", "rows"])
+def renormalize(
+    table,
+    ids,
+    claims,
+    count: tl.int64,
+    id_stride: tl.int64,
+    rows: tl.int64,
+    width: tl.int64,
+    stride: tl.int64,
+    step: tl.int64,
+    max_norm: tl.float64,
+    order: tl.float64,
+    KIND: tl.constexpr,
+    BLOCK: tl.constexpr,
+):
+    """Scales down the rows that `ids` name. `claims` has a zero bit for each row of the table.
+
+    Of the programs with one id, the first to set its bit does the work, so no row is scaled twice.
+    """
+    for position in range(tl.program_id(0).to(tl.int64), count, tl.num_programs(0)):
+        index = tl.load(ids + position * id_stride).to(tl.int64)
+        if (index >= 0) & (index < rows):
+            bit = 1 << (index & 31).to(tl.int32)
+            if (tl.atomic_or(claims + (index >> 5), bit, sem="relaxed") & bit) == 0:
+                row = table + index * stride
+                norm = norm_of(row, width, step, order, KIND, BLOCK)
+                if norm > max_norm:
+                    factor = max_norm / (norm + 1e-7)
+                    for start in range(0, width, BLOCK):
+                        values = load_part(row, start, width, step, BLOCK)
+                        columns = start + tl.arange(0, BLOCK)
+                        scaled = values * factor.to(values.dtype)
+                        tl.store(row + columns * step, scaled, mask=columns < width)

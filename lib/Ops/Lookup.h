@@ -1,0 +1,16 @@
+#ifndef NEREID_LIB_OPS_LOOKUP_H
+#define NEREID_LIB_OPS_LOOKUP_H
+
+#include "Flatten.h"
+#include "Ids.h"
+
+namespace nereid::ops {
+
+/// Copies the rows of the matrix `table` that a vector of ids names to the start of `output`, and
+/// reports bad ids.
+void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows, const Staged &ids,
+                const Tensor &output);
+
+} // namespace nereid::ops
+
+#endif // NEREID_LIB_OPS_LOOKUP_H

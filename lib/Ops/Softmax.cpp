@@ -1,0 +1,226 @@
+// Chooses among the kernels of softmax_general.py, and their block shapes.
+
+#include "Flatten.h"
+#include "Operator.h"
+#include "nereid/Ops.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace nereid::embedded {
+std::string_view softmaxKernels();
+} // namespace nereid::embedded
+
+namespace nereid::ops {
+namespace {
+
+/// A kernel that is tuned only for GPUs and large inputs, where the gain repays the trials.
+class Tunable {
+public:
+  explicit Tunable(std::string_view name)
+      : plain(builtinKernel(embedded::softmaxKernels(), name)),
+        tuned(plain.withAutotune(Autotune())) {}
+
+  const Kernel &forOutput(const Tensor &out) const {
+    constexpr std::size_t kLeastTunedBytes = 4 << 20;
+    return out.device().isCuda() && out.extent().bytes() >= kLeastTunedBytes ? tuned : plain;
+  }
+
+private:
+  Kernel plain, tuned;
+};
+
+/// A tensor as planes x width x lanes. The softmax runs over the width.
+struct Operand {
+  Argument pointer = Constant::None();
+  std::int64_t plane = 0, step = 0, lane = 0; ///< The strides.
+
+  Operand() = default;
+  Operand(const Tensor &tensor, std::int64_t plane, std::int64_t step, std::int64_t lane)
+      : pointer(tensor), plane(plane), step(step), lane(lane) {}
+  explicit Operand(const Staged &staged)
+      : Operand(staged.tensor, staged.stride(0), staged.stride(1), staged.stride(2)) {}
+
+  explicit operator bool() const { return pointer.kind() == Argument::Kind::Tensor; }
+};
+
+/// One pass, forward or backward, over tensors that aren't empty.
+class Pass {
+public:
+  Pass(const Operator &op, const Staged &input, const Staged *gradient, const Tensor &output,
+       bool log)
+      : op(op), output(output), planes(input.size(0)), width(input.size(1)), lanes(input.size(2)),
+        data(input), grad(gradient ? Operand(*gradient) : Operand()),
+        out(output, width * lanes, lanes, 1), log(log) {
+    for (const Operand *operand : operands())
+      if (*operand) {
+        narrowest = std::min<std::int64_t>(narrowest, sizeOf(operand->pointer.dtype()));
+        if (operand->pointer.dtype() == DType::F64)
+          real = DType::F64;
+      }
+  }
+
+  void run() {
+    // Rows that lie side by side, as in a transposed matrix, are read together. So are those that
+    // are too many for a grid.
+    if (lanes == 1 && planes > 1 && ((data.plane == 1 && data.step > 1) || planes > INT32_MAX)) {
+      std::swap(planes, lanes);
+      for (Operand *operand : operands())
+        operand->lane = std::exchange(operand->plane, 0);
+    }
+    if (lanes > 1 || !runRows())
+      runTiles();
+  }
+
+private:
+  std::array<Operand *, 3> operands() { return {&data, &grad, &out}; }
+
+  /// The most elements that a team can keep in half of its multiprocessors' registers.
+  std::int64_t capacity() const {
+    if (op.target.sm == 0)
+      return 1 << 13;
+    auto liveBytes = static_cast<std::int64_t>(sizeOf(real)) * (grad ? 2 : 1);
+    std::int64_t inThreadBlock = (128 << 10) / liveBytes;
+    return op.target.hasClusters() ? std::min<std::int64_t>(16 * inThreadBlock, 1 << 18)
+                                   : inThreadBlock;
+  }
+
+  /// Returns false if a row is too long for a team.
+  bool runRows() {
+    static const Tunable kernel("softmax_rows");
+    // In shorter rows, the ends of a window cost more than its wide accesses save.
+    constexpr std::int64_t kLeastWindow = 256;
+
+    // `shared` has the low zero bits that the distances between the tensors' rows have in common.
+    std::int64_t vector = 16 / narrowest, shared = vector;
+    bool isDense = true;
+    for (const Operand *operand : operands())
+      if (*operand) {
+        shared |= operand->plane - width;
+        isDense &= operand->step == 1 && operand->pointer.bits() % 16 == 0;
+      }
+    bool window = width % vector != 0 && width >= kLeastWindow && isDense && shared % vector == 0;
+    std::int64_t align =
+        window ? vector : std::int64_t{1} << std::countr_zero(std::uint64_t(shared | width));
+
+    std::int64_t reach = window ? width + vector - 1 : width, block = ceilPowerOfTwo(reach);
+    if (block > capacity())
+      return false;
+    std::int64_t grain = std::max(block / 8, std::min<std::int64_t>(block, 512));
+    std::int64_t most = divideUp(reach, grain) * grain;
+    std::int64_t least = std::max<std::int64_t>(most - grain - (window ? vector : 0), 0);
+    kernel.forOutput(output).launch(op.stream, {planes}, data.pointer, grad.pointer, out.pointer,
+                                    width, data.plane, data.step, grad.plane, grad.step, log, real,
+                                    align, window, least, most, block);
+    return true;
+  }
+
+  void runTiles() {
+    static const Kernel summarize = builtinKernel(embedded::softmaxKernels(), "summarize");
+    static const Tunable tiles("softmax_tiles");
+    constexpr std::int64_t kTile = 4096, kMaxPieces = 512;
+    const Argument none = Constant::None();
+
+    // A tile takes 128 bytes of neighbouring rows, or more if it is small. For the sake of holding
+    // the rows whole it goes down to 32 bytes, the least that memory delivers.
+    std::int64_t block = ceilPowerOfTwo(width), allLanes = ceilPowerOfTwo(lanes);
+    std::int64_t group = std::min(allLanes, std::max(128 / narrowest, kTile / 2 / block));
+    std::int64_t narrowGroup = std::min(allLanes, 32 / narrowest);
+    bool isWhole = block * narrowGroup <= capacity();
+    if (isWhole)
+      group = std::clamp(std::min<std::int64_t>(capacity(), 1 << 15) / block, narrowGroup, group);
+    else
+      block = kTile / group;
+    std::int64_t groups = planes * divideUp(lanes, group);
+
+    // Enough pieces to fill the device, but so few that each program can combine all of its rows'.
+    std::int64_t mostPieces = std::min(block, kMaxPieces);
+    std::int64_t wanted = std::min(divideUp(16LL * op.multiprocessors, groups), mostPieces);
+    std::int64_t span = divideUp(width, wanted * block) * block, pieces = divideUp(width, span);
+
+    Buffer peaks, totals;
+    auto partials = [&](Buffer &buffer) -> Argument {
+      buffer = Buffer(op.stream, planes * pieces * lanes * sizeOf(real));
+      return buffer.view(real, {planes * pieces * lanes});
+    };
+    const Argument arguments[] = {data.pointer,
+                                  grad.pointer,
+                                  isWhole || grad ? none : partials(peaks),
+                                  isWhole ? none : partials(totals),
+                                  width,
+                                  lanes,
+                                  pieces,
+                                  span,
+                                  data.plane,
+                                  data.step,
+                                  data.lane,
+                                  grad.plane,
+                                  grad.step,
+                                  grad.lane,
+                                  log,
+                                  real,
+                                  block,
+                                  group,
+                                  out.pointer,
+                                  out.step,
+                                  out.lane,
+                                  mostPieces};
+    // The parameters of `summarize` are the first of these.
+    if (!isWhole)
+      summarize.launch(op.stream, {groups * pieces},
+                       std::span(arguments, summarize.parameters().size()));
+    tiles.forOutput(output).launch(op.stream, {groups * pieces}, std::span(arguments));
+  }
+
+  const Operator &op;
+  const Tensor &output;
+  std::int64_t planes, width, lanes;
+  Operand data, grad, out;
+  bool log;
+  DType real = DType::F32;
+  std::int64_t narrowest = 8; ///< The size of the smallest element.
+};
+
+} // namespace
+
+static void run(Operator &op, const Tensor &data, const Tensor *grad, const Tensor &out,
+                const SoftmaxOptions &options) {
+  // A tensor with no dimensions counts as one row of one element.
+  int rank = std::max(data.rank(), 1), dim = options.dim;
+  if (dim < -rank || dim >= rank)
+    op.refuse(Error::Kind::Index, "dim " + std::to_string(dim) + " is outside [" +
+                                      std::to_string(-rank) + ", " + std::to_string(rank - 1) +
+                                      "]");
+  if (data.elements() > 0) {
+    dim += dim < 0 ? rank : 0;
+    auto stage = [&](const Tensor &tensor) {
+      return regroup(op.stream, tensor, {dim, std::min(dim + 1, tensor.rank())});
+    };
+    Staged input = stage(data);
+    std::optional<Staged> gradient = grad ? std::optional(stage(*grad)) : std::nullopt;
+    Pass(op, input, gradient ? &*gradient : nullptr, out, options.log).run();
+  }
+  op.finish();
+}
+
+void softmax(const Stream &stream, const Tensor &input, const Tensor &output,
+             const SoftmaxOptions &options) {
+  Operator op(options.log ? "log_softmax" : "softmax", stream);
+  op.requireData("input", input);
+  op.requireData("output", output);
+  op.requireOutput("output", output, input.shape(), {&input});
+  run(op, input, nullptr, output, options);
+}
+
+void softmaxBackward(const Stream &stream, const Tensor &output, const Tensor &outputGrad,
+                     const Tensor &inputGrad, const SoftmaxOptions &options) {
+  Operator op(options.log ? "log_softmax backward" : "softmax backward", stream);
+  op.requireData("the output", output);
+  op.requireData("the output's gradient", outputGrad);
+  op.requireShape("the output's gradient", outputGrad, output.shape());
+  op.requireData("the input's gradient", inputGrad);
+  op.requireOutput("the input's gradient", inputGrad, output.shape(), {&output, &outputGrad});
+  run(op, output, &outputGrad, inputGrad, options);
+}
+
+} // namespace nereid::ops
