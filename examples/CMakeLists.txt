@@ -1,3 +1,7 @@
 add_executable(example-saxpy saxpy.cpp)
 target_link_libraries(example-saxpy PRIVATE Nereid::nereid)
 add_test(NAME example-saxpy COMMAND example-saxpy)
+
+add_executable(example-operators operators.cpp)
+target_link_libraries(example-operators PRIVATE Nereid::nereid ${CMAKE_DL_LIBS})
+add_test(NAME example-operators COMMAND example-operators)

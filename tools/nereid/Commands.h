@@ -10,6 +10,8 @@ namespace nereid::tools {
 Command compileCommand();
 Command runCommand();
 Command tuneCommand();
+Command softmaxCommand();
+Command embeddingCommand();
 Command cacheCommand();
 Command infoCommand();
 

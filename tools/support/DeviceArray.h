@@ -21,6 +21,7 @@ public:
 
   std::byte *data() const { return static_cast<std::byte *>(buffer.data()); }
   std::size_t bytes() const { return buffer.bytes(); }
+  Tensor tensor() const { return buffer.view(type, shape); }
   /// All elements along one axis, as kernels see them.
   Tensor flat() const;
 
