@@ -14,7 +14,9 @@ namespace nereid::target {
 
 static bool allows(Operation *op, arith::FastMathFlags flag) {
   auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
-  return flagged && bitEnumContainsAll(flagged.getFastMathFlagsAttr().getValue(), flag);
+  // On casts the attribute is optional.
+  arith::FastMathFlagsAttr flags = flagged ? flagged.getFastMathFlagsAttr() : nullptr;
+  return flags && bitEnumContainsAll(flags.getValue(), flag);
 }
 
 static bool isHalf(Type type) { return elementBytes(type) == 2; }
