@@ -75,14 +75,14 @@ private:
 
 } // namespace
 
-/// The bytes from an access's first address to its end, if its elements are distinct and at known,
-/// positive distances.
+/// The bytes from an access's first address to its end, if its elements are at known distances
+/// and, but for those with a stride of 0, distinct.
 static std::optional<int64_t> spanOf(const Strides &pointers, int size) {
   auto sorted = pointers.ofBit;
   llvm::sort(sorted);
   int64_t span = size;
   for (std::optional<int64_t> stride : sorted) {
-    if (!stride || *stride < span || *stride > 1 << 28)
+    if (!stride || (*stride != 0 && *stride < span) || *stride > 1 << 28)
       return std::nullopt;
     span += *stride;
   }
@@ -111,7 +111,7 @@ bool mayMeetAcrossThreads(const Access &earlier, const Access &later, Operation 
   distance.add(later.pointer, -1);
   int64_t period = int64_t(1) << distance.zerosOfTerms(), phase = distance.constant % period;
   if (phase == 0)
-    return !sameOwners || period < *span;
+    return !sameOwners || period < *span || llvm::is_contained(first.ofBit, 0);
   return phase < *span || period - phase < *span;
 }
 
