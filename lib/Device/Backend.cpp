@@ -22,14 +22,6 @@ unsigned Executable::blocksOnX(GridSize grid) const {
   return static_cast<unsigned>(blocks);
 }
 
-void Backend::checkSharedMemory(const compiler::Artifact &artifact, int maxBytes) {
-  if (artifact.sharedBytes > maxBytes)
-    throw Error(Error::Kind::Resources,
-                "with " + artifact.mapping.str() + " the kernel needs " +
-                    std::to_string(artifact.sharedBytes) + " bytes of shared memory, and a " +
-                    "thread block can have " + std::to_string(maxBytes) + ": use smaller blocks");
-}
-
 void *Backend::watchFault(FaultBoard::Describe describe) {
   return faults.add(std::move(describe), [&](std::size_t bytes) { return allocateMapped(bytes); });
 }

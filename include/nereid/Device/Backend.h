@@ -86,8 +86,6 @@ protected:
   /// Memory that both the host and kernels can reach, and that is never freed.
   virtual std::byte *allocateMapped(std::size_t bytes) = 0;
 
-  static void checkSharedMemory(const compiler::Artifact &artifact, int maxBytes);
-
 private:
   FaultBoard faults;
 };

@@ -94,8 +94,6 @@ public:
 
   std::unique_ptr<Executable> load(const compiler::Artifact &artifact,
                                    const std::string &binary) override {
-    if (target.sm != 0)
-      checkSharedMemory(artifact, maxSharedBytes());
     return std::make_unique<CpuExecutable>(artifact);
   }
 
@@ -117,14 +115,6 @@ public:
 
 protected:
   std::byte *allocateMapped(std::size_t bytes) override { return new std::byte[bytes]; }
-
-private:
-  /// What a thread block of the emulated GPU may have.
-  int maxSharedBytes() const {
-    if (target.sm == 86 || target.sm == 89)
-      return 99 << 10;
-    return (target.sm == 90 ? 227 : 163) << 10;
-  }
 };
 
 Target chooseTarget(Device device) {

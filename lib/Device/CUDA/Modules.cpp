@@ -90,7 +90,6 @@ private:
 } // namespace
 
 std::string CudaBackend::assemble(const compiler::Artifact &artifact) {
-  checkSharedMemory(artifact, gpu.maxSharedBytes);
   Pushed pushed(context);
   // The driver keeps these arrays, and writes to them, until the link is destroyed.
   std::array<char, 4096> log{};
@@ -116,7 +115,12 @@ std::string CudaBackend::assemble(const compiler::Artifact &artifact) {
 
 std::unique_ptr<Executable> CudaBackend::load(const compiler::Artifact &artifact,
                                               const std::string &binary) {
-  checkSharedMemory(artifact, gpu.maxSharedBytes);
+  // The compiler knows the target's limit, but a newer GPU that runs its code may have less.
+  if (artifact.sharedBytes > gpu.maxSharedBytes)
+    throw Error(Error::Kind::Resources, "with " + artifact.mapping.str() + " the kernel needs " +
+                                            std::to_string(artifact.sharedBytes) +
+                                            " bytes of shared memory, and " + info.name + " has " +
+                                            std::to_string(gpu.maxSharedBytes));
   Pushed pushed(context);
   Module *module = nullptr;
   CUDA_CALL(cuModuleLoadData, &module, binary.data());
