@@ -7,21 +7,38 @@
 
 namespace nereid::runtime {
 
+static compiler::Traits readOrAnalyze(const std::string &digest,
+                                      const frontend::KernelSource &source,
+                                      const Signature &signature) {
+  if (auto traits = disk::read<compiler::Traits>(disk::kTraits, digest))
+    return *traits;
+  std::string description = describe(source, signature);
+  disk::permitMiss(disk::kTraits, description);
+  Elapsed elapsed;
+  ++totals.analyses;
+  compiler::Traits traits = compiler::analyze(source, signature);
+  totals.compileSeconds += elapsed.seconds();
+  disk::write(disk::kTraits, digest, description, encode(traits));
+  return traits;
+}
+
 const compiler::Traits &getTraits(const SourcePtr &source, const Signature &signature) {
-  static auto &known = *new OnceMap<compiler::Traits>;
+  // A mistake is remembered too, or each of a kernel's configs would take its time to find it.
+  using Outcome = std::variant<compiler::Traits, Error>;
+  static auto &known = *new OnceMap<Outcome>;
   std::string digest = Digest().add(*source).add(signature).str();
-  return known.get(digest, [&] {
-    if (auto traits = disk::read<compiler::Traits>(disk::kTraits, digest))
-      return *traits;
-    std::string description = describe(*source, signature);
-    disk::permitMiss(disk::kTraits, description);
-    Elapsed elapsed;
-    compiler::Traits traits = compiler::analyze(*source, signature);
-    ++totals.analyses;
-    totals.compileSeconds += elapsed.seconds();
-    disk::write(disk::kTraits, digest, description, encode(traits));
-    return traits;
+  const Outcome &outcome = known.get(digest, [&]() -> Outcome {
+    try {
+      return readOrAnalyze(digest, *source, signature);
+    } catch (const Error &error) {
+      if (error.kind() != Error::Kind::Source)
+        throw;
+      return error;
+    }
   });
+  if (const auto *mistake = std::get_if<Error>(&outcome))
+    throw Error(*mistake);
+  return std::get<compiler::Traits>(outcome);
 }
 
 static Compiled readOrCompile(const std::string &digest, const frontend::KernelSource &source,

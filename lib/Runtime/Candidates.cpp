@@ -94,7 +94,8 @@ Candidate buildUntuned(const Call &call, Target target, device::Backend *backend
     candidate.build(target, backend);
     if (!candidate.failure)
       return candidate;
-    log(LogLevel::Info, call.kernel.name() + ": " + candidate.failure->what());
+    if (candidates.size() > 1)
+      log(LogLevel::Info, call.kernel.name() + ": " + candidate.failure->what());
   }
   return candidates.front();
 }

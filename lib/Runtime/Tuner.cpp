@@ -215,10 +215,16 @@ Choice Tuner::pickBest() const {
     return std::pair(candidate.failure.has_value(), candidate.failure ? 0 : candidate.microseconds);
   });
   if (const std::optional<Error> &failure = best->failure)
-    throw Error(failure->kind(), kernel.name() + ": no config can run: " + failure->what());
+    throw failure->kind() == Error::Kind::Source
+        ? Error(*failure)
+        : Error(failure->kind(), kernel.name() + ": no config can run: " + failure->what());
   Choice choice{{.best = static_cast<int>(best - candidates.begin())}, best->mapping};
-  for (const Candidate &candidate : candidates)
-    choice.result.trials.push_back(candidate.trial());
+  for (const Candidate &candidate : candidates) {
+    const Trial &trial = choice.result.trials.emplace_back(candidate.trial());
+    if (candidate.failure)
+      log(LogLevel::Info, kernel.name() + ": skipped config " + std::to_string(trial.config) +
+                              ": " + trial.failure);
+  }
   return choice;
 }
 
