@@ -12,7 +12,7 @@ bool haveGpu() {
   static std::set<std::string> told;
   std::string test = Catch::getResultCapture().getCurrentTestName();
   if (told.insert(test).second)
-    std::cout << "skipped on the GPU, as there is none: " << test << std::endl;
+    std::cout << "skipped on the GPU, as there is none: " << test << '\n';
   return false;
 }
 

@@ -1,0 +1,147 @@
+// Nereid inside a program that uses CUDA itself. These tests play that program, through the driver.
+
+#include "Fixtures.h"
+
+#include <dlfcn.h>
+
+namespace nereid::test {
+namespace {
+
+/// Calls a function of the driver, whose handles are all pointers, and requires it to succeed.
+template <typename... Arguments>
+void cuda(const char *name, Arguments... arguments) {
+  static void *library = dlopen("libcuda.so.1", RTLD_NOW);
+  INFO(name);
+  auto *function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name));
+  REQUIRE(function);
+  REQUIRE(function(arguments...) == 0);
+}
+
+void *currentContext() {
+  void *context = nullptr;
+  cuda("cuCtxGetCurrent", &context);
+  return context;
+}
+
+/// Makes the primary context current, with a stream and a graph of its own.
+class Application {
+public:
+  Application() {
+    void *context = nullptr;
+    cuda("cuDevicePrimaryCtxRetain", &context, 0);
+    cuda("cuCtxPushCurrent_v2", context);
+    cuda("cuStreamCreate", &handle, /*CU_STREAM_NON_BLOCKING*/ 1U);
+  }
+  Application(const Application &) = delete;
+  Application &operator=(const Application &) = delete;
+  ~Application() {
+    void *context = nullptr;
+    if (executable)
+      cuda("cuGraphExecDestroy", executable);
+    cuda("cuStreamDestroy_v2", handle);
+    cuda("cuCtxPopCurrent_v2", &context);
+  }
+
+  Stream stream() const { return Stream(Device::cuda(), handle); }
+
+  void capture(const std::function<void()> &work) {
+    void *graph = nullptr;
+    cuda("cuStreamBeginCapture_v2", handle, /*CU_STREAM_CAPTURE_MODE_GLOBAL*/ 0);
+    CHECK_NOTHROW(work());
+    cuda("cuStreamEndCapture", handle, &graph);
+    cuda("cuGraphInstantiateWithFlags", &executable, graph, 0ULL);
+    cuda("cuGraphDestroy", graph);
+  }
+
+  void replay() const { cuda("cuGraphLaunch", executable, handle); }
+
+private:
+  void *handle = nullptr, *executable = nullptr;
+};
+
+} // namespace
+
+TEST_CASE("a first call during a capture doesn't tune, and the graph outlives it", "[runtime]") {
+  if (!haveGpu())
+    return;
+  Application application;
+  Stream stream = application.stream();
+  Array<int> x(stream, filled(200, 0));
+  int amount = freshNumber();
+  Counted counted;
+  application.capture([&] {
+    CHECK(stream.isCapturing());
+    Buffer scratch(stream, 1 << 20);
+    stream.fill(scratch.data(), 0, scratch.bytes());
+    // With checks it needs a fault record, which is one more allocation.
+    Setting check("NEREID_CHECK", "1");
+    kernelFrom(addSource(amount, kTwoBlocks)).launch(stream, blocksOf(200), x.tensor(), 200);
+  });
+  CHECK(counted(&Counters::tunings) == 0);
+  CHECK(x.read() == filled(200, 0));
+  application.replay();
+  application.replay();
+  CHECK(x.read() == filled(200, 2 * amount));
+}
+
+TEST_CASE("a kernel that was first called in a capture is tuned after it", "[runtime]") {
+  if (!haveGpu())
+    return;
+  Application application;
+  Stream stream = application.stream();
+  Array<int> x(stream, filled(200, 0));
+  int amount = freshNumber();
+  Kernel add = kernelFrom(addSource(amount, kTwoBlocks));
+  auto launch = [&] { add.launch(stream, blocksOf(200), x.tensor(), 200); };
+  Counted counted;
+  application.capture(launch);
+  launch();
+  application.replay();
+  CHECK(counted(&Counters::tunings) == 1);
+  CHECK(x.read() == filled(200, 2 * amount));
+}
+
+TEST_CASE("a launch uses the caller's context, and leaves the current one as it was", "[runtime]") {
+  if (!haveGpu())
+    return;
+  int amount = freshNumber();
+  Kernel add = kernelFrom(addSource(amount));
+  auto launchAndCheck = [&](Device device) {
+    void *before = currentContext();
+    Stream stream(device);
+    Array<int> x(stream, filled(64, 0));
+    add.launch(stream, {1}, x.tensor(), 64, 64);
+    CHECK(x.read() == filled(64, amount));
+    CHECK(currentContext() == before);
+  };
+  Counted counted;
+  launchAndCheck(Device::cuda());
+  // The second context often has the address of the first, which is gone by then.
+  for (int i = 0; i < 2; ++i) {
+    void *own = nullptr;
+    cuda("cuCtxCreate_v2", &own, 0U, 0);
+    launchAndCheck(Device::cuda());
+    cuda("cuCtxDestroy_v2", own);
+  }
+  CHECK(counted(&Counters::compiles) == 1);
+
+  Application onTheFirstGpu;
+  launchAndCheck(Device::cuda(Device::cudaCount() - 1));
+}
+
+TEST_CASE("a fault on the GPU is raised by the next launch", "[runtime]") {
+  if (!haveGpu())
+    return;
+  Application application;
+  Stream stream = application.stream();
+  Array<int> x(stream, filled(64, 0));
+  kernelFrom("@triton.jit\ndef never(x):\n    tl.device_assert(tl.load(x) != 0, 'zero')\n")
+      .launch(stream, {1}, x.tensor());
+  cuda("cuStreamSynchronize", stream.handle());
+  auto launch = [&] { kernelFrom(addSource(1)).launch(stream, {1}, x.tensor(), 64, 64); };
+  checkError(launch, Error::Kind::Assertion, {"zero"});
+  launch();
+  CHECK(x.read() == filled(64, 1));
+}
+
+} // namespace nereid::test

@@ -1,0 +1,50 @@
+#include "Fixtures.h"
+
+#include <future>
+#include <latch>
+
+namespace nereid::test {
+
+int freshNumber() {
+  static int last = 1000;
+  return ++last;
+}
+
+std::string addSource(int amount, const std::string &decorator) {
+  return decorator + R"(
+@triton.jit
+def add(x, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(x + i, tl.load(x + i, mask=i < n) + )" +
+         std::to_string(amount) + ", mask=i < n)\n";
+}
+
+Grid blocksOf(std::int64_t n) {
+  return [n](const Config &config) { return GridSize{(n - 1) / config.integer("BLOCK") + 1}; };
+}
+
+Log::Log() {
+  setLogSink([this](LogLevel level, std::string_view message) {
+    std::scoped_lock lock(mutex);
+    (level == LogLevel::Warning ? warnings : notes).emplace_back(message);
+  });
+}
+
+OwnCache::OwnCache(cache::Options options) {
+  options.directory = folder.path;
+  cache::configure(options);
+}
+
+void atOnce(int count, const std::function<void(int)> &work) {
+  std::latch ready(count);
+  std::vector<std::future<void>> threads(count);
+  for (int i = 0; i < count; ++i)
+    threads[i] = std::async(std::launch::async, [&, i] {
+      ready.arrive_and_wait();
+      work(i);
+    });
+  for (std::future<void> &thread : threads)
+    thread.get();
+}
+
+} // namespace nereid::test
