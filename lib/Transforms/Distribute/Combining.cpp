@@ -237,6 +237,8 @@ private:
 /// Once elements have crossed threads it is for good, so the combiner itself is changed.
 static void forbidContraction(Block &body) {
   body.walk([](arith::ArithFastMathInterface op) {
+    if (!op.getFastMathFlagsAttr())
+      return;
     auto flags = bitEnumClear(op.getFastMathFlagsAttr().getValue(), arith::FastMathFlags::contract);
     op->setAttr(op.getFastMathAttrName(), arith::FastMathFlagsAttr::get(op.getContext(), flags));
   });
