@@ -47,14 +47,27 @@ def gradient(results, slopes, total, LOG: tl.constexpr):
 
 
 @triton.jit
-def backward(results, slopes, LOG: tl.constexpr):
-    return gradient(results, slopes, tl.sum(terms(results, slopes, LOG), axis=0), LOG)
+def convert_again(values, total, REAL: tl.constexpr):
+    """`values.to(REAL)`, in a form that compilers can't merge with an earlier conversion.
+
+    So 16-bit values wait for their row's `total` packed, in half the registers. The factor is 1,
+    unless the whole row is NaN anyway.
+    """
+    if values.dtype.primitive_bitwidth == 16:
+        values *= tl.where(total == total, 1, total).to(values.dtype)
+    return values.to(REAL)
 
 
 @triton.jit
-def load_row(tensor, row, stride, step, shift, columns, inside, other, ALIGN: tl.constexpr):
-    start = tl.multiple_of(row * stride - shift, ALIGN)
-    return tl.load(tensor + start + columns * step, mask=inside, other=other)
+def backward(results, slopes, inside, LOG: tl.constexpr, REAL: tl.constexpr):
+    total = tl.sum(tl.where(inside, terms(results.to(REAL), slopes.to(REAL), LOG), 0), axis=0)
+    results, slopes = convert_again(results, total, REAL), convert_again(slopes, total, REAL)
+    return gradient(results, slopes, total, LOG)
+
+
+@triton.jit
+def window_of(tensor, row, stride, shift, ALIGN: tl.constexpr):
+    return tensor + tl.multiple_of(row * stride - shift, ALIGN)
 
 
 @triton.jit(do_not_specialize=["width", "data_stride", "grad_stride"])
@@ -88,24 +101,29 @@ def softmax_rows(
     """
     row = tl.program_id(0).to(tl.int64)
     columns = tl.arange(0, BLOCK)
+    shift = 0
     if WINDOW:
         shift = (row * width).to(tl.int32) & (ALIGN - 1)
-        end = width + shift
-    else:
-        shift = 0
-        end = width & -ALIGN
-    inside = (columns >= shift) & (columns < tl.minimum(tl.maximum(end, LEAST), MOST))
+    end = width + shift
+    # Loads take whole groups of ALIGN, so that none has to wait for another to patch its ends.
+    fetched = columns < min(max((end + ALIGN - 1) & -ALIGN, LEAST), MOST)
+    inside = fetched
+    if WINDOW:
+        inside = (columns >= shift) & (columns < min(max(end, LEAST), MOST))
 
+    OUTSIDE: tl.constexpr = float("-inf") if grad is None else 0.0
+    sources = window_of(data, row, data_stride, shift, ALIGN) + columns * data_step
+    values = tl.load(sources, mask=fetched, other=OUTSIDE)
     if grad is None:
-        values = load_row(
-            data, row, data_stride, data_step, shift, columns, inside, float("-inf"), ALIGN
-        )
-        result = forward(values.to(REAL), LOG)
+        logits = values.to(REAL)
+        if WINDOW:
+            logits = tl.where(inside, logits, OUTSIDE)
+        result = forward(logits, LOG)
     else:
-        values = load_row(data, row, data_stride, data_step, shift, columns, inside, 0.0, ALIGN)
-        slopes = load_row(grad, row, grad_stride, grad_step, shift, columns, inside, 0.0, ALIGN)
-        result = backward(values.to(REAL), slopes.to(REAL), LOG)
-    tl.store(out + tl.multiple_of(row * width - shift, ALIGN) + columns, result, mask=inside)
+        sources = window_of(grad, row, grad_stride, shift, ALIGN) + columns * grad_step
+        slopes = tl.load(sources, mask=fetched, other=OUTSIDE)
+        result = backward(values, slopes, inside if WINDOW else True, LOG, REAL)
+    tl.store(window_of(out, row, width, shift, ALIGN) + columns, result, mask=inside)
 
 
 @triton.jit
@@ -225,12 +243,12 @@ def softmax_tiles(
             else:
                 result = normalize(logits - peak, total, LOG)
         else:
-            results = tl.load(sources, mask=inside, other=0.0).to(REAL)
+            results = tl.load(sources, mask=inside, other=0.0)
             places = plane * grad_plane + columns * grad_step + lanes * grad_lane
-            slopes = tl.load(grad + places, mask=inside, other=0.0).to(REAL)
+            slopes = tl.load(grad + places, mask=inside, other=0.0)
             if totals is None:
-                result = backward(results, slopes, LOG)
+                result = backward(results, slopes, True, LOG, REAL)
             else:
-                result = gradient(results, slopes, total, LOG)
+                result = gradient(results.to(REAL), slopes.to(REAL), total, LOG)
         targets = out + plane * width * lane_count + columns * out_step + lanes * out_lane
         tl.store(targets, result, mask=inside)

@@ -24,7 +24,8 @@ struct SoftmaxOptions {
   bool log = false; ///< Log-softmax instead.
 };
 
-/// `output` has the shape of `input`, and may have another dtype.
+/// `output` has the shape of `input`, and may have another dtype. Inputs may be read in aligned
+/// groups of 16 bytes, of which those outside the tensor are ignored.
 NEREID_API void softmax(const Stream &stream, const Tensor &input, const Tensor &output,
                         const SoftmaxOptions &options = {});
 

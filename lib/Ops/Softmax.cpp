@@ -41,7 +41,15 @@ struct Operand {
   explicit Operand(const Staged &staged)
       : Operand(staged.tensor, staged.stride(0), staged.stride(1), staged.stride(2)) {}
 
-  explicit operator bool() const { return pointer.kind() == Argument::Kind::Tensor; }
+  explicit operator bool() const { return pointer.kind() != Argument::Kind::None; }
+
+  /// Lets the kernel read to the ends of the aligned 16 bytes in which the tensor begins and ends.
+  /// That can't fault, as no page ends inside them.
+  void allowWindow() {
+    Extent wider{pointer.extent().begin / 16 * 16, (pointer.extent().end + 15) / 16 * 16};
+    if (*this)
+      pointer = Pointer{std::bit_cast<const void *>(pointer.bits()), pointer.dtype(), wider};
+  }
 };
 
 /// One pass, forward or backward, over tensors that aren't empty.
@@ -106,6 +114,10 @@ private:
     std::int64_t reach = window ? width + vector - 1 : width, block = ceilPowerOfTwo(reach);
     if (block > capacity())
       return false;
+    if (window) {
+      data.allowWindow();
+      grad.allowWindow();
+    }
     std::int64_t grain = std::max(block / 8, std::min<std::int64_t>(block, 512));
     std::int64_t most = divideUp(reach, grain) * grain;
     std::int64_t least = std::max<std::int64_t>(most - grain - (window ? vector : 0), 0);
