@@ -6,7 +6,7 @@
 
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cmake_minimum_required(VERSION 3.25)
-  include(../cmake/PreferredTools.cmake)
+  include(../cmake/PreferredTools.cmake OPTIONAL)
   project(NereidPython LANGUAGES CXX)
   set(NEREID_LIBRARY "" CACHE FILEPATH "The libnereid.so to build against")
   add_library(Nereid::nereid SHARED IMPORTED)
@@ -40,6 +40,13 @@ file(MAKE_DIRECTORY ${package})
 foreach(entry ${entries})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/nereid/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
+# Bytecode, as pip would make it. Without it an import takes twice as long.
+list(TRANSFORM entries PREPEND ${package}/)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS nereid/*.py)
+add_custom_command(OUTPUT bytecode.stamp DEPENDS ${sources}
+  COMMAND ${Python_EXECUTABLE} -m compileall -q ${entries}
+  COMMAND ${CMAKE_COMMAND} -E touch bytecode.stamp)
+target_sources(nereid-python PRIVATE bytecode.stamp)
 
 if(SKBUILD)
   install(TARGETS nereid-python nereid LIBRARY DESTINATION nereid COMPONENT python)
