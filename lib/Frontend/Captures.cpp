@@ -110,8 +110,7 @@ Constant toConstant(const Value &value) {
   if (value.is<const Builtin *>())
     return Constant::Builtin{value.str()};
   if (const auto *function = value.getIf<const Definition *>())
-    return Constant::Builtin{
-        ((*function)->kind == Definition::Kind::Prelude ? "tl." : kFilePrefix.str()) + value.str()};
+    return Constant::Builtin{((*function)->isBuiltIn() ? "tl." : kFilePrefix.str()) + value.str()};
   const std::vector<Value> *items = itemsOf(value);
   if (!items)
     fail(value.describe() + " can't be an argument of a kernel");

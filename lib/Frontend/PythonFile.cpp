@@ -54,7 +54,7 @@ private:
     if (!record) {
       add(value.str());
       const auto *function = value.getIf<const Definition *>();
-      if (function && (*function)->kind != Definition::Kind::Prelude) {
+      if (function && !(*function)->isBuiltIn()) {
         add(Twine((*function)->syntax->position.line));
         functions.insert(*function);
       }
@@ -113,7 +113,7 @@ void applyAutotune(KernelSource &kernel, ArrayRef<Value> options) {
 class PythonFile final : public SourceFile {
 public:
   PythonFile(StringRef text, std::string fileName)
-      : module(std::make_shared<PythonModule>(text, std::move(fileName), Definition::Kind::Jit)) {}
+      : module(std::make_shared<PythonModule>(text, std::move(fileName))) {}
 
   std::vector<std::string> kernelNames() const override {
     std::vector<std::string> names;

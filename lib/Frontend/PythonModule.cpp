@@ -5,8 +5,7 @@
 
 namespace nereid::frontend {
 
-PythonModule::PythonModule(StringRef text, std::string file, Definition::Kind jitKind)
-    : tree(text, std::move(file)), jitKind(jitKind) {
+PythonModule::PythonModule(StringRef text, std::string file) : tree(text, std::move(file)) {
   globals["__name__"] = std::string("kernels");
   publishErrors([&] { execute(tree.statements); });
 }
@@ -133,7 +132,7 @@ void PythonModule::define(const FunctionSyntax &function) {
     bool isCall = decorator->kind == Expression::Kind::Call;
     Value builtin = resolveStatically(isCall ? (*decorator)[0] : *decorator, *this);
     if (isBuiltin(builtin, "triton.jit"))
-      kind = jitKind;
+      kind = Definition::Kind::Jit;
     else if (isBuiltin(builtin, "triton.constexpr_function"))
       kind = Definition::Kind::Constexpr;
     auto evaluate = [&](Interpreter &python) { return python.evaluateIn(*this, *decorator); };

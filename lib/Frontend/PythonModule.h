@@ -15,8 +15,8 @@ namespace nereid::frontend {
 ///     SIZES = [2**i for i in range(4)]    (1, 2, 4, 8)
 class PythonModule final : public Scope {
 public:
-  /// `jitKind` is what a `@jit` function becomes. Throws `Error`.
-  PythonModule(StringRef text, std::string file, Definition::Kind jitKind);
+  /// Throws `Error`.
+  PythonModule(StringRef text, std::string file);
 
   std::optional<Value> lookup(StringRef name) const override;
 
@@ -33,7 +33,6 @@ private:
   /// Runs `task` on a fresh interpreter. Returns its value, or `Unknown` with its error.
   Value attempt(Position position, llvm::function_ref<Value(Interpreter &)> task);
 
-  Definition::Kind jitKind;
   Variables globals;
   SmallVector<Module> starImports;
   std::size_t steps = 0;

@@ -25,7 +25,7 @@ void failWithoutHost(const llvm::Twine &message) {
 }
 
 SourceText::SourceText(StringRef raw, std::string file, unsigned firstLine)
-    : file(std::move(file)), firstLine(firstLine) {
+    : file(std::move(file)), firstLine(firstLine), isBuiltIn(this->file == kBuiltInFile) {
   if (raw.size() > kSourceSize.most)
     throw Error(Error::Kind::Source,
                 formatDiagnostic(this->file, firstLine, 1, exceeded(kSourceSize), ""));

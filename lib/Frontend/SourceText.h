@@ -11,6 +11,9 @@
 
 namespace nereid::frontend {
 
+/// The file name of the prelude and of the built-ins' signatures.
+inline constexpr llvm::StringLiteral kBuiltInFile = "<built-in>";
+
 /// A file, or the part of one from `firstLine` on, without a BOM and with every line ended by '\n'.
 class SourceText {
 public:
@@ -25,6 +28,8 @@ public:
   std::string text;
   std::string file;
   unsigned firstLine;
+  /// Users never see such a text: its ops and its errors take the position of their call.
+  bool isBuiltIn;
 };
 
 struct Position {

@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace arith = mlir::arith;
 namespace math = mlir::math;
@@ -131,6 +132,11 @@ void addMathBuiltins(Table &table) {
   table.add("tl.sqrt(x)", floatFunction<math::SqrtOp, 1, Flags::afn>);
   table.add("tl.sqrt_rn(x)", floatFunction<math::SqrtOp>);
   table.add("tl.umulhi(x, y)", multiplyHigh);
+  for (StringRef name :
+       llvm::split("abs ceil cos div_rn erf exp exp2 fdiv floor fma log log2 rsqrt "
+                   "sin sqrt sqrt_rn umulhi",
+                   ' '))
+    table.define(("tl.math." + name).str(), table.members.lookup(("tl." + name).str()));
 }
 
 } // namespace nereid::frontend

@@ -18,7 +18,7 @@ Builtin::Builtin(StringRef row, Function function)
 ArrayRef<ParameterSyntax> Builtin::parameters() const {
   std::call_once(once, [&] {
     std::string text = "def f" + (isProperty() ? "(self)" : signature.str()) + ": pass";
-    syntax = std::make_unique<SyntaxTree>(text, name.str());
+    syntax = std::make_unique<SyntaxTree>(text, kBuiltInFile.str());
   });
   return syntax->onlyFunction().parsed().parameters;
 }
@@ -88,8 +88,7 @@ static const Table &table() {
 }
 
 static const Scope &prelude() {
-  static const auto *const instance =
-      new PythonModule(embedded::prelude(), "prelude.py", Definition::Kind::Prelude);
+  static const auto *const instance = new PythonModule(embedded::prelude(), kBuiltInFile.str());
   return *instance;
 }
 
@@ -102,10 +101,8 @@ std::optional<Value> findMember(Module module, StringRef name) {
     return function && function->is<const Definition *>() ? function : std::nullopt;
   }
   // Older kernels find libdevice in `tl.math`.
-  if (module.prefix == "tl.math") {
-    std::optional<Value> member = findMember({"tl"}, name);
-    return member ? member : findMember({"libdevice"}, name);
-  }
+  if (module.prefix == "tl.math")
+    return findMember({"libdevice"}, name);
   return std::nullopt;
 }
 

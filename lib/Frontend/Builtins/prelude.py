@@ -47,7 +47,7 @@ def interleave(a, b):
 def cat(input, other, can_reorder=False):
     tl.static_assert(
         len(input.shape) == 1 and input.shape == other.shape,
-        "tl.cat takes two 1-D blocks of one size",
+        "the blocks must be 1-D and of one size",
     )
     return ravel(tl.join(input, other).T)
 
@@ -286,7 +286,7 @@ def sort(x, dim=None, descending=False):
 @nereid.jit
 def topk(x, k, dim=None):
     axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
-    tl.static_assert(0 < k <= x.shape[axis], "tl.topk needs a k from 1 to the size of the axis")
+    tl.static_assert(0 < k <= x.shape[axis], "k must be from 1 to the size of the axis")
     groups: tl.constexpr = (*x.shape[:axis], x.shape[axis] // k, k, *x.shape[axis + 1 :])
     ordered = _bits(sort(x, axis, descending=True)).reshape(groups)
     first = tl.where(_indices(ordered, axis) == 0, ordered, zeros_like(ordered))

@@ -112,10 +112,12 @@ Value Interpreter::callDefinition(const Definition &function, Arguments argument
     moveTo(site);
     return result;
   } catch (SourceError &error) {
-    if (function.kind == Definition::Kind::Prelude)
-      error.position = site;
-    else
+    if (!function.isBuiltIn()) {
       error.notes.push_back({site, ("in this call of '" + name + "'").str()});
+    } else if (!frame->isBuiltIn) {
+      error.position = site;
+      error.message = "in tl." + name.str() + ": " + error.message;
+    }
     throw;
   }
 }
@@ -125,7 +127,7 @@ Value Interpreter::run(const Definition &function, ArrayRef<Value> parameters) {
   Variables locals;
   for (auto [parameter, value] : llvm::zip_equal(parsed.parameters, parameters))
     locals[parameter.name] = value;
-  Frame callee{*function.scope, locals, function.kind};
+  Frame callee{*function.scope, locals, function.kind, function.isBuiltIn()};
   llvm::SaveAndRestore<Frame *> entered(frame, &callee);
   return visit(function.syntax->position, [&] {
     return runRegion({},

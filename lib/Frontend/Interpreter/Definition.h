@@ -16,10 +16,11 @@ public:
 struct Definition {
   enum class Kind : std::uint8_t {
     Jit,
-    Prelude,   ///< Like `Jit`, but its ops and its errors take the position of the user's call.
     Constexpr, ///< Runs at compile time, as plain Python does.
     Host,      ///< Like `Constexpr`, but only other host code may call it.
   };
+
+  bool isBuiltIn() const { return syntax->position.source->isBuiltIn; }
 
   Kind kind;
   const FunctionSyntax *syntax;

@@ -16,7 +16,7 @@ Builder &Interpreter::builder() {
 }
 
 void Interpreter::moveTo(Position position) {
-  if (frame->kind == Definition::Kind::Prelude)
+  if (!position || position.source->isBuiltIn)
     return;
   here = position;
   if (emitter)
@@ -229,7 +229,7 @@ Value Interpreter::evaluateLogical(const Expression &logical) {
 
 Value Interpreter::evaluateComprehension(const Expression &comprehension) {
   Variables locals;
-  Frame inner{frame->scope, locals, frame->kind, frame};
+  Frame inner{frame->scope, locals, frame->kind, frame->isBuiltIn, frame};
   llvm::SaveAndRestore<Frame *> entered(frame, &inner);
   Values results;
   runClauses(comprehension[0], comprehension.rest(), results);

@@ -84,6 +84,7 @@ private:
     const Scope &scope;
     Variables &locals;
     Definition::Kind kind;
+    bool isBuiltIn = false;
     const Frame *parent = nullptr; ///< What a comprehension is in.
     Value result;
     std::vector<Guard> guards;
