@@ -6,6 +6,9 @@
 function(nereid_embed target function file)
   cmake_path(ABSOLUTE_PATH file)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded/${function}.cpp)
+  # ccache doesn't see through #embed, so the source itself must change with the file.
+  file(SHA256 ${file} hash)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   configure_file(${PROJECT_SOURCE_DIR}/cmake/Embedded.cpp.in ${source} @ONLY)
   set_source_files_properties(${source} PROPERTIES
     OBJECT_DEPENDS ${file} COMPILE_OPTIONS -Wno-c23-extensions)
