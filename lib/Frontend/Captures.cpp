@@ -17,7 +17,7 @@ public:
         tree(std::make_unique<SyntaxTree>(function->source, function->file, function->firstLine)),
         definition{Definition::Kind::Jit, &tree->onlyFunction(), this} {
     for (const Expression *decorator : definition.syntax->decorators)
-      if (decorator->name == "constexpr_function")
+      if (decorator->name == "constexpr_function" || decorator->name == "constexpr")
         definition.kind = Definition::Kind::Constexpr;
   }
 

@@ -73,21 +73,21 @@ private:
   llvm::DenseMap<const Record *, size_t> records;
 };
 
-/// The parameter that a decorator refers to, by name or by position.
-Parameter &parameterOf(KernelSource &kernel, const Value &reference) {
-  for (auto [i, parameter] : llvm::enumerate(kernel.parameters))
-    if (areEqual(reference, i) || areEqual(reference, parameter.name))
+Parameter &parameterOf(KernelSource &kernel, const Value &name) {
+  for (Parameter &parameter : kernel.parameters)
+    if (areEqual(name, parameter.name))
       return parameter;
-  fail("'" + kernel.name + "' has no parameter '" + reference.str() + "'");
+  fail("'" + kernel.name + "' has no parameter '" + name.str() + "'");
 }
 
+/// The lists hold names or positions. Like Triton, pass over those that match no parameter.
 void applyJit(KernelSource &kernel, ArrayRef<Value> options) {
-  for (const Value &reference : *itemsOf(options[0])) {
-    Parameter &parameter = parameterOf(kernel, reference);
-    parameter.specializeValue = parameter.specializeAlignment = false;
+  for (auto [i, parameter] : llvm::enumerate(kernel.parameters)) {
+    auto isMeant = [&](const Value &x) { return areEqual(x, i) || x.str() == parameter.name; };
+    parameter.specializeValue = llvm::none_of(*itemsOf(options[0]), isMeant);
+    parameter.specializeAlignment =
+        parameter.specializeValue && llvm::none_of(*itemsOf(options[1]), isMeant);
   }
-  for (const Value &reference : *itemsOf(options[1]))
-    parameterOf(kernel, reference).specializeAlignment = false;
 }
 
 void applyAutotune(KernelSource &kernel, ArrayRef<Value> options) {
@@ -102,7 +102,7 @@ void applyAutotune(KernelSource &kernel, ArrayRef<Value> options) {
   }
   if (tuning.configs.empty())
     tuning.configs.emplace_back();
-  // Like Triton, pass over a key that names no parameter.
+  // Here too, a name that matches no parameter is no error.
   for (const Value &name : *itemsOf(options[1]))
     if (llvm::any_of(kernel.parameters, [&](const Parameter &p) { return p.name == name.str(); }))
       tuning.key.push_back(name.str());

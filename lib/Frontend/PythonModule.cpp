@@ -133,7 +133,7 @@ void PythonModule::define(const FunctionSyntax &function) {
     Value builtin = resolveStatically(isCall ? (*decorator)[0] : *decorator, *this);
     if (isBuiltin(builtin, "triton.jit"))
       kind = Definition::Kind::Jit;
-    else if (isBuiltin(builtin, "triton.constexpr_function"))
+    else if (isBuiltin(builtin, "triton.constexpr_function") || isBuiltin(builtin, "tl.constexpr"))
       kind = Definition::Kind::Constexpr;
     auto evaluate = [&](Interpreter &python) { return python.evaluateIn(*this, *decorator); };
     if (isCall && builtin.is<const Builtin *>())

@@ -47,6 +47,11 @@ def halvings(n):
     return count
 
 
+@tl.constexpr
+def wider(type):
+    return tl.float32 if type.is_fp16() else type
+
+
 LARGEST = largest(SIZES)
 
 if __name__ == "__main__":
@@ -60,7 +65,7 @@ def top_level(p):
     tl.static_assert(SIZES == [2, 8, 32, 128, 256] and LARGEST == 256 and TABLE["bc"] == 2)
     tl.static_assert(TEXT == "tab\11\\n'A'2{}!" and 1.44 < SCALE.value < 1.45)
     size: known = halvings(LARGEST)
-    tl.static_assert(size == 8 and half == tl.float16)
+    tl.static_assert(size == 8 and wider(half) == tl.float32)
     # CHECK: nereid.libdevice "__nv_tanhf"
     tl.store(p, tanh(tl.load(p)))
 

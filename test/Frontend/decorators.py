@@ -15,7 +15,7 @@ from triton import jit
 # CHECK-SAME: i64 {nereid.name = "c"}
 # CHECK: arith.constant 7 : i32
 @libentry()
-@jit(do_not_specialize=["a"])
+@jit(do_not_specialize=["a", "renamed_long_ago"])
 def unspecialized(p, a, b, c: tl.int64, N: "tl.constexpr" = 3 + 4):
     tl.store(p, N)
 
