@@ -61,7 +61,7 @@ Argument reinterpret(const Reinterpreted &wrapper, TensorReader &tensors) {
 
 } // namespace
 
-Argument toArgument(nb::handle value, TensorReader &tensors) {
+Argument toArgument(nb::handle value, bool isConstexpr, TensorReader &tensors) {
   if (std::optional<Argument> scalar = scalarArgument(value.ptr()))
     return *scalar;
   if (std::optional<Tensor> tensor = tensors.read(value))
@@ -70,11 +70,11 @@ Argument toArgument(nb::handle value, TensorReader &tensors) {
     return nb::cast<Argument>(value);
   if (nb::isinstance<Reinterpreted>(value))
     return reinterpret(nb::cast<const Reinterpreted &>(value), tensors);
-  nb::object simpler = simplify.get()(value);
+  nb::object simpler = simplify.get()(value, isConstexpr);
   if (simpler.is(Py_NotImplemented))
-    throw Error(Error::Kind::Type, std::string("a kernel can't take a value of type ") +
-                                       Py_TYPE(value.ptr())->tp_name);
-  return toArgument(simpler, tensors);
+    throw Error(Error::Kind::Type,
+                std::string("only a constexpr can be of type ") + Py_TYPE(value.ptr())->tp_name);
+  return toArgument(simpler, isConstexpr, tensors);
 }
 
 void bindArguments(nb::module_ &module) {

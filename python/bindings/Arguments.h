@@ -7,7 +7,7 @@
 namespace nereid::python {
 
 /// What a launch passes for a Python value. Numbers and tensors run no Python code on the way.
-Argument toArgument(nb::handle value, TensorReader &tensors);
+Argument toArgument(nb::handle value, bool isConstexpr, TensorReader &tensors);
 
 } // namespace nereid::python
 

@@ -54,11 +54,7 @@ void Call::bind(std::size_t parameter, nb::handle value) {
 
 Argument Call::convert(std::size_t parameter, nb::handle value) {
   try {
-    if ((PyUnicode_Check(value.ptr()) || PyList_Check(value.ptr())) &&
-        !launcher.kernel.parameters()[parameter].isConstexpr)
-      throw Error(Error::Kind::Type,
-                  std::string("only a constexpr can be a ") + Py_TYPE(value.ptr())->tp_name);
-    return toArgument(value, tensors);
+    return toArgument(value, launcher.kernel.parameters()[parameter].isConstexpr, tensors);
   } catch (const Error &error) {
     fail(error.kind(),
          "argument '" + launcher.kernel.parameters()[parameter].name + "': " + error.what());

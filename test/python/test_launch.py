@@ -100,6 +100,13 @@ def test_do_not_specialize():
     assert compiles_for_three_values(do_not_specialize=[1]) == 1
 
 
+def test_pre_run_hooks():
+    kernel, seen = nereid.jit(fill.fn), []
+    result_of(kernel, 1)
+    kernel.add_pre_run_hook(lambda out, value: seen.append(value))
+    assert [result_of(kernel, 2), result_of(kernel, value=3)] == seen == [2, 3]
+
+
 def test_an_empty_grid_runs_nothing():
     out = np.zeros(1)
     fill[(3, 0)](out, 1.0)
@@ -119,6 +126,7 @@ def test_an_empty_grid_runs_nothing():
         (lambda: add[(1,)](X, X.astype(complex), X, 1), TypeError, "'y'.* dtype"),
         (lambda: add[(1,)](X, X.astype(">f4"), X, 1), TypeError, "'y'.* DLPack"),
         (lambda: add[(1,)](X, X, X, 1, X), TypeError, "'BLOCK' is a constexpr"),
+        (lambda: add[(1,)](X, X, X, 1, {}), Exception, "'BLOCK'.* type dict"),
         (lambda: add[(1,)](X, X, X, 2**64), ValueError, "'n'.* 64 bits"),
         (lambda: add[(1,)](X, X, X, 1, num_warps="4"), TypeError, "num_warps"),
         (lambda: add[(1,)](X, X, X, 1, threads=0), ValueError, "threads"),

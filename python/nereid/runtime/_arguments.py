@@ -18,18 +18,19 @@ def _immutable_argument(value: object) -> _core.Argument:
     return _core.Argument(Captures().constant(value))
 
 
-def simplify(value: Any) -> object:
+def simplify(value: Any, is_constexpr: bool) -> object:
     """Something that the extension can pass in place of `value`, or NotImplemented."""
-    if isinstance(value, str | _types.dtype | Enum):
+    if is_constexpr and isinstance(value, str | _types.dtype | Enum):
         return _immutable_argument(value)
     if isinstance(value, _types.constexpr):
         return value.value
     if isinstance(value, KernelInterface):
         return value._jit._as_argument()
-    if isinstance(value, tuple | list) or _types.path_of(value):
+    if (number := plain_number(value)) is not None:
+        return number
+    if is_constexpr or isinstance(value, tuple):
         return _core.Argument(Captures().constant(value))
-    number = plain_number(value)
-    return NotImplemented if number is None else number
+    return NotImplemented
 
 
 def short_dtype_name(value: object) -> str | None:

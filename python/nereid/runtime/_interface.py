@@ -90,9 +90,12 @@ class LaunchedInterface(KernelInterface):
         with self._lock:
             if self._launcher is None or not self._launcher.guards.hold():
                 self._launcher = self._make_launcher()
-                self._launch = self._launcher.launch_if_current
+                is_direct = not self._jit.pre_run_hooks
+                self._launch = self._launcher.launch_if_current if is_direct else self._relaunch
             return self._launcher
 
     def _relaunch(self, grid: Grid, /, *args: Any, **kwargs: Any) -> Any:
-        """The launcher comes here when its guards fail."""
+        """The slow way: for the first launch, after a guard has failed, and with hooks to call."""
+        for hook in self._jit.pre_run_hooks:
+            hook(*args, **kwargs)
         return self._current_launcher().launch(grid, *args, **kwargs)

@@ -34,6 +34,7 @@ class JITFunction(LaunchedInterface):
         self._jit = self
         self._source = Source(self.fn)
         self._argument: tuple[_core.Guards, _core.Argument] | None = None
+        self.pre_run_hooks: list[Callable[..., object]] = []
         self.signature = inspect.signature(self.fn)
         parameters = self.signature.parameters
         self.arg_names = list(parameters)
@@ -45,12 +46,17 @@ class JITFunction(LaunchedInterface):
     def src(self) -> str:
         return self._source.text
 
+    def add_pre_run_hook(self, hook: Callable[..., object]) -> None:
+        """Calls `hook` with the arguments of each launch, before it."""
+        self.pre_run_hooks.append(hook)
+
     def _names(self, parameters: _Parameters) -> list[str]:
         """The parameters that a list gives by name or position. Triton ignores other entries."""
         listed = set(parameters or ())
         return [name for i, name in enumerate(self.arg_names) if {i, name} & listed]
 
     def _read(self, captures: Captures) -> _core.Kernel:
+        captures.guards.elements(self.pre_run_hooks)
         function = captures.function(self)
         return _core.Kernel(function, self.do_not_specialize, self.do_not_specialize_on_alignment)
 
