@@ -12,7 +12,7 @@
 # RUN: %{copy} --emit thread --threads 8 | FileCheck %s --check-prefix=THREAD
 # RUN: %{copy} --emit llvm --target host | FileCheck %s --check-prefix=LLVM
 # BLOCK: func.func @copy({{.*}}i64
-# BLOCK: tensor<64xf16>
+# BLOCK: nereid.load {{.*}}tensor<64x
 # LAYOUT: nereid.layout
 # THREAD: vector<8xf16>
 # LLVM: define

@@ -65,18 +65,15 @@ public:
     DriverFunction<void **, const void *>("cuModuleLoadData")(&module, ptx.c_str());
     DriverFunction<void **, void *, const char *>("cuModuleGetFunction")(
         &function, module, ptx.substr(entry, open - entry).c_str());
-    // PTX declares the size of its shared memory, unless the launch is to give it.
-    isSharedDynamic = ptx.find(".extern .shared") != std::string::npos;
   }
 
   void launch(unsigned sharedBytes) {
-    launchKernel(function, blocks, 1, 1, threads, 1, 1, isSharedDynamic ? sharedBytes : 0, nullptr,
-                 parameters.data(), nullptr);
+    launchKernel(function, blocks, 1, 1, threads, 1, 1, sharedBytes, nullptr, parameters.data(),
+                 nullptr);
   }
 
 private:
   unsigned blocks, threads;
-  bool isSharedDynamic;
   void *function = nullptr;
   std::vector<std::uint64_t> slots;
   std::vector<void *> parameters;
