@@ -1,3 +1,4 @@
+#include "nereid/Dialect/Dialect.h"
 #include "nereid/Target/Passes.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -63,9 +64,12 @@ struct ConvertToLLVM : impl::ConvertToLLVMBase<ConvertToLLVM> {
     MLIRContext *context = &getContext();
     LLVMTypeConverter types(context);
     if (halvesAsIntegers)
-      types.addConversion([](FloatType type) -> std::optional<Type> {
-        return type.getWidth() == 16 ? std::optional(IntegerType::get(type.getContext(), 16))
-                                     : std::nullopt;
+      types.addConversion([](Type type) -> std::optional<Type> {
+        // Vectors too, which the converter would otherwise keep as they are.
+        Type element = getElementTypeOrSelf(type);
+        if (!element.isF16() && !element.isBF16())
+          return std::nullopt;
+        return ir::like(type, IntegerType::get(type.getContext(), 16));
       });
 
     RewritePatternSet patterns(context);
