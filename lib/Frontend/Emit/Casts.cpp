@@ -117,10 +117,10 @@ Tensor Builder::cast(Tensor tensor, Type type) {
                            : castWith<arith::ExtUIOp>(*this, tensor, type);
   }
 
-  // Narrow floats convert to and from f32 alone, but for f64 to 16 bits, which is to round once.
+  // Narrow floats convert to and from f32 alone, but for those from f64, which are to round once.
   auto isNarrow = [](Type t) { return t.isFloat() && t.bits() < 32; };
   bool isDirect =
-      from == DType::F32 || type == DType::F32 || (from == DType::F64 && type.isFloat16());
+      from == DType::F32 || type == DType::F32 || (from == DType::F64 && type.isFloat());
   if ((isNarrow(from) || isNarrow(type)) && !isDirect)
     return via(DType::F32);
   if (from.isInteger())
