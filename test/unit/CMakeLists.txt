@@ -4,6 +4,6 @@ find_package(Catch2 REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(nereid-tests ${sources})
 target_include_directories(nereid-tests PRIVATE .)
-target_link_libraries(nereid-tests PRIVATE Nereid::nereid Catch2::Catch2 Threads::Threads
+target_link_libraries(nereid-tests PRIVATE NereidToolSupport Catch2::Catch2 Threads::Threads
                                            ${CMAKE_DL_LIBS})
 add_test(NAME unit COMMAND nereid-tests)
