@@ -1,0 +1,13 @@
+add_library(NereidCampaign STATIC Campaign.cpp)
+target_link_libraries(NereidCampaign PUBLIC NereidToolSupport)
+
+# It sees the public API alone.
+add_executable(nereid-fuzz
+  nereid-fuzz.cpp Arithmetic.cpp Blocks.cpp Evaluator.cpp Memory.cpp Statements.cpp)
+target_link_libraries(nereid-fuzz PRIVATE NereidCampaign)
+add_test(NAME fuzz-kernels COMMAND nereid-fuzz --count 100)
+
+add_executable(nereid-fuzz-analyses nereid-fuzz-analyses.cpp)
+target_link_libraries(nereid-fuzz-analyses PRIVATE
+  NereidCampaign NereidSupport NereidDialect NereidAnalysis)
+add_test(NAME fuzz-analyses COMMAND nereid-fuzz-analyses --count 20000)

@@ -1,0 +1,241 @@
+// Control flow, and the kernel as a whole.
+
+#include "Generator.h"
+
+namespace nereid::fuzz {
+
+using enum DType;
+
+static constexpr std::string_view kHead = R"(import triton
+import triton.language as tl
+
+@triton.jit
+def latest(a, b):
+    return tl.where(b == 0, a, b)
+
+@triton.jit
+def latest_by_branch(a, b):
+    if b == 0:
+        b = a
+    return b
+
+@triton.jit
+def compose(factor0, term0, factor1, term1):
+    return factor0 * factor1, term0 * factor1 + term1
+
+@triton.jit
+def fuzzed(w0, w1, r2, r3, out, n0, n1, n2):
+)";
+
+/// More turns than this are taken for a loop without end.
+static constexpr int kMaxTurns = 6;
+static constexpr int kMaxNesting = 2;
+
+static std::string indent(const std::string &lines) {
+  std::string result, line;
+  for (std::istringstream in(lines); std::getline(in, line);)
+    result += "    " + line + "\n";
+  return result;
+}
+
+Generator::Statement Generator::assign(const Expression &target, const Expression &source) {
+  return {format("{} = {}\n", target, source), [name = target.text, source](State &state) {
+            state.variables[name] = source.evaluate(state);
+          }};
+}
+
+Generator::Statement Generator::define(const Expression &source) {
+  return assign(
+      scope.variables.emplace_back(variable(source.type, source.shape, format("v{}", names++))),
+      source);
+}
+
+Generator::Statement Generator::pointerStatement() {
+  if (!scope.pointers.empty() && (scope.depth > 0 || oneIn(3))) {
+    Pointers moved = scope.pointers[below(scope.pointers.size())];
+    Expression step = oneIn(2) ? formula(moved.places.shape, 0)
+                               : literal(I32, countOf(moved.places.shape) / among({1, 2, 4, -2}));
+    return assign(moved.places, advance(moved, step).places);
+  }
+  Pointers made = access(usualShape, /*writes=*/oneIn(2), 0).pointers;
+  scope.pointers.push_back({variable(I64, usualShape, format("p{}", names++)), made.array});
+  return assign(scope.pointers.back().places, made.places);
+}
+
+Generator::Statement Generator::body(bool isLoop) {
+  Scope outer = scope;
+  ++scope.depth;
+  scope.inLoop |= isLoop;
+  std::vector<Statement> statements;
+  std::string text;
+  for (int count = between(1, isLoop ? 3 : 2); count > 0; --count)
+    text += statements.emplace_back(statement()).text;
+  if (!scope.inLoop && oneIn(6)) {
+    statements.push_back({"", [](State &state) { state.returned = true; }});
+    text += "return\n";
+  }
+  scope = outer;
+  return {indent(text), [statements](State &state) {
+            for (const Statement &next : statements)
+              if (!state.returned)
+                next.execute(state);
+          }};
+}
+
+Generator::Statement Generator::branch() {
+  Expression condition = oneIn(2) ? value(Bool, {}, between(1, 2))
+                                  : apply(apply(scope.scalars.back(), "&", between(1, 3)), "!=", 0);
+  Statement taken = body(false), otherwise{"", [](State &) {}};
+  // One arm at most ends in a return, so that the rest of the kernel is reached.
+  if (!taken.text.ends_with("return\n") && oneIn(2)) {
+    otherwise = body(false);
+    otherwise.text.insert(0, "else:\n");
+  }
+  return {format("if {}:\n{}{}", condition, taken.text, otherwise.text), [=](State &state) {
+            (condition.evaluate(state).front() ? taken : otherwise).execute(state);
+          }};
+}
+
+Generator::Statement Generator::forLoop() {
+  Integer stride = among({1, 1, 1, -1, 3, 16, -4, int(countOf(usualShape)) / 2 + 1});
+  if (oneIn(5))
+    stride = countOf(usualShape);
+  Expression step = oneIn(6) ? apply(scalar(), "|", 1) : literal(I32, stride);
+  Expression first = oneIn(2) ? scalar() : literal(I32, 0);
+  Expression turns = oneIn(3) ? literal(I32, between(1, 3))
+                              : apply(oneIn(3) ? value(I32, {}, 1) : scalar(), "&", 3);
+  Expression end = apply(first, "+", apply(turns, "*", step));
+  if (oneIn(3))
+    end = apply(end, "+", among({-1, 1}));
+
+  std::string name = format("i{}", names++);
+  scope.scalars.push_back(variable(I32, {}, name));
+  Statement inner = body(true);
+  scope.scalars.pop_back();
+  return {format("for {} in range({}, {}, {}):\n{}", name, first, end, step, inner.text),
+          [=](State &state) {
+            Integer i = first.evaluate(state).front(), to = end.evaluate(state).front();
+            Integer by = step.evaluate(state).front();
+            for (int turn = 0; by > 0 ? i < to : i > to; i += by, ++turn) {
+              if (turn == kMaxTurns)
+                throw Undefined();
+              state.variables[name] = {i};
+              inner.execute(state);
+            }
+          }};
+}
+
+Generator::Statement Generator::whileLoop() {
+  Expression counter = variable(I32, {}, format("i{}", names++));
+  Statement start = assign(counter, apply(scalar(), "%", 3));
+  scope.scalars.push_back(counter);
+  Expression condition = apply(counter, "<", 3);
+  if (oneIn(2))
+    condition = apply(condition, "&", value(Bool, {}, 2));
+  Statement inner = body(true), count = assign(counter, apply(counter, "+", 1));
+  scope.scalars.pop_back();
+  return {format("{}while {}:\n{}{}", start.text, condition, inner.text, indent(count.text)),
+          [=](State &state) {
+            for (start.execute(state); condition.evaluate(state).front(); count.execute(state))
+              inner.execute(state);
+          }};
+}
+
+Generator::Statement Generator::statement() {
+  int choice = below(scope.depth < kMaxNesting ? 16 : 12),
+      depth = between(1, 3 - (scope.depth > 0));
+  if (choice < 6) {
+    // What a branch or a loop computes shows only through the variables around it.
+    if (!scope.variables.empty() && oneIn(5) == (scope.depth == 0)) {
+      Expression target = scope.variables[below(scope.variables.size())];
+      auto next = [&] { return value(target.type, target.shape, depth); };
+      return assign(target, oneIn(2) ? arithmetic(target, next) : next());
+    }
+    Shape shape = anyShape();
+    return define(value(oneIn(12) ? Bool : numberType(), shape, depth));
+  }
+  switch (choice) {
+  case 9:
+    return atomic();
+  case 10:
+  case 11:
+    return oneIn(12) ? Statement{"tl.debug_barrier()\n", [](State &) {}} : pointerStatement();
+  case 12:
+    return branch();
+  case 13:
+    return oneIn(2) ? branch() : whileLoop();
+  case 14:
+  case 15:
+    return forLoop();
+  default:
+    Shape shape = anyShape();
+    Access target = access(shape, /*writes=*/true, 1);
+    DType type = sample.arrays[target.pointers.array].type;
+    return store(target, value(type, oneIn(6) ? partOf(shape) : shape, depth - 1));
+  }
+}
+
+bool Generator::accept(const Statement &next) {
+  std::vector<State> programs = sample.programs;
+  try {
+    for (State &state : programs)
+      if (!state.returned)
+        next.execute(state);
+  } catch (const Undefined &) {
+    return false;
+  }
+  sample.programs = std::move(programs);
+  sample.source += indent(next.text);
+  return true;
+}
+
+void Generator::storeVariables() {
+  Integer size = 16;
+  for (const Expression &result : scope.variables)
+    size += countOf(result.shape);
+  Pointers out{constant(I64, {}, "out", {0}), int(sample.arrays.size())};
+  sample.arrays.push_back({I64, std::make_shared<Values>(size, -1), /*isShared=*/false});
+  sample.pointers.push_back({"out", out.array, 0});
+  for (State &state : sample.programs)
+    state.memory.push_back(*sample.arrays.back().initial);
+  sample.source += format("    out += tl.program_id(0) * {}\n", size);
+
+  Integer offset = 0;
+  for (const Expression &result : scope.variables) {
+    Pointers places = advance(advance(out, literal(I32, offset)), rowMajor(result.shape));
+    accept(store({places, std::nullopt}, cast(result, I64)));
+    offset += countOf(result.shape);
+  }
+}
+
+Sample Generator::run(int limit) {
+  sample.source = kHead;
+  sample.blockBits = oneIn(5) ? between(10, 12) : between(2, 9);
+  int usualBits = sample.blockBits - among({0, 0, 1, 2});
+  usualShape = shapeOf(usualBits, among({1, 1, 2, 2, 2, 3, 4}));
+  makeArguments();
+
+  // Programs behave alike with a short period, so a grid of any size is quick to check.
+  sample.programs.resize(sample.blockBits < 10 ? 5 : 2);
+  sample.source += format("    id = tl.program_id(0) % {}\n", sample.programs.size());
+  scope.scalars.push_back(variable(I32, {}, "id"));
+  for (Integer id = 0; State &state : sample.programs) {
+    state.variables["id"] = {id++};
+    for (const Array &array : sample.arrays)
+      state.memory.push_back(array.isShared ? Values() : *array.initial);
+  }
+
+  for (int wanted = std::min(between(3, 6), limit); sample.statements < wanted;) {
+    Scope before = scope;
+    if (accept(sample.statements == 0 ? define(value(numberType(), usualShape, 1)) : statement()))
+      ++sample.statements;
+    else
+      scope = before;
+  }
+  storeVariables();
+  return std::move(sample);
+}
+
+Sample generate(std::uint64_t seed, int limit) { return Generator(seed).run(limit); }
+
+} // namespace nereid::fuzz
