@@ -20,6 +20,7 @@ struct Limit {
 };
 
 inline constexpr Limit kSourceSize{4 << 20, "bytes of source"};
+inline constexpr Limit kTokens{1'000'000, "tokens in a file"};
 inline constexpr Limit kSyntaxErrors{1000, "syntax errors in a file"};
 inline constexpr Limit kNesting{200, "levels of nesting"};
 inline constexpr Limit kInlining{128,

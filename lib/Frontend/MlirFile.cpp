@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/ADT/StringExtras.h"
 
 using mlir::func::FuncOp;
 
@@ -26,18 +27,21 @@ Error errorAt(const SourceText &source, mlir::Location location, const Twine &me
 
 /// MLIR's parser recurses without a bound of its own.
 void checkNesting(const SourceText &source) {
-  Position here{&source, 1, 1};
   size_t depth = 0;
-  for (StringRef rest = source.text; !rest.empty(); rest = rest.drop_front()) {
-    if (rest.starts_with("//"))
-      rest = rest.substr(rest.find('\n'));
-    char c = rest.front();
-    if (StringRef("([{<").contains(c))
-      locateErrors(here, [&] { kNesting.check(++depth); });
-    else if (StringRef(")]}>").contains(c) && depth > 0 && rest.data()[-1] != '-')
-      --depth;
-    here = c == '\n' ? Position{&source, here.line + 1, 1}
-                     : Position{&source, here.line, here.column + 1};
+  unsigned number = source.firstLine;
+  for (StringRef line : llvm::split(source.text, '\n')) {
+    bool isInString = false;
+    for (unsigned i = 0; i < line.size() && (isInString || line.substr(i, 2) != "//"); ++i) {
+      if (line[i] == '"')
+        isInString = !isInString;
+      else if (isInString ? line[i] == '\\' : line.substr(i, 2) == "->")
+        ++i;
+      else if (!isInString && StringRef("([{<").contains(line[i]))
+        locateErrors({&source, number, i + 1}, [&] { kNesting.check(++depth); });
+      else if (!isInString && StringRef(")]}>").contains(line[i]) && depth > 0)
+        --depth;
+    }
+    ++number;
   }
 }
 

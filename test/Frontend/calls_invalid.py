@@ -120,24 +120,3 @@ def impure_combiner():
 def unpacking():
     # CHECK: :[[@LINE+1]]:5: error: can't unpack 3 values into 2 targets
     a, b = 1, 2, 3
-
-
-# INVALID: syntax
-@triton.jit
-def syntax():
-    # CHECK: :[[@LINE+1]]:13: error: invalid syntax: expected an expression, found '*'
-    x = 1 + * 2
-
-
-# INVALID: open_bracket
-@triton.jit
-def open_bracket():
-    # CHECK: :[[@LINE+1]]:18: error: invalid syntax: this bracket is never closed
-    x = tl.arange(0, 4
-
-
-# VALID: after_broken_kernels
-# CHECK-LABEL: func.func @after_broken_kernels(
-@triton.jit
-def after_broken_kernels():
-    pass

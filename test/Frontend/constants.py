@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-import os, sys
+import os
+import sys
 
 import triton
 import triton.language as tl
@@ -21,13 +22,6 @@ SCALE: tl.constexpr = tl.constexpr(math.log2(math.e))
 TEXT = "tab\t" r"\n" """'\x41'""" f"{SIZES[0]:>4}{{}}" \
     "!"
 WHERE = os.getcwd()
-
-
-class Host(metaclass=type):
-    async def method[T](self, *args: T) -> None:
-        match args:
-            case [first, *_] if (n := len(args)):
-                await f"{first["key"]!r:>{n}}"
 
 
 def largest(values):

@@ -12,6 +12,7 @@ def helper(*body):
 
 
 refused("4194304 bytes of source", "pass", before="#" * 2**22)
+refused("1000000 tokens", "n" + "+n" * 10**6)
 
 nesting = "200 levels of nesting"
 many = 50_000
@@ -26,7 +27,7 @@ refused(nesting, "if n: pass", *["elif n: pass"] * many)
 refused(nesting, *["if n > 0: return"] * 300)
 refused(nesting, "x = n", *["x = (x,)"] * 300)
 refused("1500 levels of nesting over all calls", "n" + ".dtype" * many)
-assert nesting in compile_source("func.func @k() attributes {a = " + "[" * many, 1, ".mlir")
+assert nesting in compile_source('func.func @k() attributes {a = "//", b = ' + '["]", ' * many, 1, ".mlir")
 
 refused("128 levels of inlined calls", "f(n, 0)", before=helper("return f(x, d)"))
 refused("4000000 steps", "f(n, 60)", before=helper("if d: f(x, d - 1); f(x, d - 1)"))

@@ -22,3 +22,20 @@ assert ":6:10: error: name 'm' is not defined\n\tgröße = m\n\t        ^" in er
 assert ":6:9: error: this string is never closed" in compile_source(kernel("x = '''"), 1)
 assert "indentation matches no" in compile_source(kernel("if n:", "    pass", "  pass"), 1)
 assert "isn't valid in source" in compile_source(kernel("x = \0"), 1)
+assert ":6:13: error: invalid syntax: expected an expression, found '*'" in compile_source(kernel("x = 1 + * 2"), 1)
+assert ":6:10: error: invalid syntax: this bracket is never closed" in compile_source(kernel("x = f(0, 4"), 1)
+
+# Neither host code nor the mistakes of other kernels matter.
+neighbours = """
+class Host(Base, metaclass=Meta):
+    async def method[T](self, *args: T) -> None:
+        match args:
+            case [first, *_] if (n := len(args)):
+                await f"{first["key"]!r:>{n}}"
+type Pair[T] = tuple[T, T]
+with open(__file__) as file: text = file.read()
+@triton.jit
+def broken(p):
+    tl.store(p, (1
+"""
+assert "nereid.store" in compile_source(kernel("tl.store(p, 1)", before=neighbours))

@@ -114,6 +114,7 @@ private:
   }
 
   void add(Kind kind, StringRef text) {
+    locateErrors(here, [&] { kTokens.check(tokens.size() + 1); });
     tokens.push_back({kind, text, here.line, here.column, indent});
   }
 
