@@ -14,6 +14,7 @@ void bindArguments(nb::module_ &module);
 void bindKernels(nb::module_ &module);
 void bindGuards(nb::module_ &module);
 void bindLauncher(nb::module_ &module);
+void bindOperators(nb::module_ &module);
 
 /// Makes the C++ exception that is being handled Python's current one, for code that Python calls
 /// without nanobind in between.

@@ -44,4 +44,5 @@ NB_MODULE(_core, module) {
   bindKernels(module);
   bindGuards(module);
   bindLauncher(module);
+  bindOperators(module);
 }

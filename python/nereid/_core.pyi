@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum
 from types import CellType
 from typing import Any
@@ -116,3 +116,42 @@ class Launcher:
         configs: list[dict[str, Any]],
         ignored_options: list[str],
     ) -> None: ...
+
+class Placement:
+    is_shard: bool
+    is_partial: bool
+    dim: int
+    @staticmethod
+    def replicate() -> Placement: ...
+    @staticmethod
+    def shard(dim: int, /) -> Placement: ...
+    @staticmethod
+    def partial() -> Placement: ...
+
+class TensorSpec:
+    shape: list[int]
+    placements: list[Placement]
+    def __init__(
+        self,
+        shape: Sequence[int],
+        mesh: Sequence[int] = ...,
+        ranks: Sequence[int] = ...,
+        placements: Sequence[Placement] = ...,
+        /,
+    ) -> None: ...
+    def slice(self, rank: int, /) -> tuple[list[int], list[int]]: ...
+
+def infer_embedding(
+    table: TensorSpec, ids: TensorSpec, has_max_norm: bool, scale_grad_by_freq: bool, /
+) -> tuple[TensorSpec, TensorSpec, TensorSpec]: ...
+def synchronize(device: str, stream: int, /) -> None: ...
+
+# Each operator takes its tensors, outputs last, and then its options: see bindings/Operators.cpp.
+def softmax(input: object, output: object, dim: int, log: bool, /) -> None: ...
+def softmax_backward(p: object, dp: object, result: object, dim: int, log: bool, /) -> None: ...
+def embedding(table: object, ids: object, output: object, /, *options: Any) -> None: ...
+def embedding_renorm(table: object, ids: object, /, *options: Any) -> None: ...
+def embedding_backward(grad: object, ids: object, table_grad: object, /, *options: Any) -> None: ...
+def embedding_backward_sparse(
+    grad: object, ids: object, rows: object, values: object, /, *options: Any
+) -> int: ...

@@ -17,6 +17,14 @@ class InvalidValueError(Error, ValueError):
     """An argument has the right type, and a value that can't be used."""
 
 
+class OperandTypeError(ArgumentError, NotImplementedError):
+    """An operator of `nereid.torch` doesn't take this dtype or object."""
+
+
+class OperandValueError(InvalidValueError, RuntimeError, AssertionError):
+    """An operator of `nereid.torch` doesn't take these shapes, devices, layouts or options."""
+
+
 class OutOfRangeError(Error, IndexError):
     """An id, a dimension or a checked access is out of range."""
 

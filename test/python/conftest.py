@@ -4,11 +4,24 @@ import sys
 import tempfile
 import textwrap
 
+import nereid
 import pytest
 
 # Before the library reads it, so that no test sees an earlier run's cache.
 _cache = tempfile.TemporaryDirectory(prefix="nereid-pytest-")
 os.environ["NEREID_CACHE_DIR"] = _cache.name
+
+
+@pytest.fixture
+def gpu():
+    if nereid.runtime.driver.active.get_current_target().backend != "cuda":
+        pytest.skip("needs a GPU")
+    return "cuda"
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    return request.getfixturevalue("gpu") if request.param == "cuda" else "cpu"
 
 
 @pytest.fixture

@@ -12,18 +12,6 @@ def torch():
     return pytest.importorskip("torch")
 
 
-@pytest.fixture
-def gpu():
-    if nereid.runtime.driver.active.get_current_target().backend != "cuda":
-        pytest.skip("needs a GPU")
-    return "cuda"
-
-
-@pytest.fixture(params=["cpu", "cuda"])
-def device(request):
-    return request.getfixturevalue("gpu") if request.param == "cuda" else "cpu"
-
-
 @pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
 def test_views_of_parameters_that_require_grad(torch, device, dtype):
     dtype = getattr(torch, dtype)

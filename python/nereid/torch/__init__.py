@@ -1,0 +1,22 @@
+"""Softmax and embedding for PyTorch, with autograd, autocast, `torch.compile` and DTensor.
+
+import nereid.torch
+
+table = nereid.torch.Embedding(50257, 768, device="cuda")
+weights = nereid.torch.softmax(table(ids), dim=-1)
+"""
+
+from ._dispatch import synchronize
+from ._embedding import Embedding, embedding, embedding_backward
+from ._softmax import log_softmax, log_softmax_backward, softmax, softmax_backward
+
+__all__ = [
+    "Embedding",
+    "embedding",
+    "embedding_backward",
+    "log_softmax",
+    "log_softmax_backward",
+    "softmax",
+    "softmax_backward",
+    "synchronize",
+]

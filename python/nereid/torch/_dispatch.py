@@ -1,0 +1,104 @@
+"""Registers an operator with PyTorch, and gives each call the shortest way that is right for it.
+
+PyTorch's dispatcher costs more than a launch does, so it is used only where something needs it:
+
+    traced, or a tensor subclass or mode    torch.ops.nereid.NAME
+    else, if autograd must record it        an autograd.Function
+    else                                    the library, directly
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
+
+from .. import _core
+from ..errors import OperandTypeError
+
+_library = torch.library.Library("nereid", "DEF")
+
+PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+_is_grad_enabled = torch.is_grad_enabled
+_count_modes = torch._C._len_torch_dispatch_stack
+_is_transforming = torch._C._are_functorch_transforms_active
+_is_jit_tracing = torch._C._is_tracing
+
+
+def register(schema: str, run: Callable[..., Any], fake: Callable[..., Any]) -> Any:
+    """Defines an operator without a gradient. `fake` makes its outputs and leaves them empty."""
+    name = _library.define(schema, tags=(torch.Tag.pt2_compliant_tag,))
+    for device in ("CPU", "CUDA"):
+        _library.impl(name, run, device)
+    torch.library.register_fake(f"nereid::{name}", fake, lib=_library)
+    return getattr(torch.ops.nereid, name).default
+
+
+def differentiable(
+    schema: str,
+    run: Callable[..., Tensor],
+    fake: Callable[..., Tensor],
+    save: Callable[..., None],
+    backward: Callable[..., tuple[Tensor | None, ...]],
+) -> Callable[..., Tensor]:
+    """Defines an operator whose tensors come first, and returns the function to call it by.
+
+    `save(ctx, inputs, output)` keeps what `backward(ctx, grad)` needs.
+    """
+    registered = register(schema, run, fake)
+    torch.library.register_autograd(registered, backward, setup_context=save, lib=_library)
+    tensor_count = schema.count("Tensor ")
+
+    def forward(ctx: Any, *inputs: Any) -> Tensor:
+        output = run(*inputs)
+        save(ctx, inputs, output)
+        return output
+
+    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    name = "Nereid" + registered._opname.title().replace("_", "")
+    function: Any = type(name, (torch.autograd.Function,), methods)
+    # `Function.apply` only adds the handling of transforms, which never come this way.
+    record: Callable[..., Tensor] = super(torch.autograd.Function, function).apply
+
+    def call(*inputs: Any) -> Tensor:
+        dispatch: Callable[..., Tensor] = registered
+        if is_dynamo_compiling() or _count_modes() or _is_transforming() or _is_jit_tracing():
+            return dispatch(*inputs)
+        needs_grad = False
+        for tensor in inputs[:tensor_count]:
+            if type(tensor) not in PLAIN_TYPES or tensor.is_meta or tensor.is_neg():
+                return dispatch(*inputs)
+            needs_grad = needs_grad or tensor.requires_grad
+        # Forward-mode tangents aren't supported. `record` says so, where `run` would drop them.
+        if (needs_grad and _is_grad_enabled()) or forward_ad._current_level >= 0:
+            return record(*inputs)
+        return run(*inputs)
+
+    return call
+
+
+def require_tensor(operator: str, role: str, value: object) -> None:
+    if not isinstance(value, Tensor):
+        raise OperandTypeError(f"{operator}: {role} must be a tensor, not {type(value).__name__}")
+
+
+def allocate_scratch(like: Tensor, size: int) -> Tensor | None:
+    """The extension calls this for the library's scratch memory."""
+    try:
+        return like.new_empty(size, dtype=torch.uint8)
+    except torch.OutOfMemoryError:
+        return None
+
+
+def synchronize(device: torch.device | str | int | None = None) -> None:
+    """Waits for a GPU, by default the current one, and raises `IndexError` if it met a bad id."""
+    if device is None:
+        if not torch.cuda.is_initialized():
+            return
+        device = torch.cuda.current_device()
+    if isinstance(device, int) or torch.device(device).type == "cuda":
+        torch.cuda.synchronize(device)
+        stream = torch.cuda.current_stream(device)
+        _core.synchronize(str(stream.device), stream.cuda_stream)

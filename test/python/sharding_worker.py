@@ -1,0 +1,144 @@
+"""One rank of test_torch_sharding.py. Every rank also computes the unsharded result in float64."""
+
+import datetime
+import sys
+
+import nereid
+import nereid.torch as ops
+import pytest
+import torch
+import torch.distributed as dist
+from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
+from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
+from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
+from torch.testing import assert_close
+
+R, P, S0, S1, S2 = Replicate(), Partial(), Shard(0), Shard(1), Shard(2)
+
+
+def check_training(mesh, of_table, of_ids, of_output, of_grad, rows=10, **options):
+    """Outputs, gradients, and three steps of an optimizer. Neither 5 nor 3 divides evenly."""
+    device, sparse = mesh.device_type, options.get("sparse", False)
+    exact = torch.nn.Embedding.from_pretrained(
+        torch.randn(rows, 5).to(device).double(), freeze=False, **options
+    )
+    table = distribute_tensor(exact.weight.detach().float(), mesh, of_table)
+    ours = ops.Embedding.from_pretrained(table, freeze=False, **options)
+    optimizers = [
+        torch.optim.SGD(model.parameters(), lr=0.1, momentum=0 if sparse else 0.9)
+        for model in (exact, ours)
+    ]
+    for _ in range(3):
+        ids = torch.randint(rows, (3, 7)).to(device)
+        found, expected = ours(distribute_tensor(ids, mesh, of_ids)), exact(ids)
+        assert found.placements == tuple(of_output) and found.shape == expected.shape
+        assert_close(found.full_tensor(), expected.float())
+        for optimizer, result in zip(optimizers, (expected, found.full_tensor()), strict=True):
+            optimizer.zero_grad()
+            result.sin().sum().backward(retain_graph=True)
+            result.sum().backward()  # This one accumulates, and has a stride of 0.
+
+        grad = ours.weight.grad
+        local = grad._local_tensor
+        assert grad.placements == tuple(of_grad)
+        assert local.is_sparse == (sparse and P not in of_grad and local.shape[1] > 0)
+        dense = DTensor.from_local(local.to_dense(), mesh, of_grad, shape=(rows, 5), stride=(5, 1))
+        assert_close(dense.full_tensor(), exact.weight.grad.to_dense().float())
+        for optimizer in optimizers:
+            optimizer.step()
+    assert_close(ours.weight.full_tensor(), exact.weight.float())
+
+
+def check_line(mesh):
+    for rows, padding in (10, None), (8, 1), (8, -3), (1, None):
+        check_training(mesh, [S0], [R], [P], [S0], rows, padding_idx=padding)
+    check_training(mesh, [S0], [R], [P], [S0], padding_idx=1, sparse=True)
+    check_training(mesh, [S1], [R], [S2], [S1], padding_idx=1, scale_grad_by_freq=True)
+    check_training(mesh, [S1], [R], [S2], [S1], sparse=True)
+    check_training(mesh, [R], [S0], [S0], [P], padding_idx=1)
+    check_training(mesh, [R], [S1], [S1], [P])
+    check_training(mesh, [R], [S1], [S1], [P], sparse=True)
+    check_training(mesh, [R], [R], [R], [R], max_norm=1.0, scale_grad_by_freq=True)
+
+
+def check_grid(mesh):
+    check_training(mesh, [S0, S1], [R, R], [P, S2], [S0, S1], padding_idx=-1)
+    check_training(mesh, [R, S0], [S0, R], [S0, P], [P, S0], padding_idx=5)
+    check_training(mesh, [S0, S0], [R, R], [P, P], [S0, S0])
+    check_training(mesh, [R, R], [S0, S1], [S0, S1], [P, P])
+
+
+def check_tensor_parallel_styles(mesh):
+    ids = torch.randint(8, (4, 3)).to(mesh.device_type)
+    for style in RowwiseParallel(input_layouts=R), ColwiseParallel(output_layouts=R):
+        module = ops.Embedding(8, 4).to(mesh.device_type)
+        expected = module.weight[ids].detach()
+        assert_close(parallelize_module(module, mesh, style)(ids), expected)
+
+
+def check_nan_and_bad_ids(mesh):
+    table = torch.ones(8, 2, device=mesh.device_type)
+    table[::2] = torch.nan  # Every shard's first row.
+    table = distribute_tensor(table, mesh, [S0])
+    ids = distribute_tensor(torch.tensor([1, 5, 7]), mesh, [R])
+    assert ops.embedding(ids, table).full_tensor().eq(1).all()
+    with pytest.raises(IndexError, match="id 8 .* 8 rows"):
+        ops.embedding(ids + 1, table)
+        ops.synchronize()
+
+
+def check_errors(mesh):
+    table = torch.ones(8, 4, device=mesh.device_type)
+    ids = torch.zeros(4, dtype=torch.int64, device=mesh.device_type)
+
+    def on(tensor, placement, mesh=mesh, **whole):
+        return DTensor.from_local(tensor, mesh, [placement] * mesh.ndim, **whole)
+
+    other = DeviceMesh(mesh.device_type, mesh.mesh[None])
+    for cause, inputs, options in [
+        ("ids have none", (ids, on(table, S0)), {}),
+        ("table has none", (on(ids, R), table), {}),
+        ("table is Partial", (on(ids, R), on(table, P)), {}),
+        ("ids are Partial", (on(ids, P), on(table, R)), {}),
+        ("different meshes", (on(ids, R, other), on(table, R)), {}),
+        ("2-D", (on(ids, R), on(table[0], S0)), {}),
+        ("same mesh axis", (on(ids, S0), on(table, S1)), {}),
+        ("max_norm .* row", (on(ids, R), on(table, S0)), {"max_norm": 1}),
+        ("max_norm .* column", (on(ids, R), on(table, S1)), {"max_norm": 1}),
+        ("max_norm .* sharded ids", (on(ids, S0), on(table, R)), {"max_norm": 1}),
+        ("scale_grad_by_freq .* row", (on(ids, R), on(table, S0)), {"scale_grad_by_freq": True}),
+        ("this rank holds", (on(ids, R), on(table, S0, shape=(4, 4), stride=(4, 1))), {}),
+    ]:
+        with pytest.raises(nereid.Error, match=cause):
+            ops.embedding(*inputs, **options)
+
+
+def check_ranks_outside_the_mesh(device):
+    mesh = DeviceMesh(device, [1, 3])
+    table = distribute_tensor(torch.arange(8.0).view(4, 2), mesh, [S0]).requires_grad_()
+    found = ops.embedding(distribute_tensor(torch.tensor([3]), mesh, [R]), table)
+    expected = {1: [[0, 0]], 3: [[6, 7]]}.get(dist.get_rank(), [])
+    assert found.shape == (1, 2) and found.to_local().tolist() == expected
+
+
+def main(device, store, rank, size):
+    dist.init_process_group(
+        "nccl" if device == "cuda" else "gloo",
+        init_method=f"file://{store}",
+        timeout=datetime.timedelta(seconds=120),
+        rank=rank,
+        world_size=size,
+    )
+    torch.manual_seed(0)
+    line = init_device_mesh(device, (size,))
+    for check in check_line, check_tensor_parallel_styles, check_nan_and_bad_ids, check_errors:
+        check(line)
+    if size == 4:
+        check_grid(init_device_mesh(device, (2, 2)))
+        check_ranks_outside_the_mesh(device)
+    dist.barrier()
+    dist.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))
