@@ -133,7 +133,7 @@ Value Interpreter::binary(Operator op, const Value &left, const Value &right) {
   return charge(foldBinary(op, charge(left), charge(searches ? makeTuple(iterate(right)) : right)));
 }
 
-static const Value &known(const Value &value) {
+static Value known(Value value) {
   if (const auto *unknown = value.getIf<Unknown>())
     throw SourceError(*unknown->error);
   return value;

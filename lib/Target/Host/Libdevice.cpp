@@ -150,9 +150,11 @@ auto rounded(int mode, Function function, Arguments... arguments) {
 
 void *findHostFunction(std::string_view name) {
   static const llvm::StringMap<void *> functions = {
+// NOLINTBEGIN(bugprone-macro-parentheses): `parameters` brings its own.
 #define NEREID_LIBDEVICE(name, symbol, Result, parameters, host)                                   \
   {"__nv_" #symbol, reinterpret_cast<void *>(+[] parameters { return static_cast<Result>(host); })},
 #include "nereid/Support/Libdevice.def"
+      // NOLINTEND(bugprone-macro-parentheses)
   };
   return functions.lookup(name);
 }
