@@ -1,0 +1,53 @@
+# RUN: nereid compile %s copy 'x=*f32' 'y=*f32' SHIFT=0 --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=WIDE
+# RUN: nereid compile %s copy 'x=*f32' 'y=*f32' SHIFT=1 --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=NARROW
+# RUN: nereid compile %s copy 'x=*f32' 'y=*f32' SHIFT=0 --threads 512 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=COPIES
+# RUN: nereid compile %s lookup 'table=*f32' 'ids=*i32' 'out=*f32' --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=LOOKUP --implicit-check-not=convert_layout
+# RUN: nereid compile %s transpose 'x=*f32' 'y=*f32' --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=TURN --implicit-check-not=convert_layout
+# RUN: nereid compile %s outer 'x=*f32' 'y=*f32' --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=OUTER
+
+import triton
+import triton.language as tl
+
+
+# A thread holds four neighbours if they are aligned, and spare threads hold copies.
+# WIDE: nereid.store {{.*}}layout<[2, 3, 4, 5, 6]>
+# NARROW: nereid.store {{.*}}layout<[0, 1, 2, 3, 4]>
+# COPIES: nereid.store {{.*}}layout<[0, 1, 2, 3, 4, 5, 6, 7, -1]>
+@triton.jit
+def copy(x, y, SHIFT: tl.constexpr):
+    i = tl.arange(0, 256)
+    tl.store(y + SHIFT + i, tl.load(x + i))
+
+
+# The ids are loaded where the rows need them.
+# LOOKUP: nereid.load {{.*}}tensor<16x!nereid.ptr<i32>, #nereid.layout<[-1, -1, -1, 0, 1]>>
+# LOOKUP: nereid.load {{.*}}tensor<16x32x!nereid.ptr<f32>, #nereid.layout<[2, 3, 4, 5, 6]>>
+@triton.jit
+def lookup(table, ids, out):
+    rows, columns = tl.arange(0, 16), tl.arange(0, 32)[None, :]
+    values = tl.load(table + tl.load(ids + rows)[:, None] * 32 + columns)
+    tl.store(out + rows[:, None] * 32 + columns, values)
+
+
+# A 4 x 4 patch in each thread makes both sides wide.
+# TURN: nereid.store {{.*}}layout<[2, 7, 3, 8, 4]>
+@triton.jit
+def transpose(x, y):
+    i, j = tl.arange(0, 32)[:, None], tl.arange(0, 32)[None, :]
+    tl.store(y + j * 32 + i, tl.load(x + i * 32 + j))
+
+
+# The data is needed along both axes, so it moves once. The indices are recomputed.
+# OUTER: nereid.convert_layout {{.*}}xf32
+# OUTER-NOT: nereid.convert_layout
+@triton.jit
+def outer(x, y):
+    i = tl.arange(0, 32)
+    v = tl.load(x + i)
+    tl.store(y + i[:, None] * 32 + i[None, :], v[:, None] * v[None, :])

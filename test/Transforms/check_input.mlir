@@ -1,0 +1,61 @@
+// RUN: nereid-opt %s --nereid-check-input --split-input-file --verify-diagnostics
+
+func.func @f() {
+  // expected-error @+1 {{block IR has no type 'index'}}
+  %r = arith.constant 0 : index
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{sizes that are powers of two}}
+  %r = arith.constant dense<0> : tensor<3xi32>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{no op like this 'arith.constant'}}
+  %r = arith.constant dense<[0, 1]> : tensor<2xi32>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{no op like this 'func.call'}}
+  func.call @f() : () -> ()
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{no op like this 'nereid.thread.shared'}}
+  %r = nereid.thread.shared
+  return
+}
+
+// -----
+
+func.func @f(%x: f8E5M2) {
+  // expected-error @+1 {{8-bit floats can only be converted}}
+  %r = arith.addf %x, %x : f8E5M2
+  return
+}
+
+// -----
+
+// expected-error @+1 {{a kernel takes scalars and pointers, not 'tensor<2xf32>'}}
+func.func @f(%x: tensor<2xf32>) {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{a body of one block, and no results}}
+func.func @f(%x: i32) -> i32 {
+  return %x : i32
+}

@@ -1,0 +1,55 @@
+# DEFINE: %{layout} = nereid compile %s --threads 128 --emit layout
+# DEFINE: %{check} = FileCheck %s --implicit-check-not=nereid.barrier --check-prefix
+# RUN: %{layout} in_place 'x=*f32' n=i32 | %{check}=SAME
+# RUN: %{layout} shifted 'x=*f32' 'y=*f32' | %{check}=SHIFTED
+# RUN: %{layout} counter 'x=*i32' | %{check}=COUNTER
+# RUN: %{layout} publish 'x=*f32' 'flag=*i32' | %{check}=PUBLISH
+# RUN: %{layout} accumulate 'x=*f32' 'y=*f32' | %{check}=ACCUMULATE
+
+import triton
+import triton.language as tl
+
+
+# An address always has the same thread, in any iteration.
+# SAME: nereid.store
+@triton.jit
+def in_place(x, n):
+    for start in range(0, n, 1024):
+        p = x + start + tl.arange(0, 1024)
+        tl.store(p, 2 * tl.load(p))
+
+
+# The layouts agree, but each thread reads what its neighbour wrote.
+# SHIFTED: nereid.store
+# SHIFTED: nereid.barrier
+# SHIFTED-NEXT: nereid.load
+@triton.jit
+def shifted(x, y):
+    i = tl.arange(0, 1024)
+    tl.store(x + i, 1.0)
+    tl.store(y + i, tl.load(x + i + 4))
+
+
+# All threads read the scalar, and one writes it.
+# COUNTER: nereid.barrier
+# COUNTER-NEXT: nereid.store
+@triton.jit
+def counter(x):
+    tl.store(x, tl.load(x) + 1)
+
+
+# One thread's release covers the whole team's stores.
+# PUBLISH: nereid.barrier
+# PUBLISH-NEXT: nereid.atomic exchange release
+@triton.jit
+def publish(x, flag):
+    tl.store(x + tl.arange(0, 1024), 1.0)
+    tl.atomic_xchg(flag, 1)
+
+
+# Nothing before it needs releasing, and nothing after it acquiring.
+# ACCUMULATE: nereid.atomic add relaxed
+@triton.jit
+def accumulate(x, y):
+    i = tl.arange(0, 1024)
+    tl.atomic_add(y + i, tl.load(x + i))
