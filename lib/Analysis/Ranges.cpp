@@ -2,6 +2,7 @@
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/ThreadOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -66,6 +67,13 @@ RangeAnalysis::Ranges RangeAnalysis::infer(OpResult result) const {
                 .rangeUnion(of(branch.elseYield().getOperand(index)))};
   }
 
+  // A remainder has its dividend's sign, whatever the divisor. Upstream needs to know that too.
+  if (isa<arith::RemSIOp>(op) && isNonNegative(op->getOperand(0)) &&
+      !of(op->getOperand(1)).smin().isStrictlyPositive()) {
+    APInt most = of(op->getOperand(0)).smax();
+    return {ConstantIntRanges::fromSigned(APInt::getZero(most.getBitWidth()), most)};
+  }
+
   Ranges found;
   if (auto shuffle = dyn_cast<vector::ShuffleOp>(op)) {
     int64_t split = elementCount(shuffle.getV1().getType());
@@ -83,7 +91,7 @@ RangeAnalysis::Ranges RangeAnalysis::infer(OpResult result) const {
   }
 
   auto arithmetic = dyn_cast<InferIntRangeInterface>(op);
-  if (!arithmetic || op->getDialect()->getNamespace() != "arith" ||
+  if (!arithmetic || !isa<arith::ArithDialect>(op->getDialect()) ||
       !llvm::all_of(op->getOperands(), isInteger))
     return {};
   size_t count = 1;

@@ -15,4 +15,5 @@ nereid_add_layer(Transforms
   OrderAccesses.cpp
   Pipelines.cpp
   PrintAnalyses.cpp
-  Specialize.cpp)
+  Specialize.cpp
+  SplitOnOverflow.cpp)

@@ -31,6 +31,16 @@ def FoldRanges : KernelPass<"fold-ranges"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
 }
 
+def SplitOnOverflow : KernelPass<"split-on-overflow"> {
+  let summary = "Gives the programs whose offsets can't overflow a copy of the kernel";
+  let description = [{
+    `program_id * BLOCK + arange` may wrap to negative values in a huge grid, and then nothing is
+    known about `offsets // n` or `offsets % n`. If that is all that stands in the way, the kernel
+    branches on its program id, and the usual side has wide accesses and unsigned divisions.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
 def CheckBounds : KernelPass<"check-bounds"> {
   let summary = "Tests every access against the extent of its argument";
   let description = [{
