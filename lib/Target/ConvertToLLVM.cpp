@@ -14,6 +14,7 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -106,6 +107,10 @@ struct GenerationOptions : PassPipelineOptions<GenerationOptions> {
 void buildTargetPipeline(OpPassManager &module, Target target) {
   module.addPass(target.host ? createLowerForHost() : createLowerForNVPTX({target.sm}));
   module.addPass(createConvertToLLVM({/*halvesAsIntegers=*/target.host}));
+  // Line numbers, by which profilers and compute-sanitizer point into the kernel's source.
+  if (!target.host)
+    module.addPass(
+        LLVM::createDIScopeForLLVMFuncOpPass({LLVM::DIEmissionKind::DebugDirectivesOnly}));
 }
 
 void registerPipelines() {

@@ -47,7 +47,7 @@ enum class FunctionAttribute {
   MaxDynamicSharedBytes = 8,
   AllowNonPortableCluster = 14,
 };
-enum class JitOption { ErrorLog = 5, ErrorLogBytes = 6 };
+enum class JitOption { ErrorLog = 5, ErrorLogBytes = 6, LineInfo = 13 };
 enum class JitInput { Ptx = 1 };
 enum class CaptureStatus { None = 0 };
 enum class CaptureMode { Relaxed = 2 };

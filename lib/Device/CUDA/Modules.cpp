@@ -93,8 +93,9 @@ std::string CudaBackend::assemble(const compiler::Artifact &artifact) {
   Pushed pushed(context);
   // The driver keeps these arrays, and writes to them, until the link is destroyed.
   std::array<char, 4096> log{};
-  JitOption options[] = {JitOption::ErrorLog, JitOption::ErrorLogBytes};
-  void *values[] = {log.data(), std::bit_cast<void *>(log.size() - 1)};
+  JitOption options[] = {JitOption::ErrorLog, JitOption::ErrorLogBytes, JitOption::LineInfo};
+  void *values[] = {log.data(), std::bit_cast<void *>(log.size() - 1),
+                    std::bit_cast<void *>(std::uintptr_t{1})};
   Link *link = nullptr;
   CUDA_CALL(cuLinkCreate, std::size(options), options, values, &link);
   llvm::scope_exit destroy([&] { driver().cuLinkDestroy(link); });
