@@ -30,6 +30,7 @@ namespace {
 struct Group {
   int indexBits = 0;
   SmallVector<Access> accesses;
+  SmallVector<int> exchanges; ///< For each index bit, the reductions across it.
   SmallVector<unsigned> links;
   std::optional<Layout> layout;
 };
@@ -112,7 +113,12 @@ private:
       groups[classes[id]].indexBits =
           indexBitsOf((use ? use->get() : cast<Value>(member)).getType());
     }
+    for (Group &group : groups)
+      group.exchanges.resize(group.indexBits);
     for (Operation *op : placed) {
+      if (auto reduce = dyn_cast<ReduceOp>(op))
+        for (int bit : bitsOfAxis(op->getOperand(0).getType(), reduce.getAxis()))
+          ++groups[groupOf(&op->getOpOperand(0))].exchanges[bit];
       if (std::optional<Access> access = Access::of(op); access && isBlock(access->pointer))
         groups[groupOf(&op->getOpOperand(0))].accesses.push_back(*access);
       std::optional<BitRelation> relation = bitRelationOf(op);
@@ -155,7 +161,7 @@ private:
       Group &group = groups[index];
       group.layout = inheritedLayout(index);
       if (!group.layout)
-        group.layout = coalescedLayout(group.indexBits, teamBits, group.accesses, strides);
+        group.layout = coalescedLayout(group.exchanges, teamBits, group.accesses, strides);
     }
   }
 

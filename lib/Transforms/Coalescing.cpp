@@ -20,8 +20,9 @@ struct Direction {
 
 } // namespace
 
-Layout coalescedLayout(int indexBits, int teamBits, ArrayRef<Access> accesses,
+Layout coalescedLayout(ArrayRef<int> exchanges, int teamBits, ArrayRef<Access> accesses,
                        const StrideAnalysis &strides) {
+  int indexBits = int(exchanges.size());
   // There is more than one direction if the program transposes.
   llvm::SmallMapVector<int, Direction, 2> directions;
   for (const Access &access : accesses) {
@@ -38,14 +39,22 @@ Layout coalescedLayout(int indexBits, int teamBits, ArrayRef<Access> accesses,
       direction.narrowestWrite = std::min(direction.narrowestWrite, vector);
   }
 
-  // The order in which index bits are handed out: first to registers, for wide accesses.
+  // The order in which index bits are handed out: first to registers, for exchanges that cost
+  // nothing there or else for wide accesses.
   llvm::SmallSetVector<int, 20> order;
   size_t registerBits = std::max(indexBits - teamBits, 0);
+  if (indexBits > 0 && *llvm::max_element(exchanges) - *llvm::min_element(exchanges) >= 4) {
+    auto busiest = llvm::to_vector(llvm::seq(indexBits));
+    llvm::sort(busiest, [&](int a, int b) {
+      return std::pair(-exchanges[a], a) < std::pair(-exchanges[b], b);
+    });
+    order.insert_range(busiest);
+  }
   for (const Direction &direction : llvm::make_second_range(directions))
     for (int bit : ArrayRef(direction.bits).take_front(direction.vector()))
       if (order.size() < registerBits)
         order.insert(bit);
-  size_t reserved = order.size();
+  size_t reserved = std::min(order.size(), registerBits);
 
   // Then to threads, from each direction in turn, so that all of them touch whole sectors.
   for (int round = 0; round < indexBits; ++round) {
