@@ -17,7 +17,10 @@ namespace nereid::compiler {
 
 /// The shared memory that a thread block can have, with the opt-in.
 static int sharedMemoryLimit(Target target) {
-  return (target.sm == 80 ? 163 : target.sm == 86 || target.sm == 89 ? 99 : 227) << 10;
+  return (target.sm == 80 || target.sm == 87   ? 163
+          : target.sm == 86 || target.sm == 89 ? 99
+                                               : 227)
+         << 10;
 }
 
 namespace {

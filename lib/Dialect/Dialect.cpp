@@ -50,7 +50,7 @@ LogicalResult PointerType::verify(function_ref<InFlightDiagnostic()> emitError, 
       llvm::any_of(ArrayRef{1, 8, 16, 32, 64},
                    [&](int bits) { return pointee.isSignlessInteger(bits); }))
     return success();
-  return emitError() << "a pointer can't point to " << pointee;
+  return emitError() << "kernels have no numbers of type " << pointee;
 }
 
 LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,

@@ -11,15 +11,12 @@ namespace nereid::ir {
 #define GEN_PASS_DEF_CHECKINPUT
 #include "nereid/Transforms/Passes.h.inc"
 
-static bool isElement(Type type) {
-  return isa<PointerType>(type) ||
-         succeeded(PointerType::verify([] { return InFlightDiagnostic(); }, type));
-}
-
 static LogicalResult checkType(Type type, Location location) {
   auto block = dyn_cast<RankedTensorType>(type);
-  if (!isElement(block ? block.getElementType() : type))
-    return emitError(location) << "block IR has no type " << type;
+  Type element = block ? block.getElementType() : type;
+  if (!isa<PointerType>(element) &&
+      failed(PointerType::verify([&] { return emitError(location); }, element)))
+    return failure();
   if (block && (!hasBlockShape(block) || block.getEncoding()))
     return emitError(location) << "a block has sizes that are powers of two, at most "
                                << kMaxBlockElements << " elements and no layout yet, unlike "
@@ -72,9 +69,11 @@ struct CheckInput : impl::CheckInputBase<CheckInput> {
     if (!kernel.getBody().hasOneBlock() || kernel.getNumResults() != 0)
       return emitError(kernel.getLoc(), "a kernel has a body of one block, and no results");
     for (BlockArgument argument : kernel.getArguments()) {
-      if (!isElement(argument.getType()))
+      if (isa<ShapedType>(argument.getType()))
         return emitError(argument.getLoc())
                << "a kernel takes scalars and pointers, not " << argument.getType();
+      if (failed(checkType(argument.getType(), argument.getLoc())))
+        return failure();
       for (NamedAttribute attribute :
            function_interface_impl::getArgAttrs(kernel, argument.getArgNumber()))
         if (!llvm::is_contained({kNameAttr, kDivisibilityAttr, kValueAttr},

@@ -41,7 +41,7 @@ func.func @f() {
 // -----
 
 func.func @f(%x: index) {
-  // expected-error @+1 {{must be number or pointer}}
+  // expected-error @+1 {{block of number or pointer}}
   %r = nereid.splat %x : tensor<2xindex>
   return
 }
@@ -137,7 +137,7 @@ func.func @f(%p: tensor<8x!nereid.ptr<f32>>, %n: i32) {
 // -----
 
 func.func @f(%n: i64) {
-  // expected-error @+1 {{a pointer can't point to 'i7'}}
+  // expected-error @+1 {{kernels have no numbers of type 'i7'}}
   %r = nereid.pointer_cast %n : i64 to !nereid.ptr<i7>
   return
 }

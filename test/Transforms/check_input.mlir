@@ -1,7 +1,7 @@
 // RUN: nereid-opt %s --nereid-check-input --split-input-file --verify-diagnostics
 
 func.func @f() {
-  // expected-error @+1 {{block IR has no type 'index'}}
+  // expected-error @+1 {{kernels have no numbers of type 'index'}}
   %r = arith.constant 0 : index
   return
 }
