@@ -1,5 +1,7 @@
 nereid_add_layer(Ops
+  EmbeddingGradient.cpp
   Flatten.cpp
+  Grouping.cpp
   Ids.cpp
   Lookup.cpp
   Operator.cpp
@@ -14,3 +16,5 @@ nereid_embed(NereidOps packKernels ${kernels}/pack.py)
 nereid_embed(NereidOps lookupKernels ${kernels}/embedding_lookup.py)
 nereid_embed(NereidOps sparseKernels ${kernels}/embedding_sparse.py)
 nereid_embed(NereidOps softmaxKernels ${kernels}/softmax_general.py)
+nereid_embed(NereidOps groupingKernels ${kernels}/grouping.py)
+nereid_embed(NereidOps embeddingGradientKernels ${kernels}/embedding_gradient.py)
