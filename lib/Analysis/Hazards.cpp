@@ -56,7 +56,7 @@ private:
   static constexpr int kMaxDepth = 12;
 
   int zerosOf(Value value, uint32_t factor) const {
-    return std::min(strides.of(value).zeros + llvm::countr_zero(factor), 32);
+    return std::min(strides.provenOf(value).zeros + llvm::countr_zero(factor), 32);
   }
 
   /// What changes between iterations can't cancel.
@@ -101,7 +101,7 @@ bool mayMeetAcrossThreads(const Access &earlier, const Access &later, Operation 
   if (sameOwners && layout.indexBits == 0)
     return false;
 
-  Strides first = strides.of(earlier.pointer), second = strides.of(later.pointer);
+  Strides first = strides.provenOf(earlier.pointer), second = strides.provenOf(later.pointer);
   std::optional<int64_t> span = spanOf(first, earlier.size());
   if (!span || first.ofBit != second.ofBit || earlier.size() != later.size())
     return true;

@@ -3,6 +3,7 @@
 #include "nereid/Analysis/Strides.h"
 #include "ForwardSolver.h"
 #include "nereid/Analysis/Ranges.h"
+#include "nereid/Dialect/BlockOps.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -95,8 +96,8 @@ using Lattice = FactLattice<Strides>;
 
 class Propagation : public dataflow::SparseForwardDataFlowAnalysis<Lattice> {
 public:
-  Propagation(DataFlowSolver &solver, const RangeAnalysis &ranges)
-      : SparseForwardDataFlowAnalysis(solver), ranges(ranges) {}
+  Propagation(DataFlowSolver &solver, const RangeAnalysis &ranges, bool usesHints)
+      : SparseForwardDataFlowAnalysis(solver), ranges(ranges), usesHints(usesHints) {}
 
   LogicalResult visitOperation(Operation *op, ArrayRef<const Lattice *> operands,
                                ArrayRef<Lattice *> results) override {
@@ -107,7 +108,8 @@ public:
         return success();
       known.push_back(*fact);
     }
-    Strides strides = inferStrides(op, known, ranges);
+    Strides strides =
+        isa<HintOp>(op) && !usesHints ? known.front() : inferStrides(op, known, ranges);
     for (Lattice *result : results)
       propagateIfChanged(result, result->join({strides}));
     return success();
@@ -141,18 +143,29 @@ public:
 
 private:
   const RangeAnalysis &ranges;
+  bool usesHints;
 };
 
 } // namespace
 
 StrideAnalysis::StrideAnalysis(Operation *kernel) {
   const RangeAnalysis ranges(kernel);
-  strides = solveForward<Strides, Propagation>(kernel, ranges);
+  auto solve = [&](bool usesHints) {
+    return solveForward<Strides, Propagation>(kernel, ranges, usesHints);
+  };
+  strides = solve(true);
+  if (kernel->walk([](HintOp) { return WalkResult::interrupt(); }).wasInterrupted())
+    proven = solve(false);
 }
 
 Strides StrideAnalysis::of(Value value) const {
   auto known = strides.find(value);
   return known == strides.end() ? Strides::unknown(value.getType()) : known->second;
+}
+
+Strides StrideAnalysis::provenOf(Value value) const {
+  auto known = proven.find(value);
+  return known == proven.end() ? of(value) : known->second;
 }
 
 } // namespace nereid::ir

@@ -62,9 +62,13 @@ public:
   explicit StrideAnalysis(mlir::Operation *kernel);
 
   Strides of(mlir::Value value) const;
+  /// What holds without the author's hints. Triton acts on those only within one wide access, so
+  /// kernels often promise more than is true: `max_contiguous(rows % m, BLOCK)`.
+  Strides provenOf(mlir::Value value) const;
 
 private:
   llvm::DenseMap<mlir::Value, Strides> strides;
+  llvm::DenseMap<mlir::Value, Strides> proven; ///< Empty if the kernel has no hints.
 };
 
 } // namespace nereid::ir

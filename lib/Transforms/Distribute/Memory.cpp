@@ -76,12 +76,13 @@ Distributor::Pieces Distributor::cut(const Access &access, bool mayBeWide) {
 
   // Registers at a known distance share one computed address, which leaves the rest dead.
   int64_t count = layout.registers() / pieces.width;
+  Strides proven = strides.provenOf(access.pointer);
   SmallVector<int64_t> leaders, distances;
   for (int64_t piece = 0; piece < count; ++piece) {
     int64_t reg = scatterBits(piece * pieces.width, pieces.order);
     uint64_t distance = 0;
     for (auto [place, bit] : llvm::enumerate(registerBits)) {
-      if (std::optional<int64_t> stride = pointers.ofBit[bit]; stride && (reg >> place & 1)) {
+      if (std::optional<int64_t> stride = proven.ofBit[bit]; stride && (reg >> place & 1)) {
         reg ^= int64_t(1) << place;
         distance += *stride;
       }

@@ -106,6 +106,21 @@ def halves(table, out):
              }));
 }
 
+TEST_CASE("a promise need only hold within each wide access", "[numerics]") {
+  Team team = GENERATE(teams({1, 4, 32}));
+  CAPTURE(team);
+  Data out = team.unwritten(F32, 256);
+  // A common idiom, although the indices wrap around in the middle of a block.
+  team.run(R"(
+@triton.jit
+def wrap(x, out, n):
+    i = tl.program_id(0) * 128 + tl.arange(0, 128)
+    tl.store(out + i, tl.load(x + tl.max_contiguous(tl.multiple_of(i % n, 128), 128)))
+)",
+           {2}, team.data(F32, tabulate(256, [](int i) { return i; })), out, 132);
+  checkEqual(out, tabulate(256, [](int i) { return i % 132; }));
+}
+
 TEST_CASE("a program reads what its other threads wrote", "[numerics][teams]") {
   Team team = GENERATE(teams());
   CAPTURE(team);
