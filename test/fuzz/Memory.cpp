@@ -91,6 +91,11 @@ Generator::Access Generator::access(const Shape &shape, bool writes, int depth) 
   if (oneIn(3))
     result.pointers = advance(result.pointers, scalar());
   result.pointers = advance(result.pointers, offsets);
+  if (oneIn(10)) {
+    Expression condition = value(Bool, partOf(shape), 0);
+    result.pointers.places =
+        where(condition, result.pointers.places, advance(result.pointers, scalar()).places);
+  }
   result.pointers.places = fill(result.pointers.places, shape);
   return result;
 }

@@ -41,7 +41,7 @@ std::vector<Launch> chooseLaunches(const Sample &sample, std::uint64_t seed, boo
     launches[0] = {threads, isLarge ? 140 * 64 / threads + 1 : period + random.below(64 / threads)};
   }
   launches.push_back({1 << random.between(std::max(least, 6), random.oneIn(2) ? 10 : 8), period});
-  if (hasClusters)
+  if (hasClusters && !sample.mayPoll)
     launches.push_back({random.among({2048, 2048, 2048, 4096, 4096, 8192, 16384}), 2});
   return launches;
 }
