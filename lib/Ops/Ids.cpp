@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace nereid::ops {
 
@@ -58,7 +59,14 @@ static Error describeBadId(const void *record) {
                                   " rows"};
 }
 
-Pointer badIdRecord(const Stream &stream) {
+/// The CPU's work is over when a call returns, so each thread's calls get their own errors.
+static thread_local BadId onHost;
+
+std::optional<Error> takeBadIdOnHost() {
+  return std::exchange(onHost.flag, 0) ? std::optional(describeBadId(&onHost)) : std::nullopt;
+}
+
+static void *recordOnGpu(const Stream &stream) {
   static std::mutex mutex;
   static std::map<device::Backend *, void *> records;
 
@@ -67,6 +75,11 @@ Pointer badIdRecord(const Stream &stream) {
   void *&record = records[&scope.backend()];
   if (!record)
     record = scope.backend().watchFault(describeBadId);
+  return record;
+}
+
+Pointer badIdRecord(const Stream &stream) {
+  void *record = stream.device().isCuda() ? recordOnGpu(stream) : &onHost;
   auto address = reinterpret_cast<std::uintptr_t>(record);
   return {record, DType::I64, {address, address + sizeof(BadId)}};
 }

@@ -28,6 +28,9 @@ Sizes shapeOfRows(const Operator &op, const Tensor &ids, std::int64_t width,
 /// The `fault` argument of `owned_rows`. The host can read it without waiting for the device.
 Pointer badIdRecord(const Stream &stream);
 
+/// Clears and returns what this thread's kernels on the CPU have reported there.
+std::optional<Error> takeBadIdOnHost();
+
 } // namespace nereid::ops
 
 #endif // NEREID_LIB_OPS_IDS_H

@@ -1,5 +1,6 @@
 #include "Operator.h"
 
+#include "Ids.h"
 #include "nereid/Device/Backend.h"
 #include "nereid/Module.h"
 
@@ -36,6 +37,7 @@ Operator::Operator(const char *name, const Stream &stream) : stream(stream), nam
 Operator::~Operator() {
   if (holding)
     device::releaseFaults();
+  takeBadIdOnHost(); // After another error, it must not reach the next call.
 }
 
 void Operator::finish() {
@@ -43,6 +45,8 @@ void Operator::finish() {
   device::releaseFaults();
   if (!stream.device().isCuda())
     stream.synchronize();
+  if (std::optional<Error> error = takeBadIdOnHost())
+    throw Error(*error);
 }
 
 void Operator::refuse(Error::Kind kind, const std::string &cause) const {

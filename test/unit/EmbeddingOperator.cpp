@@ -3,6 +3,7 @@
 #include "Reals.h"
 
 #include <cmath>
+#include <future>
 #include <sys/mman.h>
 
 using namespace nereid;
@@ -206,6 +207,26 @@ TEST_CASE("a bad id yields zeros and an error, and the device goes on", "[embedd
   }
   CHECK(lookUp(stream, table.tensor({3, 1}), Integers{1}) == Doubles{2});
   checkError([&] { lookUp(stream, table.tensor({0, 1}), Integers{0}); }, Index, {"0 rows"});
+}
+
+TEST_CASE("on the CPU a bad id is an error in its own thread alone", "[embedding]") {
+  auto countErrors = [](std::int64_t id) {
+    Stream stream(Device::cpu());
+    Reals table(stream, {1, 2, 3}), out(stream, {9});
+    Array ids(stream, Integers{id});
+    int errors = 0;
+    for (int call = 0; call < 2000; ++call) {
+      try {
+        ops::embedding(stream, table.tensor({3, 1}), ids.tensor(), out.tensor({1, 1}));
+      } catch (const Error &) {
+        ++errors;
+      }
+    }
+    return errors;
+  };
+  std::future<int> bad = std::async(std::launch::async, countErrors, 3);
+  CHECK(countErrors(2) == 0);
+  CHECK(bad.get() == 2000);
 }
 
 TEST_CASE("the sparse gradient lists ids in order, without padding", "[embedding]") {
