@@ -66,6 +66,11 @@ def backward(results, slopes, inside, LOG: tl.constexpr, REAL: tl.constexpr):
 
 
 @triton.jit
+def shift_of(row, width, ALIGN: tl.constexpr):
+    return (row * width).to(tl.int32) & (ALIGN - 1)
+
+
+@triton.jit
 def window_of(tensor, row, stride, shift, ALIGN: tl.constexpr):
     return tensor + tl.multiple_of(row * stride - shift, ALIGN)
 
@@ -103,7 +108,7 @@ def softmax_rows(
     columns = tl.arange(0, BLOCK)
     shift = 0
     if WINDOW:
-        shift = (row * width).to(tl.int32) & (ALIGN - 1)
+        shift = shift_of(row, width, ALIGN)
     end = width + shift
     # Loads take whole groups of ALIGN, so that none has to wait for another to patch its ends.
     fetched = columns < min(max((end + ALIGN - 1) & -ALIGN, LEAST), MOST)
@@ -159,20 +164,26 @@ def summarize(
     grad_lane: tl.int64,
     LOG: tl.constexpr,
     REAL: tl.constexpr,
+    ALIGN: tl.constexpr,
     BLOCK: tl.constexpr,
     LANES: tl.constexpr,
 ):
     """Writes the sum, and forward the maximum, of each piece: planes x pieces x lanes of them.
 
-    A piece is `span` elements of a row, a multiple of BLOCK.
+    A piece is `span` elements of a row, a multiple of BLOCK. With one lane, ALIGN may ask for a
+    window as in `softmax_rows`.
     """
     plane, piece, lanes = locate(lane_count, pieces, LANES)
+    shift = shift_of(plane, width, ALIGN)
+    data = window_of(data, plane, data_plane, shift, ALIGN)
+    if grad is not None:
+        grad = window_of(grad, plane, grad_plane, shift, ALIGN)
     peak = tl.full([1, LANES], float("-inf"), REAL)
     sums = tl.zeros([BLOCK, LANES], REAL)
-    for start in range(piece * span, tl.minimum(piece * span + span, width), BLOCK):
+    for start in range(piece * span, tl.minimum(piece * span + span, width + shift), BLOCK):
         columns = (tl.multiple_of(start, BLOCK) + tl.arange(0, BLOCK))[:, None]
-        inside = (columns < width) & (lanes < lane_count)
-        sources = data + plane * data_plane + columns * data_step + lanes * data_lane
+        inside = (columns >= shift) & (columns < width + shift) & (lanes < lane_count)
+        sources = data + columns * data_step + lanes * data_lane
         if grad is None:
             logits = tl.load(sources, mask=inside, other=float("-inf")).to(REAL)
             higher = tl.maximum(peak, tl.max(logits, axis=0, keep_dims=True))
@@ -181,7 +192,7 @@ def summarize(
             peak = higher
         else:
             results = tl.load(sources, mask=inside, other=0.0).to(REAL)
-            places = plane * grad_plane + columns * grad_step + lanes * grad_lane
+            places = columns * grad_step + lanes * grad_lane
             sums += terms(results, tl.load(grad + places, mask=inside, other=0.0).to(REAL), LOG)
 
     slots = (plane * pieces + piece) * lane_count + lanes
@@ -208,6 +219,7 @@ def softmax_tiles(
     grad_lane: tl.int64,
     LOG: tl.constexpr,
     REAL: tl.constexpr,
+    ALIGN: tl.constexpr,
     BLOCK: tl.constexpr,
     LANES: tl.constexpr,
     out,
@@ -217,11 +229,16 @@ def softmax_tiles(
 ):
     """Writes one piece of LANES rows. Without `totals`, one block holds all of those rows."""
     plane, piece, lanes = locate(lane_count, pieces, LANES)
+    shift = shift_of(plane, width, ALIGN)
+    data = window_of(data, plane, data_plane, shift, ALIGN)
+    if grad is not None:
+        grad = window_of(grad, plane, grad_plane, shift, ALIGN)
+    out = window_of(out, plane, width * lane_count, shift, ALIGN)
     first = 0
     end = BLOCK
     if totals is not None:
         first = piece * span
-        end = tl.minimum(first + span, width)
+        end = tl.minimum(first + span, width + shift)
         others = tl.arange(0, PIECES)[:, None]
         slots = (plane * pieces + others) * lane_count + lanes
         exists = (others < pieces) & (lanes < lane_count)
@@ -234,8 +251,8 @@ def softmax_tiles(
 
     for start in range(first, end, BLOCK):
         columns = (tl.multiple_of(start, BLOCK) + tl.arange(0, BLOCK))[:, None]
-        inside = (columns < width) & (lanes < lane_count)
-        sources = data + plane * data_plane + columns * data_step + lanes * data_lane
+        inside = (columns >= shift) & (columns < width + shift) & (lanes < lane_count)
+        sources = data + columns * data_step + lanes * data_lane
         if grad is None:
             logits = tl.load(sources, mask=inside, other=float("-inf")).to(REAL)
             if totals is None:
@@ -244,11 +261,10 @@ def softmax_tiles(
                 result = normalize(logits - peak, total, LOG)
         else:
             results = tl.load(sources, mask=inside, other=0.0)
-            places = plane * grad_plane + columns * grad_step + lanes * grad_lane
+            places = columns * grad_step + lanes * grad_lane
             slopes = tl.load(grad + places, mask=inside, other=0.0)
             if totals is None:
                 result = backward(results, slopes, True, LOG, REAL)
             else:
                 result = gradient(results.to(REAL), slopes.to(REAL), total, LOG)
-        targets = out + plane * width * lane_count + columns * out_step + lanes * out_lane
-        tl.store(targets, result, mask=inside)
+        tl.store(out + columns * out_step + lanes * out_lane, result, mask=inside)

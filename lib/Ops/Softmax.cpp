@@ -5,6 +5,7 @@
 #include "nereid/Ops.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace nereid::embedded {
@@ -93,23 +94,31 @@ private:
                                    : inThreadBlock;
   }
 
+  /// The most elements, up to 16 bytes, by whose multiples the tensors' rows are apart.
+  std::int64_t relativeAlignment() {
+    std::int64_t align = 16 / narrowest;
+    for (const Operand *operand : operands())
+      align = *operand ? std::gcd(align, operand->plane - width) : align;
+    return align;
+  }
+
+  /// Whether one shift takes a row to a multiple of 16 bytes in all of the tensors.
+  bool fitsWindow() {
+    return lanes == 1 && relativeAlignment() == 16 / narrowest &&
+           std::ranges::all_of(operands(), [](const Operand *operand) {
+             return !*operand || (operand->step == 1 && operand->pointer.bits() % 16 == 0);
+           });
+  }
+
   /// Returns false if a row is too long for a team.
   bool runRows() {
     static const Tunable kernel("softmax_rows");
     // In shorter rows, the ends of a window cost more than its wide accesses save.
     constexpr std::int64_t kLeastWindow = 256;
 
-    // `shared` has the low zero bits that the distances between the tensors' rows have in common.
-    std::int64_t vector = 16 / narrowest, shared = vector;
-    bool isDense = true;
-    for (const Operand *operand : operands())
-      if (*operand) {
-        shared |= operand->plane - width;
-        isDense &= operand->step == 1 && operand->pointer.bits() % 16 == 0;
-      }
-    bool window = width % vector != 0 && width >= kLeastWindow && isDense && shared % vector == 0;
-    std::int64_t align =
-        window ? vector : std::int64_t{1} << std::countr_zero(std::uint64_t(shared | width));
+    std::int64_t vector = 16 / narrowest;
+    bool window = width % vector != 0 && width >= kLeastWindow && fitsWindow();
+    std::int64_t align = window ? vector : std::gcd(width, relativeAlignment());
 
     std::int64_t reach = window ? width + vector - 1 : width, block = ceilPowerOfTwo(reach);
     if (block > capacity())
@@ -135,7 +144,8 @@ private:
 
     // A tile takes 128 bytes of neighbouring rows, or more if it is small. For the sake of holding
     // the rows whole it goes down to 32 bytes, the least that memory delivers.
-    std::int64_t block = ceilPowerOfTwo(width), allLanes = ceilPowerOfTwo(lanes);
+    std::int64_t align = fitsWindow() ? 16 / narrowest : 1, reach = width + align - 1;
+    std::int64_t block = ceilPowerOfTwo(reach), allLanes = ceilPowerOfTwo(lanes);
     std::int64_t group = std::min(allLanes, std::max(128 / narrowest, kTile / 2 / block));
     std::int64_t narrowGroup = std::min(allLanes, 32 / narrowest);
     bool isWhole = block * narrowGroup <= capacity();
@@ -148,7 +158,7 @@ private:
     // Enough pieces to fill the device, but so few that each program can combine all of its rows'.
     std::int64_t mostPieces = std::min(block, kMaxPieces);
     std::int64_t wanted = std::min(divideUp(16LL * op.multiprocessors, groups), mostPieces);
-    std::int64_t span = divideUp(width, wanted * block) * block, pieces = divideUp(width, span);
+    std::int64_t span = divideUp(reach, wanted * block) * block, pieces = divideUp(reach, span);
 
     Buffer peaks, totals;
     auto partials = [&](Buffer &buffer) -> Argument {
@@ -171,6 +181,7 @@ private:
                                   grad.lane,
                                   log,
                                   real,
+                                  align,
                                   block,
                                   group,
                                   out.pointer,

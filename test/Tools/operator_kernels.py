@@ -40,3 +40,19 @@ for target in "sm_80", "sm_90":
     )
     assert len(loads(text)) == 8 and text.count("st.global.cs.v2.b64") == 4
     assert "bar.sync" not in text and ".shared" not in text
+
+    # Rows along another dimension are read across their neighbours, whole or in pieces.
+    tiles = (
+        "data=*bf16 grad=None width=i64 lane_count=64 pieces=i32 span=i64 data_plane=16 "
+        "data_step=64 data_lane=1 grad_plane=0 grad_step=0 grad_lane=0 LOG=True REAL=f32 "
+        f"ALIGN=1 BLOCK=64 LANES=64 --threads 128 --target {target}"
+    )
+    whole = "peaks=None totals=None out=*bf16 out_step=64 out_lane=1 PIECES=1"
+    for kernel, rest in ("softmax_tiles", whole), ("summarize", "peaks=*f32 totals=*f32"):
+        assert len(loads(ptx("softmax_general.py", kernel, f"{tiles} {rest}"))) == 4, kernel
+
+    # So are the pieces of a long row of an odd width, but for its two ends.
+    pieces = tiles.replace("lane_count=64", "lane_count=1").replace("step=64", "step=1")
+    pieces = pieces.replace("ALIGN=1 BLOCK=64 LANES=64", "ALIGN=8 BLOCK=4096 LANES=1")
+    text = ptx("softmax_general.py", "summarize", f"{pieces} peaks=*f32 totals=*f32")
+    assert sum(".v4.b32" in line for line in loads(text)) == 4

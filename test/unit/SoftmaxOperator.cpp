@@ -136,6 +136,7 @@ TEST_CASE("softmax takes short, odd and long rows", "[softmax]") {
 
 TEST_CASE("softmax streams long rows on a GPU without clusters", "[softmax]") {
   checkBoth(Stream(Device::cpuEmulating(80)), {.shape = {2, 50257}});
+  checkBoth(Stream(Device::cpuEmulating(80)), {.shape = {8, 40959}, .type = DType::BF16});
 }
 
 TEST_CASE("softmax takes a row of 2^24 elements", "[softmax]") {
