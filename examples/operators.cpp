@@ -62,8 +62,9 @@ int main() try {
   auto *vectors = engine.allocate<float>(count * width);
   auto *weights = engine.allocate<float>(count * width);
   // Row r is the logarithms of r + 1 to r + 4, so its softmax is those numbers over their sum.
-  for (std::int64_t i = 0; i < rows * width; ++i)
-    table[i] = std::log(static_cast<float>(i / width + i % width + 1));
+  for (std::int64_t row = 0; row < rows; ++row)
+    for (std::int64_t j = 0; j < width; ++j)
+      table[row * width + j] = std::log(static_cast<float>(row + j + 1));
   std::ranges::copy(std::array{0, 999, 1}, ids);
 
   // Streams and tensors are views. Nereid owns nothing here, and copies nothing.

@@ -10,12 +10,6 @@
 
 #include <map>
 
-namespace nereid::ops {
-// Until the library defines it.
-[[gnu::weak]] void embeddingBackward(const Stream &, const Tensor &, const Tensor &, const Tensor &,
-                                     const EmbeddingOptions &);
-} // namespace nereid::ops
-
 namespace nereid::python {
 namespace {
 

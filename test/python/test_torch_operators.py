@@ -69,6 +69,18 @@ def test_second_derivatives(device, ids):
 def test_forward_mode_is_refused_and_not_dropped():
     with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError):
         ops.softmax(torch.autograd.forward_ad.make_dual(torch.ones(3), torch.ones(3)))
+    with pytest.raises(NotImplementedError):
+        torch.func.jvp(ops.softmax, (torch.ones(3),), (torch.ones(3),))
+
+
+def test_gradients_for_each_sample(device, ids):
+    def gradients(embedding, softmax, table):
+        loss = torch.func.grad(lambda table, ids: softmax(embedding(ids, table), -1)[:, 0].sum())
+        return torch.vmap(loss, in_dims=(None, 0))(table, ids)
+
+    table = torch.randn(10, 8, device=device)
+    expected = gradients(F.embedding, torch.softmax, table.double())
+    assert_close(gradients(ops.embedding, ops.softmax, table), expected.float())
 
 
 def test_autocast_gives_pytorchs_dtypes(device, ids):
@@ -222,6 +234,7 @@ def test_a_cuda_graph_replays_a_training_step(gpu):
 def test_work_follows_the_current_stream_and_uses_pytorchs_memory(gpu):
     ids = torch.randint(1000, (1 << 16,), device=gpu)
     ops.embedding_backward(torch.ones(1 << 16, 8, device=gpu), ids, 1000)
+    ops.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
         grad = torch.zeros(1 << 16, 8, device=gpu)
         torch.cuda._sleep(20_000_000)

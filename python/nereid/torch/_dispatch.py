@@ -3,6 +3,7 @@
 PyTorch's dispatcher costs more than a launch does, so it is used only where something needs it:
 
     traced, or a tensor subclass or mode    torch.ops.nereid.NAME
+    under torch.func                        the same, inside an autograd.Function
     else, if autograd must record it        an autograd.Function
     else                                    the library, directly
 """
@@ -56,25 +57,31 @@ def differentiable(
         save(ctx, inputs, output)
         return output
 
-    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-    name = "Nereid" + registered._opname.title().replace("_", "")
-    function: Any = type(name, (torch.autograd.Function,), methods)
+    def function(**methods: Any) -> Any:
+        name = "Nereid" + registered._opname.title().replace("_", "")
+        members = {key: staticmethod(method) for key, method in methods.items()}
+        return type(name, (torch.autograd.Function,), members | {"generate_vmap_rule": True})
+
+    # A registered gradient serves no `torch.func`, and would drop forward mode's tangents unseen.
+    transform: Callable[..., Tensor] = function(
+        forward=lambda *inputs: registered(*inputs), setup_context=save, backward=backward
+    ).apply
     # `Function.apply` only adds the handling of transforms, which never come this way.
-    record: Callable[..., Tensor] = super(torch.autograd.Function, function).apply
+    recorded = function(forward=forward, backward=backward)
+    record: Callable[..., Tensor] = super(torch.autograd.Function, recorded).apply
+    dispatch: Callable[..., Tensor] = registered
 
     def call(*inputs: Any) -> Tensor:
-        dispatch: Callable[..., Tensor] = registered
-        if is_dynamo_compiling() or _count_modes() or _is_transforming() or _is_jit_tracing():
+        if _is_transforming() or forward_ad._current_level >= 0:
+            return transform(*inputs)
+        if is_dynamo_compiling() or _count_modes() or _is_jit_tracing():
             return dispatch(*inputs)
         needs_grad = False
         for tensor in inputs[:tensor_count]:
             if type(tensor) not in PLAIN_TYPES or tensor.is_meta or tensor.is_neg():
                 return dispatch(*inputs)
             needs_grad = needs_grad or tensor.requires_grad
-        # Forward-mode tangents aren't supported. `record` says so, where `run` would drop them.
-        if (needs_grad and _is_grad_enabled()) or forward_ad._current_level >= 0:
-            return record(*inputs)
-        return run(*inputs)
+        return record(*inputs) if needs_grad and _is_grad_enabled() else run(*inputs)
 
     return call
 

@@ -87,6 +87,12 @@ def _softmax(input: Tensor, dim: int, dtype: torch.dtype | None, log: bool) -> T
     return _forward(input, dim, dtype, log)
 
 
+def _checked_backward(p: Tensor, dp: Tensor, *options: Any) -> Tensor:
+    require_tensor("softmax backward", "the output", p)
+    require_tensor("softmax backward", "the output's gradient", dp)
+    return _backward(p, dp, *options)
+
+
 def softmax(input: Tensor, dim: int = -1, dtype: torch.dtype | None = None) -> Tensor:
     """Like `torch.softmax`. The result has `dtype`, and the input isn't rounded to it first."""
     return _softmax(input, dim, dtype, False)
@@ -101,11 +107,11 @@ def softmax_backward(
     p: Tensor, dp: Tensor, dim: int = -1, dtype: torch.dtype | None = None
 ) -> Tensor:
     """`p * (dp - sum(p * dp))`: the gradient of softmax's input. Its dtype is `dtype` or `p`'s."""
-    return _backward(p, dp, dim, dtype, False)
+    return _checked_backward(p, dp, dim, dtype, False)
 
 
 def log_softmax_backward(
     log_p: Tensor, grad: Tensor, dim: int = -1, dtype: torch.dtype | None = None
 ) -> Tensor:
     """`grad - exp(log_p) * sum(grad)`: the gradient of log-softmax's input."""
-    return _backward(log_p, grad, dim, dtype, True)
+    return _checked_backward(log_p, grad, dim, dtype, True)
