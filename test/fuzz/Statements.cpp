@@ -212,7 +212,7 @@ void Generator::storeVariables() {
 
 Sample Generator::run(int limit) {
   sample.source = kHead;
-  sample.blockBits = oneIn(5) ? between(10, 12) : between(2, 9);
+  sample.blockBits = !oneIn(5) ? between(2, 9) : oneIn(6) ? between(13, 15) : between(10, 12);
   int usualBits = sample.blockBits - among({0, 0, 1, 2});
   usualShape = shapeOf(usualBits, among({1, 1, 2, 2, 2, 3, 4}));
   makeArguments();

@@ -5,6 +5,7 @@
 #include "Generator.h"
 #include "nereid/Nereid.h"
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -40,7 +41,8 @@ std::vector<Launch> chooseLaunches(const Sample &sample, std::uint64_t seed, boo
     bool isLarge = threads >= 16 && random.oneIn(4);
     launches[0] = {threads, isLarge ? 140 * 64 / threads + 1 : period + random.below(64 / threads)};
   }
-  launches.push_back({1 << random.between(std::max(least, 6), random.oneIn(2) ? 10 : 8), period});
+  int most = least > 8 || random.oneIn(2) ? 10 : 8;
+  launches.push_back({1 << random.between(std::clamp(least, 6, 10), most), period});
   if (hasClusters && !sample.mayPoll)
     launches.push_back({random.among({2048, 2048, 2048, 4096, 4096, 8192, 16384}), 2});
   return launches;
