@@ -246,7 +246,9 @@ Expression Generator::rearrangement(DType type, const Shape &shape, int depth) {
 Expression Generator::value(DType type, const Shape &shape, int depth) {
   if (depth <= 0) {
     if (scope.variables.empty() || oneIn(2))
-      return cast(oneIn(3) ? fill(formula(shape, below(3)), shape) : load(shape, 0), type);
+      return cast(oneIn(3) ? fill(formula(shape, below(3)), shape)
+                           : load(access(shape, /*writes=*/false, 0), 0),
+                  type);
     // Most often the variable fits as it is.
     Expression chosen = scope.variables[below(scope.variables.size())];
     for (int tries = 0; tries < 4 && chosen.shape != shape; ++tries)
@@ -270,7 +272,7 @@ Expression Generator::value(DType type, const Shape &shape, int depth) {
     return where(condition, a, part(type));
   }
   case 2:
-    return cast(load(shape, depth), type);
+    return cast(load(access(shape, /*writes=*/false, depth), depth), type);
   case 3:
   case 4:
   case 5:

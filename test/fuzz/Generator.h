@@ -106,9 +106,12 @@ private:
   /// Offsets that are likely to differ from each other.
   Expression distinctOffsets(const Shape &shape);
   Access access(const Shape &shape, bool writes, int depth);
-  Expression load(const Shape &shape, int depth);
+  Expression load(const Access &source, int depth);
   Statement store(const Access &target, const Expression &source);
   Statement atomic();
+  /// Loads and stores one pattern of addresses at distances that make a barrier only just needed,
+  /// or only just not.
+  Statement slide();
 
   // Statements.cpp
   Statement assign(const Expression &target, const Expression &source);

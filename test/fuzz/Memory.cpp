@@ -119,8 +119,9 @@ static std::string maskOption(const std::optional<Expression> &mask) {
   return mask ? format(", mask={}", *mask) : "";
 }
 
-Expression Generator::load(const Shape &shape, int depth) {
-  auto [pointers, mask] = access(shape, /*writes=*/false, depth);
+Expression Generator::load(const Access &source, int depth) {
+  auto [pointers, mask] = source;
+  Shape shape = pointers.places.shape;
   Array array = sample.arrays[pointers.array];
   Expression other = literal(array.type, 0);
   std::string options = maskOption(mask);
@@ -155,6 +156,24 @@ Generator::Statement Generator::store(const Access &target, const Expression &so
                            memory[place] = values[i];
                          });
           }};
+}
+
+Generator::Statement Generator::slide() {
+  Expression pattern = oneIn(4) ? distinctOffsets(usualShape) : rowMajor(usualShape);
+  Integer count = countOf(usualShape);
+  Expression start =
+      apply(scope.scalars.back(), "*", among({1, 1, -1, int(count / 2), int(count)}));
+  auto place = [&](int argument) {
+    Expression offsets = oneIn(4) ? pattern : apply(pattern, "+", start);
+    if (oneIn(2))
+      offsets = apply(offsets, "+", among({Integer(1), count / 2, count - 1, count, -count}));
+    return Access{advance(arguments[argument], offsets), std::nullopt};
+  };
+  int argument = below(kWritten);
+  Expression loaded = load(place(argument), 0);
+  Access target = place(oneIn(4) ? 1 - argument : argument);
+  Expression source = oneIn(4) ? pattern : apply(cast(loaded, I32), "+", scope.scalars.back());
+  return store(target, cast(source, sample.arrays[target.pointers.array].type));
 }
 
 static Integer update(std::string_view name, DType type, Integer old, Integer value) {

@@ -144,6 +144,8 @@ Generator::Statement Generator::whileLoop() {
 Generator::Statement Generator::statement() {
   int choice = below(scope.depth < kMaxNesting ? 16 : 12),
       depth = between(1, 3 - (scope.depth > 0));
+  if (scope.inLoop && oneIn(5))
+    return slide();
   if (choice < 6) {
     // What a branch or a loop computes shows only through the variables around it.
     if (!scope.variables.empty() && oneIn(5) == (scope.depth == 0)) {
@@ -155,6 +157,8 @@ Generator::Statement Generator::statement() {
     return define(value(oneIn(12) ? Bool : numberType(), shape, depth));
   }
   switch (choice) {
+  case 8:
+    return slide();
   case 9:
     return atomic();
   case 10:
