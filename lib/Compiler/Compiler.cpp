@@ -1,4 +1,5 @@
 #include "nereid/Compiler/Compiler.h"
+#include "Contexts.h"
 #include "Traits.h"
 #include "nereid/Dialect/Dialect.h"
 #include "nereid/Dialect/Kernel.h"
@@ -25,24 +26,16 @@ static int sharedMemoryLimit(Target target) {
 
 namespace {
 
-/// One kernel on its way down. It has a context of its own, so compilations share nothing.
+/// One kernel on its way down.
 class Compilation {
 public:
   Compilation(const frontend::KernelSource &source, const Signature &signature)
-      : source(source), signature(signature), context(MLIRContext::Threading::DISABLED) {
-    DialectRegistry registry;
-    registry.insert<ir::NereidDialect>();
-    ir::registerUpstreamDialects(registry);
-    target::registerTranslations(registry);
-    context.appendDialectRegistry(registry);
-    context.printOpOnDiagnostic(false);
-
-    module = source.emit(context, signature);
-    kernel = *module->getOps<func::FuncOp>().begin();
-    context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
-      if (diagnostic.getSeverity() == DiagnosticSeverity::Error && firstError.empty())
-        firstError = describe(diagnostic.getLocation(), diagnostic.str());
-    });
+      : source(source), signature(signature), module(source.emit(*context, signature)),
+        kernel(*module->getOps<func::FuncOp>().begin()),
+        handler(&*context, [this](Diagnostic &diagnostic) {
+          if (diagnostic.getSeverity() == DiagnosticSeverity::Error && firstError.empty())
+            firstError = describe(diagnostic.getLocation(), diagnostic.str());
+        }) {
     if (failed(verify(*module)))
       throw Error(Error::Kind::Internal, firstError);
     recordFacts();
@@ -119,7 +112,7 @@ public:
 private:
   /// Puts what the signature knows on the function, where passes find it.
   void recordFacts() {
-    Builder builder(&context);
+    Builder builder(&*context);
     for (auto [index, argument] : llvm::enumerate(signature.arguments)) {
       if (argument.kind == ArgumentType::Kind::Constant)
         continue;
@@ -137,7 +130,7 @@ private:
   }
 
   void run(Error::Kind blame, function_ref<void(PassManager &)> build) {
-    PassManager passes(&context);
+    PassManager passes(&*context);
 #ifdef NDEBUG
     passes.enableVerifier(false);
 #endif
@@ -157,11 +150,12 @@ private:
 
   const frontend::KernelSource &source;
   const Signature &signature;
-  MLIRContext context;
+  BorrowedContext context;
   OwningOpRef<ModuleOp> module;
   func::FuncOp kernel;
   std::vector<int> passed; ///< For each argument of the function, its index in the signature.
   std::string firstError;
+  ScopedDiagnosticHandler handler;
 };
 
 } // namespace

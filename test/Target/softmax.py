@@ -4,7 +4,7 @@
 # RUN: FileCheck %s --check-prefix=PACKED --implicit-check-not=bar. < %t.ptx
 # RUN: nereid compile %s softmax 'x=*f32' 'y=*f32' n=3000 BLOCK=4096 --threads 256 > %t.ptx
 # RUN: ptxas -arch=sm_90 %t.ptx -o %t.cubin
-# RUN: FileCheck %s --check-prefix=BLOCK --implicit-check-not=ld.global \
+# RUN: FileCheck %s --check-prefix=WARPS --implicit-check-not=ld.global \
 # RUN:   --implicit-check-not=bra --implicit-check-not=div. < %t.ptx
 # RUN: nereid compile %s softmax 'x=*f32' 'y=*f32' n=131072 BLOCK=131072 --threads 4096 > %t.ptx
 # RUN: ptxas -arch=sm_90 %t.ptx -o %t.cubin
@@ -22,13 +22,13 @@ import triton.language as tl
 # PACKED: st.global.v4.b32
 
 # Two accesses are always on, the third is predicated, and the fourth is gone.
-# BLOCK-COUNT-2: {{^[^@]*}}ld.global.nc.v4.b32
-# BLOCK: @%p{{[0-9]+}} ld.global.nc.v4.b32
-# BLOCK: bar.sync
-# BLOCK: ex2.approx.f32
-# BLOCK: bar.sync
-# BLOCK: rcp.approx
-# BLOCK-NOT: rcp.approx
+# WARPS-COUNT-2: {{^[^@]*}}ld.global.nc.v4.b32
+# WARPS: @%p{{[0-9]+}} ld.global.nc.v4.b32
+# WARPS: bar.sync
+# WARPS: ex2.approx.f32
+# WARPS: bar.sync
+# WARPS: rcp.approx
+# WARPS-NOT: rcp.approx
 
 # CLUSTER: .reqnctapercluster 16
 # CLUSTER: barrier.cluster.arrive.relaxed

@@ -37,20 +37,24 @@ struct Distributor::Pieces {
     Value result = access(addresses, whole, initial);
     if (!leftovers)
       return result;
-    TypeRange types = result ? TypeRange(ValueRange(result)) : TypeRange();
-    auto branch = scf::IfOp::create(b, types, anyOf(b, leftovers), /*withElseRegion=*/bool(result));
-    OpBuilder::InsertionGuard guard(b);
+    // Narrow values cross the branch packed: unpacking them would wait for the load.
+    bool packs = result && size < 4 && width * size >= 4;
+    auto packed = [&](Value values) { return packs ? b.regroup(values, b.getI32Type()) : values; };
+    Value carried = packed(result);
+    auto branch = scf::IfOp::create(b, result ? TypeRange(ValueRange(carried)) : TypeRange(),
+                                    anyOf(b, leftovers), /*withElseRegion=*/bool(result));
     b.setInsertionPointToStart(branch.thenBlock());
     auto steps = llvm::map_to_vector(llvm::seq(lengthOf(leftovers)),
                                      [&](int64_t i) { return i % width * size; });
     Value each = b.add(forEachElement(addresses), b.integers(b.getI64Type(), steps));
     Value completed = access(each, leftovers, result);
-    if (!result)
-      return {};
-    scf::YieldOp::create(b, completed);
-    b.setInsertionPointToStart(branch.elseBlock());
-    scf::YieldOp::create(b, result);
-    return branch.getResult(0);
+    if (result) {
+      scf::YieldOp::create(b, packed(completed));
+      b.setInsertionPointToStart(branch.elseBlock());
+      scf::YieldOp::create(b, carried);
+    }
+    b.setInsertionPointAfter(branch);
+    return result ? b.regroup(branch.getResult(0), getElementTypeOrSelf(result)) : Value();
   }
 };
 
