@@ -27,11 +27,11 @@ def mixed(x, sums, small, n):
     # FROM90: mul.bf16x2
     squares = (values * values).to(tl.float32)
     # BEFORE90: red.relaxed.gpu.global.add.f32
-    # FROM90: red.relaxed.gpu.global.v4.add.f32
+    # FROM90: red.relaxed.gpu.global.add.v4.f32
     tl.atomic_add(sums + i, squares, sem="relaxed")
     # BEFORE89-NOT: e4m3
     # FROM89: cvt.rn.satfinite.e4m3x2.f32
     tl.store(small + i, squares.to(tl.float8e4nv))
     # BEFORE90: atom.relaxed.gpu.global.cas.b16
-    # FROM90: red.relaxed.gpu.global.v2.add.noftz.bf16x2
+    # FROM90: red.relaxed.gpu.global.add.noftz.v2.bf16x2
     tl.atomic_add(x + i, values, sem="relaxed")

@@ -103,15 +103,16 @@ void NVPTXLowering::addVector(ThreadAtomicOp op, const Piece &piece) {
   bool inPairs = elementBytes(element) == 2;
   Value words = regroup(assemble(piece.words), getI32Type());
   int64_t step = sm >= 90 ? lengthOf(words) : 1;
+  std::string operation = operationOf(AtomicKind::Add, element);
+  operation.insert(operation.rfind('.'), vectorOf(step));
   for (int64_t first = 0; first < lengthOf(words); first += step) {
     auto operands = llvm::map_to_vector(llvm::seq(first, first + step),
                                         [&](int64_t word) { return extract(words, word); });
     Assembly ptx(*this);
     std::string guard = ptx.guard(piece.predicate);
     std::string address = addressIn(ptx, Space::Global, add(piece.address, 4 * first));
-    ptx.emit(guard + "red.relaxed." + nameOf(op.getScope()) + ".global" + vectorOf(step) +
-             operationOf(AtomicKind::Add, element) + (inPairs ? "x2 " : " ") + address + ", " +
-             ptx.in(operands) + ";");
+    ptx.emit(guard + "red.relaxed." + nameOf(op.getScope()) + ".global" + operation +
+             (inPairs ? "x2 " : " ") + address + ", " + ptx.in(operands) + ";");
   }
 }
 
