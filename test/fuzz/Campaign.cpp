@@ -95,7 +95,7 @@ bool runCampaign(const tools::CommandLine &line, std::string_view what,
       start(ended.mapped());
   }
   std::cout << progress.passed << " " << what << " passed and " << progress.failed << " failed, in "
-            << std::chrono::ceil<std::chrono::seconds>(elapsed()).count() << " s" << std::endl;
+            << std::chrono::ceil<std::chrono::seconds>(elapsed()).count() << " s\n";
   return progress.failed == 0;
 }
 

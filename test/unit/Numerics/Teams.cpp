@@ -57,7 +57,7 @@ Catch::Generators::GeneratorWrapper<Team> teams(std::initializer_list<int> sizes
     if (threads <= 1024 || Device::cuda().info().target >= "sm_90")
       all.push_back({Stream(Device::cuda()), threads});
     else
-      std::cout << "skipped on the GPU, as it has no clusters: threads=" << threads << std::endl;
+      std::cout << "skipped on the GPU, as it has no clusters: threads=" << threads << '\n';
   }
   return Catch::Generators::from_range(all);
 }
