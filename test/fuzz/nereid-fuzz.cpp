@@ -141,10 +141,10 @@ std::string describe(const Sample &sample) {
 std::string check(std::uint64_t seed, const Settings &settings, int limit) {
   Sample sample = generate(seed, limit);
   Device device = settings.stream.device();
-  bool hasClusters = !device.isCuda() || device.info().target >= "sm_90";
   Launch current{};
   std::string wrong;
   try {
+    bool hasClusters = !device.isCuda() || device.info().target >= "sm_90";
     Kernel kernel = Module::fromSource(sample.source, "fuzzed.py").kernel("fuzzed");
     for (Launch launch : chooseLaunches(sample, seed, hasClusters))
       if (wrong.empty())
