@@ -250,37 +250,50 @@ def flip(x, dim=None):
 
 
 @nereid.jit
-def _precedes(a, b):
-    """A strict order in which NaN comes last."""
-    if a.dtype.is_floating():
-        return (a < b) | ((a == a) & (b != b))
-    return a < b
+def _to_keys(x):
+    """Integers that are ordered like `x`, with NaN last."""
+    if x.dtype.is_floating():
+        signed = x.to(tl.get_int_dtype(x.dtype.primitive_bitwidth, True), bitcast=True)
+        magnitude = signed & ((1 << (x.dtype.primitive_bitwidth - 1)) - 1)
+        return tl.where((signed < 0) & (x == x), ~magnitude, magnitude)
+    return x
 
 
 @nereid.jit
-def _merge(x, axis, bits, descending):
-    """Sorts each bitonic run of 2**bits elements. `descending` may differ from run to run."""
-    index = _indices(x, axis)
+def _from_keys(keys, dtype):
+    if dtype.is_floating():
+        lowest: tl.constexpr = -(1 << (dtype.primitive_bitwidth - 1))
+        return tl.where(keys < 0, ~keys | lowest, keys).to(dtype, bitcast=True)
+    return keys
+
+
+@nereid.jit
+def _merge(keys, axis, bits, descending):
+    """Sorts each bitonic run of 2**bits keys. `descending` may differ from run to run."""
+    # Inverting the descending runs leaves each step one direction, and so one instruction.
+    index = _indices(keys, axis)
+    inversion = tl.where(descending, ~zeros_like(keys), zeros_like(keys))
+    keys ^= inversion
     for bit in tl.static_range(bits - 1, -1, -1):
-        other = _partner(x, axis, 1 << bit)
-        keeps_greater = (index & (1 << bit) != 0) != descending
-        x = tl.where(tl.where(keeps_greater, _precedes(x, other), _precedes(other, x)), other, x)
-    return x
+        other = _partner(keys, axis, 1 << bit)
+        keys = tl.where((keys > other) != (index & (1 << bit) != 0), other, keys)
+    return keys ^ inversion
 
 
 @nereid.jit
 def bitonic_merge(x, dim=None, descending=False):
     axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
-    return _merge(x, axis, _log2(x.shape[axis]), bool(descending))
+    return _from_keys(_merge(_to_keys(x), axis, _log2(x.shape[axis]), bool(descending)), x.dtype)
 
 
 @nereid.jit
 def sort(x, dim=None, descending=False):
     axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
     index = _indices(x, axis)
+    keys = _to_keys(x)
     for bits in tl.static_range(1, _log2(x.shape[axis]) + 1):
-        x = _merge(x, axis, bits, (index & (1 << bits) != 0) != bool(descending))
-    return x
+        keys = _merge(keys, axis, bits, (index & (1 << bits) != 0) != bool(descending))
+    return _from_keys(keys, x.dtype)
 
 
 @nereid.jit
