@@ -15,5 +15,6 @@ nereid_add_layer(Transforms
   OrderAccesses.cpp
   Pipelines.cpp
   PrintAnalyses.cpp
+  RecomputeColdMasks.cpp
   Specialize.cpp
   SplitOnOverflow.cpp)

@@ -27,6 +27,7 @@ void buildThreadPipeline(OpPassManager &kernel) {
   kernel.addPass(createFoldRanges());
   kernel.addPass(createDefineArithmetic());
   kernel.addPass(createCSEPass());
+  kernel.addPass(createRecomputeColdMasks());
 }
 
 namespace {

@@ -94,6 +94,14 @@ def DefineArithmetic : KernelPass<"define-arithmetic"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
 
+def RecomputeColdMasks : KernelPass<"recompute-cold-masks"> {
+  let summary = "Computes the masks of a rarely taken branch inside it";
+  let description = [{
+    The branch that finishes a ragged row needs a predicate for each element. Computed outside it,
+    they would cost every thread its instructions and its registers.
+  }];
+}
+
 def PrintAnalyses : KernelPass<"print-analyses"> {
   let summary = "Remarks on the strides, range and origins of each op marked `show`";
 }

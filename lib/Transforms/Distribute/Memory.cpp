@@ -1,6 +1,8 @@
 // Loads, stores and atomics.
 
+#include "../Cold.h"
 #include "Distributor.h"
+#include "nereid/Analysis/Trend.h"
 #include "nereid/Dialect/ThreadOps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -20,6 +22,7 @@ struct Distributor::Pieces {
   int size;
   /// If the mask may change within a piece: the elements that are on in pieces that aren't whole.
   Value leftovers;
+  Value isRagged; ///< Whether there are any.
 
   Value toPieceOrder(Value registers) const {
     return b.pick(registers, lengthOf(registers), [&](int64_t i) { return scatterBits(i, order); });
@@ -42,7 +45,8 @@ struct Distributor::Pieces {
     auto packed = [&](Value values) { return packs ? b.regroup(values, b.getI32Type()) : values; };
     Value carried = packed(result);
     auto branch = scf::IfOp::create(b, result ? TypeRange(ValueRange(carried)) : TypeRange(),
-                                    anyOf(b, leftovers), /*withElseRegion=*/bool(result));
+                                    isRagged, /*withElseRegion=*/bool(result));
+    branch->setAttr(kColdAttr, b.getUnitAttr());
     b.setInsertionPointToStart(branch.thenBlock());
     auto steps = llvm::map_to_vector(llvm::seq(lengthOf(leftovers)),
                                      [&](int64_t i) { return i % width * size; });
@@ -71,7 +75,7 @@ Distributor::Pieces Distributor::cut(const Access &access, bool mayBeWide) {
   BitMap inner = pointers.vectorBits(
       access.size(), [&](int bit) { return mayBeWide && layout.threadBitOf(bit) == kNoBit; });
 
-  Pieces pieces{*this, {}, int64_t(1) << inner.size(), {}, {}, access.size(), {}};
+  Pieces pieces{*this, {}, int64_t(1) << inner.size(), {}, {}, access.size(), {}, {}};
   for (int bit : inner)
     pieces.order.push_back(int(llvm::find(registerBits, bit) - registerBits.begin()));
   for (int place : llvm::seq(int(registerBits.size())))
@@ -112,8 +116,14 @@ Distributor::Pieces Distributor::cut(const Access &access, bool mayBeWide) {
   pieces.whole = maskAt(0);
   if (llvm::all_of(inner, [&](int bit) { return masks.isConstantOver(bit); }))
     return pieces;
-  for (int64_t element = 1; element < pieces.width; ++element)
+  // A mask that changes only once in a piece, like `columns < width`, shows at the piece's ends.
+  Value some = pieces.whole;
+  int64_t step = trendOf(access.mask, inner, strides) == Trend::Unknown ? 1 : pieces.width - 1;
+  for (int64_t element = step; element < pieces.width; element += step) {
     pieces.whole = bitAnd(pieces.whole, maskAt(element));
+    some = bitOr(some, maskAt(element));
+  }
+  pieces.isRagged = anyOf(*this, bitXor(some, pieces.whole));
   pieces.leftovers = bitAnd(mask, bitNot(pieces.forEachElement(pieces.whole)));
   return pieces;
 }
