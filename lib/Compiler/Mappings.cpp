@@ -12,6 +12,7 @@ static constexpr int kMaxUsefulElements = 256;
 /// Past this many, it takes minutes.
 static constexpr int kMaxElements = 2048;
 static constexpr int kPackedBlockThreads = 128;
+static constexpr int kClusterBlockThreads = 256;
 
 static int floorPowerOfTwo(long long n) { return int(std::bit_floor(unsigned(std::max(n, 1LL)))); }
 
@@ -42,7 +43,7 @@ static Mapping place(const Workload &workload, int threads) {
   }
   if (threads <= kMaxBlockThreads)
     return {threads, threads};
-  return {threads, std::max(256, threads / kMaxClusterBlocks)};
+  return {threads, std::max(kClusterBlockThreads, threads / kMaxClusterBlocks)};
 }
 
 static int largestTeam(const Workload &workload) {
@@ -68,10 +69,14 @@ static int preferredTeam(const Workload &workload) {
   if (workload.target.sm == 0)
     return std::max(elements / 32, 1);
 
+  // A thread moves 64 bytes, or 32 if rows are short or several blocks are in flight at once.
   int perAccess = traits.accessBytes / traits.elementBytes;
-  // Short rows take two accesses a thread, so that neighbouring lanes still share cache lines.
-  int each = perAccess * (elements * traits.elementBytes <= 1024 ? 2 : 4);
-  each = std::max(each, std::min(8, elements / kWarpSize));
+  int rowBytes = elements * traits.elementBytes;
+  bool streamsSeveral = !traits.communicates && traits.liveBytes >= 2 * traits.elementBytes;
+  int each = std::min((rowBytes <= 512 || streamsSeveral ? 32 : 64) / traits.elementBytes,
+                      16 * perAccess);
+  // Each instruction of a team should cover whole sectors of 32 bytes.
+  each = std::min(each, std::max(elements * traits.accessBytes / 32, perAccess));
   // A long row is shared among fewer, fuller threads, which meet less often.
   int most = floorPowerOfTwo(std::min(64, 256 / traits.liveBytes));
   while (traits.communicates && each < most && elements / each > 256)
@@ -84,7 +89,16 @@ static int preferredTeam(const Workload &workload) {
 }
 
 Mapping heuristicMapping(const Workload &workload, int /*numWarps*/) {
-  return mappingForThreads(workload, std::min(preferredTeam(workload), largestTeam(workload)));
+  Mapping mapping =
+      mappingForThreads(workload, std::min(preferredTeam(workload), largestTeam(workload)));
+  // A thread block that fills a multiprocessor leaves it idle while it reduces. Several small ones
+  // take turns.
+  Mapping cluster{mapping.threads, kClusterBlockThreads};
+  bool fillsOne = workload.traits.blockElements * workload.traits.liveBytes >= 128 << 10;
+  if (workload.target.sm != 0 && fillsOne && cluster.isCluster() &&
+      objection(workload, cluster).empty())
+    return cluster;
+  return mapping;
 }
 
 std::vector<Mapping> candidateMappings(const Workload &workload, const std::vector<int> &numWarps) {
