@@ -73,8 +73,8 @@ static int preferredTeam(const Workload &workload) {
   int perAccess = traits.accessBytes / traits.elementBytes;
   int rowBytes = elements * traits.elementBytes;
   bool streamsSeveral = !traits.communicates && traits.liveBytes >= 2 * traits.elementBytes;
-  int each = std::min((rowBytes <= 512 || streamsSeveral ? 32 : 64) / traits.elementBytes,
-                      16 * perAccess);
+  int each =
+      std::min((rowBytes <= 512 || streamsSeveral ? 32 : 64) / traits.elementBytes, 16 * perAccess);
   // Each instruction of a team should cover whole sectors of 32 bytes.
   each = std::min(each, std::max(elements * traits.accessBytes / 32, perAccess));
   // A long row is shared among fewer, fuller threads, which meet less often.

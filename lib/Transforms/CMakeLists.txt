@@ -17,4 +17,5 @@ nereid_add_layer(Transforms
   PrintAnalyses.cpp
   RecomputeColdMasks.cpp
   Specialize.cpp
-  SplitOnOverflow.cpp)
+  SplitOnOverflow.cpp
+  StreamStores.cpp)

@@ -14,6 +14,7 @@ void buildSimplifyPipeline(OpPassManager &kernel) {
   kernel.addPass(createCanonicalizerPass());
   kernel.addPass(createLoopInvariantCodeMotionPass());
   kernel.addPass(createCSEPass());
+  kernel.addPass(createStreamStores());
   kernel.addPass(createSplitOnOverflow());
 }
 

@@ -41,6 +41,14 @@ def SplitOnOverflow : KernelPass<"split-on-overflow"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
 
+def StreamStores : KernelPass<"stream-stores"> {
+  let summary = "Lets the output of a gather pass the cache by";
+  let description = [{
+    A kernel that loads through loaded indices may need a row again, but never its own output. So
+    its stores without a hint get `cs`, which leaves the cache to the rows.
+  }];
+}
+
 def CheckBounds : KernelPass<"check-bounds"> {
   let summary = "Tests every access against the extent of its argument";
   let description = [{
