@@ -37,22 +37,52 @@ static void defineShift(Operation *op, const ConstantIntRanges &amounts) {
     op->setOperand(0, b.select(fits, value, b.integer(value.getType(), 0)));
 }
 
-/// Counts in 64 bits if the step after the last one may pass the end of a narrower type.
-static void defineLoop(scf::ForOp loop, const ConstantIntRanges &ends,
-                       const ConstantIntRanges &steps) {
-  bool overflows = false;
-  (void)ends.smax().sadd_ov(steps.smax() - 1, overflows);
+static void widenIndex(scf::ForOp loop) {
+  Builder b(loop);
   Value index = loop.getInductionVar();
   Type narrow = index.getType();
-  if (!overflows || narrow.isInteger(64) || loop.getUnsignedCmp())
-    return;
-  Builder b(loop);
   for (OpOperand &bound : loop->getOpOperands().take_front(3))
     bound.set(arith::ExtSIOp::create(b, b.getI64Type(), bound.get()));
   index.setType(b.getI64Type());
   b.setInsertionPointToStart(loop.getBody());
   auto truncated = arith::TruncIOp::create(b, narrow, index);
   index.replaceAllUsesExcept(truncated, truncated);
+}
+
+/// Makes a loop count its iterations, and derive its index from the count.
+static void countIterations(scf::ForOp loop) {
+  Builder b(loop);
+  Value first = loop.getLowerBound(), end = loop.getUpperBound(), step = loop.getStep();
+  Value zero = b.integer(step.getType(), 0), one = b.integer(step.getType(), 1);
+  Value runs = arith::CmpIOp::create(
+      b, loop.getUnsignedCmp() ? CmpIPredicate::ult : CmpIPredicate::slt, first, end);
+  Value last =
+      b.binary<arith::DivUIOp>(b.sub(b.sub(end, first), one), b.binary<arith::MaxUIOp>(step, one));
+  loop.setLowerBound(zero);
+  loop.setUpperBound(b.select(runs, b.add(last, one), zero));
+  loop.setStep(one);
+  loop.setUnsignedCmp(true);
+
+  b.setInsertionPointToStart(loop.getBody());
+  auto covered = arith::MulIOp::create(b, loop.getInductionVar(), step);
+  loop.getInductionVar().replaceAllUsesExcept(arith::AddIOp::create(b, first, covered), covered);
+}
+
+/// The step after the last one may pass the end of the index's type. Counting in 64 bits prevents
+/// that more cheaply than a division does, where it is enough.
+static void defineLoop(scf::ForOp loop, const ConstantIntRanges &ends,
+                       const ConstantIntRanges &steps) {
+  bool overflows = false;
+  if (loop.getUnsignedCmp())
+    (void)ends.umax().uadd_ov(steps.umax() - 1, overflows);
+  else
+    (void)ends.smax().sadd_ov(steps.smax() - 1, overflows);
+  if (!overflows)
+    return;
+  if (loop.getUnsignedCmp() || loop.getStep().getType().isInteger(64))
+    countIterations(loop);
+  else
+    widenIndex(loop);
 }
 
 namespace {

@@ -34,3 +34,15 @@ func.func @loops(%n: i32) {
   }
   return
 }
+
+// CHECK-LABEL: @wide_loop
+// CHECK: arith.divui
+// CHECK: scf.for unsigned %[[COUNT:.*]] = %c0_i64{{.*}} step %c1_i64
+// CHECK-NEXT: %[[COVERED:.*]] = arith.muli %[[COUNT]], %c1024_i64
+// CHECK-NEXT: arith.addi %arg0, %[[COVERED]]
+func.func @wide_loop(%first: i64, %end: i64) {
+  %c1024 = arith.constant 1024 : i64
+  scf.for %i = %first to %end step %c1024 : i64 {
+  }
+  return
+}

@@ -1,5 +1,6 @@
 """The language's statements and its prelude, against NumPy."""
 
+import itertools
 import math
 
 import nereid
@@ -95,26 +96,58 @@ def test_scan_over_tuples():
 
 
 @nereid.jit
-def _visit(out, start, stop, step, STEP: tl.constexpr):
-    for i in range(start, stop, step if STEP is None else STEP):
-        tl.store(out, i)
-        out += 1
+def _visit(out, start, stop, step, TYPE: tl.constexpr, STEP: tl.constexpr):
+    visits = 0
+    for i in range(tl.cast(start, TYPE), tl.cast(stop, TYPE), step if STEP is None else STEP):
+        tl.store(out + visits % 8, i)
+        visits += 1
 
 
-@pytest.mark.parametrize(
-    "bounds", [(0, 10, 3), (10, -3, -4), (5, 5, 2), (0, 9, -1), (9, 0, 2), (2**40, 2**40 - 5, -2)]
-)
+@pytest.mark.parametrize("dtype", ["int8", "int32", "uint32", "int64", "uint64"])
 @pytest.mark.parametrize("is_constexpr", [False, True])
-def test_ranges(bounds, is_constexpr):
-    out = np.full(8, -99)
-    _visit[(1,)](out, *bounds, bounds[2] if is_constexpr else None)
-    assert list(out[out != -99]) == list(range(*bounds))
+def test_ranges_visit_what_pythons_do(dtype, is_constexpr):
+    low, high = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+    ends = [low, low + 5, 9, 20, high // 2 + 3, high - 5, high]
+    for step in [3, -4, high // 2, -(high // 2)]:
+        for start, stop in itertools.product(ends, ends):
+            expected, out = list(range(start, stop, step)[:8]), np.full(8, 99, dtype)
+            if len(expected) < 8:
+                constant = step if is_constexpr else None
+                _visit[(1,)](out, start, stop, step, getattr(tl, dtype), constant)
+                assert out.tolist() == expected + [99] * (8 - len(expected)), (start, stop, step)
 
 
-def test_a_step_of_zero_gives_no_iterations():
-    out = np.full(1, -99)
-    _visit[(1,)](out, 0, 5, 0, None)
-    assert out[0] == -99
+@pytest.mark.parametrize("bounds", [(0, 9, 0), (9, 0, 0), (2, -1, -1), (-2, 1, 1), (2, -1, 1)])
+def test_a_range_may_mix_signedness_or_have_no_step(bounds):
+    @nereid.jit
+    def count(out, start, stop, step, DOWNWARD: tl.constexpr):
+        first = start.to(tl.uint64) if DOWNWARD else start
+        for _ in range(first, stop if DOWNWARD else stop.to(tl.uint64), step):
+            tl.store(out, tl.load(out) + 1)
+
+    out = np.zeros(1, np.int32)
+    count[(1,)](out, *bounds, bounds[0] > bounds[1])
+    assert out[0] == (len(range(*bounds)) if bounds[2] else 0)
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+def test_a_constant_range_may_span_its_whole_type(bits):
+    bounds = (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1, 2 ** (bits - 2))
+
+    @nereid.jit
+    def visit(out):
+        for i in range(bounds[0], bounds[1], bounds[2]):
+            tl.store(out, i)
+            out += 1
+
+    out = np.zeros(4, np.int64)
+    visit[(1,)](out)
+    assert out.tolist() == list(range(*bounds))
+
+
+def test_a_constant_step_of_64_bits_is_refused():
+    with pytest.raises(nereid.CompilationError, match="step must be below 2"):
+        _visit[(1,)](np.zeros(8), 5, 0, 0, tl.int64, -(2**63))
 
 
 def _classify(n):

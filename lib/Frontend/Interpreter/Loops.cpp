@@ -5,6 +5,7 @@
 #include "Interpreter/Interpreter.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace scf = mlir::scf;
 
@@ -101,7 +102,27 @@ private:
   SmallVector<std::pair<size_t, Unknown>> lost;
 };
 
-/// `scf.for` counts upward, so a loop with a negative step runs over the negated range.
+/// Widens a bound to 64 bits, keeping its value.
+static Tensor widen(Builder &b, const Value &bound) {
+  Type type = Builder::typeOf(bound) == DType::U64 ? DType::U64 : DType::I64;
+  return b.reshape(b.convert(bound, type), {});
+}
+
+/// How far `to` is above `from`, or else 0. The bits are those of a u64.
+static Tensor distanceUp(Builder &b, Tensor from, Tensor to) {
+  using enum Operator;
+  Tensor isAbove = b.binary(Lt, from, to);
+  // Promotion would take a negative i64 for a huge u64.
+  if (from.type != to.type)
+    isAbove = from.type == DType::I64 ? b.binary(BitOr, isAbove, b.binary(Lt, from, 0))
+                                      : b.binary(BitAnd, isAbove, b.binary(Ge, to, 0));
+  return b.select(isAbove, b.convert(b.binary(Sub, to, from), DType::I64), 0);
+}
+
+/// `scf.for` counts upward. Unless the range is known to do so too, the loop counts the distance
+/// from its start, which no bound can make overflow:
+///
+///     for i in range(9, 0, -4)    is    for d in range(0, 9, 4): i = 9 - d
 Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bounds) {
   using enum Operator;
   if (loop.targets[0]->kind != Expression::Kind::Name)
@@ -110,34 +131,42 @@ Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bo
   Type type = Builder::typeOf(bounds[0]);
   for (const Value &bound : bounds)
     type = Builder::commonType(type, Builder::typeOf(bound));
-  Type counter = type == DType::I32 || type.bits() < 32 ? DType::I32 : DType::I64;
-  auto counted = [&](const Value &bound) { return b.reshape(b.convert(bound, counter), {}); };
 
-  Tensor step = counted(bounds[2]);
-  Value isDownward = binary(Lt, bounds[2].is<Tensor>() ? step : bounds[2], 0);
-  auto oriented = [&](Tensor x) {
-    if (isDownward.is<Tensor>())
-      return b.select(isDownward, b.unary(Minus, x), x);
-    return isTrue(isDownward) ? b.unary(Minus, x) : x;
+  auto emit = [&](Tensor from, Tensor to, Tensor step, bool isUnsigned, auto indexAt) {
+    Carried carried(*this, loop);
+    auto op = b.create<scf::ForOp>(from.handle, to.handle, step.handle, carried.initial());
+    op.setUnsignedCmp(isUnsigned);
+    op.getBody()->clear();
+    b.ir.setInsertionPointToEnd(op.getBody());
+    carried.emitBody(op.getRegionIterArgs(), [&] {
+      assign(*loop.targets[0], b.convert(indexAt(Tensor{op.getInductionVar(), step.type}), type));
+    });
+    return carried.leave(op);
   };
-  Tensor start = oriented(counted(bounds[0]));
-  Tensor stop = oriented(counted(bounds[1]));
-  step = oriented(step);
-  if (bounds[2].is<Tensor>()) {
-    // A step of zero gives no iterations. Its stand-in leaves the step's divisibility as it is.
-    Tensor isStuck = b.binary(Le, step, 0);
-    stop = b.select(isStuck, start, stop);
-    step = b.select(isStuck, 1 << 30, step);
+
+  // MLIR drops a loop between constants whose difference overflows, as it may from below zero.
+  bool startsBelowZero = mlir::getConstantIntValue(b.toTensor(bounds[0]).handle).value_or(0) < 0;
+  bool isUpward = !bounds[2].is<Tensor>() && isTrue(binary(Gt, bounds[2], 0));
+  if (isUpward && !startsBelowZero && type != DType::U64) {
+    Type counter = type == DType::I32 || type.bits() < 32 ? DType::I32 : DType::I64;
+    auto counted = [&](int i) { return b.reshape(b.convert(bounds[i], counter), {}); };
+    Tensor start = counted(0), stop = counted(1);
+    return emit(start, stop, counted(2), /*isUnsigned=*/false, std::identity());
   }
 
-  Carried carried(*this, loop);
-  auto op = b.create<scf::ForOp>(start.handle, stop.handle, step.handle, carried.initial());
-  op.getBody()->clear();
-  b.ir.setInsertionPointToEnd(op.getBody());
-  carried.emitBody(op.getRegionIterArgs(), [&] {
-    assign(*loop.targets[0], b.convert(oriented({op.getInductionVar(), counter}), type));
-  });
-  return carried.leave(op);
+  // MLIR takes such a constant for a negative step even in an unsigned loop, and drops the loop.
+  if (const auto *size = bounds[2].getIf<Integer>();
+      size && (*size > INT64_MAX || *size < -INT64_MAX))
+    fail("the size of a range's step must be below 2^63");
+  Tensor start = widen(b, bounds[0]), stop = widen(b, bounds[1]), step = widen(b, bounds[2]);
+  Tensor isDownward = b.binary(Lt, step, 0), isStuck = b.binary(Eq, step, 0);
+  auto oriented = [&](Tensor x) { return b.select(isDownward, b.unary(Minus, x), x); };
+  Tensor down = distanceUp(b, stop, start), up = distanceUp(b, start, stop);
+  // A step of zero gives no iterations. Its stand-in leaves the step's divisibility as it is.
+  Tensor distance = b.select(isStuck, 0, b.select(isDownward, down, up));
+  Tensor stride = b.select(isStuck, 1 << 30, oriented(b.convert(step, DType::I64)));
+  return emit(b.convert(0, DType::I64), distance, stride, /*isUnsigned=*/type.bits() == 64,
+              [&](Tensor covered) { return b.binary(Add, start, oriented(covered)); });
 }
 
 Interpreter::Flow Interpreter::emitWhile(const Statement &loop) {
