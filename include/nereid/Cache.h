@@ -24,7 +24,7 @@ NEREID_API Options options();
 NEREID_API void configure(const Options &options);
 
 struct Entry {
-  std::string kind;        ///< "traits", "artifact" or "tuning"; "damaged" if it can't be read.
+  std::string kind;        ///< "traits", "artifact", "tuning", "refusal", or else "damaged".
   std::string description; ///< The kernel's name, and for what it was compiled or tuned.
   std::string path;
   std::uint64_t bytes = 0;

@@ -7,16 +7,34 @@
 
 namespace nereid::runtime {
 
+/// Runs the compiler for what isn't on disk. A refusal makes the runtime go on to another
+/// candidate, so it is kept too: a warm process must take the same path without compiling.
+template <typename Run>
+static auto runCompiler(std::string_view kind, const std::string &digest,
+                        const std::string &description, Run run) {
+  if (auto refusal = disk::read<Refusal>(disk::kRefusal, digest))
+    throw Error(refusal->kind, refusal->message);
+  disk::permitMiss(kind, description);
+  try {
+    return run();
+  } catch (const Error &error) {
+    if (error.kind() == Error::Kind::Resources || error.kind() == Error::Kind::Assertion)
+      disk::write(disk::kRefusal, digest, description, encode(Refusal{error.kind(), error.what()}));
+    throw;
+  }
+}
+
 static compiler::Traits readOrAnalyze(const std::string &digest,
                                       const frontend::KernelSource &source,
                                       const Signature &signature) {
   if (auto traits = disk::read<compiler::Traits>(disk::kTraits, digest))
     return *traits;
   std::string description = describe(source, signature);
-  disk::permitMiss(disk::kTraits, description);
   Elapsed elapsed;
-  ++totals.analyses;
-  compiler::Traits traits = compiler::analyze(source, signature);
+  compiler::Traits traits = runCompiler(disk::kTraits, digest, description, [&] {
+    ++totals.analyses;
+    return compiler::analyze(source, signature);
+  });
   totals.compileSeconds += elapsed.seconds();
   disk::write(disk::kTraits, digest, description, encode(traits));
   return traits;
@@ -51,9 +69,10 @@ static Compiled readOrCompile(const std::string &digest, const frontend::KernelS
     log(LogLevel::Info, "found " + description + " on disk");
     return std::move(*compiled);
   }
-  disk::permitMiss(disk::kArtifact, description);
   Elapsed elapsed;
-  Compiled compiled{compiler::compile(source, signature, mapping, target)};
+  Compiled compiled{runCompiler(disk::kArtifact, digest, description, [&] {
+    return compiler::compile(source, signature, mapping, target);
+  })};
   std::string generating = elapsed.str();
   if (backend)
     compiled.binary = backend->assemble(compiled.artifact);

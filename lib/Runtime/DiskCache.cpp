@@ -89,10 +89,7 @@ std::optional<Envelope> readFile(const std::string &path, std::uint64_t maxBytes
                                                 /*IsVolatile=*/true);
   if (!buffer)
     return std::nullopt;
-  llvm::StringRef bytes = (*buffer)->getBuffer();
-  if (!bytes.consume_front(kVersion) || !bytes.consume_front(hashOf(bytes.substr(kHashBytes))))
-    return std::nullopt;
-  std::optional<Envelope> envelope = decode<Envelope>(bytes);
+  std::optional<Envelope> envelope = unseal((*buffer)->getBuffer());
   if (!envelope || envelope->name != llvm::sys::path::filename(path))
     return std::nullopt;
   if (markUsed)
@@ -100,14 +97,14 @@ std::optional<Envelope> readFile(const std::string &path, std::uint64_t maxBytes
   return envelope;
 }
 
-std::error_code writeFile(const std::string &path, llvm::StringRef body) {
+std::error_code writeFile(const std::string &path, llvm::StringRef contents) {
   // Not `createUniqueFile`, which would replace each '%' in the folder's name.
   std::string partial = path + "." + kPartial.str() + "XXXXXX";
   int file = mkostemp(partial.data(), O_CLOEXEC);
   if (file < 0)
     return llvm::errnoAsErrorCode();
   llvm::raw_fd_ostream out(file, /*shouldClose=*/true);
-  out << kVersion << hashOf(body) << body;
+  out << contents;
   out.close();
   std::error_code error = out.error();
   out.clear_error();
@@ -137,7 +134,7 @@ std::vector<File> listFiles(const std::string &directory) {
     auto [digest, suffixes] = llvm::sys::path::filename(next->path()).split('.');
     auto [kind, rest] = suffixes.split('.');
     if (digest.size() != kDigestDigits || !llvm::all_of(digest, llvm::isHexDigit) ||
-        !llvm::is_contained({kTraits, kArtifact, kTuning}, std::string_view(kind)) ||
+        !llvm::is_contained({kTraits, kArtifact, kTuning, kRefusal}, std::string_view(kind)) ||
         !(rest.empty() || rest.starts_with(kPartial)))
       continue;
     if (auto status = next->status())
@@ -175,6 +172,18 @@ std::string nameOf(std::string_view kind, const std::string &digest) {
 
 } // namespace
 
+std::string seal(const Envelope &envelope) {
+  std::string body = encode(envelope);
+  return kVersion.str() + hashOf(body) + body;
+}
+
+std::optional<Envelope> unseal(std::string_view contents) {
+  llvm::StringRef bytes = contents;
+  if (!bytes.consume_front(kVersion) || !bytes.consume_front(hashOf(bytes.substr(kHashBytes))))
+    return std::nullopt;
+  return decode<Envelope>(bytes);
+}
+
 std::optional<std::string> readBytes(std::string_view kind, const std::string &digest) {
   cache::Options options = cache::options();
   if (!isFolderUsable(options))
@@ -190,15 +199,15 @@ void write(std::string_view kind, const std::string &digest, const std::string &
   if (options.readOnly || !isFolderUsable(options))
     return;
   std::string name = nameOf(kind, digest);
-  std::string body = encode(Envelope{name, description, std::move(record)});
+  std::string contents = seal({name, description, std::move(record)});
   std::error_code error =
       fs::create_directories(options.directory, /*IgnoreExisting=*/true, fs::owner_all);
   if (!error)
-    error = writeFile(options.directory + "/" + name, body);
+    error = writeFile(options.directory + "/" + name, contents);
   if (error)
     warnOnce(options, "can't be written (" + error.message() + ")");
   else
-    evictSometimes(options, digest, body.size());
+    evictSometimes(options, digest, contents.size());
 }
 
 void permitMiss(std::string_view kind, const std::string &description) {

@@ -14,7 +14,12 @@
 
 namespace nereid::runtime::disk {
 
-inline constexpr std::string_view kTraits = "traits", kArtifact = "artifact", kTuning = "tuning";
+inline constexpr std::string_view kTraits = "traits", kArtifact = "artifact", kTuning = "tuning",
+                                  kRefusal = "refusal";
+
+/// The contents of a file, and back. `unseal` gives nothing unless the version and the hash match.
+std::string seal(const Envelope &envelope);
+std::optional<Envelope> unseal(std::string_view contents);
 
 std::optional<std::string> readBytes(std::string_view kind, const std::string &digest);
 

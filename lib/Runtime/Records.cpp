@@ -28,7 +28,7 @@ void fields(auto &archive, Envelope &envelope) {
   auto &[name, description, record] = envelope;
   archive(name, description, record);
 }
-/// `Mapping`, `KernelParameter`, `FaultSite`, `Compiled` and `Choice`.
+/// `Mapping`, `KernelParameter`, `FaultSite`, `Compiled`, `Choice` and `Refusal`.
 void fields(auto &archive, auto &pair) {
   auto &[first, second] = pair;
   archive(first, second);
@@ -115,16 +115,21 @@ std::optional<Record> decode(std::string_view bytes) {
   Record record;
   Reader reader(bytes);
   reader(record);
+  if constexpr (std::is_same_v<Record, Choice>)
+    if (static_cast<std::size_t>(record.result.best) >= record.result.trials.size())
+      return std::nullopt;
   return reader.succeeded() ? std::optional(std::move(record)) : std::nullopt;
 }
 
 template std::string encode(const compiler::Traits &);
 template std::string encode(const Compiled &);
 template std::string encode(const Choice &);
+template std::string encode(const Refusal &);
 template std::string encode(const Envelope &);
 template std::optional<compiler::Traits> decode(std::string_view);
 template std::optional<Compiled> decode(std::string_view);
 template std::optional<Choice> decode(std::string_view);
+template std::optional<Refusal> decode(std::string_view);
 template std::optional<Envelope> decode(std::string_view);
 
 } // namespace nereid::runtime

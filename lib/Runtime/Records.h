@@ -5,6 +5,7 @@
 #define NEREID_RUNTIME_RECORDS_H
 
 #include "nereid/Compiler/Compiler.h"
+#include "nereid/Error.h"
 #include "nereid/Tuning.h"
 
 namespace nereid::runtime {
@@ -23,6 +24,12 @@ struct Choice {
   int config() const { return result.trials[result.best].config; }
 };
 
+/// Why the compiler turned a candidate down: a failed `static_assert`, or a lack of resources.
+struct Refusal {
+  Error::Kind kind;
+  std::string message;
+};
+
 /// The contents of a cache file, after its header.
 struct Envelope {
   std::string name; ///< The file's own, so that a renamed file isn't taken for another.
@@ -30,7 +37,7 @@ struct Envelope {
   std::string record;
 };
 
-/// These take the three types above and `compiler::Traits`. Decoding gives nothing for bad bytes.
+/// These take the four types above and `compiler::Traits`. Decoding gives nothing for bad bytes.
 template <typename Record>
 std::string encode(const Record &record);
 template <typename Record>

@@ -62,11 +62,9 @@ std::optional<Choice> Tuner::recall() {
 
 Choice Tuner::choose() {
   std::unique_lock lock = lockChoice();
-  if (!options || !options->fresh) {
+  if (!options || !options->fresh)
     if (std::optional<Choice> earlier = recall())
       return *earlier;
-    disk::permitMiss(disk::kTuning, description);
-  }
 
   Elapsed elapsed;
   Choice choice = tune();
@@ -109,6 +107,9 @@ Choice Tuner::tune() {
   std::vector<Extent> extents;
   if (std::string obstacle = findExtentsToSave(extents); !obstacle.empty())
     return fallBack(obstacle);
+  // Only now is it a miss: no cache holds a tuning of what can't be tuned.
+  if (!options || !options->fresh)
+    disk::permitMiss(disk::kTuning, description);
   std::optional<device::Timer> timer;
   std::optional<Snapshot> snapshot;
   try {

@@ -14,15 +14,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Starts the hidden test below in a new process, with this process's cache folder.
-pid_t startChild(const std::string &mode, Device device = Device::cpu()) {
+/// Starts a hidden test below in a new process, with this process's cache folder.
+pid_t startChild(const std::string &mode, Device device = Device::cpu(),
+                 const char *tag = "[child]") {
   std::vector<std::string> settings{"NEREID_TEST_CHILD=" + mode,
                                     "NEREID_TEST_DEVICE=" + device.str(),
                                     "NEREID_CACHE_DIR=" + cache::options().directory};
   for (char **setting = environ; *setting; ++setting)
     if (!std::string_view(*setting).starts_with("NEREID_"))
       settings.emplace_back(*setting);
-  std::vector<std::string> words{fs::read_symlink("/proc/self/exe"), "[child]", "-o", "/dev/null"};
+  std::vector<std::string> words{fs::read_symlink("/proc/self/exe"), tag, "-o", "/dev/null"};
   auto pointers = [](std::vector<std::string> &strings) {
     std::vector<char *> list(strings.size() + 1);
     std::ranges::transform(strings, list.begin(), [](std::string &text) { return text.data(); });
@@ -91,6 +92,44 @@ TEST_CASE("a process that shares a cache", "[.][child]") {
     CHECK(totals.analyses == 2);
     CHECK(totals.diskHits == 0);
   }
+}
+
+// Launches whose path leads past something that isn't compiled or isn't tuned.
+TEST_CASE("a process that meets obstacles", "[.][obstacles]") {
+  bool isShipped = std::getenv("NEREID_TEST_CHILD") == std::string("shipped");
+  cache::configure({.directory = cache::options().directory, .missIsError = isShipped});
+  Stream stream(Device::cpu());
+  Array<int> x(stream, filled(200, 0));
+  Kernel picky = kernelFrom(addSource(3, kTwoBlocks) + "    tl.static_assert(BLOCK > 32)\n");
+  picky.launch(stream, blocksOf(200), Pointer{x.data(), DType::I32}, 200);
+  CHECK(x.read() == filled(200, 3));
+  CHECK(picky.lastTuning()->whyUntuned.find("extent") != std::string::npos);
+  CHECK((counters().analyses + counters().compiles == 0) == isShipped);
+}
+
+TEST_CASE("a shipped cache serves a kernel that can't be tuned, and knows what was refused",
+          "[runtime]") {
+  OwnCache own;
+  for (const char *mode : {"cold", "shipped"})
+    CHECK(statusOf(startChild(mode, Device::cpu(), "[obstacles]")) == 0);
+}
+
+TEST_CASE("a read-only cache is left as it is, and a missing tuning is a miss", "[runtime]") {
+  OwnCache own({.readOnly = true});
+  Log log;
+  launchFreshKernel();
+  CHECK(fs::is_empty(own.folder.path));
+  CHECK(log.warnings.empty());
+
+  Stream stream(Device::cpu());
+  Array<int> x(stream, filled(200, 0));
+  int amount = freshNumber();
+  Kernel add = kernelFrom(addSource(amount, kTwoBlocks));
+  add.launch(stream, blocksOf(200), x.tensor(), 200);
+  cache::configure({.directory = own.folder.path, .readOnly = true, .missIsError = true});
+  checkError([&] { add.launch(stream, blocksOf(199), x.tensor(), 199); }, Error::Kind::File,
+             {"no tuning for add("});
+  CHECK(x.read() == filled(200, amount));
 }
 
 TEST_CASE("with a warm cache a new process compiles and tunes nothing", "[runtime]") {
