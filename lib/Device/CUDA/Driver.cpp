@@ -28,6 +28,14 @@ const char *adviceFor(Result result) {
     return "set NEREID_CHECK=1 to find an access that is out of bounds";
   case Result::SystemDriverMismatch:
     return "libcuda.so.1 doesn't match the kernel module: reboot, or reinstall the driver";
+  case Result::CompatNotSupported:
+    return "take CUDA's compat folder off the library path, or update the driver";
+  case Result::SystemNotReady:
+    return "start the driver's daemons, such as nvidia-fabricmanager";
+  case Result::DeviceUnavailable:
+    return "another process may hold the GPU: see the compute mode in nvidia-smi";
+  case Result::NoDevice:
+    return "check CUDA_VISIBLE_DEVICES, and that nvidia-smi lists the GPU";
   default:
     return nullptr;
   }

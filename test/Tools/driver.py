@@ -1,0 +1,28 @@
+# RUN: %python %s %t %fake-driver
+# A driver or a GPU that can't be used is an error that says what to do.
+import os
+import sys
+from pathlib import Path
+
+from cli import nereid
+
+os.environ["LD_LIBRARY_PATH"] = sys.argv[2]
+Path("put.py").write_text("import triton\n@triton.jit\ndef put(n): pass\n")
+run = "run put.py put n=1 --grid 1"
+
+for flaw, advice in {
+    "stub": "take the toolkit's stubs off the library path",
+    "old-driver": "supports CUDA 11.8 and Nereid needs 12.1; update it",
+    "null-function": "the driver has no cuLinkCreate; reinstall",
+    "no-device": "check CUDA_VISIBLE_DEVICES",
+    "mismatch": "cuInit failed with CUDA_ERROR_FAKE; libcuda.so.1 doesn't match the kernel module",
+    "old-gpu": "Fake is an sm_70 GPU and Nereid needs sm_80",
+    "busy": "another process may hold the GPU",
+    "no-memory": "free some of the GPU's memory",
+}.items():
+    os.environ["FLAW"] = flaw
+    nereid(f"{run} --device cuda", 1, advice)
+    nereid(f"{run} --device cpu")
+    # A GPU that the driver knows of is never silently replaced by the CPU.
+    if flaw in ("mismatch", "old-gpu", "busy", "no-memory"):
+        nereid(run, 1, advice)
