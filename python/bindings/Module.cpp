@@ -1,4 +1,5 @@
 #include "Bindings.h"
+#include "nereid/Cache.h"
 #include "nereid/Monitoring.h"
 #include "nereid/Stream.h"
 
@@ -33,6 +34,32 @@ static void bindCounters(nb::module_ &module) {
   module.def("counters", &counters, "What the runtime has done since the process began.");
 }
 
+/// `sink` gets whether a message is a warning, and its text.
+static void routeLog(nb::object sink) {
+  if (sink.is_none())
+    return setLogSink(nullptr);
+  // The runtime may drop a sink on any thread, so the reference is never given back.
+  setLogSink([sink = sink.release()](LogLevel level, std::string_view message) {
+    nb::gil_scoped_acquire lock;
+    try {
+      sink(level == LogLevel::Warning, nb::bytes(message.data(), message.size()));
+    } catch (nb::python_error &error) {
+      error.discard_as_unraisable(sink);
+    }
+  });
+}
+
+static void bindSettings(nb::module_ &module) {
+  nb::class_<cache::Options>(module, "CacheOptions")
+      .def_rw("directory", &cache::Options::directory)
+      .def_rw("max_bytes", &cache::Options::maxBytes)
+      .def_rw("read_only", &cache::Options::readOnly)
+      .def_rw("miss_is_error", &cache::Options::missIsError);
+  module.def("cache_options", &cache::options);
+  module.def("configure_cache", &cache::configure);
+  module.def("route_log", &routeLog, nb::arg().none());
+}
+
 NB_MODULE(_core, module) {
   // Kernels are usually globals, which outlive the interpreter's last collection.
   nb::set_leak_warnings(false);
@@ -40,6 +67,7 @@ NB_MODULE(_core, module) {
   bindErrors();
   bindDevices(module);
   bindCounters(module);
+  bindSettings(module);
   bindArguments(module);
   bindKernels(module);
   bindGuards(module);

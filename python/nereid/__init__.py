@@ -7,6 +7,7 @@ import nereid.language as tl
 from . import compiler, language, runtime, testing
 from ._core import counters, version
 from ._replace import replace_triton
+from ._settings import configure_cache, set_logger
 from .errors import (
     ArgumentError,
     CompilationError,
@@ -54,6 +55,7 @@ __all__ = [
     "autotune",
     "cdiv",
     "compiler",
+    "configure_cache",
     "constexpr_function",
     "counters",
     "heuristics",
@@ -63,5 +65,6 @@ __all__ = [
     "reinterpret",
     "replace_triton",
     "runtime",
+    "set_logger",
     "testing",
 ]

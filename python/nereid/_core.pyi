@@ -25,6 +25,16 @@ class Counters:
 
 def counters() -> Counters: ...
 
+class CacheOptions:
+    directory: str
+    max_bytes: int
+    read_only: bool
+    miss_is_error: bool
+
+def cache_options() -> CacheOptions: ...
+def configure_cache(options: CacheOptions, /) -> None: ...
+def route_log(sink: Callable[[bool, bytes], object] | None, /) -> None: ...
+
 class Constant:
     @staticmethod
     def scalar(value: bool | int | float | None, /) -> Constant: ...

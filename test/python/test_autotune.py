@@ -114,6 +114,29 @@ def test_pruning(increment, pruning):
     assert {config.kwargs["BLOCK"] for config in kernel.configs_timings} == {64}
 
 
+@pytest.mark.parametrize("edits", [False, True])
+def test_pruning_may_make_or_edit_configs(increment, edits):
+    def prune(given, named, **_):
+        if not edits:
+            return [nereid.Config({"BLOCK": named["n"] // 4})]
+        given[0].kwargs["BLOCK"] = named["n"] // 4
+        return given[:1]
+
+    kernel = nereid.autotune(configs(), ["n"], {"early_config_prune": prune})(increment)
+    for n in (32, 128, 32, 8):
+        x = np.zeros(n)
+        kernel[grid](x, n)
+        assert (x == 1).all() and kernel.best_config.kwargs["BLOCK"] == n // 4
+    assert kernel.configs == configs()
+
+
+def test_pruning_that_never_settles_is_refused(increment):
+    blocks = (2**i for i in itertools.count())
+    pruning = {"early_config_prune": lambda *_: [nereid.Config({"BLOCK": next(blocks)})]}
+    with pytest.raises(ValueError, match="other configs for the same arguments"):
+        check(nereid.autotune(configs(), [], pruning)(increment))
+
+
 def test_a_config_that_fails_a_static_assert_is_skipped(increment):
     kernel = nereid.autotune([nereid.Config({"BLOCK": 1024}), *configs()], key=[])(increment)
     check(kernel)

@@ -198,6 +198,28 @@ def test_functions_as_defaults_and_on_constexprs():
     assert steps(8) == 3 and result_of(kernel) == 6
 
 
+def test_constexpr_as_a_decorator():
+    @tl.constexpr
+    def halvings(n):
+        return 0 if n < 0 else 1 + halvings(n // 2 - 1)
+
+    @nereid.jit
+    def kernel(out):
+        tl.static_assert(halvings(20) == 4)
+        tl.store(out, halvings(20))
+
+    assert halvings(20) == 4 and result_of(kernel) == 4
+
+
+def test_a_file_that_changed_after_its_import_is_refused(tmp_path):
+    path, scope = tmp_path / "changing.py", {"nereid": nereid}
+    path.write_text("def make():\n    @nereid.jit\n    def first(): pass\n")
+    exec(compile(path.read_text(), path, "exec"), scope)
+    path.write_text(path.read_text().replace("first", "second"))
+    with pytest.raises(ValueError, match="has changed since first"):
+        scope["make"]()
+
+
 def test_recursion_on_constexprs():
     @nereid.jit
     def factorial(N: tl.constexpr):

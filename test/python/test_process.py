@@ -62,6 +62,34 @@ def test_replace_triton_hides_an_installed_triton(run_python, tmp_path):
     assert printed.split() == ["False", "True", "None"]
 
 
+def test_a_service_ships_its_cache_and_routes_the_log(run_python, tmp_path):
+    service = """
+        import logging, sys
+        import nereid, nereid.language as tl, numpy as np
+
+        logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(name)s %(message)s")
+        nereid.set_logger(logging.getLogger("mine"))
+        shipped = sys.argv[2] == "shipped"
+        nereid.configure_cache(sys.argv[1], read_only=shipped, miss_is_error=shipped)
+
+        @nereid.autotune([nereid.Config({"N": n}) for n in (1, 2)], key=[])
+        @nereid.jit
+        def put(x, N: tl.constexpr):
+            tl.store(x, N)
+
+        put[(1,)](np.zeros(1))
+        if shipped:
+            try:
+                put[(1,)](np.zeros(1, np.int8))
+            except nereid.FileError as error:
+                print(error)
+    """
+    assert "mine tuned put(*f64" in run_python(service, tmp_path / "cache", "cold")
+    printed = run_python(service, tmp_path / "cache", "shipped")
+    assert "mine found the tuning" in printed and "mine compiled" not in printed
+    assert "for put(*i8, " in printed and "a miss is set to be an error" in printed
+
+
 def test_usage_errors(tmp_path):
     def status(*words):
         command = [sys.executable, "-m", "nereid", *words]

@@ -26,6 +26,11 @@ def range(
 
 
 @builtin
+def condition(arg1: Value, disable_licm: bool = False) -> tensor:
+    """The condition of a `while` loop. The option is ignored."""
+
+
+@builtin
 def static_range(arg1: int, arg2: int | None = None, step: int | None = None) -> Iterator[int]:
     """A loop that is unrolled, so that its variable is a constexpr."""
 

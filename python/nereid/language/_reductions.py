@@ -93,6 +93,11 @@ def sort(x: Value, dim: int | None = None, descending: bool = False) -> tensor:
 
 
 @builtin
+def bitonic_merge(x: Value, dim: int | None = None, descending: bool = False) -> tensor:
+    """Sorts values that rise and then fall along `dim`."""
+
+
+@builtin
 def topk(x: Value, k: int, dim: int | None = None) -> tensor:
     """The `k` largest values, in descending order."""
 

@@ -154,7 +154,17 @@ def _both_ways(operation: Callable[..., Any]) -> tuple[Callable[..., Any], Calla
 
 
 class constexpr:
-    """Annotates a parameter whose value is compiled in, or wraps a global that kernels read."""
+    """Annotates a parameter whose value is compiled in, or wraps a global that kernels read.
+
+    On a `def` it is `constexpr_function`.
+    """
+
+    def __new__(cls, value: object = None) -> Any:
+        if isinstance(value, FunctionType) and value.__name__ != "<lambda>" and not path_of(value):
+            from ..runtime.jit import constexpr_function
+
+            return constexpr_function(value)
+        return super().__new__(cls)
 
     def __init__(self, value: object) -> None:
         self.value = _unwrap(value)

@@ -18,11 +18,11 @@ from ._memory import (
 )
 from ._program import (
     program_id, num_programs, range, static_range, multiple_of, max_contiguous, max_constancy,
-    assume, static_assert, static_print, device_assert, device_print,
+    assume, condition, static_assert, static_print, device_assert, device_print,
 )
 from ._reductions import (
     sum, max, min, argmax, argmin, xor_sum, reduce_or, reduce, associative_scan, cumsum, cumprod,
-    sort, topk, histogram, softmax,
+    sort, bitonic_merge, topk, histogram, softmax,
 )
 from ._tensor import (
     tensor,
@@ -46,18 +46,19 @@ TRITON_MAX_TENSOR_NUMEL = 1 << 20
 __all__ = [
     "PropagateNan", "TRITON_MAX_TENSOR_NUMEL", "abs", "add", "advance", "arange", "argmax",
     "argmin", "associative_scan", "assume", "atomic_add", "atomic_and", "atomic_cas", "atomic_max",
-    "atomic_min", "atomic_or", "atomic_xchg", "atomic_xor", "bfloat16", "broadcast", "broadcast_to",
-    "cast", "cat", "cdiv", "ceil", "clamp", "const", "constexpr", "cos", "cumprod", "cumsum",
-    "debug_barrier", "device_assert", "device_print", "div_rn", "dot", "dot_scaled", "dtype", "erf",
-    "exp", "exp2", "expand_dims", "fdiv", "flip", "float16", "float32", "float64", "float8e4b15",
-    "float8e4b8", "float8e4nv", "float8e5", "float8e5b16", "floor", "fma", "full", "gather",
-    "histogram", "inline_asm_elementwise", "int1", "int16", "int32", "int64", "int8", "interleave",
-    "join", "load", "log", "log2", "make_block_ptr", "make_tensor_descriptor", "max",
-    "max_constancy", "max_contiguous", "maximum", "min", "minimum", "mul", "multiple_of",
-    "num_programs", "pair_uniform_to_normal", "permute", "philox", "philox_impl", "pointer_type",
-    "program_id", "rand", "rand4x", "randint", "randint4x", "randn", "randn4x", "range", "ravel",
-    "reduce", "reduce_or", "reshape", "rsqrt", "sigmoid", "sin", "softmax", "sort", "split", "sqrt",
-    "sqrt_rn", "static_assert", "static_print", "static_range", "store", "sub", "sum", "swizzle2d",
-    "tensor", "topk", "trans", "uint16", "uint32", "uint64", "uint8", "uint_to_uniform_float",
-    "umulhi", "view", "void", "where", "xor_sum", "zeros", "zeros_like",
+    "atomic_min", "atomic_or", "atomic_xchg", "atomic_xor", "bfloat16", "bitonic_merge",
+    "broadcast", "broadcast_to", "cast", "cat", "cdiv", "ceil", "clamp", "condition", "const",
+    "constexpr", "cos", "cumprod", "cumsum", "debug_barrier", "device_assert", "device_print",
+    "div_rn", "dot", "dot_scaled", "dtype", "erf", "exp", "exp2", "expand_dims", "fdiv", "flip",
+    "float16", "float32", "float64", "float8e4b15", "float8e4b8", "float8e4nv", "float8e5",
+    "float8e5b16", "floor", "fma", "full", "gather", "histogram", "inline_asm_elementwise", "int1",
+    "int16", "int32", "int64", "int8", "interleave", "join", "load", "log", "log2",
+    "make_block_ptr", "make_tensor_descriptor", "max", "max_constancy", "max_contiguous", "maximum",
+    "min", "minimum", "mul", "multiple_of", "num_programs", "pair_uniform_to_normal", "permute",
+    "philox", "philox_impl", "pointer_type", "program_id", "rand", "rand4x", "randint", "randint4x",
+    "randn", "randn4x", "range", "ravel", "reduce", "reduce_or", "reshape", "rsqrt", "sigmoid",
+    "sin", "softmax", "sort", "split", "sqrt", "sqrt_rn", "static_assert", "static_print",
+    "static_range", "store", "sub", "sum", "swizzle2d", "tensor", "topk", "trans", "uint16",
+    "uint32", "uint64", "uint8", "uint_to_uniform_float", "umulhi", "view", "void", "where",
+    "xor_sum", "zeros", "zeros_like",
 ]

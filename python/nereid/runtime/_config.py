@@ -34,6 +34,11 @@ class Config:
         options = ("num_warps", "num_ctas", "num_stages", "maxnreg", "ir_override")
         return self.kwargs | {o: getattr(self, o) for o in options if getattr(self, o) is not None}
 
+    def __copy__(self) -> Config:
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), kwargs=dict(self.kwargs))
+        return copy
+
     def __str__(self) -> str:
         text = ", ".join(f"{name}: {value}" for name, value in self.all_kwargs().items())
         return f"{text}, mapping: {self.mapping}" if self.mapping else text

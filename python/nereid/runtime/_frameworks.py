@@ -5,6 +5,7 @@ No framework is imported unless the program has done so.
 """
 
 import sys
+from contextlib import nullcontext
 from typing import Any
 
 from .. import _core
@@ -25,6 +26,15 @@ def _current_stream(tensor: object, index: int) -> int:
     return 0
 
 
+def _on_its_device(tensor: object, index: int) -> Any:
+    """An export concerns the current device: PyTorch refuses a tensor that is on another."""
+    if _is_from("torch", "Tensor", tensor):
+        return sys.modules["torch"].cuda.device(index)
+    if _is_from("cupy", "ndarray", tensor):
+        return sys.modules["cupy"].cuda.Device(index)
+    return nullcontext()
+
+
 def export(tensor: Any) -> tuple[object, int]:
     """A DLPack capsule that views the tensor, and the stream on which to use it."""
     device_type, index = tensor.__dlpack_device__()
@@ -35,10 +45,11 @@ def export(tensor: Any) -> tuple[object, int]:
         options["stream"] = stream or _LEGACY_DEFAULT_STREAM
     if _is_from("torch", "Tensor", tensor):
         tensor = tensor.detach()
-    try:
-        return tensor.__dlpack__(max_version=(1, 0), copy=False, **options), stream
-    except TypeError:  # The protocol before DLPack 1.0.
-        return tensor.__dlpack__(**options), stream
+    with _on_its_device(tensor, index) if options else nullcontext():
+        try:
+            return tensor.__dlpack__(max_version=(1, 0), copy=False, **options), stream
+        except TypeError:  # The protocol before DLPack 1.0.
+            return tensor.__dlpack__(**options), stream
 
 
 def default_stream() -> tuple[str, int]:

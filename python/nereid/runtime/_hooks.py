@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 from ..errors import ArgumentError, InvalidValueError
@@ -19,16 +20,27 @@ def apply_rules(rules: Rules, values: Values) -> Values:
     return {name: values[name] for name in rules}
 
 
+class NewConfigs(Exception):
+    """Pruning has made configs that the launcher doesn't have, so the launch must start again."""
+
+    def __init__(self, configs: list[Config]) -> None:
+        self.configs = configs
+
+
 class Hooks:
+    """`configs` are the user's, followed by those that earlier pruning has `made`."""
+
     def __init__(
         self,
-        configs: list[Config],
+        given: list[Config],
+        made: list[Config],
         rules: Rules,
         prune_by: dict[str, Any],
         pre_hook: Callable[..., object] | None,
         post_hook: Callable[..., object] | None,
     ) -> None:
-        self.configs, self.rules, self.prune_by = configs, rules, prune_by
+        self.given, self.configs = given, given + made
+        self.rules, self.prune_by = rules, prune_by
         self.pre_hook, self.post_hook = pre_hook, post_hook
 
     def are_needed(self) -> bool:
@@ -39,13 +51,14 @@ class Hooks:
         return apply_rules(self.rules, values)
 
     def pruned_configs(self, named: Values, keywords: Values) -> list[Config]:
-        configs = self.configs
+        configs = self.given
         if prune_early := self.prune_by.get("early_config_prune"):
-            configs = list(prune_early(list(configs), named, **keywords) or ())
+            # It gets copies, so that a config which it edits is a new one.
+            configs = list(prune_early([copy(c) for c in configs], named, **keywords) or ())
         if model := self.prune_by.get("perf_model"):
             keep = self.prune_by.get("top_k", 1.0)
             if isinstance(keep, float) and keep <= 1:
-                keep = max(int(len(self.configs) * keep), 1)
+                keep = max(int(len(self.given) * keep), 1)
             if not isinstance(keep, int):
                 raise ArgumentError(f"top_k must be an int, or a float up to 1.0, not {keep!r}")
             configs = sorted(configs, key=lambda c: model(**named, **keywords, **c.all_kwargs()))
@@ -57,9 +70,8 @@ class Hooks:
     def prune(self, given: Values, positional_count: int) -> list[int]:
         items = list(given.items())
         kept = self.pruned_configs(dict(items[:positional_count]), dict(items[positional_count:]))
-        for config in kept:
-            if config not in self.configs:
-                raise InvalidValueError(f"early_config_prune made a config of its own: {config}")
+        if new := [config for config in kept if config not in self.configs]:
+            raise NewConfigs(new)
         return [index for index, config in enumerate(self.configs) if config in kept]
 
     def before_trial(self, values: Values) -> None:

@@ -86,11 +86,14 @@ class LaunchedInterface(KernelInterface):
     def _make_launcher(self) -> _core.Launcher:
         raise NotImplementedError
 
+    def _can_launch_directly(self) -> bool:
+        return not self._jit.pre_run_hooks
+
     def _current_launcher(self) -> _core.Launcher:
         with self._lock:
             if self._launcher is None or not self._launcher.guards.hold():
                 self._launcher = self._make_launcher()
-                is_direct = not self._jit.pre_run_hooks
+                is_direct = self._can_launch_directly()
                 self._launch = self._launcher.launch_if_current if is_direct else self._relaunch
             return self._launcher
 
@@ -98,4 +101,7 @@ class LaunchedInterface(KernelInterface):
         """The slow way: for the first launch, after a guard has failed, and with hooks to call."""
         for hook in self._jit.pre_run_hooks:
             hook(*args, **kwargs)
+        return self._run(grid, args, kwargs)
+
+    def _run(self, grid: Grid, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return self._current_launcher().launch(grid, *args, **kwargs)

@@ -60,6 +60,10 @@ class Source:
         definition = next((n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef)), None)
         if definition is None or fn.__name__ == "<lambda>":
             raise InvalidValueError("@jit needs a function that is written with `def`")
+        if definition.name != fn.__code__.co_name:
+            raise InvalidValueError(
+                f"{self.file} has changed since {fn.__name__} was compiled: import it again"
+            )
 
         for statement in definition.body:
             self.mentions.add(statement)

@@ -10,7 +10,7 @@ from .. import _core
 from ..errors import ArgumentError, InvalidValueError
 from ._captures import Captures
 from ._config import Config
-from ._hooks import Hooks, Rules, Values, apply_rules
+from ._hooks import Hooks, NewConfigs, Rules, Values, apply_rules
 from ._interface import IGNORED_OPTIONS, Grid, KernelInterface, LaunchedInterface
 
 __all__ = ["Autotuner", "Config", "Heuristics", "autotune", "heuristics"]
@@ -74,11 +74,30 @@ class Autotuner(LaunchedInterface):
         if fn is not self._jit:
             raise InvalidValueError(f"{self.__name__}() has more than one @autotune")
         self._hook_options = rules, prune_configs_by or {}, pre_hook, post_hook
-        self._hooks = Hooks(self.configs, *self._hook_options)
+        self._made: list[Config] = []
+        self._hooks = Hooks(self.configs, [], *self._hook_options)
+
+    def _can_launch_directly(self) -> bool:
+        return super()._can_launch_directly() and "early_config_prune" not in self._hooks.prune_by
+
+    def _run(self, grid: Grid, args: tuple[Any, ...], kwargs: Values) -> Any:
+        try:
+            return super()._run(grid, args, kwargs)
+        except NewConfigs as new:
+            with self._lock:
+                self._made += [c for c in dict.fromkeys(new.configs) if c not in self._made]
+        try:
+            return super()._run(grid, args, kwargs)
+        except NewConfigs:
+            raise InvalidValueError(
+                f"{self.__name__}(): early_config_prune made other configs for the same arguments"
+            ) from None
 
     def _make_launcher(self) -> _core.Launcher:
         captures = Captures()
-        configs = captures.guards.elements(captures.guards.item(vars(self), "configs", ()))
+        given = captures.guards.elements(captures.guards.item(vars(self), "configs", ()))
+        self._hooks = Hooks(given, captures.guards.elements(self._made), *self._hook_options)
+        configs = self._hooks.configs
 
         def constants(config: Config) -> dict[str, _core.Constant]:
             return {
@@ -92,7 +111,6 @@ class Autotuner(LaunchedInterface):
             [name for name in self.keys if name in self.arg_names],  # Triton ignores others.
             self.reset_to_zero,
         )
-        self._hooks = Hooks(configs, *self._hook_options)
         hooks = self._hooks if self._hooks.are_needed() else None
         values = [config.all_kwargs() for config in configs]
         return _core.Launcher(
