@@ -5,6 +5,7 @@ project(Nereid VERSION 0.1.0 LANGUAGES C CXX)
 
 option(NEREID_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 option(NEREID_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
+option(NEREID_BUILD_SANITIZED "Add the target `sanitized`: tests and fuzzers under sanitizers" OFF)
 
 include(StaticLLVM)
 include(Layers)

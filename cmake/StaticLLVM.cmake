@@ -43,6 +43,6 @@ add_library(nereid_llvm INTERFACE)
 target_include_directories(nereid_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 # lld resolves symbols between archives in any order.
 target_link_options(nereid_llvm INTERFACE
-  -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+  -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld LINKER:--gc-sections,--as-needed)
 target_link_libraries(nereid_llvm INTERFACE
   ${archives} ZLIB::ZLIB zstd::libzstd_shared Threads::Threads ${CMAKE_DL_LIBS})
