@@ -11,8 +11,10 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
@@ -100,6 +102,26 @@ static Error optimize(Module &module, TargetMachine &machine, StringRef pipeline
   return Error::success();
 }
 
+namespace {
+/// Two passes of the NVPTX back end compare each integer sum with those before it, which takes
+/// minutes in a kernel with thousands. Such a kernel goes without them.
+class QuadraticPassGate : public OptPassGate {
+public:
+  explicit QuadraticPassGate(Function &kernel)
+      : sums(count_if(instructions(kernel),
+                      [](Instruction &i) { return i.getOpcode() == Instruction::Add; })) {}
+
+  bool isEnabled() const override { return sums > kMaxSums; }
+  bool shouldRunPass(StringRef name, StringRef) const override {
+    return name != "slsr" && name != "nary-reassociate";
+  }
+
+private:
+  static constexpr int64_t kMaxSums = 400;
+  int64_t sums;
+};
+} // namespace
+
 static std::string emit(Module &module, TargetMachine &machine, CodeGenFileType type) {
   SmallString<0> bytes;
   raw_svector_ostream os(bytes);
@@ -143,6 +165,8 @@ Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, O
   if (Error error = optimize(*module, *machine, (inlining + kSimplify).str()))
     return error;
 
+  QuadraticPassGate gate(kernel);
+  context.setOptPassGate(gate);
   Code code{{}, kernel.getName().str(), target.host ? makeResumable(kernel) : 0};
   if (output == Output::LLVM)
     raw_string_ostream(code.bytes) << *module;
