@@ -2,7 +2,8 @@
 
 #include "Dispatcher.h"
 
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
 
 namespace nereid {
 
@@ -12,12 +13,32 @@ struct Module::State {
   std::map<std::string, Kernel, std::less<>> kernels;
 };
 
+/// Stops well past the front end's limit on a source, so that a huge file or an endless stream is
+/// refused there without filling the memory first.
+static llvm::Expected<std::string> readSource(const std::string &path) {
+  namespace fs = llvm::sys::fs;
+  constexpr std::size_t kEnoughBytes = 16 << 20;
+  llvm::Expected<fs::file_t> file = fs::openNativeFileForRead(path);
+  if (!file)
+    return file.takeError();
+  llvm::scope_exit close([&] { std::ignore = fs::closeFile(*file); });
+  std::string text;
+  for (std::array<char, 1 << 14> chunk{}; text.size() < kEnoughBytes;) {
+    llvm::Expected<std::size_t> count = fs::readNativeFile(*file, chunk);
+    if (!count)
+      return count.takeError();
+    if (*count == 0)
+      break;
+    text.append(chunk.data(), *count);
+  }
+  return text;
+}
+
 Module Module::fromFile(const std::string &path) {
-  auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                            /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
-  if (!buffer)
-    throw Error(Error::Kind::File, "can't read " + path + ": " + buffer.getError().message());
-  return fromSource((*buffer)->getBuffer().str(), path);
+  llvm::Expected<std::string> text = readSource(path);
+  if (!text)
+    throw Error(Error::Kind::File, "can't read " + path + ": " + llvm::toString(text.takeError()));
+  return fromSource(std::move(*text), path);
 }
 
 Module Module::fromSource(std::string text, const std::string &fileName) {

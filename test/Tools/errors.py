@@ -47,3 +47,5 @@ for line, message in [
     (f"run {copy} n=4 --grid 1 --save n=n.npy", "isn't an array"),
 ]:
     nereid(line, 1, message)
+
+nereid("compile /dev/zero k", 1, "exceeds the limit of 4194304 bytes of source")
