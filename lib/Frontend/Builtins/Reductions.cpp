@@ -4,6 +4,8 @@
 #include "Emit/Builder.h"
 #include "nereid/Dialect/BlockOps.h"
 
+#include "mlir/IR/Iterators.h"
+
 namespace nereid::frontend {
 
 /// The first argument: one tensor, or a tuple of tensors of one shape.
@@ -38,6 +40,13 @@ static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sour
   Value given = itemsOf(result) ? result : makeTuple(result);
   if (!haveSameType(given, wanted))
     fail("the combiner must return what it combines, " + wanted.str() + ", not " + given.str());
+  builder.create<ir::YieldOp>(handlesOf(tensorsOf(given)));
+  // A helper may have made a block only to ask for its type.
+  region.getParentOp()->walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>(
+      [&](mlir::Operation *op) {
+        if (op != region.getParentOp() && mlir::isOpTriviallyDead(op))
+          op->erase();
+      });
   mlir::WalkResult walk = body->walk([](mlir::Operation *op) {
     bool makesBlock = llvm::any_of(op->getResultTypes(), llvm::IsaPred<mlir::TensorType>);
     return makesBlock || !mlir::isMemoryEffectFree(op) ? mlir::WalkResult::interrupt()
@@ -45,7 +54,6 @@ static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sour
   });
   if (walk.wasInterrupted())
     fail("a combiner must work on scalars alone, and can't access memory, print or assert");
-  builder.create<ir::YieldOp>(handlesOf(tensorsOf(given)));
 }
 
 /// The results in the form of the first argument.

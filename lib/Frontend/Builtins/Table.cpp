@@ -96,7 +96,8 @@ std::optional<Value> findMember(Module module, StringRef name) {
   llvm::SmallString<64> path({module.prefix, module.prefix.empty() ? "" : ".", name});
   if (auto found = table().members.find(path); found != table().members.end())
     return found->second;
-  if (module.prefix == "tl" && !name.starts_with("_")) {
+  // Sorting code that was adapted from Triton's commonly imports `_log2` from it.
+  if (module.prefix == "tl" && (!name.starts_with("_") || name == "_log2")) {
     std::optional<Value> function = prelude().lookup(name);
     return function && function->is<const Definition *>() ? function : std::nullopt;
   }

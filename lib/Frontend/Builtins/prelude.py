@@ -303,7 +303,8 @@ def topk(x, k, dim=None):
     groups: tl.constexpr = (*x.shape[:axis], x.shape[axis] // k, k, *x.shape[axis + 1 :])
     ordered = _bits(sort(x, axis, descending=True)).reshape(groups)
     first = tl.where(_indices(ordered, axis) == 0, ordered, zeros_like(ordered))
-    return reduce_or(first, axis).to(x.dtype, bitcast=True)
+    top = reduce_or(first, axis).to(x.dtype, bitcast=True)
+    return top if k == x.shape[axis] else _comparand(top)
 
 
 # Random numbers: Philox 4x32 and 4x64 (Salmon et al., "Parallel random numbers: as easy as 1, 2,
