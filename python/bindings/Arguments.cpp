@@ -3,6 +3,8 @@
 #include "nereid/Error.h"
 
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -15,6 +17,12 @@ constinit Imported simplify("nereid.runtime._arguments", "simplify");
 struct Reinterpreted {
   nb::object base;
   DType type;
+};
+
+/// Memory that DLPack doesn't describe. Any tensor beside it, or None, tells the device and stream.
+struct Address {
+  Pointer pointer;
+  nb::object neighbor;
 };
 
 Argument integerArgument(PyObject *integer) {
@@ -59,6 +67,13 @@ Argument reinterpret(const Reinterpreted &wrapper, TensorReader &tensors) {
   return Tensor(base->data(), wrapper.type, base->device(), {elements});
 }
 
+Argument locate(const Address &address, TensorReader &tensors) {
+  std::optional<Tensor> neighbor = tensors.read(address.neighbor);
+  if (neighbor && neighbor->device() != tensors.stream().device())
+    throw Error(Error::Kind::Value, "it is on another device than the arguments before it");
+  return address.pointer;
+}
+
 } // namespace
 
 Argument toArgument(nb::handle value, bool isConstexpr, TensorReader &tensors) {
@@ -70,6 +85,8 @@ Argument toArgument(nb::handle value, bool isConstexpr, TensorReader &tensors) {
     return nb::cast<Argument>(value);
   if (nb::isinstance<Reinterpreted>(value))
     return reinterpret(nb::cast<const Reinterpreted &>(value), tensors);
+  if (nb::isinstance<Address>(value))
+    return locate(nb::cast<const Address &>(value), tensors);
   nb::object simpler = simplify.get()(value, isConstexpr);
   if (simpler.is(Py_NotImplemented))
     throw Error(Error::Kind::Type,
@@ -106,6 +123,19 @@ void bindArguments(nb::module_ &module) {
              new (self) Reinterpreted{std::move(base), dtypeNamed(type)};
            })
       .def_ro("base", &Reinterpreted::base);
+
+  using Bounds = std::optional<std::pair<std::uintptr_t, std::uintptr_t>>;
+  nb::class_<Address>(module, "Address")
+      .def(
+          "__init__",
+          [](Address *self, std::uintptr_t address, const std::string &type, Bounds bounds,
+             nb::object neighbor) {
+            Extent extent = bounds ? Extent{bounds->first, bounds->second} : Extent::unknown();
+            new (self) Address{{std::bit_cast<const void *>(address), dtypeNamed(type), extent},
+                               std::move(neighbor)};
+          },
+          nb::arg("address"), nb::arg("dtype"), nb::arg("extent").none(),
+          nb::arg("neighbor").none());
 }
 
 } // namespace nereid::python

@@ -64,6 +64,11 @@ class Reinterpreted:
     base: Any
     def __init__(self, base: object, dtype: str, /) -> None: ...
 
+class Address:
+    def __init__(
+        self, address: int, dtype: str, extent: tuple[int, int] | None, neighbor: object
+    ) -> None: ...
+
 class Level(Enum):
     block = 0
     layout = 1

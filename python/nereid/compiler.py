@@ -76,7 +76,7 @@ class CompiledKernel(_core.CompiledKernel):
 
     def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]:
         """Launches the kernel that this was compiled from, with a team of the same size."""
-        launch = self._kernel[grid]
+        launch = self._kernel._jit[grid]
         team = {} if "threads" in self._kernel.arg_names else {"threads": self.threads}
         return lambda *args, **kwargs: launch(*args, **team, **kwargs)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from enum import Enum
 from functools import lru_cache
 from typing import Any
@@ -30,7 +31,26 @@ def simplify(value: Any, is_constexpr: bool) -> object:
         return number
     if is_constexpr or isinstance(value, tuple):
         return _core.Argument(Captures().constant(value))
+    if hasattr(value, "data_ptr") and (name := short_dtype_name(getattr(value, "dtype", None))):
+        return _address(value, name)
     return NotImplemented
+
+
+@lru_cache
+def _empty_tensor(device: object) -> object:
+    return sys.modules["torch"].empty(0, device=device)
+
+
+def _address(value: Any, dtype: str) -> _core.Address:
+    """All that Triton asks of a tensor is `data_ptr()` and `dtype`, so programs make their own."""
+    neighbor, extent = None, None
+    device = getattr(value, "device", None)
+    if "torch" in sys.modules and isinstance(device, sys.modules["torch"].device):
+        neighbor = _empty_tensor(device)
+    if hasattr(value, "untyped_storage"):
+        storage = value.untyped_storage()
+        extent = storage.data_ptr(), storage.data_ptr() + storage.nbytes()
+    return _core.Address(value.data_ptr(), dtype, extent, neighbor)
 
 
 def short_dtype_name(value: object) -> str | None:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import numbers
 import sys
+from contextlib import suppress
 from enum import Enum
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .._core import Constant, Guards
+from ..errors import InvalidValueError
 from ..language._types import constexpr, dtype, path_of
 from ._interface import KernelInterface
 from ._source import Mentions
@@ -35,6 +37,7 @@ class Captures:
     def __init__(self) -> None:
         self.guards = Guards()
         self._seen: dict[int, tuple[object, Constant]] = {}
+        self._plain_functions: dict[FunctionType, JITFunction] = {}
 
     def function(self, kernel: JITFunction) -> Constant:
         if id(kernel) in self._seen:
@@ -50,12 +53,25 @@ class Captures:
                 value = self.guards.cell(cells[name], _MISSING)
             else:
                 value = self.guards.item(fn.__globals__, name, _MISSING)
+            if kernel._runs_at_compile_time:
+                value = self._as_constexpr_function(value)
             is_itself = isinstance(value, KernelInterface) and value._jit is kernel
             if value is not _MISSING and not (is_itself and name == fn.__code__.co_name):
                 captures[name] = self.constant(value, mentions)
         function = Constant.function(source.text, source.file, source.line, captures)
         self._seen[id(kernel)] = kernel, function
         return function
+
+    def _as_constexpr_function(self, value: object) -> object:
+        """To Triton a `constexpr_function` is Python, so it may call plain functions."""
+        from .jit import constexpr_function
+
+        if not isinstance(value, FunctionType) or path_of(value) or hasattr(value, "__wrapped__"):
+            return value
+        if value not in self._plain_functions:
+            with suppress(InvalidValueError):  # Without source it stays opaque.
+                self._plain_functions[value] = constexpr_function(value)
+        return self._plain_functions.get(value, value)
 
     def constant(self, value: Any, mentions: Mentions = _ITSELF) -> Constant:
         if isinstance(value, constexpr):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from threading import RLock
 from types import MethodType
 from typing import TYPE_CHECKING, Any
@@ -32,18 +33,35 @@ IGNORED_OPTIONS = [
 
 
 class KernelInterface:
-    """Something to launch with `kernel[grid](...)`. `fn` is what it decorates."""
+    """Something to launch with `kernel[grid](...)`. `fn` is what it decorates.
+
+    As in Triton, a program may derive a wrapper of its own, whose `run` then gets every launch.
+    """
 
     fn: Any
     arg_names: list[str]
-    _jit: JITFunction
     _launch: Callable[..., CompiledKernel]
 
     def __init__(self, fn: Any) -> None:
         self.fn = fn
-        self.__name__: str = fn.__name__
-        self.__qualname__: str = fn.__qualname__
-        self.__module__, self.__doc__ = fn.__module__, fn.__doc__
+        named = fn._jit if isinstance(fn, KernelInterface) else fn
+        self.__name__: str = named.__name__
+        self.__qualname__: str = named.__qualname__
+        self.__module__, self.__doc__ = named.__module__, named.__doc__
+
+    def __init_subclass__(cls) -> None:
+        # Only such classes pay for the detour.
+        if "run" in vars(cls) and "__getitem__" not in vars(cls):
+            cls.__getitem__ = cls._bind_run  # type: ignore[method-assign]
+
+    def _bind_run(self, grid: Grid) -> Callable[..., CompiledKernel]:
+        return partial(self.run, grid=grid, warmup=False)
+
+    @cached_property
+    def _jit(self) -> JITFunction:
+        """The `@jit` function under all decorators."""
+        inner: JITFunction = self.fn._jit
+        return inner
 
     def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]:
         """Binds a grid: up to three sizes, or a function from the arguments, by name, to them."""
@@ -53,25 +71,27 @@ class KernelInterface:
             raise ArgumentError(f"{self.__name__}(): the grid can't be None") from None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        name = self.__name__
+        name = self._jit.__name__
         raise ArgumentError(f"only a kernel can call {name}(); to launch it: {name}[grid](...)")
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.__module__}:{self.__qualname__})"
+        return f"{type(self).__name__}({self._jit.__module__}:{self._jit.__qualname__})"
 
     def __deepcopy__(self, memo: object) -> KernelInterface:
         return self
 
     def __reduce__(self) -> str:
         """Like a function, a kernel is pickled by its name."""
-        return self.__qualname__
+        return self._jit.__qualname__
 
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
         """Compiles what this launch would run, and runs nothing. A dtype may stand for a tensor."""
         raise NotImplementedError
 
     def run(self, *args: Any, grid: Grid, warmup: bool = False, **kwargs: Any) -> Any:
-        return self.warmup(*args, grid=grid, **kwargs) if warmup else self[grid](*args, **kwargs)
+        if warmup:
+            return self.warmup(*args, grid=grid, **kwargs)
+        return self._launch(grid, *args, **kwargs)
 
 
 class LaunchedInterface(KernelInterface):

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from copy import copy
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
 from .. import _core
-from ..errors import ArgumentError, InvalidValueError
+from ..errors import ArgumentError, InvalidValueError, OutOfResources
+from ..testing import do_bench
 from ._captures import Captures
 from ._config import Config
 from ._hooks import Hooks, NewConfigs, Rules, Values, apply_rules
 from ._interface import IGNORED_OPTIONS, Grid, KernelInterface, LaunchedInterface
 
 __all__ = ["Autotuner", "Config", "Heuristics", "autotune", "heuristics"]
+
+_T = TypeVar("_T")
 
 
 def _require_kernel(fn: object, decorator: str) -> None:
@@ -24,10 +27,10 @@ def _require_kernel(fn: object, decorator: str) -> None:
 class Heuristics(KernelInterface):
     """A kernel some of whose arguments follow from the others."""
 
-    def __init__(self, fn: KernelInterface, values: Rules) -> None:
+    def __init__(self, fn: KernelInterface, arg_names: object, values: Rules) -> None:
         _require_kernel(fn, "heuristics")
         super().__init__(fn)
-        self.values, self.arg_names, self._jit = values, fn.arg_names, fn._jit
+        self.values, self.arg_names = values, self._jit.arg_names
         self._launch = self._derive_and_launch
 
     def _with_derived(self, args: tuple[Any, ...], kwargs: Values) -> Values:
@@ -35,10 +38,20 @@ class Heuristics(KernelInterface):
         return kwargs | apply_rules(self.values, named)
 
     def _derive_and_launch(self, grid: Grid, /, *args: Any, **kwargs: Any) -> Any:
-        return self.fn._launch(grid, *args, **self._with_derived(args, kwargs))
+        return self.fn[grid](*args, **self._with_derived(args, kwargs))
 
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
         return self.fn.warmup(*args, grid=grid, **self._with_derived(args, kwargs))
+
+
+class _Overridable(Generic[_T]):
+    """A property that gives way to a value that a subclass assigns."""
+
+    def __init__(self, getter: Callable[[Any], _T]) -> None:
+        self._getter, self.__doc__ = getter, getter.__doc__
+
+    def __get__(self, instance: object, owner: object = None) -> _T:
+        return cast(_T, self) if instance is None else self._getter(instance)
 
 
 class Autotuner(LaunchedInterface):
@@ -47,17 +60,20 @@ class Autotuner(LaunchedInterface):
     def __init__(
         self,
         fn: KernelInterface,
+        arg_names: object,
         configs: Iterable[Config],
         key: Iterable[str],
-        prune_configs_by: dict[str, Any] | None = None,
         reset_to_zero: Iterable[str] | None = None,
         restore_value: Iterable[str] | None = None,
         pre_hook: Callable[..., object] | None = None,
         post_hook: Callable[..., object] | None = None,
+        prune_configs_by: dict[str, Any] | None = None,
+        *ignored: object,
+        **ignored_too: object,
     ) -> None:
         _require_kernel(fn, "autotune")
         super().__init__(fn)
-        self.arg_names, self._jit, self.base_fn = fn.arg_names, fn._jit, fn._jit.fn
+        self.arg_names, self.base_fn = self._jit.arg_names, self._jit.fn
         self.configs, self.keys = list(configs or ()) or [Config({})], list(key)
         self.reset_to_zero = list(reset_to_zero or ())
         # The runtime restores every tensor that a kernel writes, so these need nothing more.
@@ -130,13 +146,13 @@ class Autotuner(LaunchedInterface):
             raise AttributeError(f"{self.__name__}() hasn't been tuned: launch it first")
         return result
 
-    @property
+    @_Overridable
     def best_config(self) -> Config:
         """The one of `configs` that the latest launch used. `tuning` has its mapping."""
         tuning = self.tuning
         return self._hooks.configs[tuning.trials[tuning.best].config]
 
-    @property
+    @_Overridable
     def configs_timings(self) -> dict[Config, list[float]]:
         """The milliseconds of each trial, thrice, since Triton has three quantiles here.
 
@@ -153,6 +169,41 @@ class Autotuner(LaunchedInterface):
                 config.mapping, config.num_warps = trial.mapping, max(trial.threads // 32, 1)
             timings[config] = [trial.microseconds / 1e3 or float("inf")] * 3
         return timings
+
+    # The parts of Triton's tuner from which a subclass builds a `run` of its own. It sets `nargs`
+    # to the positional arguments by name. The runtime's tuner isn't involved, so as in Triton only
+    # `restore_value` is restored.
+
+    nargs: Values
+
+    def prune_configs(self, kwargs: Values) -> list[Config]:
+        return self._hooks.pruned_configs(self.nargs, kwargs)
+
+    def pre_hook(self, values: Values, reset_only: bool = False) -> None:
+        for name in self.reset_to_zero:
+            values[name].zero_()
+        (self._hooks.after_tuning if reset_only else self._hooks.before_trial)(values)
+
+    def _bench(self, *args: Any, config: Config, **kwargs: Any) -> Any:
+        kwargs |= config.all_kwargs()
+        values = self.nargs | kwargs
+        saved = {name: values[name].clone() for name in self.restore_value}
+
+        def trial() -> None:
+            if config.pre_hook:
+                config.pre_hook(values)
+            self.pre_hook(values)
+            try:
+                self.fn.run(*args, **kwargs)
+            finally:
+                for name, original in saved.items():
+                    values[name].copy_(original)
+            self._hooks.after_trial(values)
+
+        try:
+            return do_bench(trial, warmup=1, rep=10, quantiles=(0.5, 0.2, 0.8))
+        except OutOfResources:
+            return [float("inf")] * 3
 
 
 def autotune(
@@ -175,10 +226,10 @@ def autotune(
     `post_hook` surround each trial. The options from `warmup` on are Triton's, and are ignored.
     """
     return lambda fn: Autotuner(
-        fn, configs, key, prune_configs_by, reset_to_zero, restore_value, pre_hook, post_hook
+        fn, None, configs, key, reset_to_zero, restore_value, pre_hook, post_hook, prune_configs_by
     )
 
 
 def heuristics(values: Rules) -> Callable[[KernelInterface], Heuristics]:
     """Computes arguments at each launch. Each function gets the others, by name."""
-    return lambda fn: Heuristics(fn, values)
+    return lambda fn: Heuristics(fn, None, values)

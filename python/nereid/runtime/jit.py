@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import inspect
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from types import FunctionType
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 from .. import _core
 from ..errors import ArgumentError
@@ -19,8 +21,23 @@ __all__ = ["JITFunction", "KernelInterface", "constexpr_function", "jit"]
 _Parameters = Iterable[int | str] | None
 
 
+def _is_constexpr(parameter: inspect.Parameter) -> bool:
+    """Libraries ask while they are imported, before the front end can read the kernel's helpers."""
+    return "constexpr" in str(parameter.annotation)
+
+
+class KernelParam(NamedTuple):
+    num: int
+    name: str
+    default: Any
+    is_constexpr: bool
+    do_not_specialize: bool
+
+
 class JITFunction(LaunchedInterface):
     """A kernel, or a helper that kernels call. `fn` is the Python function."""
+
+    _runs_at_compile_time = False
 
     def __init__(
         self,
@@ -45,6 +62,23 @@ class JITFunction(LaunchedInterface):
     @property
     def src(self) -> str:
         return self._source.text
+
+    @property
+    def __globals__(self) -> dict[str, Any]:
+        names: dict[str, Any] = self.fn.__globals__
+        return names
+
+    @property
+    def cache_key(self) -> str:
+        """Names the function's text, for a program's own caches. Nereid doesn't use it."""
+        return hashlib.sha256(f"{self.__module__}:{self.src}".encode()).hexdigest()
+
+    @cached_property
+    def params(self) -> list[KernelParam]:
+        return [
+            KernelParam(i, name, p.default, _is_constexpr(p), name in self.do_not_specialize)
+            for i, (name, p) in enumerate(self.signature.parameters.items())
+        ]
 
     def add_pre_run_hook(self, hook: Callable[..., object]) -> None:
         """Calls `hook` with the arguments of each launch, before it."""
@@ -128,6 +162,8 @@ def jit(
 
 
 class _ConstexprFunction(JITFunction):
+    _runs_at_compile_time = True
+
     def __init__(self, fn: Callable[..., Any]) -> None:
         super().__init__(fn)
         self._source.decorate("constexpr_function")
