@@ -1,0 +1,25 @@
+# A relocatable tree with the library, its public headers and the `nereid` command.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Nereid)
+file(RELATIVE_PATH library_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(nereid-cli PROPERTIES INSTALL_RPATH $ORIGIN/${library_from_programs})
+
+install(TARGETS nereid EXPORT Nereid INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS nereid-cli)
+install(EXPORT Nereid NAMESPACE Nereid:: FILE NereidConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(NereidConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/NereidConfigVersion.cmake DESTINATION ${package_folder})
+
+# The headers in subfolders are the compiler's own.
+file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/nereid/*.h)
+install(FILES ${public_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nereid)
+install(FILES NOTICE.md TYPE DOC)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_NAME nereid)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_STRIP_FILES ON)
+include(CPack)
