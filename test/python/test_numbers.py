@@ -98,6 +98,12 @@ def test_rounding_toward_zero(device, dtype, narrow):
     assert_same(actual, torch.from_numpy(expected))
 
 
+def test_conversions_to_unsigned_have_tritons_signed_type(device):
+    x = torch.tensor([-2.0, 3e9])
+    assert apply(device, libdevice.float2uint_rn, x, dtype=torch.int64).tolist() == [0, 3e9 - 2**32]
+    assert apply(device, libdevice.float_as_uint, x, dtype=torch.int64)[0] == -(2**30)
+
+
 _NAMESAKES = """acos asin asinh atan atanh ceil cos cosh erf erfc erfinv exp exp2 expm1 floor lgamma
 log log10 log1p log2 rsqrt sin sinh sqrt tan tanh trunc""".split()  # noqa: SIM905
 # Each function of libdevice, and the same in f64.
