@@ -36,6 +36,11 @@ from .runtime.jit import jit
 
 __version__: str = version
 
+
+def set_allocator(allocator: object) -> None:
+    """Accepted, and ignored: in Triton it serves tensor descriptors."""
+
+
 __all__ = [
     "ArgumentError",
     "CompilationError",
@@ -65,6 +70,7 @@ __all__ = [
     "reinterpret",
     "replace_triton",
     "runtime",
+    "set_allocator",
     "set_logger",
     "testing",
 ]

@@ -1,9 +1,12 @@
 """Whole programs in the styles that Triton's users write, on each device."""
 
+import re
+
 import nereid
 import nereid.language as tl
 import pytest
 from nereid.language.standard import _log2
+from nereid.tools.tensor_descriptor import TensorDescriptor
 
 torch = pytest.importorskip("torch")
 
@@ -162,3 +165,68 @@ def test_what_wrappers_ask_of_a_kernel():
     assert [p.num for p in _increment.params if p.do_not_specialize] == [1]
     assert _increment.params[3].default == 1 and _increment.__globals__ is globals()
     assert _increment.cache_key != _running_maximum.cache_key
+
+
+def test_tensor_descriptors_are_refused_only_where_they_are_used():
+    @nereid.jit
+    def fetch(descriptor: tl.tensor_descriptor, x: tl.pi32_t):
+        tl.load_tensor_descriptor(descriptor, [0])
+
+    nereid.set_allocator(lambda size, alignment, stream: None)
+    x = torch.zeros(4, dtype=torch.int32)
+    with pytest.raises(nereid.CompilationError, match="load_tensor_descriptor isn't supported"):
+        fetch[(1,)](x, x)
+    with pytest.raises(ValueError, match="TensorDescriptor isn't supported"):
+        TensorDescriptor.from_tensor(x, [4])
+
+
+@nereid.jit
+def _move_window(x, out, rows, columns, top, left, PADDING: tl.constexpr):
+    """Reads a window of the transpose, and writes those of its rows that `out` has."""
+    source = tl.make_block_ptr(x, (columns, rows), (1, columns), (0, 0), (8, 16), (0, 1))
+    window = tl.load(source.advance((left, top)), boundary_check=(0, 1), padding_option=PADDING)
+    target = tl.make_block_ptr(out, (7, 16), (16, 1), (0, 0), (8, 16), (1, 0))
+    tl.store(target, window, boundary_check=(0,))
+
+
+@pytest.mark.parametrize("padding, filler", [("zero", 0), ("nan", torch.nan)])
+def test_block_pointers_pad_on_every_side(device, padding, filler):
+    x = torch.randn(11, 6, device=device).half()
+    padded = torch.nn.functional.pad(x.T, (32, 32, 32, 32), value=filler)
+    for top, left in [(0, 0), (-3, -2), (9, 5), (-16, 0), (16, 16)]:
+        out = torch.ones(8, 16, dtype=x.dtype, device=device)
+        _move_window[(1,)](x, out, *x.shape, top, left, padding)
+        expected = padded[32 + left :, 32 + top :][:7, :16]
+        torch.testing.assert_close(out[:7], expected, rtol=0, atol=0, equal_nan=True)
+        assert (out[7] == 1).all()
+
+
+DEBUGGING = """
+    import sys, nereid.torch, nereid.language as tl, torch
+
+    @nereid.jit
+    def inspect(x, y):
+        i = 4 * tl.program_id(0) + tl.arange(0, 4)
+        values = tl.load(x + i)
+        tl.device_assert(values != 5, "found a five")
+        if tl.program_id(0) == 1:
+            tl.device_print("top", tl.max(values))
+        tl.store(y + i, values)
+
+    def run(x, size):
+        x = torch.tensor(x, dtype=torch.int32, device=sys.argv[1])
+        try:
+            inspect[(2,)](x, x.new_empty(size))
+            nereid.torch.synchronize(x.device)
+        except nereid.Error as error:
+            print(type(error).__name__, error)
+
+    run([7] * 8, 8), run([5, 0, 0, 0] + [1] * 4, 8), run([1] * 8, 7)
+"""
+
+
+def test_printing_asserting_and_checking(device, run_python):
+    printed = run_python(DEBUGGING, device, NEREID_CHECK="1")
+    assert printed.count("pid (1, 0, 0) idx () top: 7") == 1
+    assert re.search(r"DeviceAssertionError .*script.py:8:.*a five in program \(0, 0, 0", printed)
+    assert re.search(r"OutOfRangeError .*script.py:11:.*of 'y' in program \(1, 0, 0", printed)

@@ -23,3 +23,22 @@ def inline_asm_elementwise(*operands: Any, **options: Any) -> Any:
 @builtin
 def make_tensor_descriptor(*operands: Any, **options: Any) -> Any:
     """Not supported yet: tensor descriptors."""
+
+
+@builtin
+def load_tensor_descriptor(*operands: Any, **options: Any) -> Any:
+    """Not supported yet: tensor descriptors."""
+
+
+@builtin
+def store_tensor_descriptor(*operands: Any, **options: Any) -> Any:
+    """Not supported yet: tensor descriptors."""
+
+
+class tensor_descriptor:
+    """Not supported yet, but an annotation may name it."""
+
+
+@builtin
+def map_elementwise(*operands: Any, **options: Any) -> Any:
+    """Not supported yet: a scalar function, applied to each element."""

@@ -6,7 +6,7 @@ They only carry names and values. Every typing rule is the C++ front end's.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import wraps
 from types import BuiltinFunctionType, FunctionType, ModuleType
@@ -135,6 +135,24 @@ class pointer_type:
 
     def __init__(self, element_ty: dtype, address_space: int = 1, const: bool = False) -> None:
         self.element_ty = element_ty
+
+
+class block_type:
+    """The type of a block."""
+
+    def __init__(self, element_ty: dtype, shape: Sequence[int]) -> None:
+        self.element_ty, self.shape = element_ty, tuple(shape)
+
+
+pi32_t = pointer_type(int32)
+
+
+def get_int_dtype(bitwidth: int, signed: bool) -> dtype:
+    """The integer type of that many bits."""
+    name = f"{'int' if signed or bitwidth == 1 else 'uint'}{bitwidth}"
+    if name not in BY_FRAMEWORK_NAME:
+        raise InvalidValueError(f"an integer has 1, 8, 16, 32 or 64 bits, not {bitwidth}")
+    return BY_FRAMEWORK_NAME[name]
 
 
 class const:

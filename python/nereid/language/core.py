@@ -10,7 +10,8 @@ from ._elementwise import (
     add, sub, mul, cdiv, maximum, minimum, clamp, where, sigmoid, swizzle2d,
 )
 from ._later import (
-    dot, dot_scaled, inline_asm_elementwise, make_tensor_descriptor,
+    dot, dot_scaled, inline_asm_elementwise, make_tensor_descriptor, load_tensor_descriptor,
+    store_tensor_descriptor, tensor_descriptor, map_elementwise,
 )
 from ._memory import (
     load, store, make_block_ptr, advance, atomic_add, atomic_max, atomic_min, atomic_and, atomic_or,
@@ -30,7 +31,7 @@ from ._tensor import (
 from ._types import (
     PropagateNan, const, constexpr, dtype, pointer_type, int1, int8, int16, int32, int64, uint8,
     uint16, uint32, uint64, float8e4nv, float8e5, float16, bfloat16, float32, float64, float8e4b8,
-    float8e4b15, float8e5b16, void,
+    float8e4b15, float8e5b16, void, block_type, pi32_t, get_int_dtype,
 )
 from .math import (
     abs, ceil, floor, exp, exp2, log, log2, sin, cos, erf, sqrt, sqrt_rn, rsqrt, fdiv, div_rn, fma,
@@ -47,18 +48,19 @@ __all__ = [
     "PropagateNan", "TRITON_MAX_TENSOR_NUMEL", "abs", "add", "advance", "arange", "argmax",
     "argmin", "associative_scan", "assume", "atomic_add", "atomic_and", "atomic_cas", "atomic_max",
     "atomic_min", "atomic_or", "atomic_xchg", "atomic_xor", "bfloat16", "bitonic_merge",
-    "broadcast", "broadcast_to", "cast", "cat", "cdiv", "ceil", "clamp", "condition", "const",
-    "constexpr", "cos", "cumprod", "cumsum", "debug_barrier", "device_assert", "device_print",
-    "div_rn", "dot", "dot_scaled", "dtype", "erf", "exp", "exp2", "expand_dims", "fdiv", "flip",
-    "float16", "float32", "float64", "float8e4b15", "float8e4b8", "float8e4nv", "float8e5",
-    "float8e5b16", "floor", "fma", "full", "gather", "histogram", "inline_asm_elementwise", "int1",
-    "int16", "int32", "int64", "int8", "interleave", "join", "load", "log", "log2",
-    "make_block_ptr", "make_tensor_descriptor", "max", "max_constancy", "max_contiguous", "maximum",
-    "min", "minimum", "mul", "multiple_of", "num_programs", "pair_uniform_to_normal", "permute",
-    "philox", "philox_impl", "pointer_type", "program_id", "rand", "rand4x", "randint", "randint4x",
-    "randn", "randn4x", "range", "ravel", "reduce", "reduce_or", "reshape", "rsqrt", "sigmoid",
-    "sin", "softmax", "sort", "split", "sqrt", "sqrt_rn", "static_assert", "static_print",
-    "static_range", "store", "sub", "sum", "swizzle2d", "tensor", "topk", "trans", "uint16",
-    "uint32", "uint64", "uint8", "uint_to_uniform_float", "umulhi", "view", "void", "where",
-    "xor_sum", "zeros", "zeros_like",
+    "block_type", "broadcast", "broadcast_to", "cast", "cat", "cdiv", "ceil", "clamp", "condition",
+    "const", "constexpr", "cos", "cumprod", "cumsum", "debug_barrier", "device_assert",
+    "device_print", "div_rn", "dot", "dot_scaled", "dtype", "erf", "exp", "exp2", "expand_dims",
+    "fdiv", "flip", "float16", "float32", "float64", "float8e4b15", "float8e4b8", "float8e4nv",
+    "float8e5", "float8e5b16", "floor", "fma", "full", "gather", "get_int_dtype", "histogram",
+    "inline_asm_elementwise", "int1", "int16", "int32", "int64", "int8", "interleave", "join",
+    "load", "load_tensor_descriptor", "log", "log2", "make_block_ptr", "make_tensor_descriptor",
+    "map_elementwise", "max", "max_constancy", "max_contiguous", "maximum", "min", "minimum", "mul",
+    "multiple_of", "num_programs", "pair_uniform_to_normal", "permute", "philox", "philox_impl",
+    "pi32_t", "pointer_type", "program_id", "rand", "rand4x", "randint", "randint4x", "randn",
+    "randn4x", "range", "ravel", "reduce", "reduce_or", "reshape", "rsqrt", "sigmoid", "sin",
+    "softmax", "sort", "split", "sqrt", "sqrt_rn", "static_assert", "static_print", "static_range",
+    "store", "store_tensor_descriptor", "sub", "sum", "swizzle2d", "tensor", "tensor_descriptor",
+    "topk", "trans", "uint16", "uint32", "uint64", "uint8", "uint_to_uniform_float", "umulhi",
+    "view", "void", "where", "xor_sum", "zeros", "zeros_like",
 ]

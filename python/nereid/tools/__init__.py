@@ -1,0 +1,1 @@
+"""What Triton programs import from `triton.tools`."""
