@@ -32,6 +32,9 @@ static constexpr StringLiteral kInlineLibdevice = "nvvm-reflect,always-inline,gl
 static constexpr StringLiteral kSimplify =
     "function(scalarizer,adce,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
 
+/// The host's scheduler and register allocator take quadratic time on long, straight code.
+static constexpr unsigned kMostOptimizedInstructions = 4000;
+
 void registerTranslations(mlir::DialectRegistry &registry) {
   mlir::registerBuiltinDialectTranslation(registry);
   mlir::registerLLVMDialectTranslation(registry);
@@ -168,6 +171,8 @@ Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, O
   QuadraticPassGate gate(kernel);
   context.setOptPassGate(gate);
   Code code{{}, kernel.getName().str(), target.host ? makeResumable(kernel) : 0};
+  if (target.host && kernel.getInstructionCount() > kMostOptimizedInstructions)
+    machine->setOptLevel(CodeGenOptLevel::None);
   if (output == Output::LLVM)
     raw_string_ostream(code.bytes) << *module;
   else

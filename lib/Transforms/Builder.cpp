@@ -105,6 +105,9 @@ Value Builder::extract(Value vector, int64_t index) {
 }
 
 Value Builder::assemble(ValueRange scalars) {
+  // It becomes a chain of insertions, each of which costs LLVM the vector's whole length.
+  if (size_t half = scalars.size() / 2; half >= 32)
+    return concatenate({assemble(scalars.take_front(half)), assemble(scalars.drop_front(half))});
   auto type = VectorType::get(int64_t(scalars.size()), scalars.front().getType());
   return createOrFold<vector::FromElementsOp>(type, scalars);
 }
