@@ -55,6 +55,8 @@ public:
       throw Error(Error::Kind::Resources, flaw);
     if (mapping.isCluster() && !target.hasClusters())
       throw Error(Error::Kind::Resources, "clusters need sm_90 or later");
+    if (mapping.isCluster() && !signature.checkBounds)
+      maxRegisters = registerLimit(kernel, mapping);
     run(Error::Kind::Internal, [&](PassManager &passes) {
       OpPassManager &nested = passes.nest<func::FuncOp>();
       if (signature.checkBounds)
@@ -94,7 +96,8 @@ public:
     Location location = kernel.getLoc();
     run(Error::Kind::Internal,
         [&](PassManager &passes) { target::buildTargetPipeline(passes, target); });
-    llvm::Expected<target::Code> code = target::generate(*module, target, mapping, output);
+    llvm::Expected<target::Code> code =
+        target::generate(*module, target, mapping, output, maxRegisters);
     if (code)
       return std::move(*code);
     std::string reason = llvm::toString(code.takeError());
@@ -154,6 +157,7 @@ private:
   OwningOpRef<ModuleOp> module;
   func::FuncOp kernel;
   std::vector<int> passed; ///< For each argument of the function, its index in the signature.
+  int maxRegisters = 0;
   std::string firstError;
   ScopedDiagnosticHandler handler;
 };

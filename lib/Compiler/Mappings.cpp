@@ -12,7 +12,7 @@ static constexpr int kMaxUsefulElements = 256;
 /// Past this many, it takes minutes.
 static constexpr int kMaxElements = 2048;
 static constexpr int kPackedBlockThreads = 128;
-static constexpr int kClusterBlockThreads = 256;
+static constexpr int kClusterBlockThreads = 128;
 
 static int floorPowerOfTwo(long long n) { return int(std::bit_floor(unsigned(std::max(n, 1LL)))); }
 
@@ -32,6 +32,11 @@ static std::string objection(const Workload &workload, Mapping mapping) {
   return {};
 }
 
+/// Small thread blocks are best, because more of them fit on a multiprocessor and take turns.
+static Mapping asCluster(int threads) {
+  return {threads, std::max(kClusterBlockThreads, threads / kMaxClusterBlocks)};
+}
+
 /// The usual thread block for a team of this size.
 static Mapping place(const Workload &workload, int threads) {
   if (threads <= kWarpSize && !workload.traits.polls && workload.target.sm != 0) {
@@ -43,7 +48,7 @@ static Mapping place(const Workload &workload, int threads) {
   }
   if (threads <= kMaxBlockThreads)
     return {threads, threads};
-  return {threads, std::max(kClusterBlockThreads, threads / kMaxClusterBlocks)};
+  return asCluster(threads);
 }
 
 static int largestTeam(const Workload &workload) {
@@ -82,8 +87,9 @@ static int preferredTeam(const Workload &workload) {
   while (traits.communicates && each < most && elements / each > 256)
     each *= 2;
   each = std::min(each, most);
-  // With few programs, more threads reach more of the GPU.
-  while (each > perAccess && workload.programs * elements / each < 256LL * workload.multiprocessors)
+  // With few programs, more threads reach more of the GPU, until meeting costs more than it saves.
+  while (each > perAccess && (!traits.communicates || elements / each < 4096) &&
+         workload.programs * elements / each < 256LL * workload.multiprocessors)
     each /= 2;
   return std::max(elements / each, 1);
 }
@@ -93,7 +99,7 @@ Mapping heuristicMapping(const Workload &workload, int /*numWarps*/) {
       mappingForThreads(workload, std::min(preferredTeam(workload), largestTeam(workload)));
   // A thread block that fills a multiprocessor leaves it idle while it reduces. Several small ones
   // take turns.
-  Mapping cluster{mapping.threads, kClusterBlockThreads};
+  Mapping cluster = asCluster(mapping.threads);
   bool fillsOne = workload.traits.blockElements * workload.traits.liveBytes >= 128 << 10;
   if (workload.target.sm != 0 && fillsOne && cluster.isCluster() &&
       objection(workload, cluster).empty())

@@ -84,4 +84,21 @@ Traits traitsOf(Operation *kernel) {
   return traits;
 }
 
+// A row that waits for its cluster keeps the memory busy only through the other rows on the same
+// multiprocessor. Left alone, ptxas spends half as many registers again as the data needs: a
+// softmax with 64 floats a thread gets 95, and two thread blocks of 256 fit where three could.
+int registerLimit(Operation *kernel, Mapping mapping) {
+  constexpr int64_t kWorking = 16, kLeastData = 32, kMostData = 64;
+  bool reduces = false, isPlain = true;
+  kernel->walk([&](Operation *op) {
+    reduces |= isa<ReduceOp>(op);
+    isPlain &= !isa<LoopLikeOpInterface, ScanOp, GatherOp, HistogramOp, LibdeviceOp>(op);
+  });
+  int64_t data = peakLiveBytes(kernel) / mapping.threads / 4;
+  if (!reduces || !isPlain || data < kLeastData || data > kMostData ||
+      (data + kWorking) * mapping.blockThreads > 1 << 16)
+    return 0;
+  return int(data + kWorking);
+}
+
 } // namespace nereid::compiler

@@ -12,6 +12,9 @@ namespace nereid::compiler {
 /// The traits of a kernel in simplified block IR. `written` counts the function's own arguments.
 Traits traitsOf(mlir::Operation *kernel);
 
+/// A limit on a thread's registers that lets more thread blocks share a multiprocessor, or 0.
+int registerLimit(mlir::Operation *kernel, Mapping mapping);
+
 } // namespace nereid::compiler
 
 #endif // NEREID_LIB_COMPILER_TRAITS_H

@@ -79,10 +79,12 @@ static std::string entryName(StringRef name) {
   return isReserved ? "kernel_" + entry : entry;
 }
 
-static void markAsKernel(Function &kernel, Mapping mapping) {
+static void markAsKernel(Function &kernel, Mapping mapping, int maxRegisters) {
   kernel.setName(entryName(kernel.getName()));
   kernel.setCallingConv(CallingConv::PTX_Kernel);
   kernel.addFnAttr("nvvm.reqntid", std::to_string(mapping.blockThreads));
+  if (maxRegisters > 0)
+    kernel.addFnAttr("nvvm.maxnreg", std::to_string(maxRegisters));
   if (mapping.isCluster())
     kernel.addFnAttr("nvvm.cluster_dim", std::to_string(mapping.blocksPerProgram()) + ",1,1");
 }
@@ -142,7 +144,8 @@ static void collectError(const DiagnosticInfo *diagnostic, void *errors) {
     diagnostic->print(printer);
 }
 
-Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, Output output) {
+Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, Output output,
+                        int maxRegisters) {
   LLVMContext context;
   std::string errors;
   context.setDiagnosticHandlerCallBack(collectError, &errors);
@@ -159,7 +162,7 @@ Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, O
   if (target.host)
     kernel.setName(kHostEntry);
   else
-    markAsKernel(kernel, mapping);
+    markAsKernel(kernel, mapping, maxRegisters);
 
   Expected<bool> callsLibdevice = resolveLibdevice(*module, /*link=*/!target.host);
   if (!callsLibdevice)

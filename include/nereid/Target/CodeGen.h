@@ -21,8 +21,10 @@ struct Code {
   int frameBytes = 0;
 };
 
-/// Generates code for the one kernel of a module in the LLVM dialect.
-llvm::Expected<Code> generate(mlir::ModuleOp module, Target target, Mapping mapping, Output output);
+/// Generates code for the one kernel of a module in the LLVM dialect. `maxRegisters` limits a GPU
+/// thread's, unless it is 0.
+llvm::Expected<Code> generate(mlir::ModuleOp module, Target target, Mapping mapping, Output output,
+                              int maxRegisters);
 
 /// Adds the translations from MLIR that `generate` needs.
 void registerTranslations(mlir::DialectRegistry &registry);
