@@ -5,7 +5,7 @@
 
 // GPU: llvm.func @f(%arg0: i64
 // GPU: llvm.inline_asm {{.*}}"ld.global.b32
-// GPU: "llvm.nvvm.ex2.approx"
+// GPU: "llvm.nvvm.ex2.approx.ftz"
 // GPU: llvm.call @__nv_fmodf
 // GPU: "llvm.nvvm.barrier.cta.sync.aligned.all"
 

@@ -3,6 +3,7 @@
 #include "NVPTXLowering.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <numbers>
@@ -113,7 +114,22 @@ Value NVPTXLowering::divide(Value dividend, Value divisor) {
         factor = vector::ShuffleOp::create(*this, factor, factor, shuffle.getMask());
     return factor;
   };
-  return binary<arith::MulFOp>(binary<arith::MulFOp>(dividend, repeat(scale)), repeat(reciprocal));
+  if (lengthOf(source) > 1 || lengthOf(dividend) < 16)
+    return binary<arith::MulFOp>(binary<arith::MulFOp>(dividend, repeat(scale)),
+                                 repeat(reciprocal));
+
+  // Scaling is rare, so a long row branches round it.
+  Value factor = extract(spread(scale, 1), 0);
+  auto branch = scf::IfOp::create(
+      *this, dividend.getType(),
+      arith::CmpFOp::create(*this, arith::CmpFPredicate::ONE, factor, real(getF32Type(), 1)),
+      /*withElseRegion=*/true);
+  setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(*this, binary<arith::MulFOp>(dividend, factor));
+  setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(*this, dividend);
+  setInsertionPointAfter(branch);
+  return binary<arith::MulFOp>(branch.getResult(0), repeat(reciprocal));
 }
 
 Value NVPTXLowering::lowerArithmetic(Operation *op) {
@@ -123,9 +139,13 @@ Value NVPTXLowering::lowerArithmetic(Operation *op) {
   if (!getElementTypeOrSelf(type).isF32())
     return {};
   Value x = op->getOperand(0);
-  if (isa<math::ExpOp>(op))
-    x = binary<arith::MulFOp>(x, real(type, std::numbers::log2e));
-  if (isa<math::ExpOp, math::Exp2Op>(op))
+  if (isa<math::ExpOp>(op)) {
+    // Squaring gives subnormal results in one instruction, where `ex2` itself needs three more.
+    Value root = mapIntrinsic("llvm.nvvm.ex2.approx.ftz",
+                              binary<arith::MulFOp>(x, real(type, std::numbers::log2e / 2)));
+    return binary<arith::MulFOp>(root, root);
+  }
+  if (isa<math::Exp2Op>(op))
     return mapIntrinsic("llvm.nvvm.ex2.approx", x);
   if (isa<math::RsqrtOp>(op))
     return mapIntrinsic("llvm.nvvm.rsqrt.approx.f", x);
