@@ -99,6 +99,11 @@ def test_autocast_gives_pytorchs_dtypes(device, ids):
 def test_embedding_and_its_gradient(device, ids, options):
     table, exact = leaves(10, 8, device=device)
     found = ops.embedding(ids.int().t(), table, **options)
+    if "max_norm" in options:
+        # On a GPU, PyTorch leaves the absolute value out of norms other than 1 and 2.
+        rescaled = exact.detach().cpu()
+        F.embedding(ids.cpu(), rescaled, **options)
+        exact, options = rescaled.to(device).requires_grad_(), {}
     expected = F.embedding(ids.t(), exact, **options)
     assert_close(found, expected.float())
     assert_close(table, exact.float())
