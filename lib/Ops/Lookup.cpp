@@ -44,7 +44,7 @@ void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows
   auto asWords = [&](const Tensor &tensor) {
     return Pointer{tensor.data(), word, tensor.extent()};
   };
-  std::int64_t width = table.shape()[1] / elements, block = kThreads * (bytes == 16 ? 4L : 8L);
+  std::int64_t width = table.shape()[1] / elements, block = kThreads * (bytes == 16 ? 2L : 4L);
   kernel.launch(stream, {divideUp(ids.size(0) * width, block)}, {.threads = kThreads},
                 asWords(table), ids.tensor, asWords(output), badIdRecord(stream), ids.size(0),
                 ids.stride(0), table.strides()[0] / elements, table.strides()[1], rows.first,
