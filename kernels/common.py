@@ -28,3 +28,10 @@ def owned_rows(ids, present, first_row, row_count, total_rows, fault):
         tl.store(record, 1, mask=bad)
     rows = ids - first_row
     return rows, present & (rows.to(tl.uint64) < row_count.to(tl.uint64))
+
+
+@triton.jit
+def row_at(entries, at, count):
+    """The row of an entry of grouping.py, or -1 outside the first `count` entries."""
+    inside = at.to(tl.uint32) < count.to(tl.uint32)
+    return tl.where(inside, (tl.load(entries + at, mask=inside) >> 32).to(tl.int64), -1)

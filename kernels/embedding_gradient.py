@@ -1,38 +1,87 @@
 """The dense gradient of an embedding, from ids that grouping.py has grouped.
 
-One launch writes every row once. Its first programs share the long runs, piece by piece; each of
-the others has a few rows, and sums their short runs or writes their zeros. The order of every sum
-follows from the ids alone.
+One launch writes every row once. Its first programs share the long runs, piece by piece. Each of
+the others sums the short runs that start in a span of the entries, and writes the zeros among a few
+rows. The order of every sum follows from the ids alone.
 """
 
 import triton
 import triton.language as tl
-from common import widen
+from common import row_at, widen
 
 
 @triton.jit
-def position_of(entry):
-    return entry.to(tl.int32).to(tl.int64)
+def load_row(grad, entries, at, on, columns, inside, STRIDES: tl.constexpr):
+    """The gradient that belongs to an entry."""
+    position = tl.load(entries + at, mask=on).to(tl.int32).to(tl.int64)
+    source = grad + position * STRIDES[0] + columns * STRIDES[1]
+    return tl.load(source, mask=inside & on, other=0, cache_modifier=".cg")
 
 
 @triton.jit
-def sum_short_runs(rows, columns, inside, start, grad, entries, count, STRIDES: tl.constexpr):
-    """Walks the runs of several rows side by side. Returns their sums and their lengths."""
-    at = start - 1
-    going = start > 0
-    entry = tl.load(entries + at, mask=going)
-    total = widen(tl.zeros((rows.shape[0], columns.shape[0]), grad.dtype.element_ty))
-    while tl.max(going.to(tl.int32)) > 0:
-        source = grad + position_of(entry)[:, None] * STRIDES[0] + columns[None, :] * STRIDES[1]
-        values = tl.load(
-            source, mask=going[:, None] & inside[None, :], other=0, cache_modifier=".cg"
-        )
-        at += going.to(tl.int32)
-        going &= at < count
-        entry = tl.load(entries + at, mask=going)
-        going &= (entry >> 32).to(tl.int64) == rows
-        total += widen(values)
-    return total, tl.maximum(at - start + 1, 1)
+def write_zeros(out, starts, first, end, columns, inside, WIDTH: tl.constexpr, ROWS: tl.constexpr):
+    """Clears the rows from `first` to `end` that have no run."""
+    for row in range(first, end, ROWS):
+        rows = row + tl.arange(0, ROWS)
+        is_empty = tl.load(starts + rows, mask=rows < end, other=1) == 0
+        target = out + rows[:, None] * WIDTH + columns[None, :]
+        tl.store(target, 0, mask=is_empty[:, None] & inside[None, :], cache_modifier=".cs")
+
+
+@triton.jit
+def short_runs_from(first, entries, count, row_count, SPAN: tl.constexpr, LONG: tl.constexpr):
+    """Where the short runs that start in a span of entries begin and end.
+
+    A span is no longer than a long run, so only the last run that starts in it can be long.
+    """
+    place = tl.arange(0, 2 * LONG)
+    rows = row_at(entries, first + place, count)
+    before = row_at(entries, first - 1, count)
+    is_old = (rows >= 0) & (rows == before) & (place < SPAN)
+    is_last = rows == row_at(entries, first + SPAN - 1, count)
+    is_real = (rows >= 0) & (rows < row_count) & (rows != before)
+    is_middle = is_real & ~is_last & (place < SPAN)
+    # One sum makes three counts, a byte each.
+    counts = tl.sum(
+        is_old + (is_middle.to(tl.int32) << 8) + ((is_real & is_last).to(tl.int32) << 16)
+    )
+    begin, last = first + (counts & 255), counts >> 16
+    return begin, begin + (counts >> 8 & 255) + tl.where(last < LONG, last, 0)
+
+
+@triton.jit
+def sum_short_runs(
+    out,
+    grad,
+    entries,
+    begin,
+    end,
+    columns,
+    inside,
+    STRIDES: tl.constexpr,
+    WIDTH: tl.constexpr,
+    AVERAGE: tl.constexpr,
+    BATCH: tl.constexpr,
+):
+    total = widen(tl.zeros(columns.shape, grad.dtype.element_ty))
+    length = 0
+    for first in range(begin, end, BATCH):
+        # All of a batch's loads are under way before the first sum is stored.
+        batch = [
+            load_row(grad, entries, first + k, first + k < end, columns, inside, STRIDES)
+            for k in range(BATCH)
+        ]
+        row = row_at(entries, first, end)
+        for k in tl.static_range(BATCH):
+            total += widen(batch[k])
+            length += 1
+            following = row_at(entries, first + k + 1, end)
+            if following != row:
+                if AVERAGE:
+                    total /= length.to(total.dtype)
+                tl.store(out + row * WIDTH + columns, total, mask=inside, cache_modifier=".cs")
+                total, length = tl.zeros_like(total), 0
+            row = following
 
 
 @triton.jit
@@ -43,9 +92,7 @@ def sum_piece(
     for first in range(begin, end, BATCH):
         for k in tl.static_range(BATCH):
             on = k < end - first
-            position = position_of(tl.load(entries + first + k, mask=on))
-            source = grad + position * STRIDES[0] + columns * STRIDES[1]
-            total += widen(tl.load(source, mask=inside & on, other=0, cache_modifier=".cg"))
+            total += widen(load_row(grad, entries, first + k, on, columns, inside, STRIDES))
     return total
 
 
@@ -100,7 +147,7 @@ def combine_pieces(
     return total, climbing
 
 
-@triton.jit(do_not_specialize=["count", "row_count", "piece_programs"])
+@triton.jit(do_not_specialize=["count", "row_count", "piece_programs", "rows_each"])
 def sum_rows(
     out,
     grad,
@@ -114,11 +161,14 @@ def sum_rows(
     count,
     row_count,
     piece_programs,
+    rows_each,
     ROW_STRIDE: tl.constexpr,
     COLUMN_STRIDE: tl.constexpr,
     WIDTH: tl.constexpr,
     AVERAGE: tl.constexpr,
+    LONG: tl.constexpr,
     WINDOW: tl.constexpr,
+    SPAN: tl.constexpr,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
     BATCH: tl.constexpr,
@@ -130,17 +180,16 @@ def sum_rows(
     inside = columns < WIDTH
 
     if program >= piece_programs:
-        rows = (program - piece_programs).to(tl.int64) * ROWS + tl.arange(0, ROWS)
-        # `starts` is padded, and a row past the table's end has no run.
-        starts_here = tl.load(starts + rows)
-        sums, lengths = sum_short_runs(
-            rows, columns, inside, starts_here, grad, entries, count, STRIDES
-        )
-        if AVERAGE:
-            sums /= lengths[:, None].to(sums.dtype)
-        written = ((starts_here >= 0) & (rows < row_count))[:, None] & inside[None, :]
-        target = out + rows[:, None] * WIDTH + columns[None, :]
-        tl.store(target, sums, mask=written, cache_modifier=".cs")
+        # Where ids are spread evenly, these rows and runs are neighbours, so the cache merges them.
+        part = (program - piece_programs).to(tl.int64)
+        last_row = tl.minimum((part + 1) * rows_each, row_count)
+        write_zeros(out, starts, part * rows_each, last_row, columns, inside, WIDTH, ROWS)
+        if part * SPAN < count:
+            span = (part * SPAN).to(tl.int32)
+            head, tail = short_runs_from(span, entries, count, row_count, SPAN, LONG)
+            sum_short_runs(
+                out, grad, entries, head, tail, columns, inside, STRIDES, WIDTH, AVERAGE, BATCH
+            )
     else:
         for listed in range(program, tl.load(piece_count), piece_programs):
             begin = tl.load(pieces + listed)

@@ -6,7 +6,7 @@ gradient gets the row past the table's last, so it sorts to the end.
 
 import triton
 import triton.language as tl
-from common import owned_rows
+from common import owned_rows, row_at
 
 
 @triton.jit
@@ -115,13 +115,6 @@ def move_entries(
     found = tl.load(entries + first + keys % TILE, mask=present)
     target = place + tl.gather(distance, (keys // TILE).to(tl.int32), 0)
     tl.store(moved + target, found, mask=present)
-
-
-@triton.jit
-def row_at(entries, at, count):
-    """The row of an entry, or -1 outside the list."""
-    inside = (at >= 0) & (at < count)
-    return tl.where(inside, (tl.load(entries + at, mask=inside) >> 32).to(tl.int64), -1)
 
 
 @triton.jit(do_not_specialize=["count", "row_count"])

@@ -22,7 +22,11 @@ static void sumRows(const Stream &stream, const Staged &grad, const Staged &ids,
   // A thread has 16 bytes of each of a few rows, so a program needs no other thread's values.
   std::int64_t columns = std::min(ceilPowerOfTwo(width), 512 / size);
   std::int64_t threads = divideUp(columns * size, 16), tiles = divideUp(width, columns);
-  std::int64_t rowsEach = 4, batch = 8;
+  std::int64_t rowStep = 8, batch = 8;
+  // A span is a little less than a batch, so that its last run usually ends within that.
+  std::int64_t span = 6;
+  std::int64_t parts = std::max(divideUp(count, span), divideUp(rows.count, 16));
+  std::int64_t rowsEach = divideUp(rows.count, parts);
   // About as many threads as a GPU holds go through the pieces, however many there turn out to be.
   std::int64_t piecePrograms = std::min(mostPieces(count), divideUp(1 << 18, threads * tiles));
 
@@ -32,13 +36,13 @@ static void sumRows(const Stream &stream, const Staged &grad, const Staged &ids,
   Buffer partials(stream, 2 * windows * width * sizeOf(sumType));
 
   const Carver &scratch = groups.scratch;
-  kernel.launch(stream, {(piecePrograms + divideUp(rows.count, rowsEach)) * tiles},
+  kernel.launch(stream, {(piecePrograms + parts) * tiles},
                 LaunchOptions{.threads = static_cast<int>(threads)}, tableGrad, grad.tensor,
                 scratch[groups.entries], scratch[groups.starts], scratch[groups.ends],
                 scratch[groups.pieces], scratch[groups.pieceCount],
                 partials.view(sumType, {2 * windows, width}), scratch[groups.counters], count,
-                rows.count, piecePrograms, grad.stride(0), grad.stride(1), width, average, kWindow,
-                rowsEach, columns, batch);
+                rows.count, piecePrograms, rowsEach, grad.stride(0), grad.stride(1), width, average,
+                kLongRun, kWindow, span, rowStep, columns, batch);
 }
 
 void embeddingBackward(const Stream &stream, const Tensor &grad, const Tensor &ids,

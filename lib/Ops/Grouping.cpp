@@ -52,7 +52,7 @@ struct Plan {
     passes = count <= kFewIds ? 0 : static_cast<int>(divideUp(bits, kMaxDigitBits));
     digitBits = passes ? std::max(static_cast<int>(divideUp(bits, passes)), kMinDigitBits) : 0;
     // Small tiles reach more of the GPU, and large ones have fewer counts.
-    tile = passes == 0 ? kFewIds : count <= 1 << 18 ? 2048 : 4096;
+    tile = passes == 0 ? kFewIds : count <= 1 << 18 ? 1024 : 2048;
     tiles = divideUp(count, tile);
   }
   std::int64_t bins() const { return std::int64_t(1) << digitBits; }
@@ -71,7 +71,7 @@ Groups groupIds(const Stream &stream, const Staged &ids, const TableRows &rows,
 
   Groups groups;
   Carver &scratch = groups.scratch;
-  groups.starts = scratch.add(DType::I32, divideUp(rows.count, kStartsPadding) * kStartsPadding);
+  groups.starts = scratch.add(DType::I32, rows.count);
   groups.pieceCount = scratch.add(DType::I32, 1);
   groups.counters = scratch.add(DType::I32, counters);
   groups.ends = scratch.add(DType::I32, rows.count);

@@ -22,8 +22,6 @@ namespace nereid::ops {
 
 inline constexpr std::int64_t kLongRun = 8;
 inline constexpr std::int64_t kWindow = 64;
-/// `starts` has a multiple of this many elements.
-inline constexpr std::int64_t kStartsPadding = 64;
 
 /// Cuts scratch memory into arrays, each of which keeps the alignment of the whole.
 class Carver {
