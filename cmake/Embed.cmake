@@ -3,6 +3,13 @@
 #     namespace nereid::embedded { std::string_view function(); }
 #
 # which the user declares. A zero byte follows the last one, as LLVM's readers expect.
+
+include(CheckSourceCompiles)
+check_source_compiles(CXX "#ifndef __has_embed\n#error\n#endif\nint main() {}" NEREID_HAS_EMBED)
+if(NOT NEREID_HAS_EMBED)
+  nereid_report_missing("a compiler with #embed, which ${CMAKE_CXX_COMPILER} lacks")
+endif()
+
 function(nereid_embed target function file)
   cmake_path(ABSOLUTE_PATH file)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded/${function}.cpp)

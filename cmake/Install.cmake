@@ -10,13 +10,14 @@ set_target_properties(nereid-cli PROPERTIES INSTALL_RPATH $ORIGIN/${library_from
 install(TARGETS nereid EXPORT Nereid INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS nereid-cli)
 install(EXPORT Nereid NAMESPACE Nereid:: FILE NereidConfig.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(NereidConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(NereidConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/NereidConfigVersion.cmake DESTINATION ${package_folder})
 
 # The headers in subfolders are the compiler's own.
 file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/nereid/*.h)
 install(FILES ${public_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nereid)
-install(FILES NOTICE.md TYPE DOC)
+install(FILES LICENSE NOTICE.md TYPE DOC)
+install(DIRECTORY licenses TYPE DOC)
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_NAME nereid)

@@ -1,17 +1,16 @@
 # Sets NEREID_LIBDEVICE to NVIDIA's math library, libdevice.10.bc, which libnereid embeds.
 #
 # The file is NVIDIA's, so it is never committed. It comes from the caller (-DNEREID_LIBDEVICE=...),
-# from a CUDA toolkit, or else from NVIDIA's wheel, which pip downloads into the build folder.
+# from NVIDIA's wheel in a wheel's build environment, from a CUDA toolkit, or else from the same
+# wheel, which pip then downloads into the build folder.
 
 set(NEREID_NVVM_WHEEL nvidia-nvvm==13.0.88)
 
 function(nereid_download_libdevice folder)
   find_program(python NAMES python3 HINTS ${PROJECT_BINARY_DIR}/venv/bin NO_CACHE REQUIRED)
   message(STATUS "No CUDA toolkit found: downloading ${NEREID_NVVM_WHEEL} for libdevice")
-  # `pip install .` hides pip from the build through these variables.
   execute_process(
-    COMMAND ${CMAKE_COMMAND} -E env --unset=PYTHONPATH --unset=PYTHONNOUSERSITE
-            ${python} -m pip download --quiet --disable-pip-version-check --no-deps
+    COMMAND ${python} -m pip download --quiet --disable-pip-version-check --no-deps
             --only-binary=:all: --dest ${folder} ${NEREID_NVVM_WHEEL}
     RESULT_VARIABLE failed)
   if(failed)
@@ -25,9 +24,9 @@ endfunction()
 
 macro(nereid_find_libdevice)
   find_file(NEREID_LIBDEVICE libdevice.10.bc ${ARGN} NO_DEFAULT_PATH
-    PATHS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /opt/cuda /usr/lib/cuda
-          ${PROJECT_BINARY_DIR}/nvvm/nvidia/cu13
-    PATH_SUFFIXES nvvm/libdevice
+    PATHS ${CMAKE_PREFIX_PATH} ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
+          /opt/cuda /usr/lib/cuda ${PROJECT_BINARY_DIR}/nvvm
+    PATH_SUFFIXES nvvm/libdevice nvidia/cu13/nvvm/libdevice
     DOC "NVIDIA's libdevice.10.bc")
 endmacro()
 

@@ -1,8 +1,16 @@
 # Defaults that must be chosen before project(). Each gives way to the caller's own choice.
 
+include(${CMAKE_CURRENT_LIST_DIR}/Prerequisites.cmake)
+
 if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  find_program(CMAKE_C_COMPILER clang-22)
-  find_program(CMAKE_CXX_COMPILER clang++-22)
+  set(CMAKE_C_COMPILER clang-22)
+  set(CMAKE_CXX_COMPILER clang++-22)
+endif()
+if(CMAKE_CXX_COMPILER MATCHES "^[^ ;]+$")
+  find_program(nereid_compiler ${CMAKE_CXX_COMPILER} NO_CACHE)
+  if(NOT nereid_compiler)
+    nereid_report_missing(${CMAKE_CXX_COMPILER})
+  endif()
 endif()
 if(NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   find_program(NEREID_CCACHE ccache)

@@ -3,8 +3,22 @@
 # The packages' own targets pull in the shared libLLVM and z3, which a self-contained library
 # can't have. So this file walks those targets and keeps only the archives.
 
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
-find_package(MLIR REQUIRED CONFIG HINTS ${LLVM_INSTALL_PREFIX})
+find_package(LLVM 22.1 QUIET CONFIG HINTS /usr/lib/llvm-22)
+if(NOT LLVM_FOUND)
+  nereid_report_missing("LLVM 22")
+endif()
+foreach(tool mlir-tblgen ld.lld)
+  if(NOT EXISTS ${LLVM_TOOLS_BINARY_DIR}/${tool})
+    nereid_report_missing(${LLVM_TOOLS_BINARY_DIR}/${tool})
+  endif()
+endforeach()
+find_package(MLIR QUIET CONFIG HINTS ${LLVM_INSTALL_PREFIX})
+if(NOT MLIR_FOUND)
+  nereid_report_missing("MLIR 22")
+endif()
+if(NOT TARGET ZLIB::ZLIB OR NOT TARGET zstd::libzstd_shared)
+  nereid_report_missing("zlib and zstd")
+endif()
 find_package(Threads REQUIRED)
 list(APPEND CMAKE_MODULE_PATH ${LLVM_CMAKE_DIR} ${MLIR_CMAKE_DIR})
 

@@ -50,7 +50,9 @@ add_custom_command(OUTPUT bytecode.stamp DEPENDS ${sources}
 target_sources(nereid-python PRIVATE bytecode.stamp)
 
 if(SKBUILD)
-  install(TARGETS nereid-python nereid LIBRARY DESTINATION nereid COMPONENT python)
+  set_target_properties(nereid-cli PROPERTIES INSTALL_RPATH $ORIGIN/..)
+  install(TARGETS nereid-python nereid nereid-cli
+          LIBRARY DESTINATION nereid RUNTIME DESTINATION nereid/bin)
 endif()
 if(NEREID_BUILD_TESTS)
   add_test(NAME pytest COMMAND ${Python_EXECUTABLE} -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# usage: tree.sh BUILD
+# Builds and runs the example with g++, against an installed tree that was moved and against CPack's.
+build=$(readlink -f "$1")
+source "$(dirname "$0")/common.sh"
+
+cmake --install "$build" --prefix "$scratch/first" --strip >/dev/null
+mv first moved
+cpack --config "$build/CPackConfig.cmake" -B "$scratch/packed"
+mkdir unpacked
+tar -xf packed/nereid-*.tar.gz -C unpacked --strip-components 1
+du -h packed/nereid-*.tar.gz
+
+mkdir project
+cp "$here/CMakeLists.txt" "$source/examples/saxpy.cpp" project
+for tree in "$scratch"/{moved,unpacked}; do
+  "$tree/bin/nereid" info
+  check_binaries "$tree/bin/nereid" "$tree"/lib*/libnereid.so
+  check_licences "$tree/share/doc/Nereid"
+
+  cmake -G Ninja -S project -B "$tree-build" -DCMAKE_CXX_COMPILER=g++ -DCMAKE_PREFIX_PATH="$tree" \
+    -DCMAKE_CXX_FLAGS="-Wall -Wextra -Werror" --log-level=WARNING
+  ninja -C "$tree-build"
+  "$tree-build/saxpy"
+  # LLVM's headers may well be on this machine, so ask which ones the compiler read.
+  ninja -C "$tree-build" -t deps >headers
+  grep -q "$tree/include/nereid/Nereid.h" headers || fail "the example didn't use $tree"
+  if grep -E "/(llvm|mlir|cuda)[^/]*/|$source/" headers; then
+    fail "the example read the headers above"
+  fi
+done
