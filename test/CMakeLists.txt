@@ -6,7 +6,14 @@ add_library(fake-driver MODULE Tools/Inputs/FakeDriver.cpp)
 set_target_properties(fake-driver PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY fake-driver)
 
-add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh ${PROJECT_BINARY_DIR})
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/tree.sh ${PROJECT_BINARY_DIR})
+if(NEREID_BUILD_PYTHON)
+  add_test(NAME wheel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/wheel.sh ${PROJECT_BINARY_DIR}
+                              ${Python_EXECUTABLE} ${NEREID_LIBDEVICE})
+  add_test(NAME docs COMMAND ${Python_EXECUTABLE} -m pytest test/docs
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(docs PROPERTIES ENVIRONMENT NEREID_BUILD=${PROJECT_BINARY_DIR})
+endif()
 add_test(NAME generated-docs
   COMMAND diff -u ${PROJECT_SOURCE_DIR}/docs/dialect.md ${PROJECT_BINARY_DIR}/docs/dialect.md)
 

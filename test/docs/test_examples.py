@@ -1,0 +1,66 @@
+"""Runs each fenced example of README.md and docs/*.md, in a folder like the repository's root.
+
+Words after the language change that: `fragment` isn't run, and `torch` or `gpu` is skipped where
+that is missing.
+"""
+
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("NEREID_BUILD", ROOT / "build"))
+FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
+LISTINGS = {"text", "mlir"}
+COMMANDS = {
+    "sh": "bash -e -o pipefail example.sh",
+    "python": "python example.python",
+    "cpp": "g++ -std=c++20 -Wall -Werror -Iinclude example.cpp -o example"
+    " -Lbuild/lib -lnereid -Wl,-rpath,build/lib && ./example",
+}
+
+
+def examples():
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        text = page.read_text()
+        fences = list(FENCE.finditer(text))
+        assert 2 * len(fences) == text.count("```"), f"{page} has a malformed fence"
+        for fence in fences:
+            indent, words, code = fence.groups()
+            language, *marks = words.split() or [""]
+            if language not in LISTINGS and "fragment" not in marks:
+                line = text.count("\n", 0, fence.start()) + 1
+                code = re.sub(f"(?m)^{indent}", "", code)
+                yield pytest.param(language, marks, code, id=f"{page.name}:{line}")
+
+
+def has(need):
+    if need == "gpu":
+        return "cuda:0" in subprocess.check_output([BUILD / "bin/nereid", "info"], text=True)
+    assert need == "torch", f"unknown mark '{need}'"
+    return importlib.util.find_spec("torch") is not None
+
+
+@pytest.mark.parametrize("language, needs, code", list(examples()))
+def test_example(language, needs, code, tmp_path, request):
+    assert language in COMMANDS, f"can't run '{language}': mark the example as a fragment"
+    if missing := [need for need in needs if not has(need)]:
+        pytest.skip(f"{request.node.callspec.id} needs {' and '.join(missing)}")
+
+    for name in ("examples", "include", "kernels"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    (tmp_path / "build").symlink_to(BUILD)
+    (tmp_path / f"example.{language}").write_text(code)
+    environment = os.environ | {
+        "PATH": f"{BUILD}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "PYTHONPATH": f"{BUILD}/python",
+        "NEREID_CACHE_DIR": f"{tmp_path}/cache",
+    }
+    command = COMMANDS[language]
+    if subprocess.call(command, shell=True, cwd=tmp_path, env=environment, timeout=600):
+        pytest.fail(f"`{command}` failed on:\n\n{code}", pytrace=False)
