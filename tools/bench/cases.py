@@ -1,0 +1,119 @@
+"""What is measured: every case's section, shape and clock."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+from typing import NamedTuple
+
+import example_work as examples
+import operator_work as operators
+import torch
+from timing import Run, device_time, host_time
+from work import Work
+
+DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
+INPUT_BYTES = 256 << 20
+SOFTMAX_WIDTHS = (32, 128, 1000, 4096, 8192, 32000, 50257, 128256, 262144)
+# The heuristic must never be fitted to these.
+UNSEEN_WIDTHS = (48, 200, 640, 1536, 3000, 6144, 12288, 20000, 40000, 100000, 200000)
+# Rows, columns, and the number of ids.
+TABLES = (
+    (4_000_000, 16, 1 << 21),
+    (1_000_000, 64, 1 << 20),
+    (400_000, 300, 1 << 17),
+    (50_257, 768, 1 << 16),
+    (128_256, 4096, 1 << 14),
+)
+EXAMPLE_ELEMENTS = 1 << 26
+# Narrow, usual and very wide rows.
+EXAMPLE_WIDTHS = {
+    examples.layer_norm: (128, 4096, 65536),
+    examples.rms_norm: (128, 4096, 65536),
+    examples.cross_entropy: (128, 32000, 128256),
+    examples.rotary: (128, 4096, 32768),
+    examples.swiglu: (128, 14336, 53248),
+}
+
+
+class Case(NamedTuple):
+    """`shape` is the rows, the width and whatever else `work` takes after the dtype."""
+
+    section: str
+    group: str
+    dtype: str
+    size: str
+    work: Callable[..., Work]
+    shape: tuple[int | str, ...]
+    clock: Callable[[Run], float] = device_time
+
+    @property
+    def name(self) -> str:
+        return "/".join(filter(None, (self.section, self.group, self.dtype, self.size)))
+
+    @property
+    def width(self) -> int:
+        return int(self.shape[1])
+
+    def make(self) -> Work:
+        torch.manual_seed(0)
+        return self.work(DTYPES[self.dtype], *self.shape)
+
+
+def count_rows(dtype: str, width: int) -> int:
+    return INPUT_BYTES // DTYPES[dtype].itemsize // width
+
+
+def softmax_cases() -> Iterator[Case]:
+    works = operators.softmax, operators.softmax_backward
+    for work, dtype, width in product(works, DTYPES, SOFTMAX_WIDTHS):
+        yield Case(work.__name__, "", dtype, str(width), work, (count_rows(dtype, width), width))
+    for dtype, rows in product(DTYPES, (1, 32)):
+        yield Case("few_rows", "", dtype, f"{rows}x128256", operators.softmax, (rows, 128256))
+
+
+def embedding_cases() -> Iterator[Case]:
+    works = operators.lookup, operators.gradient
+    for work, kind, dtype, table in product(works, ("uniform", "zipf"), DTYPES, TABLES):
+        yield Case(work.__name__, kind, dtype, f"{table[0]}x{table[1]}", work, (*table, kind))
+    for kind, dtype, count in product(("uniform", "equal"), DTYPES, (512, 4096, 32768)):
+        shape = 50257, 768, count, kind
+        yield Case("small_gradient", kind, dtype, str(count), operators.gradient, shape)
+    for name, work in ("lookup", operators.shard_lookup), ("gradient", operators.shard_gradient):
+        yield Case("shard", name, "bf16", "", work, (128256, 4096, 16384))
+
+
+def example_cases() -> Iterator[Case]:
+    # Differences of a few percent matter here.
+    clock = partial(device_time, repeats=41)
+    for work, widths in EXAMPLE_WIDTHS.items():
+        for width in widths:
+            shape = EXAMPLE_ELEMENTS // width, width
+            yield Case("examples", work.__name__, "bf16", str(width), work, shape, clock)
+
+
+def heuristic_cases() -> Iterator[Case]:
+    works = operators.softmax, operators.softmax_backward, operators.lookup
+    for work, dtype, width in product(works, DTYPES, UNSEEN_WIDTHS):
+        rows = count_rows(dtype, width)
+        shape = (rows, width, rows) if work is operators.lookup else (rows, width)
+        yield Case("heuristic", work.__name__, dtype, str(width), work, shape)
+
+
+def host_cases() -> Iterator[Case]:
+    matrix, table = (64, 128), (64, 128, 32)
+    for name, work, shape in (
+        ("softmax", operators.softmax, matrix),
+        ("softmax_recorded", lambda *sizes: operators.recorded(operators.softmax(*sizes)), matrix),
+        ("softmax_backward", operators.softmax_backward, matrix),
+        ("embedding", operators.lookup, table),
+        ("embedding_recorded", lambda *sizes: operators.recorded(operators.lookup(*sizes)), table),
+        ("embedding_backward", operators.gradient, table),
+    ):
+        yield Case("host", name, "f32", "", work, shape, host_time)
+
+
+CASES = {
+    case.name: case
+    for family in (softmax_cases, embedding_cases, example_cases, heuristic_cases, host_cases)
+    for case in family()
+}

@@ -1,0 +1,154 @@
+"""Compiles and measures a cell: one case in one column. All of this runs in child processes."""
+
+import gc
+import importlib
+import importlib.metadata
+import signal
+import warnings
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+from unittest import mock
+
+import compilers
+import torch
+from cases import CASES
+from results import Cell, Machine, failure
+from timing import DEVICE, Run, device_time
+from work import Outputs, Work
+
+PATIENCE_SECONDS = 60
+
+
+class Contender(NamedTuple):
+    run: Callable[[], Outputs]
+    # What its compiler chose, once it has run.
+    choice: Callable[[], Cell] = dict
+
+
+def describe_tuning(kernel: Any) -> Cell:
+    tuning = kernel.tuning
+    if tuning.why_untuned:
+        raise RuntimeError(f"it wasn't tuned: {tuning.why_untuned}")
+    trials = {t.mapping: round(t.microseconds, 2) for t in tuning.trials if not t.failure}
+    return {"mapping": tuning.trials[tuning.best].mapping, "trials": trials}
+
+
+def enter_kernel(column: str, work: Work, clock: Callable[[Run], float]) -> Contender:
+    source, compiler = work.kernel, "triton" if column == "triton" else "nereid"
+    assert source
+    kernel = compilers.load(compiler, source.file, source.name)
+    if column != "untuned":
+        kernel = compilers.autotune(compiler, kernel, source.block, clock)
+    launched = None
+
+    def launch(*arguments: object) -> None:
+        nonlocal launched
+        launched = kernel[(source.programs,)](*arguments)
+
+    choices = {
+        "nereid": lambda: describe_tuning(kernel),
+        "untuned": lambda: {"mapping": launched.mapping},
+        "triton": lambda: {"mapping": f"{kernel.best_config.num_warps} warps"},
+    }
+    return Contender(partial(source.call, launch), choices[column])
+
+
+def compile_with_torch(formula: Callable[..., Outputs]) -> Callable[..., Outputs]:
+    warnings.filterwarnings("ignore", module="torch._inductor")
+    importlib.import_module("torch._dynamo.config").recompile_limit = len(CASES)
+    config = importlib.import_module("torch._inductor.config")
+    config.compile_threads = 1  # The cores have a process each already.
+    config.autotune_local_cache = False  # A rehearsal's choices mean nothing.
+    return torch.compile(formula, dynamic=False, fullgraph=True)
+
+
+def enter(column: str, work: Work, triton_clock: Callable[[Run], float]) -> Contender:
+    if column == "operator":
+        operators = importlib.import_module("nereid.torch")
+        return Contender(partial(work.operator, operators, *work.inputs))
+    if column == "torch":
+        return Contender(partial(work.formula, *work.inputs))
+    if column == "compile":
+        return Contender(partial(compile_with_torch(work.formula), *work.inputs))
+    return enter_kernel(column, work, triton_clock)
+
+
+def release_memory(above: int) -> None:
+    """Other processes and Nereid's tuner need memory that PyTorch doesn't hold."""
+    if torch.cuda.memory_allocated() > above:
+        gc.collect()
+    if torch.cuda.memory_reserved() > above:
+        torch.cuda.empty_cache()
+
+
+def rehearse(name: str, column: str) -> None:
+    """Fills the column's cache on disk. Other processes share the GPU, so peers time nothing."""
+
+    def run_once(run: Run) -> float:
+        run()
+        return 1.0
+
+    release_memory(above=1 << 30)
+    run = enter(column, CASES[name].make(), run_once).run
+    if column == "compile":
+        tuner = "torch._inductor.runtime.triton_heuristics.CachingAutotuner.bench"
+        run = mock.patch(tuner, lambda *args, **kwargs: 1.0)(run)
+    run()
+
+
+def describe_machine() -> Machine | None:
+    if not torch.cuda.is_available():
+        return None
+    gpu = torch.cuda.get_device_properties(0)
+    versions = {
+        "Nereid": importlib.import_module("nereid").__version__,
+        "PyTorch": str(torch.__version__),
+        "Triton": importlib.metadata.version("triton"),
+    }
+    return {"gpu": gpu.name, "memory": gpu.total_memory, "versions": versions}
+
+
+def warm_up(columns: set[str]) -> None:
+    """Pays what a process pays once, for which the time of the rehearsals is free."""
+    x = torch.ones(8, 8, device=DEVICE)
+    importlib.import_module("nereid.torch")
+    if "compile" in columns:
+        compile_with_torch(lambda x: x.softmax(-1))(x)
+
+
+def measure_copy() -> float:
+    """The bytes that a copy reads and writes in a second."""
+    source = torch.randn(1 << 28, device=DEVICE)
+    copy = partial(torch.empty_like(source).copy_, source)
+    return 2e6 * source.nbytes / device_time(copy)
+
+
+@lru_cache(maxsize=1)
+def work_of(name: str) -> Work:
+    release_memory(above=torch.cuda.get_device_properties(0).total_memory // 2)
+    return CASES[name].make()
+
+
+def measure(name: str, column: str, copy_bandwidth: float) -> Cell:
+    """Raises only if the process is of no more use, and ends the process if the cell hangs."""
+
+    def triton_clock(run: Run) -> float:
+        return device_time(run, 9)
+
+    signal.alarm(PATIENCE_SECONDS)
+    try:
+        work = work_of(name)
+        run, choice = enter(column, work, triton_clock)
+        run()
+        microseconds = CASES[name].clock(run)
+        return choice() | {
+            "microseconds": round(microseconds, 3),
+            "share": round(1e6 * work.least_bytes / microseconds / copy_bandwidth, 5),
+            "is_right": work.is_done_by(run),
+        }
+    except Exception as error:
+        torch.cuda.synchronize()
+        return failure(error)
+    finally:
+        signal.alarm(0)

@@ -1,0 +1,44 @@
+"""The clocks. Each returns microseconds."""
+
+import statistics
+import time
+from collections.abc import Callable
+
+import torch
+
+DEVICE = "cuda"
+Run = Callable[[], object]
+
+
+def device_time(run: Run, repeats: int = 25) -> float:
+    """The median time on the device. Filling a buffer evicts the L2 and hides the host's time."""
+    filler = torch.empty(1 << 29, dtype=torch.int8, device=DEVICE)
+    spans = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(repeats)]
+    for start, end in spans:
+        filler.zero_()
+        start.record()
+        run()
+        end.record()
+    torch.cuda.synchronize()
+    return 1e3 * statistics.median(start.elapsed_time(end) for start, end in spans)
+
+
+def host_time(run: Run) -> float:
+    """The median time of a call, over batches that are too short to fill the GPU's queue."""
+    batches, calls = [], 100
+    for _ in range(25):
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        for _ in range(calls):
+            run()
+        batches.append((time.perf_counter() - start) / calls)
+    return 1e6 * statistics.median(batches)
+
+
+def wall_time(run: Run) -> float:
+    """The time of one call, until the device has finished it."""
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    run()
+    torch.cuda.synchronize()
+    return 1e6 * (time.perf_counter() - start)
