@@ -8,7 +8,6 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 namespace nereid::cache {
 
@@ -23,14 +22,6 @@ struct Options {
 NEREID_API Options options();
 NEREID_API void configure(const Options &options);
 
-struct Entry {
-  std::string kind;        ///< "traits", "artifact", "tuning", "refusal", or else "damaged".
-  std::string description; ///< The kernel's name, and for what it was compiled or tuned.
-  std::string path;
-  std::uint64_t bytes = 0;
-};
-
-NEREID_API std::vector<Entry> list();
 /// Removes every entry, and no other file. Returns how many there were.
 NEREID_API int clear();
 

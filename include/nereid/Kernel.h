@@ -19,12 +19,6 @@ struct Parameter {
   std::optional<Constant> defaultValue;
 };
 
-/// The options of `@triton.jit`, as lists of parameters.
-struct JitOptions {
-  std::vector<std::string> doNotSpecialize;
-  std::vector<std::string> doNotSpecializeOnAlignment;
-};
-
 /// A kernel, compiled for one specialization, mapping and target.
 class NEREID_API CompiledKernel {
 public:
@@ -36,7 +30,7 @@ public:
   std::string binary() const;
 
   int threads() const;         ///< The size of a program's team.
-  std::string mapping() const; ///< Such as "2048 threads, cluster of 8".
+  std::string mapping() const; ///< For people: "2048 threads, cluster of 8".
   int sharedBytes() const;     ///< For each thread block.
   int registers() const;       ///< For each thread. 0 unless it is loaded on a GPU.
   int spilledBytes() const;    ///< Each thread's local memory. 0 unless it is loaded on a GPU.
@@ -52,15 +46,12 @@ private:
 /// A block program. Launching it specializes, compiles, tunes and caches it as needed.
 ///
 /// Arguments are in the order of `parameters()`. Those at the end may be left out, and any other
-/// one may be `Argument()`, if a default or the autotuner's config gives its value.
+/// one may be `Argument()`, if a default, the autotuner's config or `@heuristics` gives its value.
 ///
 /// Copies share their state, and any thread may use them. A kernel may be dropped while a stream
 /// or a CUDA graph still holds a launch of it.
 class NEREID_API Kernel {
 public:
-  /// For language bindings. Others get kernels from a `Module`.
-  explicit Kernel(std::shared_ptr<const Function> function, const JitOptions &options = {});
-
   /// The same kernel, tuned in this way instead, or not at all.
   Kernel withAutotune(std::optional<Autotune> autotune) const;
 
@@ -101,7 +92,7 @@ public:
                          const LaunchOptions &options = {}, GridSize grid = {1 << 20}) const;
 
 private:
-  friend class Module;
+  friend class runtime::Dispatcher;
   explicit Kernel(std::shared_ptr<runtime::Dispatcher> dispatcher)
       : dispatcher(std::move(dispatcher)) {}
 

@@ -8,7 +8,9 @@
 
 namespace nereid {
 
-class CompiledKernel;
+namespace detail {
+class LaunchHooks;
+} // namespace detail
 
 /// The number of programs on each axis: x below 2^31, y and z up to 65535. With a zero, none run.
 struct GridSize {
@@ -18,8 +20,8 @@ struct GridSize {
 /// A size, or a function that works it out for a config:
 ///
 ///     kernel.launch(stream, {rows, heads}, ...);
-///     kernel.launch(stream, [&](const Config &c) { return GridSize{n / c.integer("BLOCK")}; },
-///     ...);
+///     auto grid = [&](const Config &c) { return GridSize{n / c.integer("BLOCK")}; };
+///     kernel.launch(stream, grid, ...);
 class Grid {
 public:
   Grid(GridSize size) : fixed(size) {}
@@ -38,36 +40,10 @@ private:
   std::function<GridSize(const Config &)> callback;
 };
 
-/// How a language binding takes part in one launch. Each function is called on the launching
-/// thread, and all but those for waits may throw. `config` indexes `Autotune::configs`, and is 0
-/// for a kernel that isn't tuned.
-class NEREID_API LaunchHooks {
-public:
-  virtual ~LaunchHooks();
-
-  /// These surround whatever may take long: compiling, waiting for another thread's compilation or
-  /// for trials, and running on the CPU. A cached launch on a GPU calls neither. No other hook,
-  /// grid function or allocator is called in between, so Python releases its lock here.
-  virtual void beginWait() noexcept {}
-  virtual void endWait() noexcept {}
-
-  /// Sets the arguments that follow from the others and from a config, like `@triton.heuristics`.
-  /// There is one for each parameter, and the config's are filled in. The grid is computed next.
-  virtual void derive(int config, std::span<Argument> arguments) {}
-  /// Removes the configs that aren't worth timing, like `prune_configs_by`.
-  virtual void prune(std::vector<int> &configs) {}
-  virtual void beforeTrial(int config) {}
-  virtual void afterTrial(int config) {}
-  /// Tells what the launch itself is about to run. It isn't called if the grid is empty.
-  virtual void decided(int config, const CompiledKernel &compiled) {}
-  /// Precedes each run of the kernel, trials too, like a config's `pre_hook`.
-  virtual void beforeLaunch(int config) {}
-};
-
 struct LaunchOptions {
   int threads = 0;  ///< Fixes the size of a program's team. It is obeyed, or refused with a reason.
-  int numWarps = 0; ///< A hint for the heuristic.
-  LaunchHooks *hooks = nullptr;
+  int numWarps = 0; ///< One more team for a tuning to try, of this many warps.
+  detail::LaunchHooks *hooks = nullptr; ///< Not a part of the API: see Detail.h.
 };
 
 } // namespace nereid

@@ -9,8 +9,9 @@ namespace nereid {
 class NEREID_API Module {
 public:
   /// Reads block IR if the name ends in ".mlir", and else the `@jit` functions of a Python file.
+  /// The files that it imports from beside it are read too, once a kernel needs them.
   static Module fromFile(const std::string &path);
-  /// `fileName` chooses the language as for `fromFile`, and appears in messages.
+  /// `fileName` chooses the language as for `fromFile`, and appears in messages. No file is read.
   static Module fromSource(std::string text, const std::string &fileName = "<source>");
 
   std::vector<std::string> kernelNames() const;

@@ -6,6 +6,8 @@
 //     softmax.launch(stream, {rows}, x.view(nereid::DType::F32, {rows, width}),
 //                    y.view(nereid::DType::F32, {rows, width}), width, 1024);
 //     stream.synchronize();
+//
+// The namespaces `detail` and `runtime` aren't a part of it, and any release may change them.
 
 #ifndef NEREID_NEREID_H
 #define NEREID_NEREID_H

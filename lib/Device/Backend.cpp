@@ -2,11 +2,10 @@
 
 #include "CPU/CpuBackend.h"
 #include "CUDA/Contexts.h"
-#include "nereid/Device/Threads.h"
 
 namespace nereid::device {
 
-Executable::Executable(const compiler::Artifact &artifact)
+Executable::Executable(const Artifact &artifact)
     : mapping(artifact.mapping), sharedBytes(artifact.sharedBytes) {
   for (std::size_t slot = 0; slot < artifact.parameters.size(); ++slot)
     if (artifact.parameters[slot].kind == KernelParameter::Kind::Fault)
@@ -42,41 +41,6 @@ Scope::Scope(Device device) {
 Scope::~Scope() {
   if (pushed)
     cuda::leave();
-}
-
-namespace {
-struct Generation {
-  int sm, multiprocessors;
-};
-constexpr Generation kGenerations[] = {{80, 108}, {86, 84}, {87, 16}, {89, 128}, {90, 132}};
-} // namespace
-
-std::string nameOf(Target target) {
-  std::string gpu = "sm_" + std::to_string(target.sm);
-  if (!target.host)
-    return gpu;
-  return target.sm ? "host-" + gpu : "host";
-}
-
-Target parseTarget(std::string_view name) {
-  if (name == "host")
-    return {0, true};
-  std::string known;
-  for (Generation generation : kGenerations) {
-    for (Target target : {Target{generation.sm, false}, Target{generation.sm, true}})
-      if (name == nameOf(target))
-        return target;
-    known += nameOf(Target{generation.sm, false}) + ", ";
-  }
-  throw Error(Error::Kind::Value,
-              "unknown target '" + std::string(name) + "': the targets are " + known + "and host");
-}
-
-int typicalMultiprocessors(Target target) {
-  for (Generation generation : kGenerations)
-    if (generation.sm == target.sm)
-      return generation.multiprocessors;
-  return countCores();
 }
 
 } // namespace nereid::device

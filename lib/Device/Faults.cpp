@@ -49,10 +49,10 @@ void holdFaults() { ++holds; }
 void releaseFaults() { --holds; }
 bool areFaultsHeld() { return holds > 0; }
 
-Error describeFault(const FaultRecord &record, const std::vector<compiler::FaultSite> &sites) {
+Error describeFault(const FaultRecord &record, const std::vector<FaultSite> &sites) {
   if (record.site == 0 || record.site > sites.size())
     return {Error::Kind::Internal, "a kernel reported a fault at an unknown site"};
-  const compiler::FaultSite &site = sites[record.site - 1];
+  const FaultSite &site = sites[record.site - 1];
   std::string program = " in program (" + std::to_string(record.program[0]) + ", " +
                         std::to_string(record.program[1]) + ", " +
                         std::to_string(record.program[2]) + ")";

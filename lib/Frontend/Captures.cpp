@@ -1,15 +1,17 @@
 #include "Captures.h"
 
 #include "Builtins/Builtin.h"
+#include "nereid/Detail.h"
+#include "nereid/Support/Constants.h"
 
 namespace nereid::frontend {
 
-static constexpr llvm::StringLiteral kFilePrefix = "__main__.";
+using detail::Function;
 
 /// The names in a namespace, or a function and the names that it captures.
 class Captures::Captured final : public Scope {
 public:
-  Captured(const Captures &owner, Constant::Namespace names)
+  Captured(const Captures &owner, detail::Namespace names)
       : owner(owner), names(std::move(names)) {}
 
   Captured(const Captures &owner, const std::shared_ptr<const Function> &function)
@@ -30,7 +32,7 @@ public:
   }
 
   const Captures &owner;
-  Constant::Namespace names;
+  detail::Namespace names;
   std::unique_ptr<SyntaxTree> tree;
   Definition definition{};
 };
@@ -52,36 +54,31 @@ Value Captures::toValue(const Constant &constant, StringRef name, size_t depth) 
       found = captured.emplace(shared.get(), std::make_unique<Captured>(*this, shared)).first;
     return *found->second;
   };
-  return std::visit(
-      [&]<typename T>(const T &held) -> Value {
-        if constexpr (std::is_same_v<T, Constant::None>) {
-          return None();
-        } else if constexpr (std::is_same_v<T, DType>) {
-          return Type(held);
-        } else if constexpr (std::is_same_v<T, Constant::Tuple>) {
-          kNesting.check(depth);
-          Values items;
-          for (const Constant &item : held)
-            if (items.push_back(toValue(item, name, depth + 1)); items.back().is<Unknown>())
-              return items.back();
-          return makeTuple(items);
-        } else if constexpr (std::is_same_v<T, Constant::Builtin>) {
-          StringRef path = held.path;
-          std::optional<Value> local =
-              file && path.consume_front(kFilePrefix) ? file->lookup(path) : std::nullopt;
-          return local ? *local : resolvePath(held.path);
-        } else if constexpr (std::is_same_v<T, Constant::Namespace>) {
-          return static_cast<const Scope *>(&capture(held));
-        } else if constexpr (std::is_same_v<T, std::shared_ptr<const Function>>) {
-          return &capture(held).definition;
-        } else if constexpr (std::is_same_v<T, Constant::Opaque>) {
-          return Unknown::because("a kernel can't use '" + name + "', which is " +
-                                  held.description);
-        } else {
-          return held;
-        }
-      },
-      constant.value());
+  return visitConstant(constant, [&]<typename T>(const T &held) -> Value {
+    if constexpr (std::is_same_v<T, Constant::None>) {
+      return None();
+    } else if constexpr (std::is_same_v<T, DType>) {
+      return Type(held);
+    } else if constexpr (std::is_same_v<T, Constant::Tuple>) {
+      kNesting.check(depth);
+      Values items;
+      for (const Constant &item : held)
+        if (items.push_back(toValue(item, name, depth + 1)); items.back().is<Unknown>())
+          return items.back();
+      return makeTuple(items);
+    } else if constexpr (std::is_same_v<T, detail::Builtin>) {
+      std::optional<Value> local = file ? file->lookup(held.path) : std::nullopt;
+      return local ? *local : resolvePath(held.path);
+    } else if constexpr (std::is_same_v<T, detail::Namespace>) {
+      return static_cast<const Scope *>(&capture(held));
+    } else if constexpr (std::is_same_v<T, std::shared_ptr<const Function>>) {
+      return &capture(held).definition;
+    } else if constexpr (std::is_same_v<T, detail::Opaque>) {
+      return Unknown::because("a kernel can't use '" + name + "', which is " + held.description);
+    } else {
+      return held;
+    }
+  });
 }
 
 StringRef Captures::lineText(StringRef file, unsigned line) const {
@@ -108,9 +105,9 @@ Constant toConstant(const Value &value) {
   if (const auto *type = value.getIf<Type>(); type && !type->isPointer)
     return type->dtype;
   if (value.is<const Builtin *>())
-    return Constant::Builtin{value.str()};
+    return detail::Builtin{value.str()};
   if (const auto *function = value.getIf<const Definition *>())
-    return Constant::Builtin{((*function)->isBuiltIn() ? "tl." : kFilePrefix.str()) + value.str()};
+    return detail::Builtin{(*function)->isBuiltIn() ? "tl." + value.str() : (*function)->label()};
   const std::vector<Value> *items = itemsOf(value);
   if (!items)
     fail(value.describe() + " can't be an argument of a kernel");

@@ -10,7 +10,7 @@ namespace nereid::frontend {
 /// them once, and keeps it for as long as it lives. It may be shared among threads.
 class Captures {
 public:
-  /// `file` has the functions that paths such as "__main__.helper" name. It may be null.
+  /// `file` has the functions that `toConstant` names, by their labels. It may be null.
   explicit Captures(const Scope *file);
   ~Captures();
 

@@ -1,7 +1,6 @@
 #include "Kernels.h"
 
 #include "nereid/Dialect/Dialect.h"
-#include "nereid/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
@@ -18,13 +17,6 @@ void loadDialects(mlir::MLIRContext &context) {
   context.appendDialectRegistry(registry);
   for (const char *name : kNames)
     context.getOrLoadDialect(name);
-}
-
-void checkArgumentCount(const KernelSource &kernel, const Signature &signature) {
-  if (signature.arguments.size() != kernel.parameters.size())
-    throw Error(Error::Kind::Type,
-                "'" + kernel.name + "' takes " + std::to_string(kernel.parameters.size()) +
-                    " arguments, and got " + std::to_string(signature.arguments.size()));
 }
 
 std::string noSuchKernel(std::string_view file, std::string_view name,

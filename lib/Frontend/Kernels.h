@@ -12,8 +12,6 @@ namespace nereid::frontend {
 /// Loads every dialect that block IR may use.
 void loadDialects(mlir::MLIRContext &context);
 
-void checkArgumentCount(const KernelSource &kernel, const Signature &signature);
-
 /// The message for a name that is none of a file's kernels.
 std::string noSuchKernel(std::string_view file, std::string_view name,
                          std::span<const std::string> kernels);

@@ -4,6 +4,7 @@
 #define NEREID_FRONTEND_LIMITS_H
 
 #include <cstddef>
+#include <string>
 
 namespace nereid::frontend {
 
@@ -17,6 +18,8 @@ struct Limit {
       refuse();
   }
   [[noreturn]] void refuse() const;
+  /// The message that `refuse` throws.
+  std::string exceeded() const;
 };
 
 inline constexpr Limit kSourceSize{4 << 20, "bytes of source"};
@@ -32,6 +35,8 @@ inline constexpr Limit kOperations{200'000, "operations after inlining and unrol
 inline constexpr Limit kSteps{4'000'000, "steps of compile-time evaluation"};
 /// Host code that takes longer is given up, which matters only if a kernel needs its result.
 inline constexpr Limit kHostSteps{250'000, "steps for one statement outside a kernel"};
+inline constexpr Limit kFiles{1000, "imported files"};
+inline constexpr Limit kImportDepth{64, "levels of imports (is there a cycle?)"};
 inline constexpr Limit kIntegerBits{128, "bits in a compile-time integer"};
 inline constexpr Limit kConstantSize{1 << 16, "elements in a compile-time tuple or string"};
 inline constexpr Limit kBlockElements{1 << 20, "elements in a block"};

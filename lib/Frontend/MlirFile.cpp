@@ -25,6 +25,15 @@ Error errorAt(const SourceText &source, mlir::Location location, const Twine &me
                            message.str(), isHere ? source.line(place.getLine()) : "")};
 }
 
+/// Text of another version might parse, and mean something else.
+void checkVersion(const SourceText &source) {
+  StringRef heading = StringRef(kBlockIRHeading).rtrim(), found = source.line(1).trim();
+  if (found.starts_with(heading.rsplit(' ').first) && found != heading)
+    fail("this is block IR of version " + found.rsplit(' ').second +
+             ", and this release of Nereid reads version " + heading.rsplit(' ').second,
+         {&source, 1, 1});
+}
+
 /// MLIR's parser recurses without a bound of its own.
 void checkNesting(const SourceText &source) {
   size_t depth = 0;
@@ -95,7 +104,6 @@ public:
 
   mlir::OwningOpRef<mlir::ModuleOp> emit(mlir::MLIRContext &context,
                                          const Signature &signature) const override {
-    checkArgumentCount(*this, signature);
     mlir::OwningOpRef<mlir::ModuleOp> module = parse(*source, context);
     auto kernel = module->lookupSymbol<FuncOp>(name);
     for (mlir::Operation &op : llvm::make_early_inc_range(module->getOps())) {
@@ -131,7 +139,10 @@ class MlirFile final : public SourceFile {
 public:
   MlirFile(StringRef text, std::string fileName)
       : source(std::make_shared<SourceText>(text, std::move(fileName))) {
-    publishErrors([&] { checkNesting(*source); });
+    publishErrors([&] {
+      checkVersion(*source);
+      checkNesting(*source);
+    });
     module = parse(*source, context);
   }
 

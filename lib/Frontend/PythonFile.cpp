@@ -1,77 +1,13 @@
-// The kernels of a Python file: their decorators and their fingerprints.
+// The kernels of a Python file, and what their decorators say.
 
 #include "Builtins/Builtin.h"
+#include "Fingerprint.h"
 #include "Kernels.h"
 #include "PythonKernel.h"
 #include "PythonModule.h"
 
-#include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/SetVector.h"
-
 namespace nereid::frontend {
 namespace {
-
-/// Describes a function and all that it may refer to. The rest of its file can change freely, as
-/// long as these keep their lines, which messages and line tables quote.
-class Fingerprinter {
-public:
-  std::string of(const Definition &kernel) {
-    functions.insert(&kernel);
-    // The list grows on the way.
-    for (size_t done = 0; done < functions.size();)
-      addFunction(*functions[done++]);
-    return digest(text);
-  }
-
-private:
-  void add(const Twine &piece) {
-    std::string whole = piece.str();
-    text += std::to_string(whole.size()) + ":" + whole;
-  }
-
-  void addFunction(const Definition &function) {
-    ArrayRef<Token> tokens = function.syntax->tokens;
-    add(function.syntax->position.source->file);
-    for (const Token &token : tokens) {
-      add(Twine(token.line) + ":" + Twine(token.column) + ":" + token.text);
-      // The fields of an f-string hold names too.
-      for (StringRef rest = token.text; !rest.empty();) {
-        StringRef word = rest.take_while(isNameCharacter);
-        rest = rest.drop_front(std::max<size_t>(word.size(), 1));
-        if (word.empty() || !names.insert(word).second)
-          continue;
-        if (std::optional<Value> value = function.scope->lookup(word)) {
-          add(word);
-          addValue(*value);
-        }
-      }
-    }
-  }
-
-  void addValue(const Value &value) {
-    add(Twine(value.variant().index()));
-    const Record *record = value.asRecord();
-    if (!record) {
-      add(value.str());
-      const auto *function = value.getIf<const Definition *>();
-      if (function && !(*function)->isBuiltIn()) {
-        add(Twine((*function)->syntax->position.line));
-        functions.insert(*function);
-      }
-      return;
-    }
-    auto [entry, isNew] = records.try_emplace(record, records.size());
-    add(Twine(entry->second) + " " + Twine(int(record->kind)) + " " + Twine(record->items.size()));
-    if (isNew)
-      for (const Value &item : record->items)
-        addValue(item);
-  }
-
-  std::string text;
-  llvm::SetVector<const Definition *> functions;
-  llvm::DenseSet<StringRef> names;
-  llvm::DenseMap<const Record *, size_t> records;
-};
 
 Parameter &parameterOf(KernelSource &kernel, const Value &name) {
   for (Parameter &parameter : kernel.parameters)
@@ -84,36 +20,75 @@ Parameter &parameterOf(KernelSource &kernel, const Value &name) {
 void applyJit(KernelSource &kernel, ArrayRef<Value> options) {
   for (auto [i, parameter] : llvm::enumerate(kernel.parameters)) {
     auto isMeant = [&](const Value &x) { return areEqual(x, i) || x.str() == parameter.name; };
-    parameter.specializeValue = llvm::none_of(*itemsOf(options[0]), isMeant);
-    parameter.specializeAlignment =
-        parameter.specializeValue && llvm::none_of(*itemsOf(options[1]), isMeant);
+    if (llvm::any_of(*itemsOf(options[0]), isMeant))
+      kernel.jit.doNotSpecialize.push_back(parameter.name);
+    if (llvm::any_of(*itemsOf(options[1]), isMeant))
+      kernel.jit.doNotSpecializeOnAlignment.push_back(parameter.name);
   }
 }
 
 void applyAutotune(KernelSource &kernel, ArrayRef<Value> options) {
-  Tuning &tuning = kernel.tuning.emplace();
+  Autotune &autotune = kernel.autotune.emplace();
   for (const Value &value : *itemsOf(options[0])) {
     const std::vector<Value> &parts = value.asRecord()->items;
-    TuningConfig &config = tuning.configs.emplace_back();
+    Config &config = autotune.configs.emplace_back();
     for (const Value &pair : pairsOf(parts[0]))
       config.constants[parameterOf(kernel, itemsOf(pair)->front()).name] =
           toConstant(itemsOf(pair)->back());
-    config.numWarps = int(parts[1].asInteger().value_or(config.numWarps));
+    config.numWarps = int(parts[1].asInteger().value_or(0));
   }
-  if (tuning.configs.empty())
-    tuning.configs.emplace_back();
-  // Here too, a name that matches no parameter is no error.
   for (const Value &name : *itemsOf(options[1]))
-    if (llvm::any_of(kernel.parameters, [&](const Parameter &p) { return p.name == name.str(); }))
-      tuning.key.push_back(name.str());
+    autotune.key.push_back(name.str());
   for (const Value &reference : *itemsOf(options[2]))
-    tuning.resetToZero.push_back(parameterOf(kernel, reference).name);
+    autotune.resetToZero.push_back(parameterOf(kernel, reference).name);
+}
+
+/// A rule for a name that is no parameter sets an option, such as `num_warps`, and is passed over.
+void applyHeuristics(PythonKernel &kernel, const Value &rules) {
+  for (const Value &pair : pairsOf(rules))
+    for (auto [i, parameter] : llvm::enumerate(kernel.parameters))
+      if (areEqual(itemsOf(pair)->front(), parameter.name))
+        kernel.addHeuristic(int(i), itemsOf(pair)->back());
+}
+
+/// Rules that only Python could make may override any default, so none is to be trusted.
+void distrustDefaults(PythonKernel &kernel, const Value &failure) {
+  for (auto [i, parameter] : llvm::enumerate(kernel.parameters)) {
+    auto setsIt = [&](const Config &config) { return config.constants.contains(parameter.name); };
+    bool isTuned = kernel.autotune && llvm::any_of(kernel.autotune->configs, setsIt);
+    if (parameter.defaultValue && !isTuned && !llvm::is_contained(kernel.derived, int(i)))
+      kernel.addHeuristic(int(i), failure);
+  }
+}
+
+void applyDecorators(PythonKernel &kernel, const Definition &definition) {
+  const auto &module = static_cast<const PythonModule &>(*definition.scope);
+  Value unknownRules;
+  for (const Expression *decorator : definition.syntax->decorators) {
+    locateErrors(decorator->position, [&] {
+      auto [builtin, options] = module.decorators.lookup(decorator);
+      const auto *failure = options.getIf<Unknown>();
+      if (isBuiltin(builtin, "triton.heuristics") && failure)
+        unknownRules = options;
+      else if (isBuiltin(builtin, "triton.heuristics"))
+        applyHeuristics(kernel, options);
+      // Without the configs that only Python could make, their constexprs are arguments.
+      else if (failure && !failure->error->needsHost)
+        throw SourceError(*failure->error);
+      else if (isBuiltin(builtin, "triton.jit") && !failure)
+        applyJit(kernel, *itemsOf(options));
+      else if (isBuiltin(builtin, "triton.autotune") && !failure)
+        applyAutotune(kernel, *itemsOf(options));
+    });
+  }
+  if (unknownRules.is<Unknown>())
+    distrustDefaults(kernel, unknownRules);
 }
 
 class PythonFile final : public SourceFile {
 public:
-  PythonFile(StringRef text, std::string fileName)
-      : module(std::make_shared<PythonModule>(text, std::move(fileName))) {}
+  PythonFile(StringRef text, const std::string &fileName, bool isOnDisk)
+      : files(std::make_shared<Importer>(text, fileName, isOnDisk)), module(&files->mainModule()) {}
 
   std::vector<std::string> kernelNames() const override {
     std::vector<std::string> names;
@@ -127,11 +102,9 @@ public:
     const Definition *definition = findKernel(name);
     if (!definition)
       throw missing(name);
-    auto kernel = std::make_shared<PythonKernel>(module, *definition);
-    kernel->fingerprint = Fingerprinter().of(*definition);
-    for (const Expression *decorator : definition->syntax->decorators)
-      publishErrors(
-          [&] { locateErrors(decorator->position, [&] { apply(*decorator, *kernel); }); });
+    auto kernel = std::make_shared<PythonKernel>(files, *definition);
+    kernel->fingerprint = fingerprintOf(*definition);
+    publishErrors([&] { applyDecorators(*kernel, *definition); });
     return kernel;
   }
 
@@ -149,24 +122,15 @@ private:
     return {Error::Kind::Value, message};
   }
 
-  void apply(const Expression &decorator, KernelSource &kernel) const {
-    auto [builtin, options] = module->decorators.lookup(&decorator);
-    // Without the configurations that only Python could make, their constexprs are arguments.
-    if (const auto *failure = options.getIf<Unknown>(); failure && !failure->error->needsHost)
-      throw SourceError(*failure->error);
-    if (isBuiltin(builtin, "triton.jit") && itemsOf(options))
-      applyJit(kernel, *itemsOf(options));
-    if (isBuiltin(builtin, "triton.autotune") && itemsOf(options))
-      applyAutotune(kernel, *itemsOf(options));
-  }
-
-  std::shared_ptr<const PythonModule> module;
+  std::shared_ptr<const Importer> files;
+  const PythonModule *module;
 };
 
 } // namespace
 
-std::shared_ptr<const SourceFile> readPython(std::string text, std::string fileName) {
-  return std::make_shared<PythonFile>(text, std::move(fileName));
+std::shared_ptr<const SourceFile> readPython(std::string text, std::string fileName,
+                                             bool isOnDisk) {
+  return std::make_shared<PythonFile>(text, fileName, isOnDisk);
 }
 
 } // namespace nereid::frontend

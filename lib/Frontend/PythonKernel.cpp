@@ -4,6 +4,7 @@
 #include "Emit/Builder.h"
 #include "Kernels.h"
 #include "nereid/Dialect/Dialect.h"
+#include "nereid/Support/Constants.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -13,17 +14,18 @@
 
 namespace nereid::frontend {
 
-PythonKernel::PythonKernel(std::shared_ptr<const Scope> file, const Definition &definition)
-    : file(std::move(file)), captures(this->file.get()), definition(&definition) {
+PythonKernel::PythonKernel(std::shared_ptr<const Importer> files, const Definition &definition)
+    : files(std::move(files)), captures(this->files.get()), definition(&definition) {
   publishErrors([&] { readParameters(); });
 }
 
-PythonKernel::PythonKernel(const std::shared_ptr<const Function> &function) : captures(nullptr) {
+PythonKernel::PythonKernel(const std::shared_ptr<const detail::Function> &function)
+    : captures(nullptr) {
   publishErrors([&] {
     definition = *captures.toValue(function, "the function").getIf<const Definition *>();
     readParameters();
   });
-  fingerprint = Constant(function).fingerprint();
+  fingerprint = nereid::fingerprintOf(function);
 }
 
 /// The type that an annotation such as `tl.int64`, `"fp32"` or `float` gives to a scalar.
@@ -57,8 +59,62 @@ void PythonKernel::readParameters() {
     } catch (SourceError &error) {
       // The argument is then required. A binding has the value from Python.
       error.locate(syntax.position);
-      if (file && !error.needsHost)
+      if (files && !error.needsHost)
         throw;
+    }
+  }
+}
+
+void PythonKernel::addHeuristic(int parameter, const Value &rule) {
+  std::erase(derived, parameter);
+  derived.push_back(parameter);
+  rules[parameter] = rule;
+  parameters[parameter].defaultValue.reset();
+}
+
+Constant PythonKernel::derive(int parameter, std::span<const Constant> values) const {
+  const Value &rule = rules.at(parameter);
+  try {
+    if (const auto *failure = rule.getIf<Unknown>())
+      throw SourceError(*failure->error);
+    Values pairs;
+    for (auto [other, value] : llvm::zip_equal(parameters, values))
+      pairs.push_back(makeTuple({other.name, captures.toValue(value, other.name)}));
+    Interpreter interpreter(nullptr, kHostSteps);
+    return toConstant(interpreter.callIn(*definition->scope, rule, {{makeDict(pairs)}}));
+  } catch (SourceError &error) {
+    error.locate(definition->syntax->position);
+    const std::string &wanted = parameters[parameter].name;
+    error.notes.push_back({{},
+                           "without Python, @heuristics can't tell the value of '" + wanted +
+                               "'; pass it as an argument"});
+    error.kind = Error::Kind::Source;
+    throw error.toError();
+  }
+}
+
+/// The parameters' names, and then such as "pair[0]" for the elements of tuples.
+static std::vector<std::string> nameArguments(const KernelSource &kernel,
+                                              const Signature &signature) {
+  std::vector<std::string> names;
+  names.reserve(signature.arguments.size());
+  for (const Parameter &parameter : kernel.parameters)
+    names.push_back(parameter.name);
+  for (auto [i, argument] : llvm::enumerate(signature.arguments))
+    for (int element = 0; element < argument.tupleSize; ++element)
+      names.push_back(names[i] + "[" + std::to_string(element) + "]");
+  return names;
+}
+
+/// Moves the elements into their tuples, which leaves one value for each parameter.
+static void gatherTuples(Values &arguments, const Signature &signature) {
+  for (size_t i = arguments.size(); i-- > 0;) {
+    if (int size = signature.arguments[i].tupleSize) {
+      ArrayRef<Value> elements = ArrayRef(arguments).take_back(size);
+      const Value *unknown =
+          llvm::find_if(elements, [](const Value &x) { return x.is<Unknown>(); });
+      arguments[i] = unknown == elements.end() ? makeTuple(elements) : *unknown;
+      arguments.pop_back_n(size);
     }
   }
 }
@@ -74,7 +130,6 @@ void PythonKernel::printOnce(const std::string &text) const {
 
 mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
                                                      const Signature &signature) const {
-  checkArgumentCount(*this, signature);
   loadDialects(context);
   Builder builder(context);
   Position start = definition->syntax->position;
@@ -87,19 +142,21 @@ mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
   Interpreter interpreter(&builder, kSteps);
   llvm::scope_exit print([&] { printOnce(interpreter.printed); });
   SmallVector<mlir::DictionaryAttr> names;
-  auto bind = [&](const Parameter &parameter, const ArgumentType &argument) -> Value {
+  auto bind = [&](const std::string &name, const ArgumentType &argument) -> Value {
     if (argument.kind == ArgumentType::Kind::Constant)
-      return captures.toValue(argument.constant, parameter.name);
+      return captures.toValue(argument.constant, name);
     Type type(argument.dtype, argument.kind == ArgumentType::Kind::Pointer);
     names.push_back(builder.ir.getDictionaryAttr(
-        builder.ir.getNamedAttr(ir::kNameAttr, builder.ir.getStringAttr(parameter.name))));
+        builder.ir.getNamedAttr(ir::kNameAttr, builder.ir.getStringAttr(name))));
     return Tensor{body->addArgument(builder.irType(type), builder.location()), type};
   };
   publishErrors([&] {
     locateErrors(start, [&] {
       Values arguments;
-      for (auto [parameter, argument] : llvm::zip(parameters, signature.arguments))
-        arguments.push_back(bind(parameter, argument));
+      for (auto [name, argument] :
+           llvm::zip_equal(nameArguments(*this, signature), signature.arguments))
+        arguments.push_back(bind(name, argument));
+      gatherTuples(arguments, signature);
       interpreter.run(*definition, arguments);
       builder.create<mlir::func::ReturnOp>();
     });
@@ -110,13 +167,15 @@ mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
 }
 
 std::string PythonKernel::lineText(std::string_view fileName, unsigned line) const {
-  const SourceText &source = *definition->syntax->position.source;
-  StringRef text = source.file == fileName ? source.line(line) : "";
+  StringRef text = files ? files->lineText(fileName, line) : "";
   return (text.empty() ? captures.lineText(fileName, line) : text).str();
 }
 
-std::shared_ptr<const KernelSource> readFunction(std::shared_ptr<const Function> function) {
-  return std::make_shared<PythonKernel>(function);
+std::shared_ptr<const KernelSource> readFunction(std::shared_ptr<const detail::Function> function,
+                                                 const detail::JitOptions &options) {
+  auto kernel = std::make_shared<PythonKernel>(function);
+  kernel->jit = options;
+  return kernel;
 }
 
 } // namespace nereid::frontend

@@ -1,18 +1,24 @@
 #include "PythonModule.h"
 
 #include "Builtins/Builtin.h"
+#include "Importer.h"
 #include "Interpreter/Constants.h"
 
 namespace nereid::frontend {
 
-PythonModule::PythonModule(StringRef text, std::string file) : tree(text, std::move(file)) {
+PythonModule::PythonModule(StringRef text, std::string file, const Importer *importer)
+    : tree(text, std::move(file)), importer(importer) {}
+
+void PythonModule::run() {
   globals["__name__"] = std::string("kernels");
+  for (const auto &lambda : tree.arena.lambdas)
+    define(*lambda);
   publishErrors([&] { execute(tree.statements); });
 }
 
 std::optional<Value> PythonModule::lookup(StringRef name) const {
   if (auto found = globals.find(name); found != globals.end())
-    return found->second;
+    return followImport(found->second);
   for (Module module : llvm::reverse(starImports))
     if (std::optional<Value> member = findMember(module, name))
       return member;
@@ -50,17 +56,12 @@ static Unknown unknownGlobal(StringRef name, const SourceError &cause) {
 void PythonModule::execute(const Suite &suite) {
   using Kind = Statement::Kind;
   for (const Statement *statement : suite) {
+    for (const Expression *target : statement->targets)
+      if (target->kind == Expression::Kind::Attribute)
+        forgetAttribute(*target);
     if (statement->kind == Kind::Import) {
-      for (const Import &import : statement->imports) {
-        StringRef path = import.path;
-        bool isStar = path.consume_back(".*");
-        Value value = resolvePath(path);
-        if (!isStar)
-          globals[import.name] = value;
-        else if (const auto *module = value.getIf<Module>();
-                 module && !llvm::is_contained(starImports, *module))
-          starImports.push_back(*module);
-      }
+      for (const Import &import : statement->imports)
+        executeImport(import, statement->position);
     } else if (statement->kind == Kind::Define) {
       define(*statement->function);
     } else if (statement->kind == Kind::If) {
@@ -77,6 +78,74 @@ void PythonModule::execute(const Suite &suite) {
           globals[name] = unknownGlobal(name, *failure->error);
     }
   }
+}
+
+void PythonModule::executeImport(const Import &import, Position position) {
+  bool isStar = import.member == "*", isWhole = isStar || import.member.empty();
+  bool isLanguage = !resolvePath(StringRef(import.module).split('.').first).is<Unknown>();
+  const Scope *file =
+      importer && !isLanguage ? importer->findModule(*this, import.module) : nullptr;
+  std::string path = import.module;
+  if (!isWhole)
+    path += (path.ends_with('.') ? "" : ".") + import.member.str();
+  Value value = file ? Value(file) : resolvePath(path);
+
+  if (isStar) {
+    if (file)
+      importAll(*file, position);
+    else if (const auto *module = value.getIf<Module>();
+             module && !llvm::is_contained(starImports, *module))
+      starImports.push_back(*module);
+    return;
+  }
+  if (file && !isWhole) {
+    // A package's `__init__.py` gets its own modules in this way, and must not look up itself.
+    const Scope *part = importer->findModule(*this, path);
+    bool isOwn = part && importer->findModule(*this, ".") == file &&
+                 StringRef(tree.source.file).ends_with("__init__.py");
+    value = isOwn ? part : makeRecord(Record::Kind::Import, {file, import.member.str()});
+  }
+  globals[import.name] = value;
+}
+
+static Unknown dependsOnArm(StringRef name, Position position) {
+  return unknownGlobal(name, SourceError("it depends on which arm of this statement Python takes",
+                                         position, /*needsHost=*/true));
+}
+
+void PythonModule::importAll(const Scope &module, Position position) {
+  const PythonModule *other = importer->open(module);
+  if (!other || other == this)
+    return;
+  Value listed = other->lookup("__all__").value_or(None());
+  auto isExported = [&](StringRef name) {
+    const std::vector<Value> *names = itemsOf(listed);
+    return names ? llvm::any_of(*names, [&](const Value &x) { return x.str() == name; })
+                 : !name.starts_with("_") && !name.starts_with("<");
+  };
+  for (const auto &[name, value] : other->globals) {
+    if (!isExported(name))
+      continue;
+    // If only Python knows whether this import binds a name, an earlier value may be the right one.
+    auto [global, isNew] = globals.try_emplace(name, value);
+    bool isInDoubt = !isNew && (undecided > 0 || listed.is<Unknown>());
+    global->second =
+        isInDoubt && !haveSameType(value, global->second) ? dependsOnArm(name, position) : value;
+  }
+  for (Module language : other->starImports)
+    if (!llvm::is_contained(starImports, language))
+      starImports.push_back(language);
+}
+
+/// After the main file's `utils.BLOCK = 64`, the value that utils.py gave it is outdated.
+void PythonModule::forgetAttribute(const Expression &target) {
+  if (!importer || this != &importer->mainModule())
+    return;
+  Value object = resolveStatically(target[0], *this);
+  if (const auto *file = object.getIf<const Scope *>())
+    if (PythonModule *other = importer->open(**file))
+      other->globals[target.name] = unknownGlobal(
+          target.name, SourceError("another file assigns it", target.position, /*needsHost=*/true));
 }
 
 void PythonModule::executeIf(const Statement &statement) {
@@ -98,6 +167,7 @@ static bool isKernel(const Value &value) {
 /// serve several versions of Triton import one function from several places in this way.
 void PythonModule::executeEither(const Statement &statement) {
   locateErrors(statement.position, [&] { kSteps.check(steps += statement.assigned.size()); });
+  Nested nested(undecided, kNesting);
   Variables before;
   for (StringRef name : statement.assigned)
     if (globals.contains(name))
@@ -113,16 +183,15 @@ void PythonModule::executeEither(const Statement &statement) {
   execute(statement.otherwise);
 
   auto isLanguage = [](const Value &v) { return v.is<Module>() || v.is<const Builtin *>(); };
-  for (const auto &[name, value] : first) {
-    auto [other, isOnly] = globals.try_emplace(name, value);
-    if (isOnly || haveSameType(value, other->second))
+  for (const auto &[name, held] : first) {
+    auto [entry, isOnly] = globals.try_emplace(name, held);
+    if (isOnly || haveSameType(held, entry->second))
       continue;
-    if (isLanguage(value) || (isKernel(value) && !isKernel(other->second)))
-      other->second = value;
-    else if (!isLanguage(other->second) && isKernel(value) == isKernel(other->second))
-      other->second =
-          unknownGlobal(name, SourceError("it depends on which arm of this statement Python takes",
-                                          statement.position, /*needsHost=*/true));
+    Value value = followImport(held), other = followImport(entry->second);
+    if (isLanguage(value) || (isKernel(value) && !isKernel(other)) || haveSameType(value, other))
+      globals[name] = value;
+    else if (!isLanguage(other) && isKernel(value) == isKernel(other))
+      globals[name] = dependsOnArm(name, statement.position);
   }
 }
 

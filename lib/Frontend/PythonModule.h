@@ -5,18 +5,21 @@
 
 namespace nereid::frontend {
 
+class Importer;
+
 /// The globals of a Python file, as they would be after importing it.
 ///
 /// The top level runs as far as it can without Python. A statement that fails, or that needs a
-/// module from outside the language, leaves the names that it assigns `Unknown`:
+/// module that isn't at hand, leaves the names that it assigns `Unknown`:
 ///
 ///     import torch                        torch is unknown
 ///     DEVICE = torch.device("cuda")       so DEVICE is, which is an error if a kernel reads it
 ///     SIZES = [2**i for i in range(4)]    (1, 2, 4, 8)
 class PythonModule final : public Scope {
 public:
-  /// Throws `Error`.
-  PythonModule(StringRef text, std::string file);
+  /// Without an `importer` it can import the language alone. Both throw `Error`.
+  PythonModule(StringRef text, std::string file, const Importer *importer);
+  void run();
 
   std::optional<Value> lookup(StringRef name) const override;
 
@@ -27,15 +30,20 @@ public:
 
 private:
   void execute(const Suite &suite);
+  void executeImport(const Import &import, Position position);
+  void importAll(const Scope &module, Position position);
+  void forgetAttribute(const Expression &target);
   void executeIf(const Statement &statement);
   void executeEither(const Statement &statement);
   void define(const FunctionSyntax &function);
   /// Runs `task` on a fresh interpreter. Returns its value, or `Unknown` with its error.
   Value attempt(Position position, llvm::function_ref<Value(Interpreter &)> task);
 
+  const Importer *importer;
   Variables globals;
   SmallVector<Module> starImports;
   std::size_t steps = 0;
+  std::size_t undecided = 0; ///< The statements in progress of which only Python knows the arm.
 };
 
 } // namespace nereid::frontend

@@ -10,11 +10,11 @@ using llvm::StringRef;
 
 namespace nereid::frontend {
 
-static std::string exceeded(const Limit &limit) {
-  return "this exceeds the limit of " + std::to_string(limit.most) + " " + limit.what;
+std::string Limit::exceeded() const {
+  return "this exceeds the limit of " + std::to_string(most) + " " + what;
 }
 
-void Limit::refuse() const { fail(exceeded(*this)); }
+void Limit::refuse() const { fail(exceeded()); }
 
 void fail(const llvm::Twine &message, Position position) {
   throw SourceError(message.str(), position);
@@ -28,7 +28,7 @@ SourceText::SourceText(StringRef raw, std::string file, unsigned firstLine)
     : file(std::move(file)), firstLine(firstLine), isBuiltIn(this->file == kBuiltInFile) {
   if (raw.size() > kSourceSize.most)
     throw Error(Error::Kind::Source,
-                formatDiagnostic(this->file, firstLine, 1, exceeded(kSourceSize), ""));
+                formatDiagnostic(this->file, firstLine, 1, kSourceSize.exceeded(), ""));
   raw.consume_front("\xEF\xBB\xBF");
   text.reserve(raw.size() + 1);
   while (!raw.empty()) {

@@ -141,6 +141,7 @@ struct Record {
     BlockType,    ///< element type, shape
     BlockPointer, ///< base, shape, strides, offsets, block shape
     Config,       ///< constants, number of warps
+    Import,       ///< scope, name; a global of another file that hasn't been looked up yet
   };
 
   Kind kind;

@@ -1,7 +1,8 @@
 #include "Call.h"
 
-#include "llvm/ADT/APFloat.h"
-#include "llvm/Support/MathExtras.h"
+#include "Numbers.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace nereid::runtime {
 
@@ -16,7 +17,7 @@ Call::Call(const Definition &kernel, std::optional<Device> device, const Grid &g
 }
 
 void Call::refuse(Error::Kind kind, std::size_t index, const std::string &cause) const {
-  throw Error(kind, kernel.name() + ": argument '" + kernel.parameters[index].name + "' " + cause);
+  throw Error(kind, kernel.name() + ": argument '" + nameOf(index) + "' " + cause);
 }
 
 void Call::configure(int index) {
@@ -31,15 +32,51 @@ void Call::configure(int index) {
   for (std::size_t i = 0; i < bound.size(); ++i)
     if (bound[i].kind() == Kind::Omitted)
       bound[i] = kernel.rules[i].defaultValue;
+  if (!kernel.source->derived.empty())
+    applyHeuristics();
   if (options.hooks)
     options.hooks->derive(index, bound);
 
   bindings.clear();
-  for (std::size_t i = 0; i < bound.size(); ++i)
+  owners.clear();
+  // The list grows on the way.
+  for (std::size_t i = 0; i < bound.size(); ++i) {
     bindings.push_back(bind(i));
+    if (std::size_t count = bound[i].tupleSize()) {
+      const auto *elements = std::bit_cast<const Argument *>(bound[i].bits());
+      bound.append(elements, elements + count);
+      owners.append(count, ownerOf(i));
+    }
+  }
   disjoint = arePointersDisjoint();
   size = grid.sizeFor(kernel.config(index));
   checkGrid();
+}
+
+/// What a heuristic sees of an argument. Of a tensor that is only that it isn't `None`.
+static Constant asSeenByHeuristics(const Argument &argument) {
+  static const auto &tensor =
+      *new detail::Namespace(std::make_shared<const std::map<std::string, Constant>>());
+  switch (argument.kind()) {
+  case Kind::Omitted:
+    return detail::Opaque{"missing"};
+  case Kind::AnyScalar:
+    return detail::Opaque{"only a type here"};
+  case Kind::Tensor:
+  case Kind::Pointer:
+  case Kind::AnyPointer:
+    return tensor;
+  default:
+    return argument.constant();
+  }
+}
+
+/// A value that the caller gives is taken as it is, for the heuristics that need Python.
+void Call::applyHeuristics() {
+  auto values = llvm::map_to_vector(bound, asSeenByHeuristics);
+  for (std::size_t i : kernel.source->derived)
+    if (i >= given.size() || given[i].kind() == Kind::Omitted)
+      bound[i] = values[i] = kernel.source->derive(static_cast<int>(i), values);
 }
 
 //===----------------------------------------------------------------------===//
@@ -48,13 +85,14 @@ void Call::configure(int index) {
 
 Call::Binding Call::bind(std::size_t index) const {
   const Argument &argument = bound[index];
-  bool isConstexpr = kernel.rules[index].isConstexpr;
+  bool isConstexpr = rule(index).isConstexpr;
   switch (argument.kind()) {
   case Kind::Omitted:
     refuse(Error::Kind::Type, index, "is missing");
   case Kind::None:
   case Kind::Type:
   case Kind::Constant:
+  case Kind::Tuple:
     return {};
   case Kind::Bool:
   case Kind::Integer:
@@ -65,7 +103,7 @@ Call::Binding Call::bind(std::size_t index) const {
     if (isConstexpr)
       refuse(Error::Kind::Type, index, "is a constexpr, so it needs a value");
     return {.kind = ArgumentType::Kind::Scalar,
-            .dtype = kernel.rules[index].scalarType.value_or(argument.dtype())};
+            .dtype = rule(index).scalarType.value_or(argument.dtype())};
   case Kind::Tensor:
   case Kind::Pointer:
   case Kind::AnyPointer:
@@ -85,80 +123,26 @@ Call::Binding Call::bindPointer(std::size_t index) const {
   if ((address & (sizeOf(argument.dtype()) - 1)) != 0)
     refuse(Error::Kind::Value, index,
            "isn't aligned to the " + std::to_string(sizeOf(argument.dtype())) + " bytes of " +
-               std::string(nameOf(argument.dtype())));
+               std::string(nereid::nameOf(argument.dtype())));
   return {.slot = address,
           .kind = ArgumentType::Kind::Pointer,
           .dtype = argument.dtype(),
-          .divisibleBy16 = kernel.rules[index].specializeAlignment && address % 16 == 0};
-}
-
-static DType naturalType(const Argument &number) {
-  switch (number.kind()) {
-  case Kind::Bool:
-    return DType::Bool;
-  case Kind::Integer:
-    return llvm::isInt<32>(static_cast<std::int64_t>(number.bits())) ? DType::I32 : DType::I64;
-  case Kind::Unsigned:
-    return DType::U64;
-  default:
-    return DType::F32;
-  }
-}
-
-static bool fits(const Argument &integer, DType dtype) {
-  auto value = static_cast<std::int64_t>(integer.bits());
-  if (integer.kind() == Kind::Unsigned)
-    return dtype == DType::U64;
-  if (isSignedInteger(dtype))
-    return llvm::isIntN(8 * sizeOf(dtype), value);
-  return value >= 0 && llvm::isUIntN(dtype == DType::Bool ? 1 : 8 * sizeOf(dtype), value);
-}
-
-static double toReal(const Argument &number) {
-  if (number.kind() == Kind::Real)
-    return std::bit_cast<double>(number.bits());
-  if (number.kind() == Kind::Integer)
-    return static_cast<double>(static_cast<std::int64_t>(number.bits()));
-  return static_cast<double>(number.bits());
-}
-
-static std::uint64_t encode(double real, DType dtype) {
-  using llvm::APFloat;
-  auto narrow = [&](const llvm::fltSemantics &format) {
-    APFloat value(real);
-    bool inexact = false;
-    value.convert(format, APFloat::rmNearestTiesToEven, &inexact);
-    return value.bitcastToAPInt().getZExtValue();
-  };
-  switch (dtype) {
-  case DType::F64:
-    return std::bit_cast<std::uint64_t>(real);
-  case DType::F32:
-    return std::bit_cast<std::uint32_t>(static_cast<float>(real));
-  case DType::BF16:
-    return narrow(APFloat::BFloat());
-  case DType::F16:
-    return narrow(APFloat::IEEEhalf());
-  case DType::F8E5M2:
-    return narrow(APFloat::Float8E5M2());
-  default:
-    return narrow(APFloat::Float8E4M3FN());
-  }
+          .divisibleBy16 = rule(index).specializeAlignment && address % 16 == 0};
 }
 
 Call::Binding Call::bindNumber(std::size_t index) const {
   const Argument &number = bound[index];
-  const Definition::Rule &rule = kernel.rules[index];
+  const Definition::Rule &rule = this->rule(index);
   Binding binding{.slot = number.bits(),
                   .kind = ArgumentType::Kind::Scalar,
                   .dtype = rule.scalarType.value_or(naturalType(number))};
   if (isFloat(binding.dtype)) {
-    binding.slot = encode(toReal(number), binding.dtype);
+    binding.slot = encodeFloat(number, binding.dtype);
     return binding;
   }
   if (rule.scalarType && (number.kind() == Kind::Real || !fits(number, binding.dtype)))
     refuse(number.kind() == Kind::Real ? Error::Kind::Type : Error::Kind::Value, index,
-           "has type " + std::string(nameOf(binding.dtype)) + ", so it can't be " +
+           "has type " + std::string(nereid::nameOf(binding.dtype)) + ", so it can't be " +
                number.constant().str());
   if (binding.dtype != DType::Bool && rule.specializeValue) {
     binding.equalsOne = binding.slot == 1;
@@ -190,7 +174,9 @@ void Call::requireValues() const {
 Signature Call::signature() const {
   Signature signature{.disjoint = disjoint, .checkBounds = kernel.checkBounds};
   for (auto [argument, binding] : llvm::zip_equal(bound, bindings)) {
-    if (binding.kind == ArgumentType::Kind::Constant)
+    if (argument.tupleSize() > 0)
+      signature.arguments.push_back({.tupleSize = static_cast<int>(argument.tupleSize())});
+    else if (binding.kind == ArgumentType::Kind::Constant)
       signature.arguments.push_back({.constant = argument.constant()});
     else
       signature.arguments.push_back(
@@ -244,7 +230,9 @@ static std::uint64_t packBytes(Fields... fields) {
 /// A tensor counts by its dtype alone, as in Triton's tuning keys.
 static void describeValue(const Argument &argument, Key &key) {
   bool isAddress = argument.kind() == Kind::Tensor || argument.kind() == Kind::Pointer;
-  if (!isAddress && argument.kind() != Kind::AnyPointer)
+  if (argument.kind() == Kind::Tuple)
+    key.append({packBytes(Kind::Tuple, DType::Bool), argument.tupleSize()});
+  else if (!isAddress && argument.kind() != Kind::AnyPointer)
     key.append({packBytes(argument.kind(), argument.dtype()), argument.bits()});
   else
     key.append({packBytes(Kind::Pointer, argument.dtype()), 0});
@@ -270,7 +258,7 @@ void Call::describeSpecialization(Key &key) const {
 
 void Call::describeCircumstances(Key &key) const {
   for (std::size_t i = 0; i < bound.size(); ++i)
-    if (kernel.rules[i].isTuningKey && bindings[i].kind == ArgumentType::Kind::Scalar)
+    if (rule(i).isTuningKey && bindings[i].kind == ArgumentType::Kind::Scalar)
       key.push_back(bound[i].bits());
   for (std::int64_t word :
        {roundUpToBucket(size.x * size.y * size.z), roundUpToBucket(size.x),

@@ -8,6 +8,8 @@
 
 namespace nereid::runtime {
 
+using detail::LaunchHooks;
+
 /// Tells a launch's hooks that it may block for as long as this lives. These must not nest.
 class Wait {
 public:
@@ -51,7 +53,13 @@ public:
 
   int config() const { return configIndex; }
   bool isEmpty() const { return size.x == 0 || size.y == 0 || size.z == 0; }
+  /// In the order of a `Signature`: one for each parameter, and then the elements of tuples.
   std::span<const Argument> arguments() const { return bound; }
+  /// The rule and the name of the parameter that one of those is, or is a part of.
+  const Definition::Rule &rule(std::size_t index) const { return kernel.rules[ownerOf(index)]; }
+  const std::string &nameOf(std::size_t index) const {
+    return kernel.parameters[ownerOf(index)].name;
+  }
   Signature signature() const;
   /// The grid as the heuristics see it, rounded up to its bucket.
   compiler::Workload workload(const compiler::Traits &traits, Target target,
@@ -82,6 +90,10 @@ private:
     bool divisibleBy16 = false, equalsOne = false;
   };
 
+  std::size_t ownerOf(std::size_t index) const {
+    return index < kernel.rules.size() ? index : owners[index - kernel.rules.size()];
+  }
+  void applyHeuristics();
   Binding bind(std::size_t index) const;
   Binding bindPointer(std::size_t index) const;
   Binding bindNumber(std::size_t index) const;
@@ -96,6 +108,7 @@ private:
   GridSize size;
   llvm::SmallVector<Argument, 64> bound;
   llvm::SmallVector<Binding, 64> bindings;
+  llvm::SmallVector<std::size_t, 32> owners; ///< The parameter of each element of a tuple.
   bool disjoint = false;
 };
 

@@ -109,9 +109,7 @@ static std::vector<Candidate> dropDuplicates(const std::vector<std::vector<Candi
     const Call &call = *candidates.front().call;
     const Config &config = call.kernel.config(call.config());
     Digest digest;
-    digest.add(call.signature());
-    for (const auto &[name, value] : config.constants)
-      digest.add(name).add(value.fingerprint());
+    digest.add(call.signature()).add(config.constants);
     for (const Candidate &candidate : candidates) {
       auto [position, isNew] =
           positions.try_emplace({digest.str(), candidate.mapping}, kept.size());

@@ -33,14 +33,13 @@ static std::vector<Definition::Assignment> resolve(const Definition &kernel, con
   return assignments;
 }
 
-Definition::Definition(std::shared_ptr<const frontend::KernelSource> kernel, JitOptions options,
+Definition::Definition(std::shared_ptr<const frontend::KernelSource> kernel,
                        std::optional<Autotune> tuning)
-    : source(std::move(kernel)), jit(std::move(options)), autotune(std::move(tuning)),
+    : source(std::move(kernel)), autotune(std::move(tuning)),
       checkBounds(isSwitchedOn("NEREID_CHECK")) {
   for (const frontend::Parameter &parameter : source->parameters) {
     parameters.push_back({parameter.name, parameter.isConstexpr, parameter.defaultValue});
-    rules.push_back({parameter.isConstexpr, parameter.specializeValue,
-                     parameter.specializeAlignment, parameter.scalarType});
+    rules.push_back({parameter.isConstexpr, parameter.scalarType});
     if (parameter.defaultValue)
       rules.back().defaultValue = *parameter.defaultValue;
   }
@@ -51,9 +50,10 @@ Definition::Definition(std::shared_ptr<const frontend::KernelSource> kernel, Jit
       if (std::optional<int> index = findParameter(*this, name))
         change(rules[*index]);
   };
-  forEachRule(jit.doNotSpecialize,
+  forEachRule(source->jit.doNotSpecialize,
               [](Rule &rule) { rule.specializeValue = rule.specializeAlignment = false; });
-  forEachRule(jit.doNotSpecializeOnAlignment, [](Rule &rule) { rule.specializeAlignment = false; });
+  forEachRule(source->jit.doNotSpecializeOnAlignment,
+              [](Rule &rule) { rule.specializeAlignment = false; });
   if (!autotune) {
     assignments.emplace_back();
     return;

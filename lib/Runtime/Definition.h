@@ -9,13 +9,14 @@ namespace nereid::runtime {
 /// A kernel and its decorators, with every name resolved to a position so that a launch handles no
 /// string. It is immutable.
 struct Definition {
-  Definition(std::shared_ptr<const frontend::KernelSource> source, JitOptions jit,
+  Definition(std::shared_ptr<const frontend::KernelSource> source,
              std::optional<Autotune> autotune);
 
   /// What a launch needs to know of a parameter.
   struct Rule {
-    bool isConstexpr, specializeValue, specializeAlignment;
+    bool isConstexpr;
     std::optional<DType> scalarType;
+    bool specializeValue = true, specializeAlignment = true;
     bool isTuningKey = false, isResetToZero = false;
     Argument defaultValue;
   };
@@ -29,7 +30,6 @@ struct Definition {
   const Config &config(int index) const { return autotune ? autotune->configs[index] : noConfig; }
 
   std::shared_ptr<const frontend::KernelSource> source;
-  JitOptions jit;
   std::optional<Autotune> autotune;
   std::vector<Parameter> parameters;
   std::vector<Rule> rules;

@@ -2,6 +2,7 @@
 
 #include "Monitoring.h"
 #include "nereid/Cache.h"
+#include "nereid/Detail.h"
 #include "nereid/Error.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -212,9 +213,11 @@ void write(std::string_view kind, const std::string &digest, const std::string &
 
 void permitMiss(std::string_view kind, const std::string &description) {
   if (cache::Options options = cache::options(); options.missIsError)
-    throw Error(Error::Kind::File, "the cache in '" + options.directory + "' has no " +
-                                       std::string(kind) + " for " + description +
-                                       ", and a miss is set to be an error");
+    throw Error(Error::Kind::File,
+                "the cache in '" + options.directory + "' has no " + std::string(kind) + " for " +
+                    description +
+                    ", and a miss is set to be an error; an entry serves only the build of " +
+                    "Nereid, the kind of device and the source path that it was made with");
 }
 
 } // namespace nereid::runtime::disk
@@ -234,20 +237,6 @@ void configure(const Options &options) {
   Settings::get().warned = false;
 }
 
-std::vector<Entry> list() {
-  Options current = options();
-  std::vector<Entry> entries;
-  for (const File &file : listFiles(current.directory)) {
-    if (file.isPartial)
-      continue;
-    if (auto envelope = readFile(file.path, current.maxBytes, /*markUsed=*/false))
-      entries.push_back({file.kind, envelope->description, file.path, file.bytes});
-    else
-      entries.push_back({"damaged", "", file.path, file.bytes});
-  }
-  return entries;
-}
-
 int clear() {
   int removed = 0;
   for (const File &file : listFiles(options().directory)) {
@@ -259,3 +248,23 @@ int clear() {
 }
 
 } // namespace nereid::cache
+
+namespace nereid::detail {
+
+using namespace runtime::disk;
+
+std::vector<CacheEntry> listCache() {
+  cache::Options current = cache::options();
+  std::vector<CacheEntry> entries;
+  for (const File &file : listFiles(current.directory)) {
+    if (file.isPartial)
+      continue;
+    if (auto envelope = readFile(file.path, current.maxBytes, /*markUsed=*/false))
+      entries.push_back({file.kind, envelope->description, file.path, file.bytes});
+    else
+      entries.push_back({"damaged", "", file.path, file.bytes});
+  }
+  return entries;
+}
+
+} // namespace nereid::detail

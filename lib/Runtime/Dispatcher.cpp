@@ -18,6 +18,10 @@ static Key planKey(const Call &call, const device::Backend &backend) {
   return key;
 }
 
+Kernel Dispatcher::makeKernel(SourcePtr source, std::optional<Autotune> autotune) {
+  return Kernel(std::make_shared<Dispatcher>(Definition(std::move(source), std::move(autotune))));
+}
+
 /// Binds the call under the config that it will most likely use. Returns whether anything runs.
 bool Dispatcher::configure(Call &call) const {
   if (kernel.countConfigs() == 1) {

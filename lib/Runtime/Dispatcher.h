@@ -20,6 +20,9 @@ class Dispatcher {
 public:
   explicit Dispatcher(Definition definition) : kernel(std::move(definition)) {}
 
+  /// A new kernel, with a dispatcher of its own.
+  static Kernel makeKernel(SourcePtr source, std::optional<Autotune> autotune);
+
   void launch(Call &call, const Stream &stream);
   TuningResult tune(Call &call, const Stream &stream, const TuneOptions &options);
   const Variant &warmup(Call &call, const Stream &stream);

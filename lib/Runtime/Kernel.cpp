@@ -7,7 +7,7 @@ namespace nereid {
 
 using runtime::Call;
 
-LaunchHooks::~LaunchHooks() = default;
+detail::LaunchHooks::~LaunchHooks() = default;
 
 std::int64_t Config::integer(const std::string &name) const {
   auto found = constants.find(name);
@@ -21,17 +21,13 @@ std::int64_t Config::integer(const std::string &name) const {
 // Kernel
 //===----------------------------------------------------------------------===//
 
-Kernel::Kernel(std::shared_ptr<const Function> function, const JitOptions &options) {
-  if (!function)
-    throw Error(Error::Kind::Value, "a kernel needs a function, not null");
-  dispatcher = std::make_shared<runtime::Dispatcher>(
-      runtime::Definition(frontend::readFunction(std::move(function)), options, std::nullopt));
+Kernel detail::makeKernel(std::shared_ptr<const Function> function, const JitOptions &options) {
+  return runtime::Dispatcher::makeKernel(frontend::readFunction(std::move(function), options),
+                                         std::nullopt);
 }
 
 Kernel Kernel::withAutotune(std::optional<Autotune> autotune) const {
-  const runtime::Definition &kernel = dispatcher->kernel;
-  return Kernel(std::make_shared<runtime::Dispatcher>(
-      runtime::Definition(kernel.source, kernel.jit, std::move(autotune))));
+  return runtime::Dispatcher::makeKernel(dispatcher->kernel.source, std::move(autotune));
 }
 
 const std::string &Kernel::name() const { return dispatcher->kernel.name(); }
@@ -87,7 +83,7 @@ CompiledKernel Kernel::compile(std::string_view target, std::span<const Argument
 //===----------------------------------------------------------------------===//
 
 std::string CompiledKernel::text(Level level) const {
-  const compiler::Artifact &artifact = variant->compiled.artifact;
+  const Artifact &artifact = variant->compiled.artifact;
   if (level == Level::PTX) {
     if (variant->target.host)
       throw Error(Error::Kind::Value, "a kernel that is compiled for the host has no PTX");
@@ -95,7 +91,8 @@ std::string CompiledKernel::text(Level level) const {
   }
   constexpr compiler::Stage kStages[] = {compiler::Stage::Block, compiler::Stage::Layout,
                                          compiler::Stage::Thread, compiler::Stage::LLVM};
-  return compiler::print(*variant->source, variant->signature, artifact.mapping, variant->target,
+  return std::string(level == Level::Block ? frontend::kBlockIRHeading : "") +
+         compiler::print(*variant->source, variant->signature, artifact.mapping, variant->target,
                          kStages[static_cast<int>(level)]);
 }
 

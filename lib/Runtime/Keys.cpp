@@ -1,6 +1,7 @@
 #include "Keys.h"
 
 #include "nereid/Error.h"
+#include "nereid/Support/Constants.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -63,10 +64,17 @@ Digest &Digest::add(const frontend::KernelSource &source) {
   return add(source.name).add(source.fingerprint);
 }
 
+Digest &Digest::add(const std::map<std::string, Constant> &constants) {
+  for (const auto &[name, value] : constants)
+    add(name).add(fingerprintOf(value));
+  return *this;
+}
+
 Digest &Digest::add(const Signature &signature) {
   for (const ArgumentType &argument : signature.arguments) {
     add(static_cast<int>(argument.kind)).add(nameOf(argument.dtype));
-    add(argument.divisibleBy16).add(argument.equalsOne).add(argument.constant.fingerprint());
+    add(argument.divisibleBy16).add(argument.equalsOne).add(fingerprintOf(argument.constant));
+    add(argument.tupleSize);
   }
   return add(signature.disjoint).add(signature.checkBounds);
 }
@@ -77,6 +85,8 @@ std::string Digest::str() const {
 
 std::string describe(const frontend::KernelSource &source, const Signature &signature) {
   auto describeArgument = [](const ArgumentType &argument) {
+    if (argument.tupleSize > 0)
+      return "a tuple of " + std::to_string(argument.tupleSize);
     if (argument.kind == ArgumentType::Kind::Constant)
       return argument.constant.str();
     return (argument.kind == ArgumentType::Kind::Pointer ? "*" : "") +

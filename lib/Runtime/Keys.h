@@ -17,6 +17,7 @@ public:
   Digest &add(std::string_view text);
   Digest &add(std::int64_t number);
   Digest &add(const frontend::KernelSource &source);
+  Digest &add(const std::map<std::string, Constant> &constants);
   Digest &add(const Signature &signature);
 
   /// 32 hexadecimal digits.

@@ -12,7 +12,7 @@ void fields(auto &archive, compiler::Traits &traits) {
   auto &[elements, access, element, live, communicates, loops, polls, written, untraced] = traits;
   archive(elements, access, element, live, communicates, loops, polls, written, untraced);
 }
-void fields(auto &archive, compiler::Artifact &artifact) {
+void fields(auto &archive, Artifact &artifact) {
   auto &[entry, code, mapping, parameters, faultSites, sharedBytes, frameBytes] = artifact;
   archive(entry, code, mapping, parameters, faultSites, sharedBytes, frameBytes);
 }

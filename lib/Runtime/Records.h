@@ -12,7 +12,7 @@ namespace nereid::runtime {
 
 /// An artifact, and what a device's assembler made of it.
 struct Compiled {
-  compiler::Artifact artifact;
+  Artifact artifact;
   std::string binary;
 };
 

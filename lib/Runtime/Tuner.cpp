@@ -29,9 +29,7 @@ Tuner::Tuner(std::vector<Call> viable, const Stream &stream, device::Backend &ba
   key.add(backend.info.multiprocessors);
   for (const Call &call : calls) {
     const Config &config = kernel.config(call.config());
-    key.add(call.signature()).add(config.numWarps);
-    for (const auto &[name, value] : config.constants)
-      key.add(name).add(value.fingerprint());
+    key.add(call.signature()).add(config.numWarps).add(config.constants);
     Key circumstances;
     call.describeCircumstances(circumstances);
     for (std::uint64_t word : circumstances)
@@ -133,11 +131,11 @@ std::string Tuner::findExtentsToSave(std::vector<Extent> &extents) const {
     if (candidate.traits->writesUntraced)
       return "it writes through a pointer that comes from no argument";
     for (auto [index, argument] : llvm::enumerate(candidate.call->arguments())) {
-      if (!kernel.rules[index].isResetToZero &&
+      if (!candidate.call->rule(index).isResetToZero &&
           !llvm::is_contained(candidate.traits->written, static_cast<int>(index)))
         continue;
       if (!argument.extent().isKnown())
-        return "it writes to '" + kernel.parameters[index].name + "', whose extent is unknown";
+        return "it writes to '" + candidate.call->nameOf(index) + "', whose extent is unknown";
       extents.push_back(argument.extent());
     }
   }
@@ -174,8 +172,8 @@ bool Tuner::runTrial(Candidate &candidate, const Snapshot &snapshot, device::Tim
     return false;
   const Call &call = *candidate.call;
   snapshot.restore();
-  for (auto [rule, argument] : llvm::zip_equal(kernel.rules, call.arguments()))
-    if (rule.isResetToZero)
+  for (auto [index, argument] : llvm::enumerate(call.arguments()))
+    if (call.rule(index).isResetToZero)
       stream.fill(std::bit_cast<void *>(argument.extent().begin), 0, argument.extent().bytes());
   if (hooks) {
     hooks->beforeLaunch(call.config());

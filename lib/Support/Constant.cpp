@@ -1,4 +1,5 @@
-#include "nereid/Constant.h"
+#include "nereid/Detail.h"
+#include "nereid/Support/Constants.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
@@ -7,6 +8,8 @@
 
 namespace nereid {
 namespace {
+
+using namespace detail;
 
 template <typename... Cases>
 struct Overloaded : Cases... {
@@ -27,14 +30,14 @@ public:
     if (const auto *tuple = constant.getIf<Constant::Tuple>()) {
       for (const Constant &element : *tuple)
         body += of(element);
-    } else if (const auto *names = constant.getIf<Constant::Namespace>()) {
+    } else if (const auto *names = constant.getIf<Namespace>()) {
       body = of(**names);
     } else if (const auto *function = constant.getIf<std::shared_ptr<const Function>>()) {
       body = of(**function);
     } else {
       body = constant.str();
     }
-    return char('a' + constant.value().index()) + delimited(body);
+    return char('a' + ConstantAccess::variantOf(constant).index()) + delimited(body);
   }
 
 private:
@@ -90,6 +93,6 @@ std::string Constant::str() const {
                     held);
 }
 
-std::string Constant::fingerprint() const { return Fingerprinter().of(*this); }
+std::string fingerprintOf(const Constant &constant) { return Fingerprinter().of(constant); }
 
 } // namespace nereid

@@ -1,5 +1,6 @@
 #include "Arguments.h"
 
+#include "nereid/Detail.h"
 #include "nereid/Error.h"
 
 #include <nanobind/stl/map.h>
@@ -12,6 +13,7 @@ namespace nereid::python {
 namespace {
 
 constinit Imported simplify("nereid.runtime._arguments", "simplify");
+constinit Imported simplifyElement("nereid.runtime._arguments", "simplify_element");
 
 /// A tensor whose bytes a kernel sees as another type.
 struct Reinterpreted {
@@ -76,22 +78,49 @@ Argument locate(const Address &address, TensorReader &tensors) {
 
 } // namespace
 
-Argument toArgument(nb::handle value, bool isConstexpr, TensorReader &tensors) {
+std::optional<Argument> ArgumentReader::readDirectly(nb::handle value, bool isConstexpr) {
   if (std::optional<Argument> scalar = scalarArgument(value.ptr()))
-    return *scalar;
+    return scalar;
   if (std::optional<Tensor> tensor = tensors.read(value))
     return *tensor;
+  if (PyTuple_Check(value.ptr()) && !isConstexpr)
+    return readTuple(value);
   if (nb::isinstance<Argument>(value))
     return nb::cast<Argument>(value);
   if (nb::isinstance<Reinterpreted>(value))
     return reinterpret(nb::cast<const Reinterpreted &>(value), tensors);
   if (nb::isinstance<Address>(value))
     return locate(nb::cast<const Address &>(value), tensors);
+  return std::nullopt;
+}
+
+Argument ArgumentReader::read(nb::handle value, bool isConstexpr) {
+  if (std::optional<Argument> argument = readDirectly(value, isConstexpr))
+    return *argument;
   nb::object simpler = simplify.get()(value, isConstexpr);
   if (simpler.is(Py_NotImplemented))
     throw Error(Error::Kind::Type,
                 std::string("only a constexpr can be of type ") + Py_TYPE(value.ptr())->tp_name);
-  return toArgument(simpler, isConstexpr, tensors);
+  return read(simpler, isConstexpr);
+}
+
+Argument ArgumentReader::readTuple(nb::handle tuple) {
+  constexpr std::size_t kMaxElements = 512;
+  std::vector<Argument> elements(PyTuple_GET_SIZE(tuple.ptr()));
+  if (elements.empty())
+    return Constant(Constant::Tuple());
+  bool isOutermost = tupleElements == 0;
+  if ((tupleElements += elements.size()) > kMaxElements)
+    throw Error(Error::Kind::Value, "a tuple has at most " + std::to_string(kMaxElements) +
+                                        " elements, nested ones included");
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    nb::handle element = PyTuple_GET_ITEM(tuple.ptr(), i);
+    std::optional<Argument> plain = readDirectly(element, /*isConstexpr=*/false);
+    elements[i] = plain ? *plain : read(simplifyElement.get()(element), /*isConstexpr=*/false);
+  }
+  if (isOutermost)
+    tupleElements = 0;
+  return detail::tupleArgument(tuples.emplace_back(std::move(elements)));
 }
 
 void bindArguments(nb::module_ &module) {
@@ -103,17 +132,18 @@ void bindArguments(nb::module_ &module) {
       .def_static("string", [](std::string text) { return Constant(std::move(text)); })
       .def_static("dtype", [](const std::string &name) { return Constant(dtypeNamed(name)); })
       .def_static("sequence", [](Constant::Tuple items) { return Constant(std::move(items)); })
-      .def_static("builtin", [](std::string path) { return Constant(Constant::Builtin{path}); })
-      .def_static("opaque", [](std::string what) { return Constant(Constant::Opaque{what}); })
+      .def_static("builtin", [](std::string path) { return Constant(detail::Builtin{path}); })
+      .def_static("opaque", [](std::string what) { return Constant(detail::Opaque{what}); })
       .def_static("namespace",
                   [](Names names) { return Constant(std::make_shared<const Names>(names)); })
       .def_static("function", [](std::string source, std::string file, int line, Names captures) {
-        return Constant(std::make_shared<const Function>(
-            Function{std::move(source), std::move(file), line, std::move(captures)}));
+        return Constant(std::make_shared<const detail::Function>(
+            detail::Function{std::move(source), std::move(file), line, std::move(captures)}));
       });
 
   nb::class_<Argument>(module, "Argument")
       .def(nb::init<const Constant &>())
+      .def_static("constexpr", &detail::constexprArgument)
       .def_static("any_pointer",
                   [](const std::string &name) { return Argument::anyPointer(dtypeNamed(name)); });
 

@@ -6,8 +6,21 @@
 
 namespace nereid::python {
 
-/// What a launch passes for a Python value. Numbers and tensors run no Python code on the way.
-Argument toArgument(nb::handle value, bool isConstexpr, TensorReader &tensors);
+/// Turns the Python values of one launch into its arguments, which are valid while the reader and
+/// the values live. Numbers, tensors and tuples of those run no Python code on the way.
+class ArgumentReader {
+public:
+  Argument read(nb::handle value, bool isConstexpr);
+  Stream stream() const { return tensors.stream(); }
+
+private:
+  std::optional<Argument> readDirectly(nb::handle value, bool isConstexpr);
+  Argument readTuple(nb::handle tuple);
+
+  TensorReader tensors;
+  std::vector<std::vector<Argument>> tuples;
+  std::size_t tupleElements = 0; ///< Of the argument that is being read.
+};
 
 } // namespace nereid::python
 

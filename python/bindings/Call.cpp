@@ -1,7 +1,5 @@
 #include "Call.h"
 
-#include "Arguments.h"
-
 #include <nanobind/stl/vector.h>
 
 namespace nereid::python {
@@ -54,7 +52,7 @@ void Call::bind(std::size_t parameter, nb::handle value) {
 
 Argument Call::convert(std::size_t parameter, nb::handle value) {
   try {
-    return toArgument(value, launcher.kernel.parameters()[parameter].isConstexpr, tensors);
+    return reader.read(value, launcher.kernel.parameters()[parameter].isConstexpr);
   } catch (const Error &error) {
     fail(error.kind(),
          "argument '" + launcher.kernel.parameters()[parameter].name + "': " + error.what());
@@ -74,13 +72,13 @@ void Call::setOption(const Launcher::Keyword &keyword, nb::handle value) {
 }
 
 std::optional<CompiledKernel> Call::launch() {
-  launcher.kernel.launch(tensors.stream(), makeGrid(), std::span<const Argument>(arguments),
+  launcher.kernel.launch(reader.stream(), makeGrid(), std::span<const Argument>(arguments),
                          options);
   return launched;
 }
 
 CompiledKernel Call::warmup() {
-  return launcher.kernel.warmup(tensors.stream(), makeGrid(), arguments, options);
+  return launcher.kernel.warmup(reader.stream(), makeGrid(), arguments, options);
 }
 
 Grid Call::makeGrid() {

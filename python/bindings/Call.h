@@ -1,8 +1,9 @@
 #ifndef NEREID_PYTHON_CALL_H
 #define NEREID_PYTHON_CALL_H
 
+#include "Arguments.h"
 #include "Launcher.h"
-#include "Tensors.h"
+#include "nereid/Detail.h"
 #include "nereid/Error.h"
 
 #include <memory_resource>
@@ -11,7 +12,7 @@ namespace nereid::python {
 
 /// One `kernel[grid](...)`: binds Python's values to the parameters, and answers the runtime when
 /// it needs Python, for a callable grid, a heuristic or a hook.
-class Call : private LaunchHooks {
+class Call : private detail::LaunchHooks {
 public:
   /// Takes a vectorcall's arguments, with the grid first. They must outlive it.
   Call(const Launcher &launcher, PyObject *const *values, std::size_t count, PyObject *names);
@@ -46,7 +47,7 @@ private:
   nb::handle grid;
   std::size_t positionalCount;
   LaunchOptions options;
-  TensorReader tensors;
+  ArgumentReader reader;
 
   /// Room for the two vectors, so that a usual call allocates nothing.
   alignas(Argument) std::byte storage[64 * (sizeof(Argument) + sizeof(nb::handle))];

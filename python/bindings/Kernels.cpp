@@ -1,5 +1,5 @@
 #include "Bindings.h"
-#include "nereid/Kernel.h"
+#include "nereid/Detail.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -29,9 +29,9 @@ static void bindCompiledKernel(nb::module_ &module) {
            })
       .def_prop_ro("threads", &CompiledKernel::threads)
       .def_prop_ro("mapping", &CompiledKernel::mapping)
-      .def_prop_ro("shared", &CompiledKernel::sharedBytes)
+      .def_prop_ro("_shared_bytes", &CompiledKernel::sharedBytes)
       .def_prop_ro("n_regs", &CompiledKernel::registers)
-      .def_prop_ro("spilled_bytes", &CompiledKernel::spilledBytes);
+      .def_prop_ro("_spilled_bytes", &CompiledKernel::spilledBytes);
 }
 
 static void bindTuning(nb::module_ &module) {
@@ -57,8 +57,9 @@ void bindKernels(nb::module_ &module) {
   nb::class_<Kernel>(module, "Kernel")
       .def("__init__",
            [](Kernel *self, const Constant &function, Names values, Names alignments) {
-             new (self) Kernel(std::get<std::shared_ptr<const Function>>(function.value()),
-                               {std::move(values), std::move(alignments)});
+             const auto *held = function.getIf<std::shared_ptr<const detail::Function>>();
+             new (self) Kernel(detail::makeKernel(held ? *held : nullptr,
+                                                  {std::move(values), std::move(alignments)}));
            })
       .def("with_autotune",
            [](const Kernel &self, const Configs &configs, Names key, Names resetToZero) {

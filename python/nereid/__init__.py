@@ -4,8 +4,8 @@ import nereid as triton
 import nereid.language as tl
 """
 
-from . import compiler, language, runtime, testing
-from ._core import counters, version
+from . import _core, compiler, language, runtime, testing
+from ._core import counters
 from ._replace import replace_triton
 from ._settings import configure_cache, set_logger
 from .errors import (
@@ -34,7 +34,7 @@ from .runtime import (
 )
 from .runtime.jit import jit
 
-__version__: str = version
+__version__: str = _core.version
 
 
 def set_allocator(allocator: object) -> None:

@@ -58,6 +58,8 @@ class Constant:
 class Argument:
     def __init__(self, constant: Constant, /) -> None: ...
     @staticmethod
+    def constexpr(constant: Constant, /) -> Argument: ...
+    @staticmethod
     def any_pointer(dtype: str, /) -> Argument: ...
 
 class Reinterpreted:
@@ -79,9 +81,9 @@ class Level(Enum):
 class CompiledKernel:
     threads: int
     mapping: str
-    shared: int
+    _shared_bytes: int
     n_regs: int
-    spilled_bytes: int
+    _spilled_bytes: int
     def _text(self, level: Level, /) -> str: ...
     def _binary(self) -> bytes: ...
 

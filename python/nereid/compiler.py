@@ -67,12 +67,12 @@ class CompiledKernel(_core.CompiledKernel):
     @property
     def n_spills(self) -> int:
         """Each thread's local memory, in registers."""
-        return self.spilled_bytes // 4
+        return self._spilled_bytes // 4
 
     @property
     def metadata(self) -> SimpleNamespace:
         warps = max(self.threads // 32, 1)
-        return SimpleNamespace(name=self.name, shared=self.shared, num_warps=warps)
+        return SimpleNamespace(name=self.name, shared=self._shared_bytes, num_warps=warps)
 
     def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]:
         """Launches the kernel that this was compiled from, with a team of the same size."""

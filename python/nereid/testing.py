@@ -1,9 +1,11 @@
-"""Timing, with the signatures of `triton.testing`."""
+"""Timing and comparing, with the signatures of `triton.testing`."""
 
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
 from time import perf_counter
 from typing import Any
 
@@ -11,7 +13,7 @@ from . import _core
 from .errors import InvalidValueError
 from .runtime._frameworks import default_stream
 
-__all__ = ["Benchmark", "do_bench", "perf_report"]
+__all__ = ["Benchmark", "assert_close", "do_bench", "do_bench_cudagraph", "perf_report"]
 
 
 def _quantile(ordered: list[float], fraction: float) -> float:
@@ -31,6 +33,16 @@ _SUMMARIES: dict[str, Callable[[list[float]], Any]] = {
 }
 
 
+def _summarizer(quantiles: Sequence[float] | None, mode: str) -> Callable[[list[float]], Any]:
+    if mode not in _SUMMARIES:
+        raise InvalidValueError(f"return_mode must be one of {', '.join(_SUMMARIES)}")
+    if quantiles is None:
+        return _SUMMARIES[mode]
+    if len(quantiles) == 1:
+        return lambda times: _quantile(sorted(times), quantiles[0])
+    return lambda times: [_quantile(sorted(times), fraction) for fraction in quantiles]
+
+
 def do_bench(
     fn: Callable[[], object],
     warmup: float = 25,
@@ -44,8 +56,7 @@ def do_bench(
     `warmup` and `rep` are how many milliseconds to spend before measuring, and on it. The result
     is the `quantiles`, or else the "min", "max", "mean", "median" or "all" of the times.
     """
-    if return_mode not in _SUMMARIES:
-        raise InvalidValueError(f"return_mode must be one of {', '.join(_SUMMARIES)}")
+    summarize = _summarizer(quantiles, return_mode)
     tensors = list(grad_to_none or ())
     fn()
     device, stream = default_stream()
@@ -60,11 +71,70 @@ def do_bench(
         return times
 
     measure_for(warmup)
-    times = measure_for(rep)
-    if quantiles is None:
-        return _SUMMARIES[return_mode](times)
-    results = [_quantile(sorted(times), fraction) for fraction in quantiles]
-    return results[0] if len(results) == 1 else results
+    return summarize(measure_for(rep))
+
+
+def do_bench_cudagraph(
+    fn: Callable[[], object],
+    rep: float = 20,
+    grad_to_none: Iterable[Any] | None = None,
+    quantiles: Sequence[float] | None = None,
+    return_mode: str = "mean",
+) -> Any:
+    """Like `do_bench`, but without the host's time to launch, and with a warm L2 cache.
+
+    PyTorch captures about `rep` milliseconds of calls in a graph, which is replayed ten times.
+    The CPU device has no graphs, so there this is `do_bench`.
+    """
+    tensors = list(grad_to_none or ())
+    device, _ = default_stream()
+    if device == "cpu":
+        return do_bench(fn, 0, rep, tensors, quantiles, return_mode)
+    summarize = _summarizer(quantiles, return_mode)
+    cuda = import_module("torch").cuda
+    # The default stream can't be captured.
+    stream, graph = cuda.Stream(), cuda.CUDAGraph()
+    stream.wait_stream(cuda.current_stream())
+    with cuda.stream(stream):
+        calls = max(int(rep / max(do_bench(fn, 0, 1, tensors), 1e-3)), 1)
+        with cuda.graph(graph, stream=stream):
+            for _ in range(calls):
+                for tensor in tensors:
+                    tensor.grad = None
+                fn()
+        times = [_core.milliseconds(graph.replay, device, stream.cuda_stream) for _ in range(10)]
+    return summarize([time / calls for time in times])
+
+
+def _to_numpy(value: Any) -> Any:
+    if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
+        is_narrow = value.is_floating_point() and value.element_size() < 4
+        return (value.float() if is_narrow else value).detach().cpu().numpy()
+    if (cupy := sys.modules.get("cupy")) and isinstance(value, cupy.ndarray):
+        return value.get()
+    return import_module("numpy").asarray(value)
+
+
+_Tolerance = float | Callable[[Any], float] | None
+
+
+def assert_close(
+    x: Any, y: Any, atol: _Tolerance = None, rtol: _Tolerance = None, err_msg: str = ""
+) -> None:
+    """Raises `AssertionError` unless `|x - y| <= atol + rtol * |y|` everywhere, or both are NaN.
+
+    `atol` is 0.01 and `rtol` is 0 by default. Either may be a function of `x`'s dtype.
+    """
+    actual, expected = _to_numpy(x), _to_numpy(y)
+
+    def resolve(tolerance: _Tolerance, default: float) -> float:
+        if callable(tolerance):
+            return tolerance(getattr(x, "dtype", actual.dtype))
+        return default if tolerance is None else tolerance
+
+    import_module("numpy.testing").assert_allclose(
+        actual, expected, resolve(rtol, 0), resolve(atol, 1e-2), equal_nan=True, err_msg=err_msg
+    )
 
 
 class Benchmark:

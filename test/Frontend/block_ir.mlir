@@ -4,6 +4,10 @@
 // BROKEN: .mlir:1:{{[0-9]+}}: error: {{.*}}power-of-two block
 // BROKEN-NEXT: func.func @k()
 
+// RUN: echo '// Nereid block IR, version 2' > %t.mlir && cat %s >> %t.mlir
+// RUN: not nereid compile %t.mlir fill 'out=*i32' arg1=7 2>&1 | FileCheck %s --check-prefix=NEWER
+// NEWER: .mlir:1:1: error: this is block IR of version 2, and this release of Nereid reads version 1
+
 // VALID: fill out=*u32 arg1=7
 // CHECK: func.func @fill(
 // CHECK-NOT: func.func

@@ -80,9 +80,9 @@ def python_rules(N: tl.constexpr, MODE: tl.constexpr, TYPE: tl.constexpr, x):
 
 
 # VALID: printing N=4
+# CHECK-LABEL: func.func @printing(
 # CHECK: N is 4 int32[4] fp16
 # CHECK-NOT: N is
-# CHECK-LABEL: func.func @printing(
 @triton.jit
 def printing(N: tl.constexpr):
     tl.static_print("N is", N, tl.arange(0, N), tl.float16)

@@ -40,7 +40,6 @@ def tuned(p, N: tl.constexpr):
 # VALID: tuned_by_the_host p=*i32 N=8 M=2
 # CHECK-LABEL: func.func @tuned_by_the_host(
 @triton.autotune(configs=configs_for("kernel"), key=[])
-@triton.heuristics({"M": lambda args: 2})
 @triton.jit
 def tuned_by_the_host(p, N: tl.constexpr, M: tl.constexpr):
     pass

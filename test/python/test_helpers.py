@@ -2,7 +2,9 @@
 
 import nereid
 import nereid.language as tl
+import numpy as np
 import pytest
+from sample_kernels import add
 
 
 def test_sizes():
@@ -25,6 +27,35 @@ def test_do_bench_summarizes_its_runs():
     assert low <= middle <= high
     with pytest.raises(ValueError, match="return_mode"):
         nereid.testing.do_bench(list, return_mode="mode")
+
+
+def test_do_bench_cudagraph_runs_the_kernel(device):
+    x = np.ones(64, np.float32)
+    x = pytest.importorskip("torch").tensor(x, device=device) if device == "cuda" else x
+    out = x * 0
+    low, high = nereid.testing.do_bench_cudagraph(
+        lambda: add[(1,)](x, x, out, 64), rep=1, quantiles=[0, 1]
+    )
+    assert 0 < low <= high and (out == 2).all()
+
+
+def test_assert_close():
+    x = np.array([1, np.nan, 100], np.float32)
+    nereid.testing.assert_close(x, x + 0.005)
+    nereid.testing.assert_close(x, x * 1.04, atol=0, rtol=lambda dtype: dtype.itemsize / 100)
+    nereid.testing.assert_close(1.0, 1.005)
+    with pytest.raises(AssertionError, match="the logits"):
+        nereid.testing.assert_close(x, x * 1.001, err_msg="the logits")
+    with pytest.raises(AssertionError):
+        nereid.testing.assert_close(x, np.nan_to_num(x))
+
+
+def test_assert_close_takes_any_tensor(device):
+    torch = pytest.importorskip("torch")
+    x = torch.ones(3, dtype=torch.bfloat16, device=device, requires_grad=True)
+    nereid.testing.assert_close(x, [1, 1, 1])
+    with pytest.raises(AssertionError):
+        nereid.testing.assert_close(x, 2 * x)
 
 
 def test_perf_report(tmp_path):

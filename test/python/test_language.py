@@ -8,6 +8,7 @@ import nereid.language as tl
 import numpy as np
 import pytest
 from nereid.language.extra import libdevice
+from nereid.language.extra.cuda import gdc_wait
 
 RANDOM = np.random.default_rng(0)
 
@@ -270,3 +271,18 @@ def test_directed_rounding():
     check(libdevice.add_ru, one, (1e-10,), [1 + 2.0**-23])
     check(libdevice.sub_rz, one, (1e-10,), [1 - 2.0**-24])
     check(libdevice.float2int_rd, np.array([-1.5, 3e10], np.float32), (), [-2, 2**31 - 1])
+
+
+def test_a_kernel_for_dependent_launches_runs_in_stream_order():
+    @nereid.jit
+    def increment(x, SIZED: tl.constexpr):
+        gdc_wait()
+        tl.store(x, tl.load(x) + (tl.extra.cuda.num_threads() if SIZED else 1))
+        tl.extra.cuda.gdc_launch_dependents()
+
+    x = np.zeros(1, np.int32)
+    for _ in range(3):
+        increment[(1,)](x, False, launch_pdl=True)
+    assert x == 3
+    with pytest.raises(nereid.CompilationError, match="num_threads isn't supported"):
+        increment[(1,)](x, True)

@@ -1,5 +1,6 @@
 #include "nereid/Cache.h"
 #include "Commands.h"
+#include "nereid/Detail.h"
 
 #include <iomanip>
 #include <iostream>
@@ -11,9 +12,9 @@ static std::string countEntries(std::size_t count) {
 }
 
 static void listEntries() {
-  std::vector<cache::Entry> entries = cache::list();
+  std::vector<detail::CacheEntry> entries = detail::listCache();
   std::uint64_t total = 0;
-  for (const cache::Entry &entry : entries) {
+  for (const detail::CacheEntry &entry : entries) {
     std::cout << std::left << std::setw(9) << entry.kind << std::right << std::setw(9)
               << entry.bytes << "  " << (entry.description.empty() ? entry.path : entry.description)
               << "\n";

@@ -1,9 +1,29 @@
 #include "Commands.h"
 #include "Invocation.h"
 
+#include <cstdio>
 #include <iostream>
+#include <unistd.h>
 
 namespace nereid::tools {
+
+namespace {
+/// While it lives, what `static_print` writes goes to standard error, and so not into the listing.
+class OutputDiversion {
+public:
+  OutputDiversion() { dup2(STDERR_FILENO, STDOUT_FILENO); }
+  OutputDiversion(const OutputDiversion &) = delete;
+  OutputDiversion &operator=(const OutputDiversion &) = delete;
+  ~OutputDiversion() {
+    std::ignore = std::fflush(stdout);
+    dup2(original, STDOUT_FILENO);
+    close(original);
+  }
+
+private:
+  int original = dup(STDOUT_FILENO);
+};
+} // namespace
 
 static CompiledKernel::Level parseLevel(const std::string &name) {
   using enum CompiledKernel::Level;
@@ -20,15 +40,18 @@ static void compile(const CommandLine &line) {
   LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0)};
   Invocation invocation(line);
   std::string target = line.get("--target").value_or("sm_90");
-  std::cout
-      << invocation.kernel.compile(target, invocation.abstractArguments(), options).text(level);
+  std::optional<OutputDiversion> diversion(std::in_place);
+  std::string listing =
+      invocation.kernel.compile(target, invocation.abstractArguments(), options).text(level);
+  diversion.reset();
+  std::cout << listing;
 }
 
 Command compileCommand() {
   return {"nereid compile",
           invocationOperands,
           "Prints a kernel's PTX, or an earlier level of IR. It needs no GPU.",
-          {{"--target", "NAME", "sm_80, sm_86, sm_89, sm_90 (the default) or host"},
+          {{"--target", "NAME", "sm_80, sm_86, sm_87, sm_89, sm_90 (the default) or host"},
            threadsOption,
            {"--emit", "LEVEL", "block, layout, thread, llvm or ptx (the default)"}},
           std::string(valueHelp) +

@@ -5,8 +5,7 @@
 #define NEREID_COMPILER_COMPILER_H
 
 #include "nereid/Frontend/Source.h"
-#include "nereid/Support/KernelABI.h"
-#include "nereid/Support/Mapping.h"
+#include "nereid/Support/Artifact.h"
 #include "nereid/Support/Target.h"
 
 namespace nereid::compiler {
@@ -22,23 +21,6 @@ struct Traits {
   bool polls = false;          ///< It waits on memory, so each program needs its own thread block.
   std::vector<int> written;    ///< The arguments that it may write through.
   bool writesUntraced = false; ///< It writes through a pointer that comes from no argument.
-};
-
-/// A place where a kernel can report a fault.
-struct FaultSite {
-  bool isBoundsCheck = false; ///< Otherwise a `device_assert`.
-  std::string message;        ///< With the file, line and column.
-};
-
-/// A compiled kernel.
-struct Artifact {
-  std::string entry; ///< The function's name in `code`.
-  std::string code;  ///< PTX, or an object file for the host.
-  Mapping mapping;
-  std::vector<KernelParameter> parameters;
-  std::vector<FaultSite> faultSites;
-  int sharedBytes = 0; ///< Dynamic shared memory for each thread block, a multiple of 64.
-  int frameBytes = 0;  ///< On the host: the size of `HostThread::frame`, a multiple of 64.
 };
 
 enum class Stage { Block, Layout, Thread, LLVM, Assembly };

@@ -7,8 +7,8 @@
 #ifndef NEREID_DEVICE_BACKEND_H
 #define NEREID_DEVICE_BACKEND_H
 
-#include "nereid/Compiler/Compiler.h"
 #include "nereid/Device/Faults.h"
+#include "nereid/Device/Targets.h"
 #include "nereid/Launch.h"
 
 namespace nereid::device {
@@ -28,7 +28,7 @@ public:
   int registers = 0, spilledBytes = 0;
 
 protected:
-  explicit Executable(const compiler::Artifact &artifact);
+  explicit Executable(const Artifact &artifact);
 
   /// The thread blocks on the x axis. Throws if that is past the limit.
   unsigned blocksOnX(GridSize grid) const;
@@ -56,11 +56,10 @@ public:
   virtual ~Backend() = default;
 
   /// Turns an artifact's code into what `load` takes beside it: a cubin, or nothing on the host.
-  virtual std::string assemble(const compiler::Artifact &artifact) = 0;
+  virtual std::string assemble(const Artifact &artifact) = 0;
   /// Throws an `Error` of kind `Resources` if the device can't run the artifact. Code is never
   /// unloaded, since a stream or a graph may hold it.
-  virtual std::unique_ptr<Executable> load(const compiler::Artifact &artifact,
-                                           const std::string &binary) = 0;
+  virtual std::unique_ptr<Executable> load(const Artifact &artifact, const std::string &binary) = 0;
 
   /// Returns null if there is no room.
   virtual void *allocate(void *stream, std::size_t bytes) = 0;
@@ -104,13 +103,6 @@ private:
   Backend *current;
   bool pushed = false;
 };
-
-/// "sm_90", "host" or "host-sm_90", and the inverse, which throws.
-std::string nameOf(Target target);
-Target parseTarget(std::string_view name);
-
-/// The multiprocessors of a typical GPU of this generation, or the CPU's cores.
-int typicalMultiprocessors(Target target);
 
 } // namespace nereid::device
 

@@ -1,14 +1,15 @@
 #ifndef NEREID_DEVICE_FAULTS_H
 #define NEREID_DEVICE_FAULTS_H
 
-#include "nereid/Compiler/Compiler.h"
 #include "nereid/Error.h"
+#include "nereid/Support/Artifact.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <atomic>
 #include <functional>
 #include <mutex>
+#include <optional>
 
 namespace nereid::device {
 
@@ -43,7 +44,7 @@ void releaseFaults();
 bool areFaultsHeld();
 
 /// The error for a failed assertion or bounds check.
-Error describeFault(const FaultRecord &record, const std::vector<compiler::FaultSite> &sites);
+Error describeFault(const FaultRecord &record, const std::vector<FaultSite> &sites);
 
 } // namespace nereid::device
 

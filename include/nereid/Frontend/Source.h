@@ -1,6 +1,7 @@
 #ifndef NEREID_FRONTEND_SOURCE_H
 #define NEREID_FRONTEND_SOURCE_H
 
+#include "nereid/Detail.h"
 #include "nereid/Support/Signature.h"
 
 #include <optional>
@@ -17,23 +18,8 @@ namespace nereid::frontend {
 struct Parameter {
   std::string name;
   bool isConstexpr = false;
-  bool specializeValue = true;     ///< False if listed in `do_not_specialize`.
-  bool specializeAlignment = true; ///< False if listed there or in `..._on_alignment`.
   std::optional<DType> scalarType; ///< From an annotation such as `n: tl.int64`.
   std::optional<Constant> defaultValue;
-};
-
-/// One `triton.Config`.
-struct TuningConfig {
-  std::map<std::string, Constant> constants;
-  int numWarps = 4;
-};
-
-/// What `@triton.autotune` says.
-struct Tuning {
-  std::vector<TuningConfig> configs;
-  std::vector<std::string> key;
-  std::vector<std::string> resetToZero;
 };
 
 /// A kernel as written, before any argument is known. It is immutable and shared among threads.
@@ -43,7 +29,10 @@ public:
 
   std::string name;
   std::vector<Parameter> parameters;
-  std::optional<Tuning> tuning;
+  detail::JitOptions jit;
+  std::optional<Autotune> autotune;
+  /// The parameters that `@triton.heuristics` supplies, in the order in which to `derive` them.
+  std::vector<int> derived;
   /// Changes whenever the kernel, a helper or a captured value does.
   std::string fingerprint;
 
@@ -51,6 +40,9 @@ public:
   /// for each one that isn't a constant. Throws `Error`.
   virtual mlir::OwningOpRef<mlir::ModuleOp> emit(mlir::MLIRContext &context,
                                                  const Signature &signature) const = 0;
+
+  /// The value of a `derived` parameter, from those of all parameters. Throws `Error`.
+  virtual Constant derive(int parameter, std::span<const Constant> values) const { return {}; }
 
   /// The text of a line that a location in the IR refers to, for messages. Empty if unknown.
   virtual std::string lineText(std::string_view file, unsigned line) const = 0;
@@ -66,11 +58,20 @@ public:
   virtual std::shared_ptr<const KernelSource> kernel(std::string_view name) const = 0;
 };
 
-/// Reads a Python file: its `@jit` functions, their decorators and the constants they use.
-std::shared_ptr<const SourceFile> readPython(std::string text, std::string fileName);
+/// The contents of a source file. Throws an `Error` of kind `File`.
+std::string readFile(const std::string &path);
+
+/// Reads a Python file: its `@jit` functions, their decorators and the constants they use. If it
+/// `isOnDisk`, at `fileName`, those may come from the files around it.
+std::shared_ptr<const SourceFile> readPython(std::string text, std::string fileName,
+                                             bool isOnDisk = false);
 
 /// Reads one function from a language binding. Its decorators are the binding's business.
-std::shared_ptr<const KernelSource> readFunction(std::shared_ptr<const Function> function);
+std::shared_ptr<const KernelSource> readFunction(std::shared_ptr<const detail::Function> function,
+                                                 const detail::JitOptions &options);
+
+/// The first line of block IR that is stored. Text without such a line is of version 1.
+inline constexpr std::string_view kBlockIRHeading = "// Nereid block IR, version 1\n";
 
 /// Reads block IR. Each `func.func` is a kernel, and `nereid.name` attributes name its parameters.
 std::shared_ptr<const SourceFile> readMlir(std::string text, std::string fileName);

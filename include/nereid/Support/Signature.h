@@ -20,11 +20,15 @@ struct ArgumentType {
   bool divisibleBy16 = false; ///< An integer's value, or a pointer's address.
   bool equalsOne = false;     ///< An integer that is 1. It keeps its type, and is still passed.
   Constant constant;
+  int tupleSize = 0; ///< If not 0, this constant stands for a tuple of that many more arguments.
 };
 
 /// Everything that a kernel is specialized on.
+///
+/// The elements of tuples follow the parameters, in the order of the tuples. For `((a, (b, c)), n)`
+/// the arguments are: a tuple of 2, `n`, `a`, a tuple of 2, `b`, `c`.
 struct Signature {
-  std::vector<ArgumentType> arguments; ///< One for each parameter of the kernel, in order.
+  std::vector<ArgumentType> arguments; ///< One for each parameter, and for each such element.
   bool disjoint = false;               ///< No two pointer arguments reach the same byte.
   bool checkBounds = false;            ///< Test each access against its argument's extent.
 };

@@ -22,7 +22,7 @@ using Microseconds = std::chrono::duration<double, std::micro>;
 
 class CpuExecutable : public Executable {
 public:
-  explicit CpuExecutable(const compiler::Artifact &artifact)
+  explicit CpuExecutable(const Artifact &artifact)
       : Executable(artifact), entry(link(artifact.code)), frameBytes(artifact.frameBytes),
         faultSites(artifact.faultSites) {}
 
@@ -55,7 +55,7 @@ public:
 private:
   HostEntry entry;
   int frameBytes;
-  std::vector<compiler::FaultSite> faultSites;
+  std::vector<FaultSite> faultSites;
   mutable std::atomic<double> programMicroseconds = 100;
 };
 
@@ -90,10 +90,9 @@ public:
     info.memoryBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   }
 
-  std::string assemble(const compiler::Artifact &artifact) override { return {}; }
+  std::string assemble(const Artifact &artifact) override { return {}; }
 
-  std::unique_ptr<Executable> load(const compiler::Artifact &artifact,
-                                   const std::string &binary) override {
+  std::unique_ptr<Executable> load(const Artifact &artifact, const std::string &binary) override {
     return std::make_unique<CpuExecutable>(artifact);
   }
 

@@ -29,15 +29,12 @@ Gpu describeGpu(int index) {
 
   gpu.sm = 10 * attribute(DeviceAttribute::CapabilityMajor) +
            attribute(DeviceAttribute::CapabilityMinor);
-  if (gpu.sm < 80)
+  std::optional<Target> target = targetForGpu(gpu.sm);
+  if (!target)
     throw Error(Error::Kind::Device,
                 gpu.info.name + " is an sm_" + std::to_string(gpu.sm) +
                     " GPU and Nereid needs sm_80 or later: use another GPU, or ask for the CPU");
-  // A driver assembles older PTX for any newer GPU.
-  gpu.target.sm = 80;
-  for (int sm : {86, 87, 89, 90})
-    if (gpu.sm >= sm)
-      gpu.target.sm = sm;
+  gpu.target = *target;
 
   int version = driver().version;
   gpu.info.target = nameOf(gpu.target);

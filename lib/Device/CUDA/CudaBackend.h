@@ -11,9 +11,8 @@ class CudaBackend : public Backend {
 public:
   CudaBackend(Gpu gpu, Context *context);
 
-  std::string assemble(const compiler::Artifact &artifact) override;
-  std::unique_ptr<Executable> load(const compiler::Artifact &artifact,
-                                   const std::string &binary) override;
+  std::string assemble(const Artifact &artifact) override;
+  std::unique_ptr<Executable> load(const Artifact &artifact, const std::string &binary) override;
 
   void *allocate(void *stream, std::size_t bytes) override;
   void deallocate(void *stream, void *data) override;

@@ -22,7 +22,7 @@ private:
 
 class CudaExecutable : public Executable {
 public:
-  CudaExecutable(const compiler::Artifact &artifact, Function *function)
+  CudaExecutable(const Artifact &artifact, Function *function)
       : Executable(artifact), function(function) {
     registers = attribute(FunctionAttribute::Registers);
     spilledBytes = attribute(FunctionAttribute::LocalBytes);
@@ -89,7 +89,7 @@ private:
 
 } // namespace
 
-std::string CudaBackend::assemble(const compiler::Artifact &artifact) {
+std::string CudaBackend::assemble(const Artifact &artifact) {
   Pushed pushed(context);
   // The driver keeps these arrays, and writes to them, until the link is destroyed.
   std::array<char, 4096> log{};
@@ -114,8 +114,7 @@ std::string CudaBackend::assemble(const compiler::Artifact &artifact) {
   return {static_cast<const char *>(cubin), bytes};
 }
 
-std::unique_ptr<Executable> CudaBackend::load(const compiler::Artifact &artifact,
-                                              const std::string &binary) {
+std::unique_ptr<Executable> CudaBackend::load(const Artifact &artifact, const std::string &binary) {
   // The compiler knows the target's limit, but a newer GPU that runs its code may have less.
   if (artifact.sharedBytes > gpu.maxSharedBytes)
     throw Error(Error::Kind::Resources, "with " + artifact.mapping.str() + " the kernel needs " +

@@ -30,6 +30,12 @@ static Value autotune(Call &call) {
   return makeTuple({makeTuple(call.items(0)), names(call, 1), names(call, 3)});
 }
 
+static Value heuristics(Call &call) {
+  if (!itemsOf(call[0], Record::Kind::Dict))
+    call.reject(0, "a dict");
+  return call[0];
+}
+
 static Value config(Call &call) {
   if (!itemsOf(call[0], Record::Kind::Dict))
     call.reject(0, "a dict");
@@ -99,6 +105,7 @@ void addHostBuiltins(Table &table) {
   table.add(
       "triton.autotune(configs, key, prune_configs_by=None, reset_to_zero=None, *rest, **options)",
       autotune);
+  table.add("triton.heuristics(values)", heuristics);
   table.add("triton.constexpr_function(fn)", refuse);
   table.add("triton.Config(kwargs, num_warps=4, num_stages=3, num_ctas=1, maxnreg=None, "
             "pre_hook=None, ir_override=None)",

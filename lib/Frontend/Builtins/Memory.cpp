@@ -222,6 +222,9 @@ void addMemoryBuiltins(Table &table) {
   table.add("tl.atomic_xchg(pointer, val, mask=None, sem=None, scope=None)", atomic<Exchange>);
   table.add("tl.atomic_cas(pointer, cmp, val, sem=None, scope=None)", atomic<CAS>);
   table.add("tl.debug_barrier()", barrier);
+  // A launch never overlaps the one before it, so there is nothing to wait for or to release.
+  for (StringRef row : {"tl.extra.gdc_wait()", "tl.extra.gdc_launch_dependents()"})
+    table.add(row, [](Call &) { return Value(); });
 }
 
 } // namespace nereid::frontend

@@ -175,6 +175,8 @@ static Value dictValues(Call &call) {
 
 static Value dictGet(Call &call) {
   const Value *found = findInDict(call[0], call[1]);
+  if (found && found->is<Unknown>())
+    call.reject(0, "known", *found);
   return found ? *found : call[2];
 }
 
@@ -186,6 +188,9 @@ static Value bitLength(Call &call) {
 }
 
 static Value getAttribute(Call &call) {
+  // A fingerprint covers only the members that a kernel's text names.
+  if (const auto *names = call[0].getIf<const Scope *>(); names && (*names)->isFile())
+    failWithoutHost("getattr isn't supported on an imported file; name the member");
   return call.interpreter.attribute(call[0], call.string(1));
 }
 

@@ -64,6 +64,10 @@ static void addUnsupported(Table &table) {
            "tl.tensor_descriptor(*args, **kwargs)",
            "tl.constexpr_type(*args, **kwargs)",
            "tl.target_info(*args, **kwargs)",
+           "tl.extra.globaltimer()",
+           "tl.extra.num_threads()",
+           "tl.extra.num_warps()",
+           "tl.extra.smid()",
            "tl.float8e4b8(*args, **kwargs)",
            "tl.float8e4b15(*args, **kwargs)",
            "tl.float8e5b16(*args, **kwargs)",
@@ -88,7 +92,11 @@ static const Table &table() {
 }
 
 static const Scope &prelude() {
-  static const auto *const instance = new PythonModule(embedded::prelude(), kBuiltInFile.str());
+  static const auto *const instance = [] {
+    auto *module = new PythonModule(embedded::prelude(), kBuiltInFile.str(), nullptr);
+    module->run();
+    return module;
+  }();
   return *instance;
 }
 

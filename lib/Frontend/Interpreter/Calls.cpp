@@ -99,6 +99,13 @@ Value Interpreter::call(const Value &callee, Arguments arguments) {
   return charge(builtin.function(call));
 }
 
+Value Interpreter::callIn(const Scope &scope, const Value &callee, Arguments arguments) {
+  Variables locals;
+  Frame host{scope, locals, Definition::Kind::Host};
+  llvm::SaveAndRestore<Frame *> entered(frame, &host);
+  return call(callee, std::move(arguments));
+}
+
 Value Interpreter::callDefinition(const Definition &function, Arguments arguments) {
   StringRef name = function.syntax->name;
   if (function.kind == Definition::Kind::Host && !frame->isHost())
@@ -113,7 +120,8 @@ Value Interpreter::callDefinition(const Definition &function, Arguments argument
     return result;
   } catch (SourceError &error) {
     if (!function.isBuiltIn()) {
-      error.notes.push_back({site, ("in this call of '" + name + "'").str()});
+      if (site)
+        error.notes.push_back({site, ("in this call of '" + name + "'").str()});
     } else if (!frame->isBuiltIn) {
       error.position = site;
       error.message = "in tl." + name.str() + ": " + error.message;

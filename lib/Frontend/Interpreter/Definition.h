@@ -10,7 +10,12 @@ class Scope {
 public:
   virtual ~Scope() = default;
   virtual std::optional<Value> lookup(StringRef name) const = 0;
+  /// Whether it is a file that another one has imported.
+  virtual bool isFile() const { return false; }
 };
+
+/// Looks up a `Record` of kind `Import`, and returns any other value as it is.
+Value followImport(const Value &value);
 
 /// A function that is written in Python.
 struct Definition {
@@ -21,6 +26,12 @@ struct Definition {
   };
 
   bool isBuiltIn() const { return syntax->position.source->isBuiltIn; }
+
+  /// "relu at utils.py:12", which tells it from the other functions that a file can reach.
+  std::string label() const {
+    Position where = syntax->position;
+    return (syntax->name + " at " + where.source->file + ":" + Twine(where.line)).str();
+  }
 
   Kind kind;
   const FunctionSyntax *syntax;

@@ -9,6 +9,12 @@ namespace nereid::frontend {
 
 using Kind = Expression::Kind;
 
+static Value known(Value value) {
+  if (const auto *unknown = value.getIf<Unknown>())
+    throw SourceError(*unknown->error);
+  return value;
+}
+
 Builder &Interpreter::builder() {
   if (!emitter)
     fail("run-time values exist only inside a kernel");
@@ -74,7 +80,7 @@ Value Interpreter::dispatch(const Expression &expression) {
     return attribute(operand(0), expression.name);
   case Kind::Subscript: {
     Value object = operand(0);
-    return subscript(object, operand(1));
+    return known(subscript(object, operand(1)));
   }
   case Kind::Slice:
     return makeRecord(Record::Kind::Slice, evaluateAll(expression.operands));
@@ -117,6 +123,8 @@ Value Interpreter::dispatch(const Expression &expression) {
       text = charge(text.str() + charge(evaluate(*piece)).str());
     return text;
   }
+  case Kind::Lambda:
+    return evaluateLambda(expression);
   case Kind::Unsupported:
     failWithoutHost(expression.name + " isn't supported");
   default:
@@ -133,21 +141,23 @@ Value Interpreter::binary(Operator op, const Value &left, const Value &right) {
   return charge(foldBinary(op, charge(left), charge(searches ? makeTuple(iterate(right)) : right)));
 }
 
-static Value known(Value value) {
-  if (const auto *unknown = value.getIf<Unknown>())
-    throw SourceError(*unknown->error);
-  return value;
-}
-
 Value Interpreter::lookup(StringRef name) {
   for (const Frame *visible = frame; visible; visible = visible->parent)
     if (auto found = visible->locals.find(name); found != visible->locals.end())
-      return known(found->second);
+      return known(followImport(found->second));
   if (std::optional<Value> global = frame->scope.lookup(name))
     return known(*global);
   if (std::optional<Value> builtin = findMember({}, name))
     return *builtin;
   fail("name '" + name + "' is not defined");
+}
+
+/// There are no closures, so only a file's top level has lambdas. It defines them beforehand.
+Value Interpreter::evaluateLambda(const Expression &lambda) {
+  if (calls == 0 && !frame->parent)
+    if (std::optional<Value> function = frame->scope.lookup(lambda.name))
+      return *function;
+  failWithoutHost("'lambda' isn't supported in a function or a comprehension");
 }
 
 Value Interpreter::attribute(const Value &object, StringRef name) {

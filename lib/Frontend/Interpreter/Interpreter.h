@@ -27,6 +27,8 @@ public:
 
   /// Evaluates host code.
   Value evaluateIn(const Scope &scope, const Expression &expression);
+  /// Calls a function as host code would.
+  Value callIn(const Scope &scope, const Value &callee, Arguments arguments);
   /// Executes a statement of a file's top level.
   void executeIn(const Scope &scope, Variables &globals, const Statement &statement);
   /// Runs a function's body, with one value for each of its parameters.
@@ -101,6 +103,7 @@ private:
   Value dispatch(const Expression &expression);
   Values evaluateAll(ArrayRef<const Expression *> expressions);
   Value lookup(StringRef name);
+  Value evaluateLambda(const Expression &lambda);
   Value subscript(const Value &object, const Value &index);
   Value evaluateComparison(const Expression &comparison);
   Value evaluateLogical(const Expression &logical);
@@ -148,7 +151,8 @@ private:
   const Limit &budget;
   Frame *frame = nullptr;
   Position here; ///< The latest position outside the prelude.
-  std::size_t depth = 0;
+  /// Shared, since the lookup of an imported name runs another interpreter on the same stack.
+  static inline thread_local std::size_t depth = 0;
   std::size_t calls = 0;
 };
 

@@ -129,19 +129,8 @@ const Expression *Parser::parseTarget() {
 
 const Expression *Parser::parseExpression() {
   Position start = position();
-  if (accept("lambda")) {
-    Nested nested(depth, kNesting);
-    while (!accept(":")) {
-      if (at(Token::Kind::Name) || at("*") || at("**") || at(",") || at("/"))
-        ++token;
-      else if (accept("="))
-        parseExpression();
-      else
-        unexpected("':'");
-    }
-    parseExpression();
-    return unsupported("'lambda'", start);
-  }
+  if (at("lambda"))
+    return parseLambda();
   const Expression *value = parseOperation(kOr);
   if (!at("if") && !at(":="))
     return value;

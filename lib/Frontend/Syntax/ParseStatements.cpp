@@ -235,7 +235,7 @@ Statement *Parser::parseImport() {
       path += token++->text;
     return path;
   };
-  std::string prefix = accept("from") ? parsePath() + "." : "";
+  std::string from = accept("from") ? parsePath() : "";
   expect("import");
   bool isBracketed = accept("(");
   do {
@@ -245,10 +245,10 @@ Statement *Parser::parseImport() {
     std::string path = accept("*") ? "*" : parsePath();
     if (path.empty())
       unexpected("a name");
-    if (accept("as"))
-      statement->imports.push_back({prefix + path, expectName()});
-    else
-      statement->imports.push_back({prefix + first.str(), first});
+    bool isRenamed = accept("as");
+    StringRef name = isRenamed ? expectName() : first;
+    statement->imports.push_back(from.empty() ? Import{isRenamed ? path : first.str(), "", name}
+                                              : Import{from, first, name});
   } while (accept(","));
   if (isBracketed)
     expect(")");
@@ -333,14 +333,33 @@ Statement *Parser::parseDefinition() {
   return statement;
 }
 
-std::vector<ParameterSyntax> Parser::parseParameters() {
+const Expression *Parser::parseLambda() {
+  Nested nested(depth, kNesting);
+  Expression *lambda = make(Kind::Lambda, position());
+  const Token *first = token++;
+  auto parsed = std::make_unique<FunctionSyntax::Parsed>();
+  parsed->parameters = parseParameters(":");
+  Statement *result = make(Statement::Kind::Return, position());
+  result->value = parseExpression();
+  parsed->body.push_back(summarize(result));
+
+  FunctionSyntax &function = *arena.lambdas.emplace_back(std::make_unique<FunctionSyntax>());
+  function.lambdaName =
+      "<lambda at " + std::to_string(first->line) + ":" + std::to_string(first->column) + ">";
+  function.name = lambda->name = function.lambdaName;
+  function.position = lambda->position;
+  function.tokens = llvm::ArrayRef(first, token);
+  function.cache = std::move(parsed);
+  return lambda;
+}
+
+std::vector<ParameterSyntax> Parser::parseParameters(StringRef closer) {
   using enum ParameterSyntax::Kind;
   std::vector<ParameterSyntax> parameters;
   Names names;
   ParameterSyntax::Kind plain = Positional;
-  expect("(");
   do {
-    if (at(")") || accept("/"))
+    if (at(closer) || accept("/"))
       continue;
     ParameterSyntax parameter{accept("**") ? RestKeywords : accept("*") ? Rest : plain, position()};
     if (parameter.kind == Rest) {
@@ -351,17 +370,18 @@ std::vector<ParameterSyntax> Parser::parseParameters() {
     parameter.name = expectName();
     if (!names.insert(parameter.name))
       fail("there are two parameters named '" + parameter.name + "'", parameter.position);
-    parameter.annotation = accept(":") ? parseElement() : nullptr;
+    parameter.annotation = closer != ":" && accept(":") ? parseElement() : nullptr;
     parameter.defaultValue = accept("=") ? parseExpression() : nullptr;
     parameters.push_back(parameter);
   } while (accept(","));
-  expect(")");
+  expect(closer);
   return parameters;
 }
 
 void Parser::parseFunction(FunctionSyntax::Parsed &function) {
   try {
-    function.parameters = parseParameters();
+    expect("(");
+    function.parameters = parseParameters(")");
     if (accept("->"))
       parseExpression();
     function.body = parseSuite();

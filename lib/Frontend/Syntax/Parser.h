@@ -69,7 +69,8 @@ private:
   Statement *parseLoop();
   Statement *parseTry();
   Statement *parseDefinition();
-  std::vector<ParameterSyntax> parseParameters();
+  const Expression *parseLambda();
+  std::vector<ParameterSyntax> parseParameters(llvm::StringRef closer);
 
   const SourceText &source;
   const Token *token;

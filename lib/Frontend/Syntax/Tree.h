@@ -56,6 +56,7 @@ struct Expression {
     Logical,       ///< values...; has an `op`
     Conditional,   ///< condition, if true, if false
     Format,        ///< the pieces of an f-string...
+    Lambda,        ///< has the `name` of one of its arena's `lambdas`
     Unsupported,   ///< has a `name`
   };
 
@@ -74,9 +75,11 @@ class FunctionSyntax;
 struct Statement;
 using Suite = std::vector<const Statement *>;
 
-/// `import a.b as c` has the path "a.b" and the name "c", and so has `from a import b as c`.
+/// `from ..a.b import c as d` has the module "..a.b", the member "c" and the name "d". `import a.b`
+/// has the module "a", no member and the name "a".
 struct Import {
-  std::string path;
+  std::string module;
+  llvm::StringRef member;
   llvm::StringRef name;
 };
 
@@ -117,6 +120,7 @@ struct Statement {
 struct Arena {
   std::deque<Expression> expressions;
   std::deque<Statement> statements;
+  std::vector<std::unique_ptr<FunctionSyntax>> lambdas;
 };
 
 struct ParameterSyntax {
@@ -130,7 +134,7 @@ struct ParameterSyntax {
 };
 
 /// A `def`. All that follows its name is parsed on first use, so that its mistakes are its own and
-/// unused functions cost nothing.
+/// unused functions cost nothing. A `lambda` is parsed at once, and is named after its position.
 class FunctionSyntax {
 public:
   struct Parsed {
@@ -149,6 +153,9 @@ public:
   const Token *afterName = nullptr;
 
 private:
+  friend class Parser;
+
+  std::string lambdaName;
   mutable std::mutex mutex;
   mutable std::unique_ptr<const Parsed> cache;
 };

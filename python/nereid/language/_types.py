@@ -48,7 +48,7 @@ def path_of(value: object) -> str | None:
     if module == "nereid.language._host":
         return f"triton.{value.__name__}"
     if module.startswith("nereid.language."):
-        family = "extra.libdevice." if module.endswith("libdevice") else ""
+        family = module.removeprefix("nereid.language.") + "." if ".extra." in module else ""
         return f"triton.language.{family}{value.__name__}"
     return None
 

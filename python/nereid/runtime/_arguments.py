@@ -29,11 +29,18 @@ def simplify(value: Any, is_constexpr: bool) -> object:
         return value._jit._as_argument()
     if (number := plain_number(value)) is not None:
         return number
-    if is_constexpr or isinstance(value, tuple):
+    if is_constexpr:
         return _core.Argument(Captures().constant(value))
     if hasattr(value, "data_ptr") and (name := short_dtype_name(getattr(value, "dtype", None))):
         return _address(value, name)
     return NotImplemented
+
+
+def simplify_element(value: object) -> object:
+    """In a tuple, `tl.constexpr(1)` is a constexpr, and so is what can be nothing else."""
+    if isinstance(value, str | _types.dtype | _types.constexpr | Enum | list):
+        return _core.Argument.constexpr(Captures().constant(value))
+    return value
 
 
 @lru_cache

@@ -117,9 +117,10 @@ TEST_CASE("a binding's kernel follows do_not_specialize and its captures", "[run
   Stream stream(Device::cpu());
   Array<int> out(stream, {0});
   auto make = [](int offset) {
-    Function function{"def put(out, n):\n    tl.store(out, n + OFFSET)\n", "put.py"};
-    function.captures = {{"tl", Constant::Builtin{"triton.language"}}, {"OFFSET", offset}};
-    return Kernel(std::make_shared<const Function>(function), {.doNotSpecialize = {"n"}});
+    detail::Function function{"def put(out, n):\n    tl.store(out, n + OFFSET)\n", "put.py"};
+    function.captures = {{"tl", detail::Builtin{"triton.language"}}, {"OFFSET", offset}};
+    return detail::makeKernel(std::make_shared<const detail::Function>(function),
+                              {.doNotSpecialize = {"n"}});
   };
   int offset = freshNumber(), other = freshNumber();
   Counted counted;

@@ -143,4 +143,20 @@ TEST_CASE("NEREID_CHECK reports an access out of bounds, and doesn't make it", "
   CHECK(x.read().back() == 0);
 }
 
+TEST_CASE("NEREID_CHECK allows the gaps of a strided view, and nothing past its ends",
+          "[runtime]") {
+  Stream stream(GENERATE(devices()));
+  Setting check("NEREID_CHECK", "1");
+  Kernel add = kernelFrom(addSource(1));
+  Array<int> x(stream, filled(128, 0));
+  auto launch = [&](int n) {
+    add.launch(stream, {1}, Tensor(x.data(), DType::I32, stream.device(), {32}, {2}), n, 64);
+    stream.synchronize();
+  };
+  launch(63);
+  CHECK(x.read()[61] == 1);
+  checkError([&] { launch(64); }, Index, {"'x'"});
+  CHECK(x.read()[63] == 0);
+}
+
 } // namespace nereid::test

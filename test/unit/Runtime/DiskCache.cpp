@@ -35,6 +35,14 @@ pid_t startChild(const std::string &mode, Device device = Device::cpu(),
   return child;
 }
 
+/// Empty if no parent started this process: a filter such as "~[slow]" selects hidden tests too.
+std::string modeFromParent() {
+  const char *mode = std::getenv("NEREID_TEST_CHILD");
+  if (!mode)
+    WARN("skipped: this runs only in a process that another test starts");
+  return mode ? mode : "";
+}
+
 /// 0 if all went well.
 int statusOf(pid_t child) {
   int status = -1;
@@ -64,10 +72,9 @@ void launchFreshKernel() {
 
 // Runs a tuned kernel, and checks what its parent says that the cache should do for it.
 TEST_CASE("a process that shares a cache", "[.][child]") {
-  const char *setting = std::getenv("NEREID_TEST_CHILD"),
-             *device = std::getenv("NEREID_TEST_DEVICE");
-  REQUIRE((setting && device));
-  std::string mode = setting;
+  std::string mode = modeFromParent();
+  if (mode.empty())
+    return;
   if (mode == "full")
     std::signal(SIGXFSZ, SIG_IGN);
   if (mode == "full" || mode == "killed")
@@ -77,7 +84,7 @@ TEST_CASE("a process that shares a cache", "[.][child]") {
         {.directory = cache::options().directory, .readOnly = true, .missIsError = true});
 
   Log log;
-  Stream stream(Device::parse(device));
+  Stream stream(Device::parse(std::getenv("NEREID_TEST_DEVICE")));
   Array<int> x(stream, filled(200, 0));
   kernelFrom(addSource(3, kTwoBlocks))
       .launch(stream, blocksOf(200), {.threads = 32}, x.tensor(), 200);
@@ -96,7 +103,10 @@ TEST_CASE("a process that shares a cache", "[.][child]") {
 
 // Launches whose path leads past something that isn't compiled or isn't tuned.
 TEST_CASE("a process that meets obstacles", "[.][obstacles]") {
-  bool isShipped = std::getenv("NEREID_TEST_CHILD") == std::string("shipped");
+  std::string mode = modeFromParent();
+  if (mode.empty())
+    return;
+  bool isShipped = mode == "shipped";
   cache::configure({.directory = cache::options().directory, .missIsError = isShipped});
   Stream stream(Device::cpu());
   Array<int> x(stream, filled(200, 0));
@@ -152,7 +162,7 @@ TEST_CASE("sixteen processes share a cache while one is killed as it writes", "[
   statusOf(doomed);
   for (pid_t child : children)
     CHECK(statusOf(child) == 0);
-  for (const cache::Entry &entry : cache::list())
+  for (const detail::CacheEntry &entry : detail::listCache())
     CHECK(entry.kind != "damaged");
   CHECK(childPasses("warm"));
 }
@@ -160,10 +170,10 @@ TEST_CASE("sixteen processes share a cache while one is killed as it writes", "[
 TEST_CASE("a damaged entry is never loaded, and is replaced", "[runtime]") {
   OwnCache own;
   REQUIRE(childPasses("cold"));
-  std::vector<cache::Entry> entries = cache::list();
-  auto damage = [&](const std::function<void(const cache::Entry &)> &change) {
+  std::vector<detail::CacheEntry> entries = detail::listCache();
+  auto damage = [&](const std::function<void(const detail::CacheEntry &)> &change) {
     std::ranges::for_each(entries, change);
-    for (const cache::Entry &entry : cache::list())
+    for (const detail::CacheEntry &entry : detail::listCache())
       CHECK(entry.kind == "damaged");
     CHECK(childPasses("cold"));
     CHECK(childPasses("warm"));
@@ -229,27 +239,27 @@ TEST_CASE("the cache is private, listed and cleared, and leaves other files alon
   launchFreshKernel();
   std::ofstream(folder / "notes.artifact").put('x');
   CHECK(fs::status(folder).permissions() == fs::perms::owner_all);
-  std::vector<cache::Entry> entries = cache::list();
+  std::vector<detail::CacheEntry> entries = detail::listCache();
   REQUIRE(entries.size() == 2);
-  for (const cache::Entry &entry : entries) {
+  for (const detail::CacheEntry &entry : entries) {
     CHECK(entry.description.starts_with("add(*i32, i32, 64)"));
     CHECK(fs::status(entry.path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
   }
   CHECK(cache::clear() == 2);
-  CHECK(cache::list().empty());
+  CHECK(detail::listCache().empty());
   CHECK(fs::exists(folder / "notes.artifact"));
 }
 
 TEST_CASE("a full cache drops its oldest entries", "[runtime]") {
   OwnCache own;
   launchFreshKernel();
-  std::vector<cache::Entry> first = cache::list();
+  std::vector<detail::CacheEntry> first = detail::listCache();
   std::uint64_t limit = 3 * (first.at(0).bytes + first.at(1).bytes);
   cache::configure({.directory = own.folder.path, .maxBytes = limit});
   for (int i = 0; i < 6; ++i)
     launchFreshKernel();
   std::uint64_t total = 0;
-  for (const cache::Entry &entry : cache::list())
+  for (const detail::CacheEntry &entry : detail::listCache())
     total += entry.bytes;
   CHECK(total > limit / 2);
   CHECK(total <= limit);

@@ -4,6 +4,7 @@
 #define NEREID_TEST_RUNTIME_FIXTURES_H
 
 #include "Support.h"
+#include "nereid/Detail.h"
 
 #include <mutex>
 

@@ -19,7 +19,7 @@ struct TunedAdd {
   Array<int> x{stream, filled(200, 0)};
 };
 
-struct Hooks : LaunchHooks {
+struct Hooks : detail::LaunchHooks {
   void beginWait() noexcept override { misuses += std::exchange(waiting, true), ++waits; }
   void endWait() noexcept override { misuses += !std::exchange(waiting, false); }
   void derive(int config, std::span<Argument> arguments) override {

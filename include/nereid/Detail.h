@@ -1,0 +1,77 @@
+// What Nereid's own Python package and programs need beyond the API.
+//
+// Nothing in the namespace `nereid::detail`, here or in another header, is a part of the API, and
+// neither is what a class inherits from there. Any release may change or remove it.
+
+#ifndef NEREID_DETAIL_H
+#define NEREID_DETAIL_H
+
+#include "nereid/Kernel.h"
+
+namespace nereid::detail {
+
+/// One `def`, cut out of its file by a language binding, with the values of the names it uses.
+struct Function {
+  std::string source; ///< From the first decorator or the `def`; may be indented.
+  std::string file;
+  int firstLine = 1;
+  /// Within the body, the function's own name means the function unless it is listed here.
+  std::map<std::string, Constant> captures;
+};
+
+/// The options of `@triton.jit`, as lists of parameters.
+struct JitOptions {
+  std::vector<std::string> doNotSpecialize;
+  std::vector<std::string> doNotSpecializeOnAlignment;
+};
+
+NEREID_API Kernel makeKernel(std::shared_ptr<const Function> function,
+                             const JitOptions &options = {});
+
+/// An argument that the kernel gets as a tuple. The elements must outlive the launch.
+inline Argument tupleArgument(std::span<const Argument> elements) {
+  return Argument(Payload(Payload::Kind::Tuple, reinterpret_cast<std::uintptr_t>(elements.data()),
+                          DType::Bool, {}, Device::cpu(), elements.size()));
+}
+
+/// An argument that is a constexpr whatever its parameter says, as an element of a tuple may be.
+NEREID_API Argument constexprArgument(const Constant &constant);
+
+/// How a language binding takes part in one launch. Each function is called on the launching
+/// thread, and all but those for waits may throw. `config` indexes `Autotune::configs`, and is 0
+/// for a kernel that isn't tuned.
+class NEREID_API LaunchHooks {
+public:
+  virtual ~LaunchHooks();
+
+  /// These surround whatever may take long: compiling, waiting for another thread's compilation or
+  /// for trials, and running on the CPU. A cached launch on a GPU calls neither. No other hook,
+  /// grid function or allocator is called in between, so Python releases its lock here.
+  virtual void beginWait() noexcept {}
+  virtual void endWait() noexcept {}
+
+  /// Sets the arguments that follow from the others and from a config, like `@triton.heuristics`.
+  /// There is one for each parameter, and the config's are filled in. The grid is computed next.
+  virtual void derive(int config, std::span<Argument> arguments) {}
+  /// Removes the configs that aren't worth timing, like `prune_configs_by`.
+  virtual void prune(std::vector<int> &configs) {}
+  virtual void beforeTrial(int config) {}
+  virtual void afterTrial(int config) {}
+  /// Tells what the launch itself is about to run. It isn't called if the grid is empty.
+  virtual void decided(int config, const CompiledKernel &compiled) {}
+  /// Precedes each run of the kernel, trials too, like a config's `pre_hook`.
+  virtual void beforeLaunch(int config) {}
+};
+
+struct CacheEntry {
+  std::string kind;        ///< "traits", "artifact", "tuning", "refusal", or else "damaged".
+  std::string description; ///< The kernel's name, and for what it was compiled or tuned.
+  std::string path;
+  std::uint64_t bytes = 0;
+};
+
+NEREID_API std::vector<CacheEntry> listCache();
+
+} // namespace nereid::detail
+
+#endif // NEREID_DETAIL_H
