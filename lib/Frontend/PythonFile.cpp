@@ -93,8 +93,8 @@ public:
   std::vector<std::string> kernelNames() const override {
     std::vector<std::string> names;
     for (const Definition &definition : module->definitions)
-      if (findKernel(definition.syntax->name) == &definition)
-        names.emplace_back(definition.syntax->name);
+      if (definition.kind == Definition::Kind::Jit && !module->nameOf(definition).empty())
+        names.emplace_back(module->nameOf(definition));
     return names;
   }
 

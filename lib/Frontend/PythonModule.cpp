@@ -25,6 +25,16 @@ std::optional<Value> PythonModule::lookup(StringRef name) const {
   return std::nullopt;
 }
 
+StringRef PythonModule::nameOf(const Definition &definition) const {
+  if (areEqual(globals.lookup(definition.syntax->name), &definition))
+    return definition.syntax->name;
+  StringRef least;
+  for (const auto &[name, value] : globals)
+    if (areEqual(value, &definition) && (least.empty() || name < least))
+      least = name;
+  return least;
+}
+
 Value PythonModule::attempt(Position position, llvm::function_ref<Value(Interpreter &)> task) {
   // Throwing takes about as long as this many steps.
   constexpr size_t kStepsPerError = 200;

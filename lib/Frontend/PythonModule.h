@@ -23,6 +23,9 @@ public:
 
   std::optional<Value> lookup(StringRef name) const override;
 
+  /// The global that holds one of `definitions`: its own name, or else another. Empty if none does.
+  StringRef nameOf(const Definition &definition) const;
+
   const SyntaxTree tree;
   /// For each decorator that calls a built-in: that, and the call's value as of its `def`.
   llvm::DenseMap<const Expression *, std::pair<Value, Value>> decorators;

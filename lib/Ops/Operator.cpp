@@ -13,8 +13,8 @@ std::string_view commonKernels();
 namespace nereid::ops {
 
 Kernel builtinKernel(std::string_view source, std::string_view name) {
-  // The front end reads one file. The helpers come last, where they replace the imported names and
-  // leave the kernel's line numbers alone.
+  // Embedded text has no files to import. The helpers come last, where they replace the imported
+  // names and leave the kernel's line numbers alone.
   std::string text = std::string(source) + "\n" + std::string(embedded::commonKernels());
   return Module::fromSource(std::move(text), "<built-in " + std::string(name) + ">").kernel(name);
 }

@@ -2,12 +2,15 @@
 
 #include "Dispatcher.h"
 
+#include "llvm/ADT/StringRef.h"
+
 namespace nereid {
 
 struct Module::State {
   State(std::string text, const std::string &name, bool isOnDisk)
-      : file(name.ends_with(".mlir") ? frontend::readMlir(std::move(text), name)
-                                     : frontend::readPython(std::move(text), name, isOnDisk)) {}
+      : file(llvm::StringRef(name).ends_with_insensitive(".mlir")
+                 ? frontend::readMlir(std::move(text), name)
+                 : frontend::readPython(std::move(text), name, isOnDisk)) {}
 
   std::shared_ptr<const frontend::SourceFile> file;
   std::mutex mutex;

@@ -53,5 +53,20 @@ def misspelled(p, N: tl.constexpr):
     pass
 
 
+# A wrapper may take a kernel's name, and keep the kernel under another.
+@triton.jit
+def wrapped(p):
+    pass
+
+
+kept = wrapped
+
+
+def wrapped(tensor):  # noqa: F811
+    kept[(1,)](tensor)
+
+
+# VALID: kept p=*i32
+# CHECK-LABEL: func.func @wrapped(
 # INVALID: configs
-# CHECK: decorators.py has no kernel 'configs'; its kernels are unspecialized, tuned, tuned_by_the_host, misspelled
+# CHECK: decorators.py has no kernel 'configs'; its kernels are unspecialized, tuned, tuned_by_the_host, misspelled, kept

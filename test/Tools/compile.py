@@ -21,6 +21,8 @@
 # Block IR is a source too.
 # RUN: %{copy} --emit block > %t.mlir
 # RUN: nereid compile %t.mlir copy 'x=*f16' 'out=*f16' n=i64 | FileCheck %s --check-prefix=AGAIN
+# RUN: cp %t.mlir %t.MLIR
+# RUN: nereid compile %t.MLIR copy 'x=*f16' 'out=*f16' n=i64 | FileCheck %s --check-prefix=AGAIN
 # AGAIN: .entry copy
 
 # A file's helpers may be in the files beside it.
