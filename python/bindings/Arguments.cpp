@@ -110,7 +110,8 @@ Argument ArgumentReader::readTuple(nb::handle tuple) {
   if (elements.empty())
     return Constant(Constant::Tuple());
   bool isOutermost = tupleElements == 0;
-  if ((tupleElements += elements.size()) > kMaxElements)
+  tupleElements += elements.size();
+  if (tupleElements > kMaxElements)
     throw Error(Error::Kind::Value, "a tuple has at most " + std::to_string(kMaxElements) +
                                         " elements, nested ones included");
   for (std::size_t i = 0; i < elements.size(); ++i) {
