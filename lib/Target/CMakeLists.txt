@@ -1,7 +1,6 @@
 nereid_add_layer(Target
   CodeGen.cpp
   ConvertToLLVM.cpp
-  Host/Libdevice.cpp
   Host/LowerForHost.cpp
   Host/Resumable.cpp
   Libdevice.cpp

@@ -1,5 +1,5 @@
 #include "Libdevice.h"
-#include "nereid/Target/HostLibdevice.h"
+#include "nereid/Support/HostLibdevice.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeReader.h"

@@ -3,7 +3,7 @@
 #include "Linker.h"
 
 #include "nereid/Error.h"
-#include "nereid/Target/HostLibdevice.h"
+#include "nereid/Support/HostLibdevice.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
@@ -26,7 +26,7 @@ public:
     orc::SymbolMap found;
     for (const auto &[symbol, required] : names) {
       std::string name = (*symbol).str();
-      void *address = target::findHostFunction(name);
+      void *address = findHostFunction(name);
       if (!address)
         address = dlsym(RTLD_DEFAULT, name.c_str());
       if (address)

@@ -1,6 +1,6 @@
 // libdevice on the host: libm, and the few functions that libm lacks.
 
-#include "nereid/Target/HostLibdevice.h"
+#include "nereid/Support/HostLibdevice.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MathExtras.h"
@@ -11,7 +11,7 @@
 #include <functional>
 #include <numbers>
 
-namespace nereid::target {
+namespace nereid {
 namespace {
 
 using I32 = std::int32_t;
@@ -159,4 +159,4 @@ void *findHostFunction(std::string_view name) {
   return functions.lookup(name);
 }
 
-} // namespace nereid::target
+} // namespace nereid
