@@ -12,10 +12,13 @@ namespace {
 struct Direction {
   BitMap bits;
   size_t widestVector = 0;
-  size_t narrowestWrite = SIZE_MAX;
+  SmallVector<size_t> writeVectors; ///< Sorted, with one for each byte of each written element.
 
-  /// A write narrower than a thread's run would fill only part of each sector.
-  size_t vector() const { return std::min(widestVector, narrowestWrite); }
+  /// A write narrower than a thread's run would fill only part of each sector. Only a minority of
+  /// the bytes may be written so.
+  size_t vector() const {
+    return writeVectors.empty() ? widestVector : writeVectors[(writeVectors.size() - 1) / 2];
+  }
 };
 
 } // namespace
@@ -36,7 +39,8 @@ Layout coalescedLayout(ArrayRef<int> exchanges, int teamBits, ArrayRef<Access> a
     size_t vector = pointers.vectorBits(access.size(), [](int) { return true; }).size();
     direction.widestVector = std::max(direction.widestVector, vector);
     if (access.writes())
-      direction.narrowestWrite = std::min(direction.narrowestWrite, vector);
+      direction.writeVectors.insert(llvm::upper_bound(direction.writeVectors, vector),
+                                    access.size(), vector);
   }
 
   // The order in which index bits are handed out: first to registers, for exchanges that cost

@@ -10,6 +10,10 @@
 # RUN:   | FileCheck %s --check-prefix=TURN --implicit-check-not=convert_layout
 # RUN: nereid compile %s outer 'x=*f32' 'y=*f32' --threads 32 --emit layout \
 # RUN:   | FileCheck %s --check-prefix=OUTER
+# RUN: nereid compile %s spread 'x=*bf16' 'y=*bf16' 'z=*f32' TIMES=1 --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=WIDE
+# RUN: nereid compile %s spread 'x=*bf16' 'y=*bf16' 'z=*f32' TIMES=3 --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=MOST
 
 import triton
 import triton.language as tl
@@ -51,3 +55,14 @@ def outer(x, y):
     i = tl.arange(0, 32)
     v = tl.load(x + i)
     tl.store(y + i[:, None] * 32 + i[None, :], v[:, None] * v[None, :])
+
+
+# Four f32 fill an access. A thread holds eight neighbours only if most bytes are of bf16.
+# MOST: nereid.store {{.*}}layout<[3, 4, 5, 6, 7]>
+@triton.jit
+def spread(x, y, z, TIMES: tl.constexpr):
+    i = tl.arange(0, 256)
+    v = tl.load(x + i)
+    for k in tl.static_range(TIMES):
+        tl.store(y + 256 * k + i, v)
+    tl.store(z + i, v)
