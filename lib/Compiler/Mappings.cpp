@@ -87,6 +87,9 @@ static int preferredTeam(const Workload &workload) {
   while (traits.communicates && each < most && elements / each > 256)
     each *= 2;
   each = std::min(each, most);
+  // Beyond a thread block's worth of threads, that is worth even half of a thread's registers.
+  if (traits.communicates && each < 64 && each * traits.liveBytes <= 256 && elements / each > 1024)
+    each *= 2;
   // With few programs, more threads reach more of the GPU, until meeting costs more than it saves.
   while (each > perAccess && (!traits.communicates || elements / each < 4096) &&
          workload.programs * elements / each < 256LL * workload.multiprocessors)
@@ -94,9 +97,12 @@ static int preferredTeam(const Workload &workload) {
   return std::max(elements / each, 1);
 }
 
-Mapping heuristicMapping(const Workload &workload, int /*numWarps*/) {
+Mapping heuristicMapping(const Workload &workload) {
   Mapping mapping =
       mappingForThreads(workload, std::min(preferredTeam(workload), largestTeam(workload)));
+  // Threads that never meet finish soon, and then starting many small thread blocks takes too long.
+  if (mapping.isCluster() && !workload.traits.communicates)
+    return {mapping.threads, std::max(mapping.blockThreads, 2 * kClusterBlockThreads)};
   // A thread block that fills a multiprocessor leaves it idle while it reduces. Several small ones
   // take turns.
   Mapping cluster = asCluster(mapping.threads);

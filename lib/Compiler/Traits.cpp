@@ -28,6 +28,10 @@ static int64_t peakLiveBytes(Operation *kernel) {
   auto track = [&](Value value, size_t born) {
     if (!recomputable.isData(value) || isa<PointerType>(getElementTypeOrSelf(value)))
       return;
+    // What is computed only to be reduced is folded in element by element.
+    if (value.hasOneUse() && isa<ReduceOp>(*value.user_begin()) && value.getDefiningOp() &&
+        value.getDefiningOp()->hasTrait<OpTrait::Elementwise>())
+      return;
     size_t last = born;
     for (Operation *user : value.getUsers())
       last = std::max(last, positions[value.getParentBlock()->findAncestorOpInBlock(*user)]);
@@ -88,17 +92,18 @@ Traits traitsOf(Operation *kernel) {
 // multiprocessor. Left alone, ptxas spends half as many registers again as the data needs: a
 // softmax with 64 floats a thread gets 95, and two thread blocks of 256 fit where three could.
 int registerLimit(Operation *kernel, Mapping mapping) {
-  constexpr int64_t kWorking = 16, kLeastData = 32, kMostData = 64;
+  constexpr int64_t kWorking = 16, kLeastData = 32, kMostData = 64, kBlockRegisters = 1 << 16;
   bool reduces = false, isPlain = true;
   kernel->walk([&](Operation *op) {
     reduces |= isa<ReduceOp>(op);
     isPlain &= !isa<LoopLikeOpInterface, ScanOp, GatherOp, HistogramOp, LibdeviceOp>(op);
   });
   int64_t data = peakLiveBytes(kernel) / mapping.threads / 4;
-  if (!reduces || !isPlain || data < kLeastData || data > kMostData ||
-      (data + kWorking) * mapping.blockThreads > 1 << 16)
-    return 0;
-  return int(data + kWorking);
+  // Under a limit, ptxas keeps 16-bit data packed, and widens it a second time.
+  bool fitsPacked = data <= 2 * kMostData && traitsOf(kernel).elementBytes == 2;
+  int64_t limit = data <= kMostData ? data + kWorking : fitsPacked ? 2 * kMostData : 0;
+  bool applies = reduces && isPlain && data >= kLeastData;
+  return applies && limit * mapping.blockThreads <= kBlockRegisters ? int(limit) : 0;
 }
 
 } // namespace nereid::compiler

@@ -60,10 +60,9 @@ std::vector<Call> viableCalls(const Call &call) {
   return calls;
 }
 
-/// The one mapping that `threads` allows. Or else those worth timing, after that of the heuristic
-/// for `hint`.
+/// The one mapping that `threads` allows. Or else those worth timing, the heuristic's first.
 static std::vector<Candidate> candidatesOf(const Call &call, Target target, int multiprocessors,
-                                           int hint, const std::vector<int> &numWarps) {
+                                           const std::vector<int> &numWarps) {
   Candidate first{&call};
   std::vector<Mapping> others;
   first.attempt([&] {
@@ -72,7 +71,7 @@ static std::vector<Candidate> candidatesOf(const Call &call, Target target, int 
     if (call.options.threads != 0) {
       first.mapping = compiler::mappingForThreads(workload, call.options.threads);
     } else {
-      first.mapping = compiler::heuristicMapping(workload, hint);
+      first.mapping = compiler::heuristicMapping(workload);
       others = compiler::candidateMappings(workload, numWarps);
     }
     first.traits = &traits;
@@ -88,8 +87,7 @@ Candidate buildUntuned(const Call &call, Target target, device::Backend *backend
   Wait wait(call.options.hooks);
   int multiprocessors =
       backend ? backend->info.multiprocessors : device::typicalMultiprocessors(target);
-  std::vector<Candidate> candidates =
-      candidatesOf(call, target, multiprocessors, call.options.numWarps, {});
+  std::vector<Candidate> candidates = candidatesOf(call, target, multiprocessors, {});
   for (Candidate &candidate : candidates) {
     candidate.build(target, backend);
     if (!candidate.failure)
@@ -133,7 +131,7 @@ std::vector<Candidate> listCandidates(const std::vector<Call> &calls, device::Ba
       for (int warps : {call.kernel.config(call.config()).numWarps, call.options.numWarps})
         if (warps > 0)
           numWarps.push_back(warps);
-      byCall[i] = candidatesOf(call, backend.target, backend.info.multiprocessors, 0, numWarps);
+      byCall[i] = candidatesOf(call, backend.target, backend.info.multiprocessors, numWarps);
     }
   });
   return dropDuplicates(byCall);

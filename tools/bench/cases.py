@@ -15,7 +15,7 @@ DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
 INPUT_BYTES = 256 << 20
 SOFTMAX_WIDTHS = (32, 128, 1000, 4096, 8192, 32000, 50257, 128256, 262144)
 # The heuristic must never be fitted to these.
-UNSEEN_WIDTHS = (48, 200, 640, 1536, 3000, 6144, 12288, 20000, 40000, 100000, 200000)
+UNSEEN_WIDTHS = (24, 96, 360, 896, 2560, 5120, 11008, 28672, 49152, 92544, 151936)
 # Rows, columns, and the number of ids.
 TABLES = (
     (4_000_000, 16, 1 << 21),

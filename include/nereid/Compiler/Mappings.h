@@ -21,8 +21,8 @@ struct Workload {
 /// none.
 Mapping mappingForThreads(const Workload &workload, int threads);
 
-/// The mapping of an untuned launch. `numWarps` is the user's hint, or 0.
-Mapping heuristicMapping(const Workload &workload, int numWarps = 0);
+/// The mapping of an untuned launch.
+Mapping heuristicMapping(const Workload &workload);
 
 /// What the autotuner should time: the heuristic's mapping first, then a team for each of
 /// `numWarps` and the compiler's own candidates, less duplicates and hopeless ones.
