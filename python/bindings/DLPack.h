@@ -55,7 +55,10 @@ struct VersionedView {
 struct ExchangeTable {
   Version version;
   const ExchangeTable *older;
-  void *allocate, *exportManaged, *importManaged;
+  /// It needs no lock, and so reports to `onError` instead. `model` gives type, shape and device.
+  int (*allocate)(View *model, VersionedView **made, void *context,
+                  void (*onError)(void *context, const char *kind, const char *message));
+  void *exportManaged, *importManaged;
   /// May be null. The shape and strides are valid until control returns to Python.
   int (*borrowView)(void *object, View *view);
   int (*currentStream)(DeviceType type, std::int32_t index, void **stream);

@@ -1,5 +1,6 @@
 // The operators and the rules of sharding, for nereid.torch. Outputs are made in Python.
 
+#include "Scratch.h"
 #include "Tensors.h"
 #include "nereid/Error.h"
 #include "nereid/Sharding.h"
@@ -8,37 +9,11 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <map>
-
 namespace nereid::python {
 namespace {
 
-constinit Imported allocateScratch("nereid.torch._dispatch", "allocate_scratch");
 constinit Imported operandTypeError("nereid.errors", "OperandTypeError");
 constinit Imported operandValueError("nereid.errors", "OperandValueError");
-
-/// Takes scratch memory from PyTorch, whose allocator follows the current stream as we do.
-class TorchAllocator : public Allocator {
-public:
-  /// The memory is on the device of the tensor `like`.
-  explicit TorchAllocator(nb::handle like) : like(like) {}
-
-  void *allocate(std::size_t bytes, const Stream &) override {
-    nb::gil_scoped_acquire lock;
-    nb::object tensor = allocateScratch.get()(like, bytes);
-    std::optional<Tensor> view = TensorReader().read(tensor);
-    return view ? held.emplace(view->data(), std::move(tensor)).first->first : nullptr;
-  }
-
-  void deallocate(void *data, std::size_t, const Stream &) noexcept override {
-    nb::gil_scoped_acquire lock;
-    held.erase(data);
-  }
-
-private:
-  nb::handle like;
-  std::map<void *, nb::object> held;
-};
 
 /// Raises the errors about arguments as classes that are also the ones PyTorch has there.
 template <typename Work>

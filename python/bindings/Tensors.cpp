@@ -1,6 +1,5 @@
 #include "Tensors.h"
 
-#include "DLPack.h"
 #include "nereid/Error.h"
 
 #include <nanobind/stl/string.h>
@@ -94,6 +93,10 @@ Tensor toTensor(const dlpack::View &view) {
 }
 
 } // namespace
+
+const dlpack::ExchangeTable *exchangeTableOf(nb::handle object) {
+  return protocolOf(object.type()).table;
+}
 
 std::optional<Tensor> TensorReader::read(nb::handle object) {
   Protocol protocol = protocolOf(object.type());

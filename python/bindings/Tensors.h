@@ -2,12 +2,16 @@
 #define NEREID_PYTHON_TENSORS_H
 
 #include "Bindings.h"
+#include "DLPack.h"
 #include "nereid/Stream.h"
 #include "nereid/Tensor.h"
 
 #include <optional>
 
 namespace nereid::python {
+
+/// Null if the object's type has none.
+const dlpack::ExchangeTable *exchangeTableOf(nb::handle object);
 
 /// Views the tensors of one call, without a copy, and finds the stream that the call belongs on.
 ///

@@ -1,0 +1,41 @@
+#include "Scratch.h"
+
+#include "Tensors.h"
+
+namespace nereid::python {
+
+static constinit Imported allocateScratch("nereid.torch._dispatch", "allocate_scratch");
+
+TorchAllocator::TorchAllocator(nb::handle like) : like(like), table(exchangeTableOf(like)) {}
+
+void *TorchAllocator::allocate(std::size_t bytes, const Stream &stream) {
+  auto size = static_cast<std::int64_t>(bytes);
+  bool isCuda = stream.device().isCuda();
+  dlpack::View model{.deviceType = isCuda ? dlpack::DeviceType::Cuda : dlpack::DeviceType::Cpu,
+                     .deviceIndex = isCuda ? stream.device().index() : 0,
+                     .rank = 1,
+                     .code = dlpack::TypeCode::UInt,
+                     .bits = 8,
+                     .lanes = 1,
+                     .shape = &size};
+  dlpack::VersionedView *made = nullptr;
+  auto ignoreError = [](void *, const char *, const char *) {};
+  if (table && table->allocate(&model, &made, nullptr, ignoreError) == 0)
+    return views.emplace(static_cast<std::byte *>(made->view.data) + made->view.byteOffset, made)
+        .first->first;
+
+  // This way is slower, but it tells a lack of room from other failures.
+  nb::gil_scoped_acquire lock;
+  nb::object tensor = allocateScratch.get()(like, bytes);
+  std::optional<Tensor> view = TensorReader().read(tensor);
+  return view ? tensors.emplace(view->data(), std::move(tensor)).first->first : nullptr;
+}
+
+void TorchAllocator::deallocate(void *data, std::size_t, const Stream &) noexcept {
+  if (auto found = views.extract(data))
+    return found.mapped()->deleter(found.mapped());
+  nb::gil_scoped_acquire lock;
+  tensors.erase(data);
+}
+
+} // namespace nereid::python
