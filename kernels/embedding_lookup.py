@@ -5,9 +5,14 @@ import triton.language as tl
 from common import owned_rows, widen
 
 
-@triton.jit(
-    do_not_specialize=["ids", "count", "id_stride", "stride", "first_row", "rows", "total_rows"]
-)
+@triton.jit
+def check_batch(ids, fault, first, count, id_stride, total_rows, BLOCK: tl.constexpr):
+    positions = first + tl.arange(0, BLOCK)
+    wanted = tl.load(ids + positions * id_stride, mask=positions < count, other=0)
+    owned_rows(wanted, positions < count, 0, total_rows, total_rows, fault)
+
+
+@triton.jit(do_not_specialize=["ids", "count", "stride", "first_row", "rows", "total_rows"])
 def gather_rows(
     table,
     ids,
@@ -27,20 +32,25 @@ def gather_rows(
     """Copies bits, in chunks of WORDS integers. WIDTH, `stride` and `step` count chunks.
 
     A program writes BLOCK consecutive chunks of the output, wherever rows begin and end, so no
-    thread idles at any width. The row of an id that the table doesn't hold is zero.
+    thread idles at any width. WIDTH programs thus share a batch of BLOCK ids, and within that,
+    32-bit indices usually do. The row of an id that the table doesn't hold is zero.
     """
-    chunks = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)
-    positions = chunks // WIDTH
-    present = positions < count
-    wanted = tl.load(ids + positions * id_stride, mask=present, other=0)
-    sources, owned = owned_rows(wanted, present, first_row, rows, total_rows, fault)
+    INDEX: tl.constexpr = tl.int32 if WIDTH * BLOCK < 2**31 else tl.int64
+    first, part = (tl.program_id(0) // WIDTH).to(tl.int64) * BLOCK, tl.program_id(0) % WIDTH
+    chunks = part.to(INDEX) * BLOCK + tl.arange(0, BLOCK)
+    places = chunks // WIDTH
+    present = places < tl.minimum(count - first, BLOCK).to(INDEX)
+    wanted = tl.load(ids + first * id_stride + places * id_stride, mask=present, other=0)
+    sources, owned = owned_rows(wanted, present, first_row, rows, total_rows, None)
 
     words = tl.arange(0, WORDS)[None, :]
     starts = (sources * stride + chunks % WIDTH * step) * WORDS
     values = tl.load(table + starts[:, None] + words, mask=owned[:, None], other=0)
     # The output streams past the cache, which keeps the rows of frequent ids.
-    targets = out + chunks[:, None] * WORDS + words
+    targets = out + (first * WIDTH + chunks[:, None]) * WORDS + words
     tl.store(targets, values, mask=present[:, None], cache_modifier=".cs")
+    if part == 0:
+        check_batch(ids, fault, first, count, id_stride, total_rows, BLOCK)
 
 
 @triton.jit(do_not_specialize=["ids", "count", "id_stride", "total_rows"])
@@ -48,9 +58,8 @@ def check_ids(
     ids, fault, count: tl.int64, id_stride: tl.int64, total_rows: tl.int64, BLOCK: tl.constexpr
 ):
     """Reports bad ids where no other kernel would: a table of width 0 has nothing to copy."""
-    positions = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)
-    wanted = tl.load(ids + positions * id_stride, mask=positions < count, other=0)
-    owned_rows(wanted, positions < count, 0, total_rows, total_rows, fault)
+    first = tl.program_id(0).to(tl.int64) * BLOCK
+    check_batch(ids, fault, first, count, id_stride, total_rows, BLOCK)
 
 
 @triton.jit

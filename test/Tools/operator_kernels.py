@@ -34,11 +34,11 @@ for target in "sm_80", "sm_90":
     text = ptx(
         "embedding_lookup.py",
         "gather_rows",
-        "table=*i64 ids=*i32 out=*i64 fault=*i64 count=i64 id_stride=i64 stride=i64 step=1 "
+        "table=*i64 ids=*i32 out=*i64 fault=*i64 count=i64 id_stride=1 stride=i64 step=1 "
         "first_row=i64 rows=i64 total_rows=i64 WIDTH=75 WORDS=2 BLOCK=512 --threads 128 "
         f"--target {target}",
     )
-    assert len(loads(text)) == 8 and text.count("st.global.cs.v2.b64") == 4
+    assert sum(".v2.b64" in line for line in loads(text)) == 4 and text.count("st.global.cs.v2.b64") == 4
     assert "bar.sync" not in text and ".shared" not in text
 
     # Rows along another dimension are read across their neighbours, whole or in pieces.
