@@ -24,15 +24,18 @@ def device_time(run: Run, repeats: int = 25) -> float:
 
 
 def host_time(run: Run) -> float:
-    """The median time of a call, over batches that are too short to fill the GPU's queue."""
+    """The time of a call, in batches that are too short to fill the GPU's queue.
+
+    It is the first decile of the batches, since a shared host stalls for many of them at a time.
+    """
     batches, calls = [], 100
-    for _ in range(25):
+    for _ in range(100):
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(calls):
             run()
         batches.append((time.perf_counter() - start) / calls)
-    return 1e6 * statistics.median(batches)
+    return 1e6 * statistics.quantiles(batches, n=10)[0]
 
 
 def wall_time(run: Run) -> float:
