@@ -31,7 +31,7 @@ def owned_rows(ids, present, first_row, row_count, total_rows, fault):
 
 
 @triton.jit
-def row_at(entries, at, count):
-    """The row of an entry of grouping.py, or -1 outside the first `count` entries."""
-    inside = at.to(tl.uint32) < count.to(tl.uint32)
-    return tl.where(inside, (tl.load(entries + at, mask=inside) >> 32).to(tl.int64), -1)
+def load_entry(entries, at, count):
+    """The row and the position of an entry of grouping.py. Outside them the row is in no table."""
+    entry = tl.load(entries + at, mask=at.to(tl.uint32) < count.to(tl.uint32), other=2**64 - 1)
+    return (entry >> 32).to(tl.uint32), entry.to(tl.uint32)

@@ -1,217 +1,242 @@
 """The dense gradient of an embedding, from ids that grouping.py has grouped.
 
-One launch writes every row once. Its first programs share the long runs, piece by piece. Each of
-the others sums the short runs that start in a span of the entries, and writes the zeros among a few
-rows. The order of every sum follows from the ids alone.
+One launch writes every row once. A program sums the runs in one window of the entries, and writes
+the zeros among a few rows. The order of every sum follows from the ids alone.
+
+A run that reaches beyond its window is cut into pieces. Each window has two rows of `partials` for
+their sums: one for its head, which goes on from the window before, and one for a tail of its own.
+
+    entries    | 1 1 2 4 | 4 4 4 4 | 4 5 7 7 | 7 8 8 9 |
+    pieces            tail    head   head tail head
 """
 
 import triton
 import triton.language as tl
-from common import row_at, widen
+from common import load_entry, widen
 
 
 @triton.jit
-def load_row(grad, entries, at, on, columns, inside, STRIDES: tl.constexpr):
-    """The gradient that belongs to an entry."""
-    position = tl.load(entries + at, mask=on).to(tl.int32).to(tl.int64)
-    source = grad + position * STRIDES[0] + columns * STRIDES[1]
-    return tl.load(source, mask=inside & on, other=0, cache_modifier=".cg")
+def row_of(matrix, row, WIDTH: tl.constexpr):
+    return matrix + row.to(tl.int64) * WIDTH
 
 
 @triton.jit
-def write_zeros(out, starts, first, end, columns, inside, WIDTH: tl.constexpr, ROWS: tl.constexpr):
-    """Clears the rows from `first` to `end` that have no run."""
-    for row in range(first, end, ROWS):
-        rows = row + tl.arange(0, ROWS)
-        is_empty = tl.load(starts + rows, mask=rows < end, other=1) == 0
-        target = out + rows[:, None] * WIDTH + columns[None, :]
-        tl.store(target, 0, mask=is_empty[:, None] & inside[None, :], cache_modifier=".cs")
+def load_entries(entries, first, count, BATCH: tl.constexpr):
+    rows, positions = (), ()
+    for k in tl.static_range(BATCH):
+        row, position = load_entry(entries, first + k, count)
+        rows, positions = rows + (row,), positions + (position,)
+    return rows, positions
 
 
 @triton.jit
-def short_runs_from(first, entries, count, row_count, SPAN: tl.constexpr, LONG: tl.constexpr):
-    """Where the short runs that start in a span of entries begin and end.
-
-    A span is no longer than a long run, so only the last run that starts in it can be long.
-    """
-    place = tl.arange(0, 2 * LONG)
-    rows = row_at(entries, first + place, count)
-    before = row_at(entries, first - 1, count)
-    is_old = (rows >= 0) & (rows == before) & (place < SPAN)
-    is_last = rows == row_at(entries, first + SPAN - 1, count)
-    is_real = (rows >= 0) & (rows < row_count) & (rows != before)
-    is_middle = is_real & ~is_last & (place < SPAN)
-    # One sum makes three counts, a byte each.
-    counts = tl.sum(
-        is_old + (is_middle.to(tl.int32) << 8) + ((is_real & is_last).to(tl.int32) << 16)
-    )
-    begin, last = first + (counts & 255), counts >> 16
-    return begin, begin + (counts >> 8 & 255) + tl.where(last < LONG, last, 0)
+def load_rows(grad, stride, rows, positions, on, row_count):
+    values = ()
+    for k in tl.static_range(len(rows)):
+        source = grad + positions[k].to(tl.int64) * stride
+        values += (tl.load(source, on & (rows[k] < row_count), 0, cache_modifier=".cg"),)
+    return values
 
 
 @triton.jit
-def sum_short_runs(
+def store_sums(out, sums, rows, on, inside, runs, WIDTH: tl.constexpr):
+    """`runs` is None, or the starts and ends whose differences the sums are divided by."""
+    if runs is not None:
+        lengths = tl.load(runs[1] + rows, mask=on) + 1 - tl.load(runs[0] + rows, mask=on)
+        sums /= lengths.to(sums.dtype)
+    tl.store(row_of(out, rows, WIDTH), sums, mask=on & inside, cache_modifier=".cs")
+
+
+@triton.jit
+def add_unless_new(total, has_new, value, is_new):
+    return tl.where(is_new, value, total + value), has_new | is_new
+
+
+@triton.jit
+def sum_window(
     out,
     grad,
+    stride,
     entries,
-    begin,
-    end,
-    columns,
+    runs,
+    partials,
     inside,
-    STRIDES: tl.constexpr,
+    first,
+    count,
+    row_count,
+    head,
     WIDTH: tl.constexpr,
-    AVERAGE: tl.constexpr,
+    WINDOW: tl.constexpr,
+    SPANS: tl.constexpr,
     BATCH: tl.constexpr,
 ):
-    total = widen(tl.zeros(columns.shape, grad.dtype.element_ty))
-    length = 0
-    for first in range(begin, end, BATCH):
-        # All of a batch's loads are under way before the first sum is stored.
-        batch = [
-            load_row(grad, entries, first + k, first + k < end, columns, inside, STRIDES)
-            for k in range(BATCH)
-        ]
-        row = row_at(entries, first, end)
-        for k in tl.static_range(BATCH):
-            total += widen(batch[k])
-            length += 1
-            following = row_at(entries, first + k + 1, end)
-            if following != row:
-                if AVERAGE:
-                    total /= length.to(total.dtype)
-                tl.store(out + row * WIDTH + columns, total, mask=inside, cache_modifier=".cs")
-                total, length = tl.zeros_like(total), 0
-            row = following
+    """Adds entry by entry, in SPANS parts of the window side by side, so narrow rows fill a warp.
 
-
-@triton.jit
-def sum_piece(
-    begin, end, columns, inside, grad, entries, STRIDES: tl.constexpr, BATCH: tl.constexpr
-):
-    total = widen(tl.zeros(columns.shape, grad.dtype.element_ty))
-    for first in range(begin, end, BATCH):
+    `head` is the row of the entry before the window.
+    """
+    SPAN: tl.constexpr = WINDOW // SPANS
+    span = tl.arange(0, SPANS)[:, None]
+    begin = first + span * SPAN
+    old, _ = load_entry(entries, begin - 1, count)
+    total = widen(tl.zeros((SPANS, inside.shape[1]), grad.dtype.element_ty))
+    old_total, last = total, old
+    rows, positions = load_entries(entries, begin, count, BATCH)
+    has_old = rows[0] == old
+    values = load_rows(grad, stride, rows, positions, inside, row_count)
+    for step in range(BATCH, SPAN + BATCH, BATCH):
+        following, positions = load_entries(entries, begin + step, count, BATCH)
         for k in tl.static_range(BATCH):
-            on = k < end - first
-            total += widen(load_row(grad, entries, first + k, on, columns, inside, STRIDES))
-    return total
+            row, value = rows[k], widen(values[k])
+            after = rows[k + 1] if k + 1 < BATCH else following[0]
+            old_total = tl.where(row == old, old_total + value, old_total)
+            total = tl.where(row == last, total + value, value)
+            is_whole = (row != after) & (row != old) & (row < row_count)
+            store_sums(out, total, row, is_whole, inside, runs, WIDTH)
+            last = row
+        rows = following
+        # Loads that are a turn ahead can't be put off until after the first sum, as ptxas would.
+        if SPAN > BATCH:
+            values = load_rows(grad, stride, rows, positions, inside & (step < SPAN), row_count)
+
+    # What is left are the run that each span found open, and the one that it leaves open.
+    is_open, is_new = rows[0] == last, rows[0] != old
+    if SPANS > 1:
+        total = tl.where(is_open, total, 0)
+        total, _ = tl.associative_scan((total, is_new.broadcast_to(total.shape)), 0, add_unless_new)
+        before = tl.gather(total, tl.maximum(span - 1, 0).broadcast_to(total.shape), 0)
+        old_total += tl.where(span > 0, before, 0)
+    is_closed = has_old & is_new & (old < row_count)
+    store_sums(out, old_total, old, is_closed & (old != head), inside, runs, WIDTH)
+    tl.store(row_of(partials, 0 * span, WIDTH), old_total, mask=is_closed & (old == head) & inside)
+    is_open &= (span == SPANS - 1) & (last < row_count)
+    tl.store(row_of(partials, last != head, WIDTH), total, mask=is_open & inside)
 
 
 @triton.jit
 def partial_of(partials, first_window, piece, WIDTH: tl.constexpr):
-    """A window holds the rest of at most one split run, and the start of at most one more."""
-    return partials + (2 * (first_window + piece) + (piece == 0)).to(tl.int64) * WIDTH
+    """A run's first piece is a tail, and the others are heads."""
+    return row_of(partials, 2 * (first_window + piece) + (piece == 0), WIDTH)
 
 
 @triton.jit
 def combine_pieces(
-    total,
+    partials,
+    arrivals,
+    inside,
     piece,
     pieces,
     first_window,
-    columns,
-    inside,
-    partials,
-    arrivals,
     WIDTH: tl.constexpr,
     TILES: tl.constexpr,
-    BATCH: tl.constexpr,
 ):
     """Adds up a run's pieces in a tree, in which the last child to arrive sums its parent.
 
     Returns the run's sum, and whether this program is the one that has it.
     """
-    FAN: tl.constexpr = 32
-    LEVELS: tl.constexpr = 5
+    FAN: tl.constexpr = 16
+    BATCH: tl.constexpr = 4
+    LEVELS: tl.constexpr = 7
+    total = tl.zeros(inside.shape, partials.dtype.element_ty)
     climbing = piece >= 0
-    step = 1
-    for _ in range(LEVELS):
-        parent = piece - piece % (step * FAN)
-        children = tl.minimum(tl.cdiv(pieces - parent, step), FAN)
+    for shift in range(0, 4 * LEVELS, 4):
+        parent = piece & -(FAN << shift)
+        children = tl.minimum(((pieces - 1 - parent) >> shift) + 1, FAN)
         if climbing and children > 1:
-            tl.store(partial_of(partials, first_window, piece, WIDTH) + columns, total, mask=inside)
             # No other parent, at any level, has its second child in this window.
-            second = (first_window + parent + step).to(tl.int64)
-            climbing = tl.atomic_add(arrivals + second * TILES, 1) == children - 1
+            second = first_window + parent + (1 << shift)
+            climbing = tl.atomic_add(row_of(arrivals, second, TILES), 1) == children - 1
             if climbing:
                 total = tl.zeros_like(total)
                 for first in range(0, children, BATCH):
                     for k in tl.static_range(BATCH):
-                        child = partial_of(
-                            partials, first_window, parent + (first + k) * step, WIDTH
-                        )
-                        total += tl.load(
-                            child + columns, mask=inside & (first + k < children), other=0
-                        )
-        piece = parent
-        step *= FAN
+                        child = parent + ((first + k) << shift)
+                        source = partial_of(partials, first_window, child, WIDTH)
+                        total += tl.load(source, mask=inside & (first + k < children), other=0)
+                tl.store(partial_of(partials, first_window, parent, WIDTH), total, mask=inside)
     return total, climbing
 
 
-@triton.jit(do_not_specialize=["count", "row_count", "piece_programs", "rows_each"])
+@triton.jit
+def write_zeros(out, starts, inside, first, end, WIDTH: tl.constexpr, ROWS: tl.constexpr):
+    """Clears the rows from `first` to `end` that have no run."""
+    for row in range(first, end, ROWS):
+        rows = row + tl.arange(0, ROWS)[:, None]
+        is_empty = tl.load(starts + rows, mask=rows < end, other=1) == 0
+        target = row_of(out, rows, WIDTH)
+        tl.store(target, 0, mask=is_empty & inside, cache_modifier=".cs")
+
+
+@triton.jit(do_not_specialize=["count", "row_count", "rows_each", "stride"])
 def sum_rows(
     out,
     grad,
     entries,
     starts,
     ends,
-    pieces,
-    piece_count,
     partials,
     arrivals,
-    count,
-    row_count,
-    piece_programs,
-    rows_each,
-    ROW_STRIDE: tl.constexpr,
-    COLUMN_STRIDE: tl.constexpr,
+    count: tl.int32,
+    row_count: tl.uint32,
+    rows_each: tl.int32,
+    stride: tl.int64,
+    step: tl.int64,
+    ALIGN: tl.constexpr,
     WIDTH: tl.constexpr,
     AVERAGE: tl.constexpr,
-    LONG: tl.constexpr,
     WINDOW: tl.constexpr,
-    SPAN: tl.constexpr,
+    SPANS: tl.constexpr,
+    BATCH: tl.constexpr,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
-    BATCH: tl.constexpr,
 ):
-    STRIDES: tl.constexpr = (ROW_STRIDE, COLUMN_STRIDE)
-    TILES: tl.constexpr = (WIDTH + COLUMNS - 1) // COLUMNS
-    program, tile = tl.program_id(0) // TILES, tl.program_id(0) % TILES
-    columns = tile.to(tl.int64) * COLUMNS + tl.arange(0, COLUMNS)
-    inside = columns < WIDTH
+    """The TILES programs of a part each take COLUMNS columns.
 
-    if program >= piece_programs:
-        # Where ids are spread evenly, these rows and runs are neighbours, so the cache merges them.
-        part = (program - piece_programs).to(tl.int64)
-        last_row = tl.minimum((part + 1) * rows_each, row_count)
-        write_zeros(out, starts, part * rows_each, last_row, columns, inside, WIDTH, ROWS)
-        if part * SPAN < count:
-            span = (part * SPAN).to(tl.int32)
-            head, tail = short_runs_from(span, entries, count, row_count, SPAN, LONG)
-            sum_short_runs(
-                out, grad, entries, head, tail, columns, inside, STRIDES, WIDTH, AVERAGE, BATCH
+    In `grad`, `stride` leads to the next row and is a multiple of ALIGN. `step` leads along a row.
+    """
+    TILES: tl.constexpr = (WIDTH + COLUMNS - 1) // COLUMNS
+    part, tile = tl.program_id(0) // TILES, tl.program_id(0) % TILES
+    columns = tile.to(tl.int64) * COLUMNS + tl.arange(0, COLUMNS)[None, :]
+    inside = columns < WIDTH
+    out, grad, partials = out + columns, grad + columns * step, partials + columns
+    stride = tl.multiple_of(stride, ALIGN)
+    runs = (starts, ends) if AVERAGE else None
+
+    if part < tl.cdiv(count, WINDOW):
+        first = part * WINDOW
+        head, first_row, last_row, next_row = [
+            load_entry(entries, first + k, count)[0] for k in (-1, 0, WINDOW - 1, WINDOW)
+        ]
+        # Entries without a gradient are sorted to the end.
+        if first_row < row_count:
+            own = row_of(partials, 2 * part, WIDTH)
+            sum_window(
+                out,
+                grad,
+                stride,
+                entries,
+                runs,
+                own,
+                inside,
+                first,
+                count,
+                row_count,
+                head,
+                WIDTH,
+                WINDOW,
+                SPANS,
+                BATCH,
             )
-    else:
-        for listed in range(program, tl.load(piece_count), piece_programs):
-            begin = tl.load(pieces + listed)
-            row = (tl.load(entries + begin) >> 32).to(tl.int64)
-            start = -tl.load(starts + row) - 1
-            if start >= 0:
-                end = tl.load(ends + row)
-                window, first_window = begin // WINDOW, start // WINDOW
-                stop = begin + tl.minimum(end - begin, WINDOW - begin % WINDOW)
+            has_tail = last_row == next_row and last_row != head and last_row < row_count
+            for side in range((first_row != head).to(tl.int32), 1 + has_tail):
+                row = first_row if side == 0 else last_row
+                start, end = tl.load(starts + row) - 1, tl.load(ends + row)
+                first_window = start // WINDOW
+                piece, pieces = part - first_window, (end - 1) // WINDOW - first_window + 1
                 total, is_complete = combine_pieces(
-                    sum_piece(begin, stop, columns, inside, grad, entries, STRIDES, BATCH),
-                    window - first_window,
-                    (end - 1) // WINDOW - first_window + 1,
-                    first_window,
-                    columns,
-                    inside,
-                    partials,
-                    arrivals + tile,
-                    WIDTH,
-                    TILES,
-                    BATCH,
+                    partials, arrivals + tile, inside, piece, pieces, first_window, WIDTH, TILES
                 )
-                if AVERAGE:
-                    total /= (end - start).to(total.dtype)
-                tl.store(out + row * WIDTH + columns, total, mask=inside & is_complete)
+                store_sums(out, total, row, is_complete, inside, runs, WIDTH)
+
+    first_zero = part.to(tl.int64) * rows_each
+    last_zero = tl.minimum(first_zero + rows_each, row_count)
+    write_zeros(out, starts, inside, first_zero, last_zero, WIDTH, ROWS)

@@ -6,7 +6,7 @@ gradient gets the row past the table's last, so it sorts to the end.
 
 import triton
 import triton.language as tl
-from common import owned_rows, row_at
+from common import load_entry, owned_rows
 
 
 @triton.jit
@@ -20,8 +20,27 @@ def count_digits_of(entries, present, counts, shift, BINS: tl.constexpr):
     tl.store(counts + tl.program_id(0).to(tl.int64) * BINS + tl.arange(0, BINS), found)
 
 
-@triton.jit(do_not_specialize=["count", "first_row", "row_count", "total_rows", "padding"])
+@triton.jit
+def clear(zeros, count, TILE: tl.constexpr):
+    for tile in range(tl.program_id(0).to(tl.int64), tl.cdiv(count, TILE), tl.num_programs(0)):
+        at = tile * TILE + tl.arange(0, TILE)
+        tl.store(zeros + at, 0, mask=at < count)
+
+
+@triton.jit
+def entries_of(at, count, ids, ids_stride, first_row, row_count, total_rows, padding, fault):
+    found = tl.load(ids + at.to(tl.int64) * ids_stride, mask=at < count)
+    rows, owned = owned_rows(found, at < count, first_row, row_count, total_rows, fault)
+    rows = tl.where(owned & (rows != padding), rows, row_count)
+    return (rows.to(tl.uint64) << 32) | at.to(tl.uint64)
+
+
+@triton.jit(
+    do_not_specialize=["zero_count", "count", "first_row", "row_count", "total_rows", "padding"]
+)
 def make_entries(
+    zeros,
+    zero_count: tl.int64,
     entries,
     counts,
     ids,
@@ -35,18 +54,15 @@ def make_entries(
     BINS: tl.constexpr,
     TILE: tl.constexpr,
 ):
-    """Counts each tile's lowest digits. Without `counts` there is one tile, which it sorts."""
-    at = tl.program_id(0) * TILE + tl.arange(0, TILE)
-    present = at < count
-    found = tl.load(ids + at.to(tl.int64) * ids_stride, mask=present)
-    rows, owned = owned_rows(found, present, first_row, row_count, total_rows, fault)
-    rows = tl.where(owned & (rows != padding), rows, row_count)
-    made = (rows.to(tl.uint64) << 32) | at.to(tl.uint64)
-    if counts is None:
-        made = tl.sort(made)
-    else:
-        count_digits_of(made, present, counts, tl.full((), 32, tl.int32), BINS)
-    tl.store(entries + at, made, mask=present)
+    """Also clears `zeros` and counts each tile's lowest digits, which saves two launches."""
+    clear(zeros, zero_count, TILE)
+    if tl.program_id(0) < tl.cdiv(count, TILE):
+        at = tl.program_id(0) * TILE + tl.arange(0, TILE)
+        made = entries_of(
+            at, count, ids, ids_stride, first_row, row_count, total_rows, padding, fault
+        )
+        count_digits_of(made, at < count, counts, tl.full((), 32, tl.int32), BINS)
+        tl.store(entries + at, made, mask=at < count)
 
 
 @triton.jit(do_not_specialize=["count", "shift"])
@@ -121,33 +137,48 @@ def move_entries(
 def mark_runs(
     starts,
     ends,
-    pieces,
-    piece_count,
     entries,
-    count,
-    row_count,
-    LONG: tl.constexpr,
+    count: tl.int32,
+    row_count: tl.uint32,
+    ALL_ENDS: tl.constexpr,
     WINDOW: tl.constexpr,
     TILE: tl.constexpr,
 ):
     """Finds the runs of equal rows in the sorted entries, as Grouping.h describes them."""
-    at = tl.program_id(0).to(tl.int64) * TILE + tl.arange(0, TILE)
-    row = row_at(entries, at, count)
-    counts = (row >= 0) & (row < row_count)
-    is_first = counts & (row_at(entries, at - 1, count) != row)
-    is_last = counts & (row_at(entries, at + 1, count) != row)
-    goes_on = row_at(entries, at + (LONG - 1), count) == row
-    went_on = row_at(entries, at - (LONG - 1), count) == row
-    tl.store(starts + row, tl.where(goes_on, -(at + 1), at + 1), mask=is_first)
-    tl.store(ends + row, at + 1, mask=is_last & went_on)
-
-    # Any entry of a long run has half such a run on one side. Some of a short run do too.
-    may_be_long = (row_at(entries, at - LONG // 2, count) == row) | (
-        row_at(entries, at + LONG // 2, count) == row
+    at = tl.program_id(0) * TILE + tl.arange(0, TILE)
+    row, before, after, head = [
+        load_entry(entries, other, count)[0] for other in (at, at - 1, at + 1, (at & -WINDOW) - 1)
+    ]
+    tl.store(starts + row, at + 1, mask=(row < row_count) & (row != before))
+    tl.store(
+        ends + row, at + 1, mask=(row < row_count) & (row != after) & ((row == head) | ALL_ENDS)
     )
-    begins = tl.where(is_first, goes_on, counts & (at % WINDOW == 0) & may_be_long)
-    number = tl.cumsum(begins.to(tl.int32), 0)
-    found = tl.max(number)
-    if found > 0:
-        listed = tl.atomic_add(piece_count, found, sem="relaxed")
-        tl.store(pieces + listed + number - 1, at, mask=begins)
+
+
+@triton.jit(
+    do_not_specialize=["zero_count", "count", "first_row", "row_count", "total_rows", "padding"]
+)
+def group_few(
+    zeros,
+    zero_count: tl.int64,
+    starts,
+    ends,
+    entries,
+    ids,
+    ids_stride,
+    count,
+    first_row,
+    row_count,
+    total_rows,
+    padding,
+    fault,
+    WINDOW: tl.constexpr,
+    TILE: tl.constexpr,
+):
+    """All steps in one program, for one tile. It first clears `zeros`, which has `starts`."""
+    clear(zeros, zero_count, TILE)
+    at = tl.arange(0, TILE)
+    made = entries_of(at, count, ids, ids_stride, first_row, row_count, total_rows, padding, fault)
+    tl.store(entries + at, tl.sort(made), mask=at < count)
+    tl.debug_barrier()
+    mark_runs(starts, ends, entries, count, row_count.to(tl.uint32), True, WINDOW, TILE)

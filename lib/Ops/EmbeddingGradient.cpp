@@ -1,8 +1,10 @@
 // The dense gradient of an embedding.
 
 #include "Grouping.h"
+#include "nereid/Support/Mapping.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace nereid::embedded {
 std::string_view embeddingGradientKernels();
@@ -14,40 +16,43 @@ namespace nereid::ops {
 static constexpr std::int64_t kMaxIds = (std::int64_t(1) << 31) - (1 << 13);
 static constexpr std::int64_t kMaxRows = (std::int64_t(1) << 32) - 1;
 
+/// The parts that share the table's rows, for writing zeros. Where ids are dense, these are the
+/// windows: a program's zeros then lie among its sums, and the cache merges them.
+static std::int64_t countParts(std::int64_t windows, std::int64_t tileBytes) {
+  constexpr std::int64_t kBytesEach = 4 << 10;
+  return tileBytes <= 2 * kBytesEach * windows ? windows : divideUp(tileBytes, kBytesEach);
+}
+
 static void sumRows(const Stream &stream, const Staged &grad, const Staged &ids,
                     const Tensor &tableGrad, const TableRows &rows, bool average) {
   static const Kernel kernel = builtinKernel(embedded::embeddingGradientKernels(), "sum_rows");
   std::int64_t count = ids.size(0), width = grad.size(1);
-  auto size = static_cast<std::int64_t>(sizeOf(tableGrad.dtype()));
-  // A thread has 16 bytes of each of a few rows, so a program needs no other thread's values.
-  std::int64_t columns = std::min(ceilPowerOfTwo(width), 512 / size);
-  std::int64_t threads = divideUp(columns * size, 16), tiles = divideUp(width, columns);
-  std::int64_t rowStep = 8, batch = 8;
-  // A span is a little less than a batch, so that its last run usually ends within that.
-  std::int64_t span = 6;
-  std::int64_t parts = std::max(divideUp(count, span), divideUp(rows.count, 16));
-  std::int64_t rowsEach = divideUp(rows.count, parts);
-  // About as many threads as a GPU holds go through the pieces, however many there turn out to be.
-  std::int64_t piecePrograms = std::min(mostPieces(count), divideUp(1 << 18, threads * tiles));
+  auto size = static_cast<std::int64_t>(sizeOf(tableGrad.dtype())), vector = 16 / size;
 
-  std::int64_t windows = divideUp(count, kWindow);
-  Groups groups = groupIds(stream, ids, rows, windows * tiles);
+  // A program is a warp or less, and each thread has about one access to a row. Narrow rows leave
+  // room in the warp for several spans of the window.
+  constexpr std::int64_t kBatch = 8, kZerosAtOnce = 8;
+  std::int64_t columns = std::min(ceilPowerOfTwo(width), kWarpSize * vector);
+  std::int64_t lanes = std::min<std::int64_t>(columns / std::gcd(width, vector), kWarpSize);
+  std::int64_t spans = std::min(kWarpSize / lanes, kWindow / kBatch);
+  std::int64_t align = grad.stride(1) == 1 ? std::gcd(std::gcd(grad.stride(0), width), vector) : 1;
+
+  std::int64_t windows = divideUp(count, kWindow), tiles = divideUp(width, columns);
   DType sumType = tableGrad.dtype() == DType::F64 ? DType::F64 : DType::F32;
-  Buffer partials(stream, 2 * windows * width * sizeOf(sumType));
+  Groups groups =
+      groupIds(stream, ids, rows, average, {windows * tiles, 2 * windows * width, sumType});
 
-  const Carver &scratch = groups.scratch;
-  kernel.launch(stream, {(piecePrograms + parts) * tiles},
-                LaunchOptions{.threads = static_cast<int>(threads)}, tableGrad, grad.tensor,
-                scratch[groups.entries], scratch[groups.starts], scratch[groups.ends],
-                scratch[groups.pieces], scratch[groups.pieceCount],
-                partials.view(sumType, {2 * windows, width}), scratch[groups.counters], count,
-                rows.count, piecePrograms, rowsEach, grad.stride(0), grad.stride(1), width, average,
-                kLongRun, kWindow, span, rowStep, columns, batch);
+  std::int64_t parts = countParts(windows, rows.count * columns * size);
+  kernel.launch(stream, {parts * tiles}, {.threads = static_cast<int>(spans * lanes)}, tableGrad,
+                grad.tensor, groups.entries, groups.starts, groups.ends, groups.sums,
+                groups.counters, count, rows.count, divideUp(rows.count, parts), grad.stride(0),
+                grad.stride(1), align, width, average, kWindow, spans, kBatch, spans * kZerosAtOnce,
+                columns);
 }
 
 void embeddingBackward(const Stream &stream, const Tensor &grad, const Tensor &ids,
                        const Tensor &tableGrad, const EmbeddingOptions &options) {
-  Operator op("embeddingBackward", stream);
+  Operator op("embedding backward", stream);
   op.requireData("the table's gradient", tableGrad);
   if (tableGrad.rank() != 2)
     op.refuse(Error::Kind::Value,
@@ -62,7 +67,7 @@ void embeddingBackward(const Stream &stream, const Tensor &grad, const Tensor &i
   if (ids.elements() == 0)
     stream.fill(tableGrad.data(), 0, tableGrad.extent().bytes());
   else if (tableGrad.elements() == 0)
-    groupIds(stream, flatten(stream, ids), rows, 0); // Bad ids are still reported.
+    groupIds(stream, flatten(stream, ids), rows, false, {}); // Bad ids are still reported.
   else
     sumRows(stream, flattenToRows(stream, grad), flatten(stream, ids), tableGrad, rows,
             options.scaleGradByFreq);

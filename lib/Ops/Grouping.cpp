@@ -7,112 +7,131 @@ std::string_view groupingKernels();
 } // namespace nereid::embedded
 
 namespace nereid::ops {
-
-int Carver::add(DType dtype, std::int64_t count) {
-  arrays.push_back({dtype, count, bytes});
-  bytes += divideUp(count * static_cast<std::int64_t>(sizeOf(dtype)), 256) * 256;
-  return static_cast<int>(arrays.size()) - 1;
-}
-
-Tensor Carver::operator[](int array) const {
-  const Array &found = arrays[array];
-  return {static_cast<std::byte *>(memory.data()) + found.offset,
-          found.dtype,
-          memory.device(),
-          {found.count}};
-}
-
-void Carver::zeroThrough(const Stream &stream, int array) const {
-  const Array &last = arrays[array];
-  stream.fill(memory.data(), 0, last.offset + last.count * sizeOf(last.dtype));
-}
-
 namespace {
 
 /// Up to this many ids are sorted by one program.
 constexpr std::int64_t kFewIds = 1024;
+/// About the most words that one program should clear.
+constexpr std::int64_t kZerosEach = 1 << 13;
 /// Up to this many counts, each program adds them up itself, which is quicker than a launch.
 constexpr std::int64_t kFewCounts = 1 << 15;
 constexpr int kMaxDigitBits = 11, kMinDigitBits = 4;
+/// A sort's exchanges are cheap only within one thread block, so its team is fixed.
+constexpr LaunchOptions kTeam{.threads = 256};
 
-struct Kernels {
-  static Kernel get(std::string_view name) {
-    return builtinKernel(embedded::groupingKernels(), name);
-  }
-  Kernel makeEntries = get("make_entries"), countDigits = get("count_digits"),
-         accumulateCounts = get("accumulate_counts"), moveEntries = get("move_entries"),
-         markRuns = get("mark_runs");
+Kernel groupingKernel(std::string_view name) {
+  return builtinKernel(embedded::groupingKernels(), name);
+}
+
+Pointer arrayAt(const void *data, DType dtype, std::size_t bytes) {
+  auto begin = reinterpret_cast<std::uintptr_t>(data);
+  return {data, dtype, {begin, begin + bytes}};
+}
+
+struct Part {
+  Pointer *array;
+  DType dtype;
+  std::int64_t count;
+
+  std::size_t bytes() const { return count * sizeOf(dtype); }
+  std::size_t paddedBytes() const { return (bytes() + 255) / 256 * 256; }
 };
+
+/// Makes one allocation for several arrays, in order, each of which keeps the whole's alignment.
+Buffer allocateParts(const Stream &stream, std::initializer_list<Part> parts) {
+  std::size_t bytes = 0;
+  for (const Part &part : parts)
+    bytes += part.paddedBytes();
+  Buffer memory(stream, bytes);
+  auto *next = static_cast<std::byte *>(memory.data());
+  for (const Part &part : parts) {
+    *part.array = arrayAt(next, part.dtype, part.bytes());
+    next += part.paddedBytes();
+  }
+  return memory;
+}
 
 /// The shape of the radix sort.
 struct Plan {
-  Plan(std::int64_t count, std::int64_t rows) {
+  Plan(std::int64_t count, std::int64_t rows) : count(count) {
     // The row past the last one must fit too.
     int bits = std::max(static_cast<int>(std::bit_width(std::uint64_t(rows))), 1);
-    passes = count <= kFewIds ? 0 : static_cast<int>(divideUp(bits, kMaxDigitBits));
-    digitBits = passes ? std::max(static_cast<int>(divideUp(bits, passes)), kMinDigitBits) : 0;
-    // Small tiles reach more of the GPU, and large ones have fewer counts.
-    tile = passes == 0 ? kFewIds : count <= 1 << 18 ? 1024 : 2048;
+    passes = static_cast<int>(divideUp(bits, kMaxDigitBits));
+    digitBits = std::max(static_cast<int>(divideUp(bits, passes)), kMinDigitBits);
+    bins = std::int64_t(1) << digitBits;
+    // Small tiles are quicker to sort, and large ones have fewer counts.
+    tile = count <= 1 << 20 ? 1024 : 2048;
     tiles = divideUp(count, tile);
   }
-  std::int64_t bins() const { return std::int64_t(1) << digitBits; }
 
   int passes, digitBits;
-  std::int64_t tile, tiles;
+  std::int64_t count, bins, tile, tiles;
 };
+
+/// Sorts by one digit. The first pass finds its digits already counted.
+void moveEntries(const Stream &stream, const Plan &plan, int pass, Pointer to, Pointer from,
+                 Pointer counts) {
+  static const Kernel countDigits = groupingKernel("count_digits");
+  static const Kernel accumulateCounts = groupingKernel("accumulate_counts");
+  static const Kernel move = groupingKernel("move_entries");
+  int shift = 32 + pass * plan.digitBits;
+  if (pass > 0)
+    countDigits.launch(stream, {plan.tiles}, kTeam, counts, from, plan.count, shift, plan.bins,
+                       plan.tile);
+  Argument step = std::clamp<std::int64_t>(2 * plan.tile / plan.bins, 1, 32);
+  if (plan.tiles * plan.bins > kFewCounts) {
+    constexpr int kColumns = 8, kStep = 256;
+    accumulateCounts.launch(stream, {plan.bins / kColumns}, {.threads = 128}, counts, plan.tiles,
+                            plan.bins, kStep, kColumns);
+    step = Constant::None();
+  }
+  move.launch(stream, {plan.tiles}, kTeam, to, from, counts, plan.count, shift, plan.bins,
+              plan.tile, step);
+}
 
 } // namespace
 
-Groups groupIds(const Stream &stream, const Staged &ids, const TableRows &rows,
-                std::int64_t counters) {
-  static const Kernels kernels;
-  std::int64_t count = ids.size(0);
-  Plan plan(count, rows.count);
-
+Groups groupIds(const Stream &stream, const Staged &ids, const TableRows &rows, bool allEnds,
+                Room room) {
+  static const Kernel groupFew = groupingKernel("group_few");
+  static const Kernel makeEntries = groupingKernel("make_entries");
+  static const Kernel markRuns = groupingKernel("mark_runs");
+  Plan plan(ids.size(0), rows.count);
   Groups groups;
-  Carver &scratch = groups.scratch;
-  groups.starts = scratch.add(DType::I32, rows.count);
-  groups.pieceCount = scratch.add(DType::I32, 1);
-  groups.counters = scratch.add(DType::I32, counters);
-  groups.ends = scratch.add(DType::I32, rows.count);
-  groups.pieces = scratch.add(DType::I32, mostPieces(count));
-  groups.entries = scratch.add(DType::U64, count);
-  int spare = scratch.add(DType::U64, count);
-  int counted = scratch.add(DType::I32, plan.tiles * plan.bins());
-  scratch.allocate(stream);
-  scratch.zeroThrough(stream, groups.counters);
+  Pointer spare, counts;
+  // The first two start as zeros.
+  groups.memory = allocateParts(stream, {{&groups.starts, DType::I32, rows.count},
+                                         {&groups.counters, DType::I32, room.counters},
+                                         {&groups.ends, DType::I32, rows.count},
+                                         {&groups.entries, DType::U64, plan.count},
+                                         {&spare, DType::U64, plan.count},
+                                         {&counts, DType::I32, plan.tiles * plan.bins},
+                                         {&groups.sums, room.sumType, room.sums}});
+  std::size_t zeroBytes = groups.counters.extent.end - groups.starts.extent.begin;
+  Pointer zeros = arrayAt(groups.memory.data(), DType::I32, zeroBytes);
+  auto zeroCount = static_cast<std::int64_t>(zeroBytes / sizeOf(DType::I32));
 
-  // A sort's exchanges are cheap only within one thread block, so its team is fixed.
-  LaunchOptions team{.threads = static_cast<int>(plan.tile / 8)};
-  Tensor counts = scratch[counted];
-  kernels.makeEntries.launch(stream, {plan.tiles}, team, scratch[groups.entries],
-                             plan.passes ? Argument(counts) : Constant::None(), ids.tensor,
-                             ids.stride(0), count, rows.first, rows.count, rows.total, rows.padding,
-                             badIdRecord(stream), plan.bins(), plan.tile);
-
-  for (int pass = 0; pass < plan.passes; ++pass) {
-    int shift = 32 + pass * plan.digitBits;
-    if (pass > 0)
-      kernels.countDigits.launch(stream, {plan.tiles}, team, counts, scratch[groups.entries], count,
-                                 shift, plan.bins(), plan.tile);
-    Argument step = std::clamp<std::int64_t>(2 * plan.tile / plan.bins(), 1, 32);
-    if (plan.tiles * plan.bins() > kFewCounts) {
-      constexpr int kColumns = 8, kStep = 256;
-      kernels.accumulateCounts.launch(stream, {plan.bins() / kColumns},
-                                      LaunchOptions{.threads = 128}, counts, plan.tiles,
-                                      plan.bins(), kStep, kColumns);
-      step = Constant::None();
+  if (plan.count <= kFewIds) {
+    if (zeroCount > kZerosEach) {
+      stream.fill(groups.memory.data(), 0, zeroBytes);
+      zeroCount = 0;
     }
-    kernels.moveEntries.launch(stream, {plan.tiles}, team, scratch[spare], scratch[groups.entries],
-                               counts, count, shift, plan.bins(), plan.tile, step);
-    std::swap(groups.entries, spare);
+    groupFew.launch(stream, {1}, kTeam, zeros, zeroCount, groups.starts, groups.ends,
+                    groups.entries, ids.tensor, ids.stride(0), plan.count, rows.first, rows.count,
+                    rows.total, rows.padding, badIdRecord(stream), kWindow, kFewIds);
+    return groups;
   }
 
-  constexpr int kMarkTile = 512;
-  kernels.markRuns.launch(stream, {divideUp(count, kMarkTile)}, LaunchOptions{.threads = 128},
-                          scratch[groups.starts], scratch[groups.ends], scratch[groups.pieces],
-                          scratch[groups.pieceCount], scratch[groups.entries], count, rows.count,
-                          kLongRun, kWindow, kMarkTile);
+  makeEntries.launch(stream, {std::max(plan.tiles, zeroCount / kZerosEach)}, kTeam, zeros,
+                     zeroCount, groups.entries, counts, ids.tensor, ids.stride(0), plan.count,
+                     rows.first, rows.count, rows.total, rows.padding, badIdRecord(stream),
+                     plan.bins, plan.tile);
+  for (int pass = 0; pass < plan.passes; ++pass) {
+    moveEntries(stream, plan, pass, spare, groups.entries, counts);
+    std::swap(groups.entries, spare);
+  }
+  markRuns.launch(stream, {plan.tiles}, kTeam, groups.starts, groups.ends, groups.entries,
+                  plan.count, rows.count, allEnds, kWindow, plan.tile);
   return groups;
 }
 

@@ -1,16 +1,4 @@
-// What the host side of every operator is made of. An operator that negates a vector would be:
-//
-//     namespace nereid::embedded { std::string_view negateKernels(); }    // see CMakeLists.txt
-//
-//     void negate(const Stream &stream, const Tensor &input, const Tensor &output) {
-//       static const Kernel kernel = builtinKernel(embedded::negateKernels(), "negate");
-//       Operator op("negate", stream);
-//       op.requireData("input", input);
-//       op.requireOutput("output", output, input.shape(), {&input});
-//       Staged flat = flatten(stream, input);
-//       kernel.launch(stream, {divideUp(flat.size(0), 1024)}, flat.tensor, flat.stride(0), output);
-//       op.finish();
-//     }
+// What the host side of every operator is made of. docs/extending.md has a whole example.
 //
 // Scratch memory is a `Buffer` on the stream, which takes it from the caller's allocator.
 

@@ -89,8 +89,9 @@ TEST_CASE("the dense gradient handles runs of every length, wherever they start"
   for (std::int64_t length = 1; length <= 140; ++length)
     ids.insert(ids.end(), length, length * 19);
   std::ranges::shuffle(ids, std::mt19937(ids.size()));
-  checkGradient<float>(stream, ids, 3000, 3);
-  checkGradient<float>(stream, Ids(70000, 2999), 3000, 3);
+  std::int64_t width = GENERATE(3, 32, 72); // A window has 8, 4 and 1 spans.
+  checkGradient<float>(stream, ids, 3000, width);
+  checkGradient<float>(stream, Ids(70000, 2999), 3000, width);
 }
 
 TEST_CASE("the dense gradient sorts the ids of a tall table in several passes", "[gradient]") {
@@ -103,10 +104,30 @@ TEST_CASE("the dense gradient leaves out padding and other shards, and can avera
   Stream stream(GENERATE(devices()));
   Ids ids = skewedIds(5000, 3000);
   ids.insert(ids.end(), 100, 2999);
-  checkGradient<float>(stream, ids, 3000, 3, {.paddingIdx = -1});
-  checkGradient<float>(stream, ids, 3000, 3, {.paddingIdx = 1919, .scaleGradByFreq = true});
-  checkGradient<float>(stream, ids, 1500, 3,
+  std::int64_t width = GENERATE(3, 40);
+  checkGradient<float>(stream, ids, 3000, width, {.paddingIdx = -1});
+  checkGradient<float>(stream, ids, 3000, width, {.paddingIdx = 1919, .scaleGradByFreq = true});
+  checkGradient<float>(stream, ids, 1500, width,
                        {.paddingIdx = 1919, .firstRow = 1000, .totalRows = 3000});
+}
+
+TEST_CASE("a transposed gradient of a new length compiles nothing", "[gradient]") {
+  Stream stream(GENERATE(devices()));
+  auto check = [&](std::int64_t count) {
+    std::vector<float> values(count, 1);
+    values.resize(2 * count, 3);
+    Array<float> grad(stream, values), out(stream, std::vector<float>(4, 9));
+    Array<std::int64_t> ids(stream, Ids(count, 1));
+    ops::embeddingBackward(stream,
+                           Tensor(grad.data(), DType::F32, stream.device(), {count, 2}, {1, count}),
+                           ids.tensor(), out.tensor({2, 2}));
+    CHECK(out.read() == std::vector<float>{0, 0, float(count), float(3 * count)});
+  };
+  check(100);
+  auto before = counters().compiles;
+  for (std::int64_t count : {101, 102, 103})
+    check(count);
+  CHECK(counters().compiles == before);
 }
 
 TEST_CASE("4096 f16 ones sum to 4096", "[gradient]") {
