@@ -1,6 +1,7 @@
 // The dense gradient of an embedding.
 
 #include "Grouping.h"
+#include "Lookup.h"
 #include "nereid/Support/Mapping.h"
 
 #include <algorithm>
@@ -67,7 +68,7 @@ void embeddingBackward(const Stream &stream, const Tensor &grad, const Tensor &i
   if (ids.elements() == 0)
     stream.fill(tableGrad.data(), 0, tableGrad.extent().bytes());
   else if (tableGrad.elements() == 0)
-    groupIds(stream, flatten(stream, ids), rows, false, {}); // Bad ids are still reported.
+    checkIds(stream, rows, flatten(stream, ids));
   else
     sumRows(stream, flattenToRows(stream, grad), flatten(stream, ids), tableGrad, rows,
             options.scaleGradByFreq);

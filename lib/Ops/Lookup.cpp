@@ -14,7 +14,7 @@ namespace nereid::ops {
 
 static constexpr int kThreads = 128;
 
-static void checkIds(const Stream &stream, const TableRows &rows, const Staged &ids) {
+void checkIds(const Stream &stream, const TableRows &rows, const Staged &ids) {
   static const Kernel kernel = builtinKernel(embedded::lookupKernels(), "check_ids");
   constexpr int kBlock = 4 * kThreads;
   kernel.launch(stream, {divideUp(ids.size(0), kBlock)}, {.threads = kThreads}, ids.tensor,

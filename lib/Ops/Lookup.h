@@ -6,6 +6,9 @@
 
 namespace nereid::ops {
 
+/// Reports the bad ones among a vector of ids, where no other kernel would read them.
+void checkIds(const Stream &stream, const TableRows &rows, const Staged &ids);
+
 /// Copies the rows of the matrix `table` that a vector of ids names to the start of `output`, and
 /// reports bad ids.
 void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows, const Staged &ids,

@@ -130,6 +130,20 @@ TEST_CASE("a transposed gradient of a new length compiles nothing", "[gradient]"
   CHECK(counters().compiles == before);
 }
 
+TEST_CASE("the dense gradient of an empty table still reports bad ids", "[gradient]") {
+  Stream stream(GENERATE(devices()));
+  Array<float> unused(stream, {0});
+  Array<std::int32_t> ids(stream, {2, 7});
+  auto run = [&](std::int64_t rows, const ops::EmbeddingOptions &options = {}) {
+    ops::embeddingBackward(stream, unused.tensor({2, 0}), ids.tensor(), unused.tensor({rows, 0}),
+                           options);
+    stream.synchronize();
+  };
+  checkError([&] { run(5); }, Error::Kind::Index, {"7", "5"});
+  CHECK_NOTHROW(run(8));
+  CHECK_NOTHROW(run(0, {.firstRow = 8, .totalRows = 8}));
+}
+
 TEST_CASE("4096 f16 ones sum to 4096", "[gradient]") {
   Stream stream(GENERATE(devices()));
   constexpr std::uint16_t kOne = 0x3c00, k4096 = 0x6c00;
