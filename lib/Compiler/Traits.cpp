@@ -98,12 +98,15 @@ int registerLimit(Operation *kernel, Mapping mapping) {
     reduces |= isa<ReduceOp>(op);
     isPlain &= !isa<LoopLikeOpInterface, ScanOp, GatherOp, HistogramOp, LibdeviceOp>(op);
   });
-  int64_t data = peakLiveBytes(kernel) / mapping.threads / 4;
+  if (!reduces || !isPlain)
+    return 0;
+  int64_t data = peakLiveBytes(kernel) / mapping.threads / 4, limit = 0;
+  if (data >= kLeastData && data <= kMostData)
+    limit = data + kWorking;
   // Under a limit, ptxas keeps 16-bit data packed, and widens it a second time.
-  bool fitsPacked = data <= 2 * kMostData && traitsOf(kernel).elementBytes == 2;
-  int64_t limit = data <= kMostData ? data + kWorking : fitsPacked ? 2 * kMostData : 0;
-  bool applies = reduces && isPlain && data >= kLeastData;
-  return applies && limit * mapping.blockThreads <= kBlockRegisters ? int(limit) : 0;
+  else if (data > kMostData && data <= 2 * kMostData && traitsOf(kernel).elementBytes == 2)
+    limit = 2 * kMostData;
+  return limit * mapping.blockThreads <= kBlockRegisters ? int(limit) : 0;
 }
 
 } // namespace nereid::compiler
