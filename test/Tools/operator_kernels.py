@@ -9,9 +9,7 @@ kernels = Path(sys.argv[2])
 
 
 def ptx(file, kernel, arguments):
-    source = (kernels / file).read_text() + (kernels / "common.py").read_text()
-    Path("joined.py").write_text(source)
-    return nereid(f"compile joined.py {kernel} {arguments}")
+    return nereid(f"compile {kernels / file} {kernel} {arguments}")
 
 
 def loads(text):
