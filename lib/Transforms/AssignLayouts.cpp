@@ -1,4 +1,5 @@
 #include "Coalescing.h"
+#include "Networks.h"
 #include "nereid/Analysis/Recomputable.h"
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
@@ -30,7 +31,8 @@ namespace {
 struct Group {
   int indexBits = 0;
   SmallVector<Access> accesses;
-  SmallVector<int> exchanges; ///< For each index bit, the reductions across it.
+  SmallVector<int> steps; ///< For each index bit, a sorting network's steps across it.
+  Value input;            ///< The result of a network, if the group goes on from one.
   SmallVector<unsigned> links;
   std::optional<Layout> layout;
 };
@@ -95,14 +97,23 @@ private:
       tie(operands, results);
   }
 
+  /// The member that a use shares its layout with, besides those of its op.
+  Member sourceOf(OpOperand &use) const {
+    Value block = use.get();
+    if (networkResults.contains(block))
+      return &*block.use_begin();
+    return recomputable.isData(block) ? Member(block) : Member(&use);
+  }
+
   void formGroups() {
+    networkResults = findNetworkResults(kernel);
     kernel.walk([&](Operation *op) {
       if (recomputable.contains(op))
         return;
       placed.push_back(op);
       for (OpOperand &use : op->getOpOperands())
         if (isBlock(use.get()))
-          tie(&use, recomputable.isData(use.get()) ? Member(use.get()) : Member(&use));
+          tie(&use, sourceOf(use));
       tieOperandsAndResults(op);
     });
 
@@ -114,11 +125,13 @@ private:
           indexBitsOf((use ? use->get() : cast<Value>(member)).getType());
     }
     for (Group &group : groups)
-      group.exchanges.resize(group.indexBits);
+      group.steps.resize(group.indexBits);
     for (Operation *op : placed) {
-      if (auto reduce = dyn_cast<ReduceOp>(op))
-        for (int bit : bitsOfAxis(op->getOperand(0).getType(), reduce.getAxis()))
-          ++groups[groupOf(&op->getOpOperand(0))].exchanges[bit];
+      if (std::optional<int> bit = pairedBit(op))
+        ++groups[groupOf(&op->getOpOperand(0))].steps[*bit];
+      for (Value result : op->getResults())
+        if (networkResults.contains(result))
+          groups[groupOf(&*result.use_begin())].input = result;
       if (std::optional<Access> access = Access::of(op); access && isBlock(access->pointer))
         groups[groupOf(&op->getOpOperand(0))].accesses.push_back(*access);
       std::optional<BitRelation> relation = bitRelationOf(op);
@@ -135,6 +148,8 @@ private:
 
   /// The layout that makes one of the group's links free, if a neighbour at least as large has one.
   std::optional<Layout> inheritedLayout(unsigned group) const {
+    if (groups[group].input && groups[group].accesses.empty())
+      return groups[groupOf(groups[group].input)].layout;
     for (unsigned index : groups[group].links) {
       const Link &link = links[index];
       const Group &part = groups[link.part], &whole = groups[link.whole];
@@ -161,7 +176,7 @@ private:
       Group &group = groups[index];
       group.layout = inheritedLayout(index);
       if (!group.layout)
-        group.layout = coalescedLayout(group.exchanges, teamBits, group.accesses, strides);
+        group.layout = coalescedLayout(group.steps, teamBits, group.accesses, strides);
     }
   }
 
@@ -242,6 +257,7 @@ private:
   RecomputableAnalysis recomputable;
   StrideAnalysis strides;
 
+  DenseSet<Value> networkResults;
   SmallVector<Operation *> placed; ///< The ops that aren't recomputable.
   DenseMap<Member, unsigned> ids;
   llvm::IntEqClasses classes;

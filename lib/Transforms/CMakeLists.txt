@@ -12,6 +12,7 @@ nereid_add_layer(Transforms
   Distribute/Movement.cpp
   Distribute/Team.cpp
   FoldRanges.cpp
+  Networks.cpp
   OrderAccesses.cpp
   Pipelines.cpp
   PrintAnalyses.cpp

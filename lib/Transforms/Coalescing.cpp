@@ -1,4 +1,5 @@
 #include "Coalescing.h"
+#include "Networks.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -23,9 +24,9 @@ struct Direction {
 
 } // namespace
 
-Layout coalescedLayout(ArrayRef<int> exchanges, int teamBits, ArrayRef<Access> accesses,
+Layout coalescedLayout(ArrayRef<int> steps, int teamBits, ArrayRef<Access> accesses,
                        const StrideAnalysis &strides) {
-  int indexBits = int(exchanges.size());
+  int indexBits = int(steps.size());
   // There is more than one direction if the program transposes.
   llvm::SmallMapVector<int, Direction, 2> directions;
   for (const Access &access : accesses) {
@@ -43,15 +44,14 @@ Layout coalescedLayout(ArrayRef<int> exchanges, int teamBits, ArrayRef<Access> a
                                     access.size(), vector);
   }
 
-  // The order in which index bits are handed out: first to registers, for exchanges that cost
+  // The order in which index bits are handed out: first to registers, for steps that cost
   // nothing there or else for wide accesses.
   llvm::SmallSetVector<int, 20> order;
   size_t registerBits = std::max(indexBits - teamBits, 0);
-  if (indexBits > 0 && *llvm::max_element(exchanges) - *llvm::min_element(exchanges) >= 4) {
+  if (isNetwork(steps)) {
     auto busiest = llvm::to_vector(llvm::seq(indexBits));
-    llvm::sort(busiest, [&](int a, int b) {
-      return std::pair(-exchanges[a], a) < std::pair(-exchanges[b], b);
-    });
+    llvm::sort(busiest,
+               [&](int a, int b) { return std::pair(-steps[a], a) < std::pair(-steps[b], b); });
     order.insert_range(busiest);
   }
   for (const Direction &direction : llvm::make_second_range(directions))

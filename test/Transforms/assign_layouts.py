@@ -14,6 +14,12 @@
 # RUN:   | FileCheck %s --check-prefix=WIDE
 # RUN: nereid compile %s spread 'x=*bf16' 'y=*bf16' 'z=*f32' TIMES=3 --threads 32 --emit layout \
 # RUN:   | FileCheck %s --check-prefix=MOST
+# RUN: nereid compile %s order 'x=*i32' 'y=*i32' STORE=True --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=SORT --implicit-check-not=convert_layout
+# RUN: nereid compile %s order 'x=*i32' 'y=*i32' STORE=False --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=SUM --implicit-check-not=convert_layout
+# RUN: nereid compile %s moments 'x=*f32' 'y=*f32' --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=WIDE
 
 import triton
 import triton.language as tl
@@ -66,3 +72,28 @@ def spread(x, y, z, TIMES: tl.constexpr):
     for k in tl.static_range(TIMES):
         tl.store(y + 256 * k + i, v)
     tl.store(z + i, v)
+
+
+# A sort keeps its low bits in registers. Its result moves once, and only if an access gains by it.
+# SORT: nereid.reduce {{.*}}layout<[4, 5, 6, 7, 8]>
+# SORT: nereid.convert_layout
+# SORT: nereid.store {{.*}}layout<[2, 3, 4, 5, 6]>
+# SUM: nereid.reduce {{.*}}layout<[4, 5, 6, 7, 8]>
+@triton.jit
+def order(x, y, STORE: tl.constexpr):
+    i = tl.arange(0, 512)
+    ordered = tl.sort(tl.load(x + i))
+    if STORE:
+        tl.store(y + i, ordered)
+    else:
+        tl.store(y, tl.sum(ordered * i))
+
+
+# Many reductions along one axis are no sort: the accesses still decide.
+@triton.jit
+def moments(x, y):
+    at = tl.arange(0, 2)[:, None] * 512 + tl.arange(0, 512)[None, :]
+    v = tl.load(x + at)
+    for _ in tl.static_range(5):
+        v *= tl.sum(v, 1, keep_dims=True)
+    tl.store(y + at, v)
