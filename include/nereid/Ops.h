@@ -25,7 +25,7 @@ struct SoftmaxOptions {
 };
 
 /// `output` has the shape of `input`, and may have another dtype. Inputs may be read in aligned
-/// groups of 16 bytes, of which those outside the tensor are ignored.
+/// groups of up to 64 bytes, of which those outside the tensor are ignored.
 NEREID_API void softmax(const Stream &stream, const Tensor &input, const Tensor &output,
                         const SoftmaxOptions &options = {});
 

@@ -44,10 +44,16 @@ struct Operand {
 
   explicit operator bool() const { return pointer.kind() != Argument::Kind::None; }
 
-  /// Lets the kernel read to the ends of the aligned 16 bytes in which the tensor begins and ends.
-  /// That can't fault, as no page ends inside them.
-  void allowWindow() {
-    Extent wider{pointer.extent().begin / 16 * 16, (pointer.extent().end + 15) / 16 * 16};
+  std::uintptr_t bytesOf(std::int64_t elements) const { return elements * sizeOf(pointer.dtype()); }
+  bool startsGroupOf(std::int64_t elements) const {
+    return !*this || pointer.bits() % bytesOf(elements) == 0;
+  }
+
+  /// Lets the kernel read to the ends of the aligned groups of `elements` in which the tensor
+  /// begins and ends. That can't fault, as no page ends inside a group.
+  void allowWindow(std::int64_t elements) {
+    std::uintptr_t bytes = bytesOf(elements);
+    Extent wider{pointer.extent().begin & -bytes, (pointer.extent().end + bytes - 1) & -bytes};
     if (*this)
       pointer = Pointer{std::bit_cast<const void *>(pointer.bits()), pointer.dtype(), wider};
   }
@@ -117,15 +123,16 @@ private:
     constexpr std::int64_t kLeastWindow = 256;
 
     std::int64_t vector = 16 / narrowest;
-    bool window = width % vector != 0 && width >= kLeastWindow && fitsWindow();
+    bool window = width % vector != 0 && width >= kLeastWindow && fitsWindow() &&
+                  data.startsGroupOf(vector) && grad.startsGroupOf(vector);
     std::int64_t align = window ? vector : std::gcd(width, relativeAlignment());
 
     std::int64_t reach = window ? width + vector - 1 : width, block = ceilPowerOfTwo(reach);
     if (block > capacity())
       return false;
     if (window) {
-      data.allowWindow();
-      grad.allowWindow();
+      data.allowWindow(vector);
+      grad.allowWindow(vector);
     }
     std::int64_t grain = std::max(block / 8, std::min<std::int64_t>(block, 512));
     std::int64_t most = divideUp(reach, grain) * grain;

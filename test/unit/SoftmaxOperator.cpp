@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <sys/mman.h>
 
 using namespace nereid;
 using namespace nereid::test;
@@ -150,6 +151,24 @@ TEST_CASE("softmax takes every dtype, and another for its output", "[softmax]") 
     checkBoth(stream, {.shape = {11, 333}, .type = type});
   checkBoth(stream, {.shape = {11, 333}, .type = DType::BF16, .outType = DType::F32});
   checkBoth(stream, {.shape = {11, 333}, .outType = DType::F64, .log = true});
+}
+
+TEST_CASE("softmax reads nothing on the page after an input that is wider than its output",
+          "[softmax]") {
+  constexpr std::size_t kPage = 4096, kWidth = 257;
+  auto *pages = static_cast<char *>(
+      mmap(nullptr, 2 * kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  REQUIRE(mprotect(pages + kPage, kPage, PROT_NONE) == 0);
+  Stream stream(Device::cpuEmulating(90));
+  for (DType type : {DType::F32, DType::F64}) {
+    for (std::size_t gap : {0, 16, 32, 48}) {
+      char *start = pages + (kPage - kWidth * sizeOf(type)) / 16 * 16 - gap;
+      Reals out(stream, Doubles(kWidth), DType::BF16);
+      ops::softmax(stream, Tensor(start, type, stream.device(), {kWidth}), out.tensor({kWidth}));
+      CHECK(std::abs(out.read().back() * kWidth - 1) < 0.01);
+    }
+  }
+  munmap(pages, 2 * kPage);
 }
 
 TEST_CASE("softmax runs over any dimension", "[softmax]") {
