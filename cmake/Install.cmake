@@ -10,7 +10,7 @@ set_target_properties(nereid-cli PROPERTIES INSTALL_RPATH $ORIGIN/${library_from
 install(TARGETS nereid EXPORT Nereid INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS nereid-cli)
 install(EXPORT Nereid NAMESPACE Nereid:: FILE NereidConfig.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(NereidConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(NereidConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/NereidConfigVersion.cmake DESTINATION ${package_folder})
 
 # The headers in subfolders are the compiler's own.

@@ -44,6 +44,9 @@ public:
   Constant constant() const;
   /// The length of a tuple, whose first element is at the address `bits()`. Otherwise 0.
   std::uint32_t tupleSize() const { return count; }
+  /// Whether its owner forbids writes to a tensor.
+  bool isReadOnly() const { return readOnly; }
+  void setReadOnly(bool forbidden) { readOnly = forbidden; }
 
 private:
   std::uint64_t word = 0;
@@ -52,6 +55,7 @@ private:
   std::uint32_t count = 0;
   Kind what = Kind::Omitted;
   DType type = DType::Bool;
+  bool readOnly = false;
 };
 } // namespace detail
 
@@ -84,8 +88,9 @@ public:
   Argument(const Constant &constant);
   Argument(const char *text) : Argument(Constant(text)) {}
   Argument(const std::string &text) : Argument(Constant(text)) {}
-  /// A bare address would turn into a bool. Wrap it in a `Pointer` or a `Tensor`.
+  /// A bare address would turn into a bool or a string. Wrap it in a `Pointer` or a `Tensor`.
   Argument(const void *) = delete;
+  Argument(char *) = delete;
   explicit Argument(const Payload &payload) : Payload(payload) {}
 
   /// Stand-ins for `Kernel::compile` and `warmup`: a scalar of which nothing is known, and a

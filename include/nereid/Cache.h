@@ -11,9 +11,12 @@
 
 namespace nereid::cache {
 
+/// `NEREID_CACHE_DIR`, or else "nereid" in the user's cache folder.
+NEREID_API std::string defaultDirectory();
+
 struct Options {
-  /// At first `NEREID_CACHE_DIR`, or else "nereid" in the user's cache folder. Empty for none.
-  std::string directory;
+  /// Empty for none. A relative path starts at the current folder of the call to `configure`.
+  std::string directory = defaultDirectory();
   std::uint64_t maxBytes = std::uint64_t{1} << 30; ///< Past it, the least recently used entries go.
   bool readOnly = false;                           ///< Write nothing, and don't warn of it.
   bool missIsError = false; ///< Throw an `Error` of kind `File` rather than compile or tune.

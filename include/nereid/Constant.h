@@ -46,6 +46,7 @@ public:
   }
   Constant(double real) : held(real) {}
   Constant(const char *text) : held(std::string(text)) {}
+  Constant(const void *) = delete; ///< It would turn into a bool.
   Constant(std::string text) : held(std::move(text)) {}
   Constant(DType type) : held(type) {}
   Constant(Tuple tuple) : held(std::move(tuple)) {}

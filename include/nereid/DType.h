@@ -10,7 +10,7 @@
 
 namespace nereid {
 
-/// The type of a tensor's elements or of a scalar argument.
+/// The type of a tensor's elements or of a scalar argument. Later releases add types at the end.
 enum class DType : std::uint8_t {
   Bool,
   I8,
@@ -29,7 +29,7 @@ enum class DType : std::uint8_t {
   F64,
 };
 
-constexpr bool isFloat(DType type) { return type >= DType::F8E4M3; }
+constexpr bool isFloat(DType type) { return type >= DType::F8E4M3 && type <= DType::F64; }
 constexpr bool isSignedInteger(DType type) { return type >= DType::I8 && type <= DType::I64; }
 constexpr bool isUnsignedInteger(DType type) { return type >= DType::U8 && type <= DType::U64; }
 

@@ -17,6 +17,7 @@ struct DeviceInfo {
   int multiprocessors = 0; ///< Or the CPU's cores, or those of the GPU that it emulates.
   std::size_t memoryBytes = 0; ///< Of the GPU, or of the host.
   std::size_t cacheBytes = 0;  ///< Of the GPU's L2. 0 for the CPU.
+  int sharedBytes = 0;         ///< The most shared memory that a thread block can have.
 };
 
 /// The name of a place where memory lives and kernels run. Making one doesn't initialize CUDA.

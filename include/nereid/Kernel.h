@@ -63,12 +63,14 @@ public:
   void launch(const Stream &stream, const Grid &grid, std::span<const Argument> arguments,
               const LaunchOptions &options = {}) const;
 
-  template <std::convertible_to<Argument>... Arguments>
+  template <typename... Arguments>
+    requires(std::convertible_to<const Arguments &, Argument> && ...)
   void launch(const Stream &stream, const Grid &grid, const Arguments &...arguments) const {
     launch(stream, grid, LaunchOptions(), arguments...);
   }
 
-  template <std::convertible_to<Argument>... Arguments>
+  template <typename... Arguments>
+    requires(std::convertible_to<const Arguments &, Argument> && ...)
   void launch(const Stream &stream, const Grid &grid, const LaunchOptions &options,
               const Arguments &...arguments) const {
     const std::array<Argument, sizeof...(Arguments)> all{Argument(arguments)...};

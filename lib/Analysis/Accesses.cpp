@@ -95,9 +95,20 @@ AccessAnalysis::AccessAnalysis(Operation *kernel)
     if (access && access->writes())
       writes = Origins::join(writes, originsOf(access->pointer));
     auto atomic = dyn_cast<AtomicOp>(op);
-    if (access && access->observes() && (!atomic || atomic.getOrdering() != Ordering::Relaxed))
-      synchronizes = true;
+    if (access && access->observes()) {
+      peeks |= !atomic || atomic.getScope() == Scope::Program ||
+               !llvm::is_contained({Ordering::Acquire, Ordering::Acq_Rel}, atomic.getOrdering());
+      synchronizes |= !atomic;
+    }
   });
+  kernel->walk([&](AtomicOp atomic) { synchronizes |= mayBeSignal(atomic); });
+}
+
+bool AccessAnalysis::mayBeSignal(Operation *op) const {
+  auto atomic = cast<AtomicOp>(op);
+  return atomic.getOrdering() != Ordering::Relaxed &&
+         (peeks || !op->use_empty() || atomic.getOrdering() != Ordering::Acq_Rel ||
+          atomic.getScope() == Scope::System);
 }
 
 Origins AccessAnalysis::originsOf(Value pointer) const {

@@ -93,11 +93,9 @@ bool mayMeetAcrossThreads(const Access &earlier, const Access &later, Operation 
                           const StrideAnalysis &strides) {
   if (teamBits == 0)
     return false;
-  // Of the threads that hold copies, all make a plain load, and the first makes any other access.
   Layout layout = Layout::of(earlier.pointer.getType(), teamBits);
-  auto isByFirstCopy = [](const Access &access) { return access.writes() || access.observes(); };
   bool sameOwners = layout == Layout::of(later.pointer.getType(), teamBits) &&
-                    (layout.copyMask() == 0 || (isByFirstCopy(earlier) && isByFirstCopy(later)));
+                    (layout.copyMask() == 0 || (earlier.isByFirstCopy() && later.isByFirstCopy()));
   if (sameOwners && layout.indexBits == 0)
     return false;
 

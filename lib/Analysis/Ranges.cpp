@@ -1,6 +1,7 @@
 #include "nereid/Analysis/Ranges.h"
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/ThreadOps.h"
+#include "nereid/Support/Mapping.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -22,7 +23,18 @@ static ConstantIntRanges between(int64_t least, int64_t most) {
 }
 
 /// The most programs that a grid can have on an axis.
-static int64_t gridLimit(unsigned axis) { return axis == 0 ? INT32_MAX : UINT16_MAX; }
+static int64_t gridLimit(unsigned axis) { return axis == 0 ? kMaxGridX : kMaxGridYZ; }
+
+/// Upstream takes a divisor not to be zero. Here that gives 0, or as a remainder the dividend.
+static ConstantIntRanges allowZeroDivisor(Operation *op, ArrayRef<ConstantIntRanges> operands,
+                                          const ConstantIntRanges &result) {
+  using namespace arith;
+  bool isQuotient = isa<DivUIOp, DivSIOp, CeilDivUIOp, CeilDivSIOp, FloorDivSIOp>(op);
+  if (!(isQuotient || isa<RemUIOp, RemSIOp>(op)) || !operands[1].umin().isZero())
+    return result;
+  return result.rangeUnion(isQuotient ? ConstantIntRanges::constant(operands[1].umin())
+                                      : operands[0]);
+}
 
 RangeAnalysis::RangeAnalysis(Operation *kernel) { visit(kernel); }
 
@@ -106,6 +118,7 @@ RangeAnalysis::Ranges RangeAnalysis::infer(OpResult result) const {
       if (value == result)
         found.back() = range;
     });
+    found.back() = allowZeroDivisor(op, operands, found.back());
   }
   return found;
 }

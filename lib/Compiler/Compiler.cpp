@@ -16,14 +16,6 @@ using namespace mlir;
 
 namespace nereid::compiler {
 
-/// The shared memory that a thread block can have, with the opt-in.
-static int sharedMemoryLimit(Target target) {
-  return (target.sm == 80 || target.sm == 87   ? 163
-          : target.sm == 86 || target.sm == 89 ? 99
-                                               : 227)
-         << 10;
-}
-
 namespace {
 
 /// One kernel on its way down.
@@ -70,11 +62,12 @@ public:
     run(Error::Kind::Internal,
         [](PassManager &passes) { ir::buildThreadPipeline(passes.nest<func::FuncOp>()); });
     Artifact artifact{.mapping = mapping, .sharedBytes = ir::sharedBytesOf(kernel)};
-    if (artifact.sharedBytes > sharedMemoryLimit(target))
+    artifact.overlaps = kernel->hasAttr(ir::kOverlapsAttr) && target.canOverlap();
+    if (artifact.sharedBytes > target.maxSharedBytes())
       throw Error(Error::Kind::Resources,
                   "kernel '" + source.name + "' needs " + std::to_string(artifact.sharedBytes) +
                       " bytes of shared memory with " + mapping.str() + ", and the limit is " +
-                      std::to_string(sharedMemoryLimit(target)));
+                      std::to_string(target.maxSharedBytes()));
 
     for (unsigned number = 0; number < kernel.getNumArguments(); ++number) {
       KernelParameter parameter = ir::parameterOf(kernel, number);
@@ -89,10 +82,7 @@ public:
   }
 
   target::Code generate(Mapping mapping, Target target, target::Output output) {
-    // The kernel mustn't share a name with anything that it calls.
-    if (target.host || kernel.getName().starts_with("__nv_") || kernel.getName() == "vprintf" ||
-        kernel.getName() == "nereid_shared")
-      kernel.setName("kernel_" + kernel.getName().str());
+    kernel.setName(target::entryName(kernel.getName(), target));
     Location location = kernel.getLoc();
     run(Error::Kind::Internal,
         [&](PassManager &passes) { target::buildTargetPipeline(passes, target); });

@@ -65,7 +65,6 @@ Traits traitsOf(Operation *kernel) {
     if (std::optional<Access> access = Access::of(op))
       accesses.push_back(*access);
     traits.communicates |= communicates(op);
-    traits.loops |= isa<LoopLikeOpInterface>(op);
     traits.polls |= isPollingLoop(op);
   });
 

@@ -285,9 +285,9 @@ static LogicalResult verifyCombiner(Operation *op, unsigned axis) {
   if (!yield || !llvm::equal(yield.getOperandTypes(), elements))
     return op->emitOpError("needs a combiner that yields an element for each source");
   WalkResult impure = body.walk([](Operation *inner) {
-    bool makesBlock = llvm::any_of(inner->getResultTypes(), llvm::IsaPred<TensorType>);
-    return makesBlock || !isMemoryEffectFree(inner) ? WalkResult::interrupt()
-                                                    : WalkResult::advance();
+    bool hasBlock = llvm::any_of(inner->getResultTypes(), llvm::IsaPred<TensorType>) ||
+                    llvm::any_of(inner->getOperandTypes(), llvm::IsaPred<TensorType>);
+    return hasBlock || !isMemoryEffectFree(inner) ? WalkResult::interrupt() : WalkResult::advance();
   });
   if (impure.wasInterrupted())
     return op->emitOpError("needs a combiner on scalars, without side effects");

@@ -30,8 +30,8 @@ void NereidDialect::initialize() {
 #define GET_OP_LIST
 #include "nereid/Dialect/ThreadOps.cpp.inc"
       >();
-  // Folders make `arith` constants.
-  getContext()->loadDialect<arith::ArithDialect>();
+  // Folders make `arith` constants, and a pattern rewrites loops.
+  getContext()->loadDialect<arith::ArithDialect, scf::SCFDialect>();
 }
 
 Operation *NereidDialect::materializeConstant(OpBuilder &builder, Attribute value, Type type,

@@ -27,11 +27,16 @@ Error errorAt(const SourceText &source, mlir::Location location, const Twine &me
 
 /// Text of another version might parse, and mean something else.
 void checkVersion(const SourceText &source) {
-  StringRef heading = StringRef(kBlockIRHeading).rtrim(), found = source.line(1).trim();
-  if (found.starts_with(heading.rsplit(' ').first) && found != heading)
-    fail("this is block IR of version " + found.rsplit(' ').second +
-             ", and this release of Nereid reads version " + heading.rsplit(' ').second,
-         {&source, 1, 1});
+  auto [heading, version] = StringRef(kBlockIRHeading).rtrim().rsplit(' ');
+  unsigned number = source.firstLine;
+  for (StringRef line : llvm::split(source.text, '\n')) {
+    line = line.trim();
+    if (line.consume_front(heading) && line.ltrim() != version)
+      fail("this is block IR of version " + line.ltrim() +
+               ", and this release of Nereid reads version " + version,
+           {&source, number, 1});
+    ++number;
+  }
 }
 
 /// MLIR's parser recurses without a bound of its own.
@@ -67,7 +72,23 @@ mlir::OwningOpRef<mlir::ModuleOp> parse(const SourceText &source, mlir::MLIRCont
                     : mlir::parseSourceString<mlir::ModuleOp>(source.text, &context, source.file);
   if (!module)
     throw first.value_or(Error(Error::Kind::Source, source.file + ": error: this isn't MLIR text"));
+  if (auto attributes = module.get()->getDiscardableAttrs(); !attributes.empty())
+    throw errorAt(source, module->getLoc(),
+                  "unknown attribute \"" + attributes.begin()->getName().getValue() + "\"");
   return module;
+}
+
+/// Reduces each location to a line of a file, which is all that MLIR can make line numbers from.
+void simplifyLocations(FuncOp kernel, StringRef file) {
+  mlir::Location start = mlir::FileLineColLoc::get(kernel.getContext(), file, 1, 1);
+  kernel->walk([&](mlir::Operation *op) {
+    auto place = op->getLoc()->findInstanceOf<mlir::FileLineColLoc>();
+    op->setLoc(place ? mlir::Location(place) : start);
+    for (mlir::Region &region : op->getRegions())
+      for (mlir::BlockArgument argument : region.getArguments())
+        if (!isa<mlir::FileLineColLoc>(argument.getLoc()))
+          argument.setLoc(op->getLoc());
+  });
 }
 
 /// The type of the argument that a parameter takes. An integer's sign is left open.
@@ -98,7 +119,14 @@ public:
                       "a kernel's parameter must be a scalar or a pointer");
       if (!type->isPointer)
         parameter.scalarType = type->dtype;
+      parameter.isSignless = true;
       types.push_back(*type);
+
+      if (auto divisor = function.getArgAttrOfType<mlir::IntegerAttr>(i, ir::kDivisibilityAttr))
+        requirements.push_back(
+            {int(i), uint64_t(1) << std::min(divisor.getValue().countr_zero(), 63U)});
+      if (auto value = function.getArgAttrOfType<mlir::IntegerAttr>(i, ir::kValueAttr))
+        requirements.push_back({int(i), 1, value.getValue().sextOrTrunc(64).getSExtValue()});
     }
   }
 
@@ -111,6 +139,8 @@ public:
       if (&op != kernel)
         op.erase();
     }
+
+    simplifyLocations(kernel, source->file);
 
     Builder builder(context);
     for (auto [i, parameter, type, argument] :

@@ -163,6 +163,8 @@ mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
   });
   kernel.setFunctionType(builder.ir.getFunctionType(body->getArgumentTypes(), {}));
   kernel.setAllArgAttrs(names);
+  if (builder.overlaps)
+    kernel->setAttr(ir::kOverlapsAttr, builder.ir.getUnitAttr());
   return module;
 }
 

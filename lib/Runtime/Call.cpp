@@ -3,6 +3,7 @@
 #include "Numbers.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace nereid::runtime {
 
@@ -48,6 +49,7 @@ void Call::configure(int index) {
       owners.append(count, ownerOf(i));
     }
   }
+  checkRequirements();
   disjoint = arePointersDisjoint();
   size = grid.sizeFor(kernel.config(index));
   checkGrid();
@@ -140,7 +142,9 @@ Call::Binding Call::bindNumber(std::size_t index) const {
     binding.slot = encodeFloat(number, binding.dtype);
     return binding;
   }
-  if (rule.scalarType && (number.kind() == Kind::Real || !fits(number, binding.dtype)))
+  if (rule.scalarType &&
+      (number.kind() == Kind::Real ||
+       !fits(number, binding.dtype, kernel.source->parameters[ownerOf(index)].isSignless)))
     refuse(number.kind() == Kind::Real ? Error::Kind::Type : Error::Kind::Value, index,
            "has type " + std::string(nereid::nameOf(binding.dtype)) + ", so it can't be " +
                number.constant().str());
@@ -149,6 +153,38 @@ Call::Binding Call::bindNumber(std::size_t index) const {
     binding.divisibleBy16 = rule.specializeAlignment && binding.slot % 16 == 0;
   }
   return binding;
+}
+
+void Call::checkRequirements() const {
+  for (const auto &[index, divisor, value] : kernel.source->requirements) {
+    const Binding &binding = bindings[index];
+    if (binding.kind == ArgumentType::Kind::Constant || bound[index].kind() == Kind::AnyScalar)
+      continue;
+    bool isPointer = binding.kind == ArgumentType::Kind::Pointer;
+    unsigned bits = binding.dtype == DType::Bool ? 1 : 8 * sizeOf(binding.dtype);
+    std::string wanted;
+    if (binding.slot % divisor != 0)
+      wanted = isPointer ? "aligned to " + std::to_string(divisor) + " bytes"
+                         : "a multiple of " + std::to_string(divisor);
+    else if (value && !isPointer && llvm::SignExtend64(binding.slot, bits) != *value)
+      wanted = std::to_string(*value);
+    if (!wanted.empty())
+      refuse(Error::Kind::Value, index,
+             "must be " + wanted + ", as the block IR is specialized for that");
+  }
+}
+
+void Call::requireWritable() const {
+  if (llvm::none_of(bound, [](const Argument &argument) { return argument.isReadOnly(); }))
+    return;
+  Wait wait(options.hooks);
+  for (int index : getTraits(kernel.source, signature()).written)
+    requireWritable(index);
+}
+
+void Call::requireWritable(std::size_t index) const {
+  if (bound[index].isReadOnly())
+    refuse(Error::Kind::Value, index, "is read-only, and the kernel may write to it");
 }
 
 bool Call::arePointersDisjoint() const {
@@ -196,9 +232,9 @@ void Call::checkGrid() const {
                                           " programs on the " + axis + " axis, which takes 0 to " +
                                           std::to_string(limit));
   };
-  check("x", size.x, device::kMaxGridX);
-  check("y", size.y, device::kMaxGridYZ);
-  check("z", size.z, device::kMaxGridYZ);
+  check("x", size.x, kMaxGridX);
+  check("y", size.y, kMaxGridYZ);
+  check("z", size.z, kMaxGridYZ);
 }
 
 /// Grids share a mapping if they round up to the same size. The steps are fine while the programs
@@ -207,7 +243,7 @@ static std::int64_t roundUpToBucket(std::int64_t programs) {
   for (int log2 : {0, 2, 4, 6, 8, 10, 12, 14, 16, 20, 26})
     if (programs <= std::int64_t{1} << log2)
       return std::int64_t{1} << log2;
-  return device::kMaxGridX;
+  return kMaxGridX;
 }
 
 compiler::Workload Call::workload(const compiler::Traits &traits, Target target,

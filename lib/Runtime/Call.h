@@ -73,6 +73,9 @@ public:
 
   /// Throws if an argument is only a stand-in.
   void requireValues() const;
+  /// Throws if an argument that the kernel may write to, or this one, is read-only.
+  void requireWritable() const;
+  void requireWritable(std::size_t index) const;
   /// Launches a variant of this call's signature.
   void run(const Variant &variant, const Stream &stream, bool silent) const;
 
@@ -97,6 +100,7 @@ private:
   Binding bind(std::size_t index) const;
   Binding bindPointer(std::size_t index) const;
   Binding bindNumber(std::size_t index) const;
+  void checkRequirements() const;
   bool arePointersDisjoint() const;
   void checkGrid() const;
 

@@ -27,31 +27,36 @@ constexpr llvm::StringLiteral kVersion = "nereid-1";
 constexpr std::size_t kHashBytes = 16, kDigestDigits = 32;
 constexpr llvm::StringLiteral kPartial = "partial-";
 
-struct Settings {
-  Settings() {
-    llvm::SmallString<128> folder;
-    if (const char *chosen = std::getenv("NEREID_CACHE_DIR"))
-      options.directory = chosen;
-    else if (llvm::sys::path::cache_directory(folder))
-      options.directory = (folder + "/nereid").str();
-  }
+cache::Options anchored(cache::Options options) {
+  llvm::SmallString<128> folder(options.directory);
+  if (!folder.empty() && !fs::make_absolute(folder))
+    options.directory = std::string(folder);
+  return options;
+}
 
+struct Settings {
   static Settings &get() {
     static Settings &settings = *new Settings;
     return settings;
   }
 
   std::mutex mutex;
-  cache::Options options;
-  std::atomic<bool> warned = false;
+  cache::Options options = anchored({});
+  std::string trouble; ///< The first that these options have met, which the user is warned of.
 };
 
-void warnOnce(const cache::Options &options, const std::string &cause) {
-  if (!Settings::get().warned.exchange(true))
-    log(LogLevel::Warning, "the cache in " + options.directory + " " + cause +
-                               ", so new kernels are kept in memory alone; " +
-                               "NEREID_CACHE_DIR chooses another folder");
+void warnOnce(const cache::Options &options, const std::string &trouble) {
+  {
+    std::scoped_lock lock(Settings::get().mutex);
+    if (!Settings::get().trouble.empty())
+      return;
+    Settings::get().trouble = trouble;
+  }
+  log(LogLevel::Warning, "the cache in " + options.directory + " " + trouble +
+                             "; NEREID_CACHE_DIR chooses another folder");
 }
+
+constexpr const char *kInMemoryAlone = ", so new kernels are kept in memory alone";
 
 /// The cache holds code that gets run, so only this user and root may be able to change it.
 bool isTrusted(const fs::file_status &status) {
@@ -65,7 +70,8 @@ bool isFolderUsable(const cache::Options &options) {
     return false;
   if (fs::status(options.directory, status) || isTrusted(status))
     return true;
-  warnOnce(options, "can be written by other users and isn't trusted");
+  warnOnce(options,
+           std::string("can be written by other users and isn't trusted") + kInMemoryAlone);
   return false;
 }
 
@@ -74,16 +80,24 @@ std::string hashOf(llvm::StringRef bytes) {
       .str();
 }
 
-std::optional<Envelope> readFile(const std::string &path, std::uint64_t maxBytes, bool markUsed) {
+std::optional<Envelope> readFile(const std::string &path, const cache::Options &options,
+                                 bool markUsed) {
   // The checks are made on the open file, which nobody can swap. A pipe must not block the open.
   int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0)
+  if (file < 0) {
+    if (errno == EACCES)
+      warnOnce(options, "has entries that this user may not read");
     return std::nullopt;
+  }
   llvm::scope_exit closeFile([&] { close(file); });
   fs::file_status status;
-  if (fs::status(file, status) || !fs::is_regular_file(status) || !isTrusted(status) ||
-      status.getSize() > maxBytes)
+  if (fs::status(file, status) || !fs::is_regular_file(status) ||
+      status.getSize() > options.maxBytes)
     return std::nullopt;
+  if (!isTrusted(status)) {
+    warnOnce(options, "has entries that other users can write, which aren't trusted");
+    return std::nullopt;
+  }
   // As volatile it is copied: a mapped file that is cut short would raise SIGBUS.
   auto buffer = llvm::MemoryBuffer::getOpenFile(file, path, status.getSize(),
                                                 /*RequiresNullTerminator=*/true,
@@ -190,7 +204,7 @@ std::optional<std::string> readBytes(std::string_view kind, const std::string &d
   if (!isFolderUsable(options))
     return std::nullopt;
   std::optional<Envelope> envelope =
-      readFile(options.directory + "/" + nameOf(kind, digest), options.maxBytes, !options.readOnly);
+      readFile(options.directory + "/" + nameOf(kind, digest), options, !options.readOnly);
   return envelope ? std::optional(std::move(envelope->record)) : std::nullopt;
 }
 
@@ -206,18 +220,21 @@ void write(std::string_view kind, const std::string &digest, const std::string &
   if (!error)
     error = writeFile(options.directory + "/" + name, contents);
   if (error)
-    warnOnce(options, "can't be written (" + error.message() + ")");
+    warnOnce(options, "can't be written (" + error.message() + ")" + kInMemoryAlone);
   else
     evictSometimes(options, digest, contents.size());
 }
 
 void permitMiss(std::string_view kind, const std::string &description) {
-  if (cache::Options options = cache::options(); options.missIsError)
+  std::scoped_lock lock(Settings::get().mutex);
+  const auto &[mutex, options, trouble] = Settings::get();
+  if (options.missIsError)
     throw Error(Error::Kind::File,
                 "the cache in '" + options.directory + "' has no " + std::string(kind) + " for " +
-                    description +
-                    ", and a miss is set to be an error; an entry serves only the build of " +
-                    "Nereid, the kind of device and the source path that it was made with");
+                    description + ", and a miss is set to be an error; " +
+                    (trouble.empty() ? "an entry serves only the build of Nereid, the kind of "
+                                       "device and the source path that it was made with"
+                                     : "the folder " + trouble));
 }
 
 } // namespace nereid::runtime::disk
@@ -226,6 +243,13 @@ namespace nereid::cache {
 
 using namespace runtime::disk;
 
+std::string defaultDirectory() {
+  if (const char *chosen = std::getenv("NEREID_CACHE_DIR"))
+    return chosen;
+  llvm::SmallString<128> folder;
+  return llvm::sys::path::cache_directory(folder) ? (folder + "/nereid").str() : "";
+}
+
 Options options() {
   std::scoped_lock lock(Settings::get().mutex);
   return Settings::get().options;
@@ -233,8 +257,8 @@ Options options() {
 
 void configure(const Options &options) {
   std::scoped_lock lock(Settings::get().mutex);
-  Settings::get().options = options;
-  Settings::get().warned = false;
+  Settings::get().options = anchored(options);
+  Settings::get().trouble.clear();
 }
 
 int clear() {
@@ -259,7 +283,7 @@ std::vector<CacheEntry> listCache() {
   for (const File &file : listFiles(current.directory)) {
     if (file.isPartial)
       continue;
-    if (auto envelope = readFile(file.path, current.maxBytes, /*markUsed=*/false))
+    if (auto envelope = readFile(file.path, current, /*markUsed=*/false))
       entries.push_back({file.kind, envelope->description, file.path, file.bytes});
     else
       entries.push_back({"damaged", "", file.path, file.bytes});

@@ -111,6 +111,7 @@ void Dispatcher::launch(Call &call, const Stream &stream) {
     if (call.isEmpty())
       return;
   }
+  call.requireWritable();
   const Variant &variant = plan.variant ? *plan.variant : variantFor(call, backend, plan.mapping);
   if (plan.tuning != lastTuning.load(std::memory_order_relaxed) && plan.tuning)
     lastTuning = plan.tuning;

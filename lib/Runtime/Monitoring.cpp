@@ -1,5 +1,8 @@
 #include "Monitoring.h"
 
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringRef.h"
+
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -44,7 +47,8 @@ void runtime::log(LogLevel level, const std::string &message) {
 
 bool runtime::isSwitchedOn(const char *variable) {
   const char *value = std::getenv(variable);
-  return value && *value && std::string_view(value) != "0";
+  return value &&
+         !llvm::is_contained({"", "0", "false", "no", "off"}, llvm::StringRef(value).lower());
 }
 
 } // namespace nereid

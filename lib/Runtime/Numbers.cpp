@@ -20,11 +20,11 @@ DType naturalType(const Argument &number) {
   }
 }
 
-bool fits(const Argument &integer, DType dtype) {
+bool fits(const Argument &integer, DType dtype, bool isSignless) {
   auto value = static_cast<std::int64_t>(integer.bits());
   if (integer.kind() == Kind::Unsigned)
-    return dtype == DType::U64;
-  if (isSignedInteger(dtype))
+    return dtype == DType::U64 || (isSignless && dtype == DType::I64);
+  if (isSignedInteger(dtype) && (value < 0 || !isSignless))
     return llvm::isIntN(8 * sizeOf(dtype), value);
   return value >= 0 && llvm::isUIntN(dtype == DType::Bool ? 1 : 8 * sizeOf(dtype), value);
 }

@@ -9,12 +9,13 @@ namespace {
 // a structured binding, so that a new member is a compile error here instead of a silent loss.
 
 void fields(auto &archive, compiler::Traits &traits) {
-  auto &[elements, access, element, live, communicates, loops, polls, written, untraced] = traits;
-  archive(elements, access, element, live, communicates, loops, polls, written, untraced);
+  auto &[elements, access, element, live, communicates, polls, written, untraced] = traits;
+  archive(elements, access, element, live, communicates, polls, written, untraced);
 }
 void fields(auto &archive, Artifact &artifact) {
-  auto &[entry, code, mapping, parameters, faultSites, sharedBytes, frameBytes] = artifact;
-  archive(entry, code, mapping, parameters, faultSites, sharedBytes, frameBytes);
+  auto &[entry, code, mapping, parameters, faultSites, sharedBytes, frameBytes, overlaps] =
+      artifact;
+  archive(entry, code, mapping, parameters, faultSites, sharedBytes, frameBytes, overlaps);
 }
 void fields(auto &archive, Trial &trial) {
   auto &[config, threads, mapping, registers, sharedBytes, microseconds, failure] = trial;

@@ -9,6 +9,8 @@
 #include "nereid/Device/Threads.h"
 #include "nereid/Device/Timer.h"
 
+#include "llvm/ADT/Sequence.h"
+
 #include <cmath>
 
 namespace nereid::runtime {
@@ -134,6 +136,7 @@ std::string Tuner::findExtentsToSave(std::vector<Extent> &extents) const {
       if (!candidate.call->rule(index).isResetToZero &&
           !llvm::is_contained(candidate.traits->written, static_cast<int>(index)))
         continue;
+      candidate.call->requireWritable(index);
       if (!argument.extent().isKnown())
         return "it writes to '" + candidate.call->nameOf(index) + "', whose extent is unknown";
       extents.push_back(argument.extent());
@@ -166,6 +169,17 @@ void Tuner::compileCandidates() {
   report(Phase::Compiling, total, total);
 }
 
+/// Whether a trial should zero an argument. The gaps of a strided tensor may hold another.
+static bool isZeroed(const Call &call, std::size_t index) {
+  Extent extent = call.arguments()[index].extent();
+  return call.rule(index).isResetToZero &&
+         llvm::none_of(llvm::seq(call.arguments().size()), [&](std::size_t other) {
+           Extent near = call.arguments()[other].extent();
+           return !call.rule(other).isResetToZero && near.isKnown() && near.begin < extent.end &&
+                  extent.begin < near.end;
+         });
+}
+
 /// Returns whether the timer has measured it.
 bool Tuner::runTrial(Candidate &candidate, const Snapshot &snapshot, device::Timer &timer) const {
   if (candidate.failure)
@@ -173,7 +187,7 @@ bool Tuner::runTrial(Candidate &candidate, const Snapshot &snapshot, device::Tim
   const Call &call = *candidate.call;
   snapshot.restore();
   for (auto [index, argument] : llvm::enumerate(call.arguments()))
-    if (call.rule(index).isResetToZero)
+    if (isZeroed(call, index))
       stream.fill(std::bit_cast<void *>(argument.extent().begin), 0, argument.extent().bytes());
   if (hooks) {
     hooks->beforeLaunch(call.config());

@@ -23,7 +23,7 @@ std::string Mapping::flaw() const {
 std::string Mapping::str() const {
   std::string text = std::to_string(threads) + (threads == 1 ? " thread" : " threads");
   if (isPacked())
-    return text + ", " + std::to_string(programsPerBlock()) + " programs a block";
+    return text + ", " + std::to_string(programsPerBlock()) + " programs a thread block";
   if (isCluster())
     return text + ", cluster of " + std::to_string(blocksPerProgram());
   return text;

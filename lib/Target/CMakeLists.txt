@@ -8,5 +8,6 @@ nereid_add_layer(Target
   NVPTX/LowerForNVPTX.cpp
   NVPTX/Math.cpp
   NVPTX/Memory.cpp
+  Pipelines.cpp
   SmallFloats.cpp)
 nereid_embed(NereidTarget libdevice ${NEREID_LIBDEVICE})

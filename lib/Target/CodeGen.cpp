@@ -70,17 +70,17 @@ static std::unique_ptr<TargetMachine> makeMachine(Target target) {
                                 Reloc::PIC_, std::nullopt, CodeGenOptLevel::Less));
 }
 
-/// The kernel's own name, as far as PTX allows, so that profilers show it.
-static std::string entryName(StringRef name) {
+std::string entryName(StringRef name, Target target) {
   std::string entry(name);
   std::ranges::replace_if(entry, [](char c) { return !isAlnum(c); }, '_');
-  bool isReserved = entry.size() < 2 || isDigit(entry.front()) ||
-                    is_contained({"WARP_SZ", "function_name", "inlined_at"}, entry);
-  return isReserved ? "kernel_" + entry : entry;
+  // What the kernel may call, and the words that ptxas keeps for itself.
+  bool isTaken = target.host || entry.size() < 2 || isDigit(entry.front()) ||
+                 entry.starts_with("__") || entry.starts_with("nereid_") ||
+                 is_contained({"vprintf", "A7", "WARP_SZ", "function_name", "inlined_at"}, entry);
+  return isTaken ? "kernel_" + entry : entry;
 }
 
 static void markAsKernel(Function &kernel, Mapping mapping, int maxRegisters) {
-  kernel.setName(entryName(kernel.getName()));
   kernel.setCallingConv(CallingConv::PTX_Kernel);
   kernel.addFnAttr("nvvm.reqntid", std::to_string(mapping.blockThreads));
   if (maxRegisters > 0)

@@ -1,9 +1,7 @@
 #include "Libdevice.h"
-#include "nereid/Support/HostLibdevice.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 
@@ -22,17 +20,7 @@ static bool isLibdevice(const Function &function) {
 Expected<bool> resolveLibdevice(Module &module, bool link) {
   if (none_of(module, isLibdevice))
     return false;
-  auto library = getLazyBitcodeModule({embedded::libdevice(), "libdevice"}, module.getContext());
-  if (!library)
-    return library.takeError();
-
   for (Function &called : make_filter_range(module, isLibdevice)) {
-    Function *real = (*library)->getFunction(called.getName());
-    auto matches = [&](User *call) {
-      return cast<CallBase>(call)->getFunctionType() == real->getFunctionType();
-    };
-    if (!real || !findHostFunction(called.getName()) || !all_of(called.users(), matches))
-      return createStringError("libdevice has no function " + called.getName() + " of these types");
     called.setDoesNotAccessMemory();
     called.setWillReturn();
     called.setDoesNotThrow();
@@ -40,6 +28,9 @@ Expected<bool> resolveLibdevice(Module &module, bool link) {
   if (!link)
     return true;
 
+  auto library = getLazyBitcodeModule({embedded::libdevice(), "libdevice"}, module.getContext());
+  if (!library)
+    return library.takeError();
   (*library)->setTargetTriple(module.getTargetTriple());
   (*library)->setDataLayout(module.getDataLayout());
   auto internalize = [](Module &linked, const StringSet<> &added) {

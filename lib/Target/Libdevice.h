@@ -9,8 +9,8 @@ class Module;
 
 namespace nereid::target {
 
-/// Checks the module's calls of libdevice against the real functions. With `link` it brings in
-/// their bodies, marked for inlining. Returns whether there were any calls.
+/// Marks the module's calls of libdevice as pure. With `link` it brings in the functions' bodies,
+/// marked for inlining. Returns whether there were any calls.
 llvm::Expected<bool> resolveLibdevice(llvm::Module &module, bool link);
 
 } // namespace nereid::target

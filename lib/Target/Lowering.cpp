@@ -129,16 +129,18 @@ std::optional<Value> Lowering::lowerSmallFloats(Operation *op) {
   if (Value native = lowerArithmetic(op))
     return native;
 
-  // f32 has more than twice their bits, so computing there and rounding once is exact.
+  // f32 has more than twice their bits, so a sum, a product or a quotient is rounded as if only
+  // once. An fma needs more. An integer past 2^24 is rounded twice, as PyTorch does it.
+  Type wide = isa<math::FmaOp>(op) ? getF64Type() : getF32Type();
   IRMapping widened;
   for (Value operand : op->getOperands())
     if (isSmallFloat(operand.getType()))
-      widened.map(operand, extend(operand));
+      widened.map(operand, convertFloat(operand, wide));
   Value result = clone(*op, widened)->getResult(0);
   if (!isSmallFloat(type))
     return result;
-  result.setType(like(type, getF32Type()));
-  return truncate(result, element);
+  result.setType(like(type, wide));
+  return convertFloat(result, element);
 }
 
 /// The libdevice function for an op that LLVM would abort on or get wrong.
@@ -162,6 +164,10 @@ std::optional<Value> Lowering::lowerMath(Operation *op) {
     return std::nullopt;
   if (Value native = lowerArithmetic(op))
     return native;
+  // LLVM's plain conversions are undefined out of range.
+  if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))
+    return intrinsic(isa<arith::FPToSIOp>(op) ? "llvm.fptosi.sat" : "llvm.fptoui.sat",
+                     op->getResult(0).getType(), op->getOperands());
   std::optional<std::string> name = libdeviceNameOf(op);
   if (!name)
     return std::nullopt;
@@ -204,7 +210,7 @@ std::optional<Value> Lowering::emulateAtomic(Operation *op) {
   return reinterpret(concatenate(olds), element);
 }
 
-Value Lowering::toWords(Value values, int64_t pieces) {
+Value Lowering::inWordsOfPieces(Value values, int64_t pieces) {
   int64_t size = elementBytes(values.getType()), pieceBytes = size * lengthOf(values) / pieces;
   return regroup(values, getIntegerType(8 * std::max(size, std::min<int64_t>(pieceBytes, 4))));
 }
@@ -227,13 +233,13 @@ Lowering::Words Lowering::forEachPiece(Value addresses, Value mask, Value words,
 
 std::optional<Value> Lowering::lowerThreadOp(Operation *op) {
   if (auto read = dyn_cast<ThreadLoadOp>(op)) {
-    Value other = toWords(read.getOther(), lengthOf(read.getAddresses()));
+    Value other = inWordsOfPieces(read.getOther(), lengthOf(read.getAddresses()));
     Words words = forEachPiece(read.getAddresses(), read.getMask(), other,
                                [&](Piece &piece, int64_t) { return load(read, piece); });
     return regroup(assemble(words), read.getType().getElementType());
   }
   if (auto write = dyn_cast<ThreadStoreOp>(op)) {
-    Value words = toWords(write.getValues(), lengthOf(write.getAddresses()));
+    Value words = inWordsOfPieces(write.getValues(), lengthOf(write.getAddresses()));
     forEachPiece(write.getAddresses(), write.getMask(), words, [&](Piece &piece, int64_t) {
       store(write, piece);
       return Words();

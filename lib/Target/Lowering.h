@@ -65,7 +65,8 @@ private:
 
   Value convertFloat(Value value, Type element);
   Value truncateTowardZero(Value value, Type element);
-  Value toWords(Value values, int64_t pieces);
+  /// Regroups values as the widest integers, up to 32 bits, into which each piece divides.
+  Value inWordsOfPieces(Value values, int64_t pieces);
   /// Calls `access` for each piece that may be on, and returns all pieces' words.
   Words forEachPiece(Value addresses, Value mask, Value words,
                      llvm::function_ref<Words(Piece &, int64_t)> access);

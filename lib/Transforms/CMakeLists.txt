@@ -8,6 +8,7 @@ nereid_add_layer(Transforms
   Distribute/Combining.cpp
   Distribute/Debugging.cpp
   Distribute/Distribute.cpp
+  Distribute/Histogram.cpp
   Distribute/Memory.cpp
   Distribute/Movement.cpp
   Distribute/Team.cpp

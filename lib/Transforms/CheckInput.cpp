@@ -1,9 +1,11 @@
 #include "nereid/Dialect/BlockOps.h"
+#include "nereid/Support/Libdevice.h"
 #include "nereid/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -24,20 +26,52 @@ static LogicalResult checkType(Type type, Location location) {
   return success();
 }
 
+/// The upstream ops of block IR. They are listed, so that a new MLIR can't change what it holds.
+static bool isUpstreamOp(Operation *op) {
+  static const auto names = llvm::to_vector(llvm::split(
+      "addf addi addui_extended andi bitcast ceildivsi ceildivui cmpf cmpi constant divf divsi "
+      "divui extf extsi extui floordivsi fptosi fptoui maximumf maxnumf maxsi maxui minimumf "
+      "minnumf minsi minui mulf muli mulsi_extended mului_extended negf ori remf remsi remui "
+      "select "
+      "shli shrsi shrui sitofp subf subi truncf trunci uitofp xori "
+      "absf absi acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh ctlz ctpop "
+      "cttz "
+      "erf erfc exp exp2 expm1 floor fma isfinite isnan log log10 log1p log2 powf round roundeven "
+      "rsqrt sin sinh sqrt tan tanh trunc",
+      ' '));
+  if (isa_and_present<arith::ArithDialect, math::MathDialect>(op->getDialect()))
+    return llvm::is_contained(names, op->getName().stripDialect());
+  return isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp, func::ReturnOp>(
+      op);
+}
+
 static bool isSupported(Operation *op) {
-  StringRef dialect = op->getName().getDialectNamespace();
-  if (auto call = dyn_cast<LibdeviceOp>(op))
-    return call.getCallee().starts_with("__nv_") && op->getNumOperands() > 0;
-  if (dialect == NereidDialect::getDialectNamespace())
+  if (isa_and_present<NereidDialect>(op->getDialect()))
     return !op->getName().stripDialect().starts_with("thread.") && !isa<ConvertLayoutOp>(op);
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return isa<IntegerAttr, FloatAttr, SplatElementsAttr>(constant.getValue());
-  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp, math::IPowIOp, math::FPowIOp,
-          math::SincosOp, math::ClampFOp, math::IsInfOp, math::IsNormalOp>(op))
-    return false;
-  return dialect == "arith" || dialect == "math" ||
-         isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp, func::ReturnOp>(
-             op);
+  if (auto narrowing = dyn_cast<arith::TruncFOp>(op); narrowing && narrowing.getRoundingmode())
+    return llvm::is_contained(
+        {arith::RoundingMode::to_nearest_even, arith::RoundingMode::toward_zero},
+        narrowing.getRoundingmode());
+  return isUpstreamOp(op);
+}
+
+static LogicalResult checkCall(LibdeviceOp call) {
+  Builder builder(call);
+  auto typeOf = [&](DType type) {
+    Type element = type == DType::F32   ? builder.getF32Type()
+                   : type == DType::F64 ? builder.getF64Type()
+                                        : Type(builder.getIntegerType(sizeOf(type) == 8 ? 64 : 32));
+    return like(call.getType(), element);
+  };
+  for (const LibdeviceFunction &function : libdeviceFunctions())
+    if (call.getCallee() == StringRef(function.symbol) &&
+        call.getType() == typeOf(function.result) &&
+        llvm::equal(call.getOperandTypes(), llvm::map_range(function.parameters, typeOf)))
+      return success();
+  return emitError(call.getLoc()) << "libdevice has no function " << call.getCallee()
+                                  << " of these types";
 }
 
 static bool isFloat8(Type type) {
@@ -50,6 +84,11 @@ static LogicalResult check(Operation *op) {
   for (Type type : op->getResultTypes())
     if (failed(checkType(type, op->getLoc())))
       return failure();
+  if (!op->getDiscardableAttrs().empty())
+    return emitError(op->getLoc())
+           << "unknown attribute " << op->getDiscardableAttrs().begin()->getName();
+  if (auto call = dyn_cast<LibdeviceOp>(op))
+    return checkCall(call);
   bool computes = op->hasTrait<OpTrait::Elementwise>() &&
                   !isa<arith::ExtFOp, arith::TruncFOp, arith::BitcastOp, arith::SelectOp>(op);
   if (computes && (any_of(op->getOperandTypes(), isFloat8) || isFloat8(op->getResultTypes()[0])))
@@ -81,7 +120,7 @@ struct CheckInput : impl::CheckInputBase<CheckInput> {
           return emitError(argument.getLoc()) << "unknown attribute " << attribute.getName();
     }
     for (NamedAttribute attribute : kernel->getDiscardableAttrs())
-      if (attribute.getName() != kDisjointAttr)
+      if (attribute.getName() != kDisjointAttr && attribute.getName() != kOverlapsAttr)
         return emitError(kernel.getLoc()) << "unknown attribute " << attribute.getName();
     return failure(
         kernel.getBody()

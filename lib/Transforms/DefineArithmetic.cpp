@@ -1,8 +1,9 @@
 #include "nereid/Analysis/Ranges.h"
+#include "nereid/Dialect/Loops.h"
 #include "nereid/Transforms/Builder.h"
 #include "nereid/Transforms/Passes.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
 using arith::CmpIPredicate;
@@ -16,13 +17,19 @@ static void defineDivision(Operation *op, bool isSigned, const ConstantIntRanges
     return;
   Builder b(op);
   Value dividend = op->getOperand(0), divisor = op->getOperand(1);
-  Value undefined = b.compare(CmpIPredicate::eq, divisor, 0);
+  Value isZero = b.compare(CmpIPredicate::eq, divisor, 0), undefined = isZero;
   if (isSigned) {
     int64_t lowest = llvm::minIntN(divisors.smin().getBitWidth());
     undefined = b.bitOr(undefined, b.bitAnd(b.compare(CmpIPredicate::eq, divisor, -1),
                                             b.compare(CmpIPredicate::eq, dividend, lowest)));
   }
   op->setOperand(1, b.select(undefined, b.integer(divisor.getType(), 1), divisor));
+
+  // The stride analysis counts zero as a multiple of everything, and these results bear that out.
+  b.setInsertionPointAfter(op);
+  Value ofZero = isa<arith::RemSIOp, arith::RemUIOp>(op) ? dividend : b.zero(dividend.getType());
+  auto result = arith::SelectOp::create(b, isZero, ofZero, op->getResult(0));
+  op->getResult(0).replaceAllUsesExcept(result, result);
 }
 
 static void defineShift(Operation *op, const ConstantIntRanges &amounts) {
@@ -49,25 +56,6 @@ static void widenIndex(scf::ForOp loop) {
   index.replaceAllUsesExcept(truncated, truncated);
 }
 
-/// Makes a loop count its iterations, and derive its index from the count.
-static void countIterations(scf::ForOp loop) {
-  Builder b(loop);
-  Value first = loop.getLowerBound(), end = loop.getUpperBound(), step = loop.getStep();
-  Value zero = b.integer(step.getType(), 0), one = b.integer(step.getType(), 1);
-  Value runs = arith::CmpIOp::create(
-      b, loop.getUnsignedCmp() ? CmpIPredicate::ult : CmpIPredicate::slt, first, end);
-  Value last =
-      b.binary<arith::DivUIOp>(b.sub(b.sub(end, first), one), b.binary<arith::MaxUIOp>(step, one));
-  loop.setLowerBound(zero);
-  loop.setUpperBound(b.select(runs, b.add(last, one), zero));
-  loop.setStep(one);
-  loop.setUnsignedCmp(true);
-
-  b.setInsertionPointToStart(loop.getBody());
-  auto covered = arith::MulIOp::create(b, loop.getInductionVar(), step);
-  loop.getInductionVar().replaceAllUsesExcept(arith::AddIOp::create(b, first, covered), covered);
-}
-
 /// The step after the last one may pass the end of the index's type. Counting in 64 bits prevents
 /// that more cheaply than a division does, where it is enough.
 static void defineLoop(scf::ForOp loop, const ConstantIntRanges &ends,
@@ -79,8 +67,9 @@ static void defineLoop(scf::ForOp loop, const ConstantIntRanges &ends,
     (void)ends.smax().sadd_ov(steps.smax() - 1, overflows);
   if (!overflows)
     return;
+  IRRewriter rewriter(loop);
   if (loop.getUnsignedCmp() || loop.getStep().getType().isInteger(64))
-    countIterations(loop);
+    countIterations(loop, rewriter);
   else
     widenIndex(loop);
 }

@@ -34,15 +34,15 @@ public:
   Ordered(int teamBits, const StrideAnalysis &strides, const AccessAnalysis &accesses)
       : teamBits(teamBits), strides(strides), accesses(accesses) {}
 
-  /// An atomic releases nothing if it is the first access that counts, and acquires nothing that
-  /// the program could rely on if its result is unused.
+  /// An atomic releases nothing if it is the first access that counts, and acquires nothing
+  /// unless it may be a signal.
   void weakenAtomics(func::FuncOp kernel) const {
     bool isFirst = true;
     kernel.walk([&](Operation *op) {
       if (auto atomic = dyn_cast<AtomicOp>(op)) {
         bool releases = hasOrdering(op, Ordering::Release) &&
                         (!isFirst || op->getParentOfType<LoopLikeOpInterface>());
-        bool acquires = hasOrdering(op, Ordering::Acquire) && !op->use_empty();
+        bool acquires = hasOrdering(op, Ordering::Acquire) && accesses.mayBeSignal(op);
         atomic.setOrdering(releases ? (acquires ? Ordering::Acq_Rel : Ordering::Release)
                                     : (acquires ? Ordering::Acquire : Ordering::Relaxed));
       }

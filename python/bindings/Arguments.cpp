@@ -57,6 +57,13 @@ DType dtypeNamed(const std::string &name) {
   throw Error(Error::Kind::Type, "the dtype " + name + " isn't supported");
 }
 
+/// `view` is of the tensor that was read last.
+Argument withItsRights(const Tensor &view, const TensorReader &tensors) {
+  Argument argument(view);
+  argument.setReadOnly(tensors.wasReadOnly());
+  return argument;
+}
+
 Argument reinterpret(const Reinterpreted &wrapper, TensorReader &tensors) {
   std::optional<Tensor> base = tensors.read(wrapper.base);
   if (!base)
@@ -66,7 +73,7 @@ Argument reinterpret(const Reinterpreted &wrapper, TensorReader &tensors) {
   std::int64_t elements = extent.bytes() / sizeOf(wrapper.type);
   if (extent.bytes() && extent.begin != reinterpret_cast<std::uintptr_t>(base->data()))
     throw Error(Error::Kind::Value, "a tensor with negative strides can't be reinterpreted");
-  return Tensor(base->data(), wrapper.type, base->device(), {elements});
+  return withItsRights(Tensor(base->data(), wrapper.type, base->device(), {elements}), tensors);
 }
 
 Argument locate(const Address &address, TensorReader &tensors) {
@@ -82,7 +89,7 @@ std::optional<Argument> ArgumentReader::readDirectly(nb::handle value, bool isCo
   if (std::optional<Argument> scalar = scalarArgument(value.ptr()))
     return scalar;
   if (std::optional<Tensor> tensor = tensors.read(value))
-    return *tensor;
+    return withItsRights(*tensor, tensors);
   if (PyTuple_Check(value.ptr()) && !isConstexpr)
     return readTuple(value);
   if (nb::isinstance<Argument>(value))

@@ -5,6 +5,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <unistd.h>
+
 namespace nereid::python {
 
 namespace nb = nanobind;
@@ -35,6 +37,28 @@ public:
 private:
   const char *module, *name;
   PyObject *object = nullptr;
+};
+
+/// Takes Python's lock back. Once the interpreter exits, that ends a daemon thread by unwinding,
+/// which would abort the process here. So the thread sleeps instead, as it does from Python 3.14
+/// on.
+inline void relock(PyThreadState *thread) noexcept try {
+  PyEval_RestoreThread(thread);
+} catch (...) {
+  while (true)
+    pause();
+}
+
+/// Lets other threads run Python while it lives.
+class Unlocked {
+public:
+  Unlocked() = default;
+  Unlocked(const Unlocked &) = delete;
+  Unlocked &operator=(const Unlocked &) = delete;
+  ~Unlocked() { relock(thread); }
+
+private:
+  PyThreadState *thread = PyEval_SaveThread();
 };
 
 /// Takes a new reference from the C API, or throws the error that it set.

@@ -64,6 +64,10 @@ void Call::setOption(const Launcher::Keyword &keyword, nb::handle value) {
   if (keyword.option == None || keyword.option == Ignored || value.is_none())
     return;
   std::optional<std::int64_t> number = toInteger(value);
+  if (keyword.option == Unsupported && number == 0)
+    return;
+  if (keyword.option == Unsupported)
+    fail(Error::Kind::Value, std::string(nb::str(keyword.name).c_str()) + " isn't supported");
   if (!number || *number <= 0 || *number > INT_MAX)
     fail(number ? Error::Kind::Value : Error::Kind::Type,
          std::string(nb::str(keyword.name).c_str()) + " must be a positive integer, not " +
@@ -136,7 +140,10 @@ nb::handle Call::valuesFor(int config) {
 void Call::derive(int config, std::span<Argument> derived) {
   if (launcher.hooks.is_none())
     return;
-  nb::object values = launcher.hooks.attr("derive")(valuesFor(config));
+  // A rule may replace the very value that it reads, so it runs only once.
+  nb::object &values = derivedByConfig[config];
+  if (!values)
+    values = launcher.hooks.attr("derive")(valuesFor(config));
   for (auto [name, value] : nb::borrow<nb::dict>(values))
     if (int parameter = launcher.keyword(name).parameter; parameter >= 0)
       derived[parameter] = convert(parameter, value);

@@ -35,7 +35,7 @@ private:
   nb::handle valuesFor(int config);
 
   void beginWait() noexcept override { waitingThread = PyEval_SaveThread(); }
-  void endWait() noexcept override { PyEval_RestoreThread(waitingThread); }
+  void endWait() noexcept override { relock(waitingThread); }
   void derive(int config, std::span<Argument> derived) override;
   void prune(std::vector<int> &configs) override;
   void beforeTrial(int config) override;
@@ -55,7 +55,7 @@ private:
   std::pmr::vector<Argument> arguments = std::pmr::vector<Argument>(&arena);
   std::pmr::vector<nb::handle> given = std::pmr::vector<nb::handle>(&arena);
 
-  std::map<int, nb::object> valuesByConfig;
+  std::map<int, nb::object> valuesByConfig, derivedByConfig;
   PyThreadState *waitingThread = nullptr;
   bool hadTrials = false;
   std::optional<CompiledKernel> launched;

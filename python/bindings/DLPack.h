@@ -9,6 +9,7 @@
 namespace nereid::python::dlpack {
 
 inline constexpr std::uint32_t kMajorVersion = 1;
+inline constexpr std::uint64_t kReadOnlyFlag = 1;
 
 struct Version {
   std::uint32_t major, minor;

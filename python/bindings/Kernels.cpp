@@ -21,7 +21,7 @@ static void bindCompiledKernel(nb::module_ &module) {
       .value("ptx", PTX);
 
   nb::class_<CompiledKernel>(module, "CompiledKernel")
-      .def("_text", &CompiledKernel::text, nb::call_guard<nb::gil_scoped_release>())
+      .def("_text", &CompiledKernel::text, nb::call_guard<Unlocked>())
       .def("_binary",
            [](const CompiledKernel &self) {
              std::string binary = self.binary();

@@ -67,6 +67,7 @@ Launcher::Launcher(Kernel kernel, nb::object guards, nb::object owner, nb::objec
   }
   add("num_warps", -1, Keyword::Option::NumWarps);
   add("threads", -1, Keyword::Option::Threads);
+  add("launch_cooperative_grid", -1, Keyword::Option::Unsupported);
   for (nb::handle name : ignoredOptions)
     add(nb::str(name).c_str(), -1, Keyword::Option::Ignored);
 }

@@ -11,7 +11,7 @@ namespace nereid::python {
 struct Launcher {
   /// What a keyword means. It can be both a parameter and an option, as `num_warps` can.
   struct Keyword {
-    enum class Option { None, Threads, NumWarps, Ignored };
+    enum class Option { None, Threads, NumWarps, Ignored, Unsupported };
     nb::object name;
     int parameter = -1;
     Option option = Option::None;

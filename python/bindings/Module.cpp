@@ -13,7 +13,8 @@ static void bindDevices(nb::module_ &module) {
   nb::class_<DeviceInfo>(module, "DeviceInfo")
       .def_ro("name", &DeviceInfo::name)
       .def_ro("target", &DeviceInfo::target)
-      .def_ro("multiprocessors", &DeviceInfo::multiprocessors);
+      .def_ro("multiprocessors", &DeviceInfo::multiprocessors)
+      .def_ro("shared_bytes", &DeviceInfo::sharedBytes);
   module.def("preferred_device", [] { return Device::preferred().str(); });
   module.def("device_info", [](std::string_view device) { return Device::parse(device).info(); });
   module.def("milliseconds", [](nb::callable work, std::string_view device, std::uintptr_t handle) {

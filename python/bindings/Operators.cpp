@@ -5,7 +5,6 @@
 #include "nereid/Error.h"
 #include "nereid/Sharding.h"
 
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
@@ -42,60 +41,96 @@ auto run(Work work, Objects... objects) {
     std::array views{read(objects)...};
     TorchAllocator allocator(std::array{objects...}.front());
     Stream stream(reader.stream().device(), reader.stream().handle(), &allocator);
-    nb::gil_scoped_release unlock;
+    Unlocked unlock;
     return std::apply([&](const auto &...view) { return work(stream, view...); }, views);
   });
 }
 
-/// A `dim` that doesn't fit an int is out of range all the same.
-ops::SoftmaxOptions softmaxOptions(std::int64_t dim, bool log) {
-  return {static_cast<int>(std::clamp<std::int64_t>(dim, INT_MIN, INT_MAX)), log};
+/// An integer that doesn't fit is out of range all the same.
+std::int64_t toInteger(const char *name, nb::handle value) {
+  if (!PyIndex_Check(value.ptr()))
+    throw Error(Error::Kind::Type,
+                std::string(name) + " must be an integer, not " + Py_TYPE(value.ptr())->tp_name);
+  Py_ssize_t integer = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  if (integer == -1 && PyErr_Occurred())
+    throw nb::python_error();
+  return integer;
 }
 
-using Index = std::optional<std::int64_t>;
+ops::SoftmaxOptions softmaxOptions(nb::handle dim, bool log) {
+  return {static_cast<int>(std::clamp<std::int64_t>(toInteger("dim", dim), INT_MIN, INT_MAX)), log};
+}
+
+ops::EmbeddingOptions embeddingOptions(nb::handle padding, nb::handle scale, nb::handle firstRow,
+                                       nb::handle totalRows) {
+  auto orNone = [](const char *name, nb::handle value) {
+    return value.is_none() ? std::nullopt : std::optional(toInteger(name, value));
+  };
+  return {.paddingIdx = orNone("padding_idx", padding),
+          .scaleGradByFreq = bool(nb::bool_(scale)),
+          .firstRow = toInteger("first_row", firstRow),
+          .totalRows = orNone("total_rows", totalRows)};
+}
+
+/// Defines a function whose `count` parameters all take None, and so say themselves what is wrong.
+template <std::size_t count, typename Function>
+void define(nb::module_ &module, const char *name, Function function) {
+  [&]<std::size_t... i>(std::index_sequence<i...>) {
+    module.def(name, function, (void(i), nb::arg().none())...);
+  }(std::make_index_sequence<count>());
+}
+
+using nb::handle;
 
 void bindSoftmax(nb::module_ &module) {
-  module.def("softmax", [](nb::handle input, nb::handle output, std::int64_t dim, bool log) {
-    run([&](auto &&...all) { ops::softmax(all..., softmaxOptions(dim, log)); }, input, output);
+  define<4>(module, "softmax", [](handle input, handle output, handle dim, bool log) {
+    ops::SoftmaxOptions options = softmaxOptions(dim, log);
+    run([&](auto &&...all) { ops::softmax(all..., options); }, input, output);
   });
-  module.def("softmax_backward", [](nb::handle output, nb::handle outputGrad, nb::handle inputGrad,
-                                    std::int64_t dim, bool log) {
-    run([&](auto &&...all) { ops::softmaxBackward(all..., softmaxOptions(dim, log)); }, output,
-        outputGrad, inputGrad);
-  });
+  define<5>(module, "softmax_backward",
+            [](handle output, handle outputGrad, handle inputGrad, handle dim, bool log) {
+              ops::SoftmaxOptions options = softmaxOptions(dim, log);
+              run([&](auto &&...all) { ops::softmaxBackward(all..., options); }, output, outputGrad,
+                  inputGrad);
+            });
 }
 
 void bindEmbedding(nb::module_ &module) {
-  using ops::EmbeddingOptions;
-  module.def("embedding", [](nb::handle table, nb::handle ids, nb::handle output, Index padding,
-                             std::int64_t firstRow, Index totalRows) {
-    EmbeddingOptions options{.paddingIdx = padding, .firstRow = firstRow, .totalRows = totalRows};
-    run([&](auto &&...all) { ops::embedding(all..., options); }, table, ids, output);
-  });
-  module.def("embedding_renorm",
-             [](nb::handle table, nb::handle ids, double maxNorm, double normType, Index padding,
-                std::int64_t firstRow, Index totalRows) {
-               EmbeddingOptions options{padding, maxNorm, normType, false, firstRow, totalRows};
-               run([&](auto &&...all) { ops::embeddingRenorm(all..., options); }, table, ids);
-             });
-  module.def("embedding_backward", [](nb::handle grad, nb::handle ids, nb::handle tableGrad,
-                                      Index padding, bool scale, std::int64_t firstRow,
-                                      Index totalRows) {
-    EmbeddingOptions options{padding, {}, 2, scale, firstRow, totalRows};
-    run([&](auto &&...all) { ops::embeddingBackward(all..., options); }, grad, ids, tableGrad);
-  });
-  module.def("embedding_backward_sparse", [](nb::handle grad, nb::handle ids, nb::handle rows,
-                                             nb::handle values, std::int64_t height, Index padding,
-                                             bool scale, std::int64_t firstRow, Index totalRows) {
-    EmbeddingOptions options{padding, {}, 2, scale, firstRow, totalRows};
-    return run(
-        [&](const Stream &stream, const Tensor &gradView, const Tensor &idsView,
-            auto &&...entries) {
-          return ops::embeddingBackwardSparse(stream, gradView, idsView, height, entries...,
-                                              options);
-        },
-        grad, ids, rows, values);
-  });
+  define<6>(module, "embedding",
+            [](handle table, handle ids, handle output, handle padding, handle firstRow,
+               handle totalRows) {
+              ops::EmbeddingOptions options =
+                  embeddingOptions(padding, Py_False, firstRow, totalRows);
+              run([&](auto &&...all) { ops::embedding(all..., options); }, table, ids, output);
+            });
+  define<7>(module, "embedding_renorm",
+            [](handle table, handle ids, double maxNorm, double normType, handle padding,
+               handle firstRow, handle totalRows) {
+              ops::EmbeddingOptions options =
+                  embeddingOptions(padding, Py_False, firstRow, totalRows);
+              options.maxNorm = maxNorm;
+              options.normType = normType;
+              run([&](auto &&...all) { ops::embeddingRenorm(all..., options); }, table, ids);
+            });
+  define<7>(module, "embedding_backward",
+            [](handle grad, handle ids, handle tableGrad, handle padding, handle scale,
+               handle firstRow, handle totalRows) {
+              ops::EmbeddingOptions options = embeddingOptions(padding, scale, firstRow, totalRows);
+              run([&](auto &&...all) { ops::embeddingBackward(all..., options); }, grad, ids,
+                  tableGrad);
+            });
+  define<9>(module, "embedding_backward_sparse",
+            [](handle grad, handle ids, handle rows, handle values, std::int64_t height,
+               handle padding, handle scale, handle firstRow, handle totalRows) {
+              ops::EmbeddingOptions options = embeddingOptions(padding, scale, firstRow, totalRows);
+              return run(
+                  [&](const Stream &stream, const Tensor &gradView, const Tensor &idsView,
+                      auto &&...entries) {
+                    return ops::embeddingBackwardSparse(stream, gradView, idsView, height,
+                                                        entries..., options);
+                  },
+                  grad, ids, rows, values);
+            });
 }
 
 void bindSharding(nb::module_ &module) {
@@ -141,7 +176,7 @@ void bindOperators(nb::module_ &module) {
   bindSharding(module);
   module.def("synchronize", [](std::string_view device, std::uintptr_t handle) {
     Stream stream(Device::parse(device), reinterpret_cast<void *>(handle));
-    nb::gil_scoped_release unlock;
+    Unlocked unlock;
     stream.synchronize();
   });
 }

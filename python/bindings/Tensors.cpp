@@ -100,6 +100,7 @@ const dlpack::ExchangeTable *exchangeTableOf(nb::handle object) {
 
 std::optional<Tensor> TensorReader::read(nb::handle object) {
   Protocol protocol = protocolOf(object.type());
+  isReadOnly = false;
   if (!protocol.table)
     return protocol.hasCapsule ? std::optional(readCapsule(object)) : std::nullopt;
 
@@ -129,8 +130,10 @@ Tensor TensorReader::readCapsule(nb::handle object) {
   } else if (PyCapsule_IsValid(capsule, "dltensor_versioned")) {
     auto *versioned =
         static_cast<dlpack::VersionedView *>(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
-    if (versioned->version.major == dlpack::kMajorVersion)
+    if (versioned->version.major == dlpack::kMajorVersion) {
       view = &versioned->view;
+      isReadOnly = (versioned->flags & dlpack::kReadOnlyFlag) != 0;
+    }
   }
   if (!view)
     throw Error(Error::Kind::Type, "its __dlpack__ returned no capsule of DLPack 0 or 1");

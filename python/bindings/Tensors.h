@@ -24,6 +24,8 @@ class TensorReader {
 public:
   /// Nothing if the object doesn't speak DLPack. Throws `Error` if it does and can't be used.
   std::optional<Tensor> read(nb::handle object);
+  /// Whether the last tensor's owner forbids writes to it.
+  bool wasReadOnly() const { return isReadOnly; }
 
   /// The current stream of the first tensor's framework, on that tensor's device. Before any
   /// tensor is read, that of the preferred device.
@@ -34,6 +36,7 @@ private:
 
   std::optional<Stream> firstStream;
   std::vector<nb::object> capsules;
+  bool isReadOnly = false;
 };
 
 } // namespace nereid::python

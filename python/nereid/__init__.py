@@ -32,6 +32,7 @@ from .runtime import (
     heuristics,
     reinterpret,
 )
+from .runtime._frameworks import synchronize
 from .runtime.jit import jit
 
 __version__: str = _core.version
@@ -72,5 +73,6 @@ __all__ = [
     "runtime",
     "set_allocator",
     "set_logger",
+    "synchronize",
     "testing",
 ]

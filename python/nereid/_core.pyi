@@ -9,6 +9,7 @@ class DeviceInfo:
     name: str
     target: str
     multiprocessors: int
+    shared_bytes: int
 
 def preferred_device() -> str: ...
 def device_info(device: str, /) -> DeviceInfo: ...

@@ -285,3 +285,18 @@ func.func @f(%n: index) {
   nereid.print "n" %n : index
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<8xf32>) {
+  // expected-error @+1 {{needs a combiner on scalars}}
+  %r = nereid.reduce %x axis 0 : tensor<8xf32> -> f32 {
+  ^bb0(%a: f32, %b: f32):
+    %inner = nereid.reduce %x axis 0 : tensor<8xf32> -> f32 {
+    ^bb0(%c: f32, %d: f32):
+      nereid.yield %c : f32
+    }
+    nereid.yield %inner : f32
+  }
+  return
+}

@@ -59,3 +59,37 @@ func.func @f(%x: tensor<2xf32>) {
 func.func @f(%x: i32) -> i32 {
   return %x : i32
 }
+
+// -----
+
+func.func @f(%x: f32) {
+  // expected-error @+1 {{no op like this 'arith.truncf'}}
+  %r = arith.truncf %x downward : f32 to f16
+  return
+}
+
+// -----
+
+func.func @f(%x: f32) {
+  // expected-error @+1 {{unknown attribute "llvm.nontemporal"}}
+  %r = arith.addf %x, %x {llvm.nontemporal} : f32
+  return
+}
+
+// -----
+
+func.func @f(%x: f32, %y: f64) {
+  %right = nereid.libdevice "__nv_tanhf"(%x) : (f32) -> f32
+  // expected-error @+1 {{libdevice has no function __nv_tanhf of these types}}
+  %wrong = nereid.libdevice "__nv_tanhf"(%y) : (f64) -> f64
+  return
+}
+
+// -----
+
+func.func @f(%x: f32) {
+  %block = nereid.splat %x : tensor<4xf32>
+  // expected-error @+1 {{libdevice has no function __nv_powf of these types}}
+  %r = nereid.libdevice "__nv_powf"(%block, %x) : (tensor<4xf32>, f32) -> tensor<4xf32>
+  return
+}

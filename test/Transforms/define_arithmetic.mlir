@@ -3,7 +3,8 @@
 // CHECK-LABEL: @division
 // CHECK: %[[ZERO:.*]] = arith.cmpi eq, %arg1, %c0
 // CHECK: %[[SAFE:.*]] = arith.select %[[ZERO]], %c1_i32, %arg1
-// CHECK: arith.divui %arg0, %[[SAFE]]
+// CHECK: %[[QUOTIENT:.*]] = arith.divui %arg0, %[[SAFE]]
+// CHECK: arith.select %[[ZERO]], %c0_i32{{.*}}, %[[QUOTIENT]]
 // CHECK-NEXT: arith.remsi %arg0, %c7_i32
 func.func @division(%a: i32, %b: i32) {
   %c7 = arith.constant 7 : i32
@@ -37,7 +38,7 @@ func.func @loops(%n: i32) {
 
 // CHECK-LABEL: @wide_loop
 // CHECK: arith.divui
-// CHECK: scf.for unsigned %[[COUNT:.*]] = %c0_i64{{.*}} step %c1_i64
+// CHECK: scf.for %[[COUNT:.*]] = %c0_i64{{.*}} step %c1_i64
 // CHECK-NEXT: %[[COVERED:.*]] = arith.muli %[[COUNT]], %c1024_i64
 // CHECK-NEXT: arith.addi %arg0, %[[COVERED]]
 func.func @wide_loop(%first: i64, %end: i64) {

@@ -5,6 +5,13 @@
 # RUN: %{layout} counter 'x=*i32' | %{check}=COUNTER
 # RUN: %{layout} publish 'x=*f32' 'flag=*i32' | %{check}=PUBLISH
 # RUN: %{layout} accumulate 'x=*f32' 'y=*f32' | %{check}=ACCUMULATE
+# RUN: %{layout} await_flag 'x=*f32' 'y=*f32' 'flag=*i32' SEM=acquire \
+# RUN:   | FileCheck %s --check-prefix=AWAIT
+# RUN: %{layout} await_flag 'x=*f32' 'y=*f32' 'flag=*i32' SEM=acq_rel \
+# RUN:   | FileCheck %s --check-prefix=AWAIT
+# RUN: %{layout} hand_back 'x=*f32' 'y=*f32' 'flag=*i32' SEM=release SCOPE=gpu | %{check}=BACK
+# RUN: %{layout} hand_back 'x=*f32' 'y=*f32' 'flag=*i32' SEM=acq_rel SCOPE=sys | FileCheck %s \
+# RUN:   --check-prefix=BACK
 
 import triton
 import triton.language as tl
@@ -53,3 +60,26 @@ def publish(x, flag):
 def accumulate(x, y):
     i = tl.arange(0, 1024)
     tl.atomic_add(y + i, tl.load(x + i))
+
+
+# After a spin, an atomic acquires although nothing uses its result.
+# AWAIT: nereid.atomic add acq
+# AWAIT: nereid.barrier
+# AWAIT: nereid.load
+@triton.jit
+def await_flag(x, y, flag, SEM: tl.constexpr):
+    while tl.load(flag, volatile=True) == 0:
+        pass
+    tl.atomic_add(flag, 0, sem=SEM)
+    tl.store(y + tl.arange(0, 128), tl.load(x + tl.arange(0, 128)))
+
+
+# A signal that `x` may be overwritten comes after the whole team has read it.
+# BACK: nereid.load
+# BACK: nereid.barrier
+# BACK-NEXT: nereid.atomic add {{release|acq_rel}}
+@triton.jit
+def hand_back(x, y, flag, SEM: tl.constexpr, SCOPE: tl.constexpr):
+    values = tl.load(x + tl.arange(0, 128))
+    tl.atomic_add(flag, 1, sem=SEM, scope=SCOPE)
+    tl.store(y + tl.arange(0, 128), values)

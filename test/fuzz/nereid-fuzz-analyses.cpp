@@ -169,8 +169,9 @@ private:
 
 /// `a` and `b` under an `arith` op, or nothing if that is undefined.
 std::optional<APInt> compute(Operation *op, const APInt &a, const APInt &b) {
-  if (isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp>(op) &&
-      (b.isZero() || (isa<DivSIOp, RemSIOp>(op) && a.isMinSignedValue() && b.isAllOnes())))
+  if (isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp>(op) && b.isZero())
+    return isa<RemSIOp, RemUIOp>(op) ? a : b;
+  if (isa<DivSIOp, RemSIOp>(op) && a.isMinSignedValue() && b.isAllOnes())
     return std::nullopt;
   if (isa<ShLIOp, ShRSIOp, ShRUIOp>(op) && b.uge(a.getBitWidth()))
     return std::nullopt;

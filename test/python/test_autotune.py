@@ -192,3 +192,46 @@ def test_errors_name_their_cause(increment):
         nereid.autotune(configs(), key=[], restore_value=["y"])(increment)
     with pytest.raises(TypeError, match="above @jit"):
         nereid.autotune(configs(), key=[])(increment.fn)
+
+
+def test_a_heuristic_that_replaces_its_input_runs_once(increment):
+    halved = nereid.heuristics({"n": lambda arguments: arguments["n"] // 2})(increment)
+    x = np.zeros(200, np.int32)
+    nereid.autotune(configs(), key=[])(halved)[grid](x, n=128)
+    assert x.tolist() == [1] * 64 + [0] * 136
+
+
+def test_a_heuristic_cannot_fix_the_team_of_a_tuning(increment):
+    with pytest.raises(ValueError, match="must be above @autotune"):
+        nereid.autotune(configs(), key=[])(nereid.heuristics({"threads": lambda _: 8})(increment))
+
+
+def test_warmup_sees_new_configs(increment):
+    kernel = nereid.autotune(configs(), key=[])(increment)
+    kernel.configs = kernel.configs[:1]
+    assert len(kernel.warmup(tl.int32, 100, grid=grid)) == 1
+
+
+def test_reset_to_zero_spares_an_argument_in_the_gaps():
+    state, seen = np.ones((8, 2), np.int32), []
+
+    @nereid.autotune(
+        configs(), [], reset_to_zero=["out"], post_hook=lambda *_, **__: seen.append(state[0, 1])
+    )
+    @nereid.jit
+    def accumulate(out, step, BLOCK: tl.constexpr):
+        tl.atomic_add(out, tl.load(step))
+
+    accumulate[(1,)](state[:, 0], state[:, 1])
+    assert set(seen) == {1} and state[0, 0] == 2
+
+
+@pytest.mark.parametrize("is_tuned", [False, True])
+def test_a_read_only_array_is_never_written(increment, is_tuned):
+    kernel = nereid.autotune(configs(), key=[])(increment) if is_tuned else increment
+    frozen, block = np.frombuffer(bytes(400), np.int32), () if is_tuned else (64,)
+    for array in frozen, nereid.reinterpret(frozen, tl.uint32), frozen:
+        with pytest.raises(ValueError, match="'x' is read-only"):
+            kernel[grid](array, 100, *block)
+        kernel[grid](frozen.copy(), 100, *block)
+    assert not frozen.any()

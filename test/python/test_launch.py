@@ -230,3 +230,33 @@ def test_a_launch_keeps_nothing_alive():
 
 def test_kernels_are_pickled_by_name():
     assert pickle.loads(pickle.dumps(add)) is add
+
+
+def test_a_constexpr_value_stays_one_for_any_parameter():
+    @nereid.jit
+    def count(out, n):
+        tl.store(out + tl.arange(0, n), n)
+
+    out = np.zeros(4, np.int32)
+    count[(1,)](out, tl.constexpr(4))
+    assert out.tolist() == [4] * 4
+
+
+def test_a_cooperative_launch_is_refused():
+    out = np.zeros_like(X)
+    add[(2,)](X, X, out, 100, launch_cooperative_grid=False, ptx_options="-O3")
+    nereid.synchronize()
+    np.testing.assert_array_equal(out, 2 * X)
+    with pytest.raises(ValueError, match="launch_cooperative_grid isn't supported"):
+        add[(2,)](X, X, out, 100, launch_cooperative_grid=True)
+
+
+def test_a_dtype_can_be_made_by_name_and_pickled():
+    made = tl.dtype("bf16")
+    assert vars(made) == vars(tl.bfloat16) and made.primitive_bitwidth == 16
+    assert made.is_standard_floating() and made.is_bf16() and not hasattr(made, "is_anything")
+    assert [tl.dtype(name).itemsize for name in ("int1", "fp8e4b15", "uint64")] == [1, 1, 8]
+    config = nereid.Config({"TYPE": made})
+    assert b"._" not in pickle.dumps(config) and pickle.loads(pickle.dumps(config)) == config
+    with pytest.raises(ValueError, match="no dtype 'half'"):
+        tl.dtype("half")

@@ -115,3 +115,23 @@ def test_a_forked_child_can_launch(run_python):
         print(os.waitstatus_to_exitcode(os.wait()[1]))
     """)
     assert printed == "2"
+
+
+def test_a_daemon_thread_may_be_launching_at_exit(run_python):
+    printed = run_python("""
+        import threading, time
+        import nereid, nereid.language as tl, numpy as np
+
+        @nereid.jit
+        def put(x):
+            tl.store(x + tl.program_id(0), 1)
+
+        def launch_forever(x=np.zeros(4096)):
+            while True:
+                put[(4096,)](x)
+
+        threading.Thread(target=launch_forever, daemon=True).start()
+        time.sleep(0.3)
+        print("done")
+    """)
+    assert printed == "done"

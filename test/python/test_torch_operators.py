@@ -1,5 +1,6 @@
 """nereid.torch on single tensors. The kernels' shapes and strides are covered in test/unit."""
 
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -293,3 +294,40 @@ def test_the_language_model_follows_pytorchs_loss(device):
     lines = subprocess.check_output(command, text=True, timeout=300).splitlines()
     first, last = (float(line.split()[1]) for line in (lines[1], lines[-2]))
     assert last < first - 1
+
+
+def test_options_of_the_wrong_type_are_named():
+    table, ids = torch.ones(3, 2, requires_grad=True), torch.tensor([1, 1])
+    with pytest.raises(nereid.ArgumentError, match="dim must be an integer, not NoneType"):
+        ops.softmax(table, None)
+    with pytest.raises(nereid.ArgumentError, match="padding_idx must be an integer, not float"):
+        ops.embedding(ids, table, 1.0)
+    ops.embedding(ids, table, scale_grad_by_freq=1).sum().backward()
+    assert table.grad[:, 0].tolist() == [0, 1, 0]
+
+
+def test_symbolic_tracing_records_the_lookup():
+    module, ids = ops.Embedding(5, 3), torch.tensor([4, 0])
+    assert torch.equal(torch.fx.symbolic_trace(module)(ids), module.weight[ids])
+
+
+def test_saved_models_name_only_what_stays():
+    """Pickles hold the first, and exported programs the second. Neither may ever change."""
+    assert b"nereid.torch._" not in pickle.dumps([ops.Embedding(2, 2), ops.softmax])
+    shard = "SymInt first_row, SymInt? total_rows"
+    gradient = (
+        "(Tensor grad, Tensor ids, SymInt num_weights, SymInt? padding_idx, "
+        f"bool scale_grad_by_freq, {shard})"
+    )
+    for schema in [
+        "softmax(Tensor input, int dim, ScalarType? dtype, bool log) -> Tensor",
+        "softmax_backward(Tensor p, Tensor dp, int dim, ScalarType? dtype, bool log) -> Tensor",
+        "embedding(Tensor weight, Tensor ids, SymInt? padding_idx, bool scale_grad_by_freq, "
+        f"bool sparse, {shard}) -> Tensor",
+        "embedding_renorm_(Tensor(a!) weight, Tensor ids, float max_norm, float norm_type, "
+        f"SymInt? padding_idx, {shard}) -> ()",
+        f"embedding_backward{gradient} -> Tensor",
+        f"embedding_backward_sparse{gradient} -> (Tensor, Tensor)",
+    ]:
+        operator = getattr(torch.ops.nereid, schema.partition("(")[0]).default
+        assert str(operator._schema) == f"nereid::{schema}"

@@ -36,10 +36,11 @@ static CompiledKernel::Level parseLevel(const std::string &name) {
 }
 
 static void compile(const CommandLine &line) {
-  CompiledKernel::Level level = parseLevel(line.get("--emit").value_or("ptx"));
+  std::string target = line.get("--target").value_or("sm_90");
+  CompiledKernel::Level level =
+      parseLevel(line.get("--emit").value_or(target.starts_with("host") ? "llvm" : "ptx"));
   LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0)};
   Invocation invocation(line);
-  std::string target = line.get("--target").value_or("sm_90");
   std::optional<OutputDiversion> diversion(std::in_place);
   std::string listing =
       invocation.kernel.compile(target, invocation.abstractArguments(), options).text(level);
@@ -53,7 +54,7 @@ Command compileCommand() {
           "Prints a kernel's PTX, or an earlier level of IR. It needs no GPU.",
           {{"--target", "NAME", "sm_80, sm_86, sm_87, sm_89, sm_90 (the default) or host"},
            threadsOption,
-           {"--emit", "LEVEL", "block, layout, thread, llvm or ptx (the default)"}},
+           {"--emit", "LEVEL", "block, layout, thread, llvm or ptx; by default the target's last"}},
           std::string(valueHelp) +
               "  *f32, i32                     any pointer aligned to 16 bytes, or any scalar\n"
               "\nExample:\n"

@@ -30,9 +30,10 @@ Assignments kernelAssignments(const CommandLine &line) {
 struct Axis {
   std::int64_t count = 1;
   std::string divisor;
+  std::optional<std::int64_t> given; ///< The divisor's value, if it is on the command line.
 
   std::int64_t sizeFor(const Config &config) const {
-    std::int64_t step = divisor.empty() ? 1 : config.integer(divisor);
+    std::int64_t step = divisor.empty() ? 1 : given ? *given : config.integer(divisor);
     if (step <= 0)
       throw Error(Error::Kind::Value, "--grid can't divide by " + divisor + ": it isn't positive");
     return count / step + (count % step != 0);
@@ -50,6 +51,9 @@ Grid parseGrid(const CommandLine &line) {
     if (count < 0 || axes.size() == 3 || parts.size() > 2 || parts.back().empty())
       throw UsageError("--grid needs one to three counts, as in 64,8, not '" + *text + "'");
     axes.push_back({count, parts.size() == 2 ? parts[1] : ""});
+    for (const auto &[name, value] : kernelAssignments(line))
+      if (name == axes.back().divisor)
+        axes.back().given = parseNumber<std::int64_t>(value);
   }
   axes.resize(3);
   return [axes](const Config &config) {

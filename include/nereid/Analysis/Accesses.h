@@ -18,6 +18,9 @@ struct Access {
   /// Whether another program may be meant to change what it returns: it is a volatile load, or an
   /// atomic whose result is used.
   bool observes() const;
+  /// Whether the first of the threads that hold copies makes it alone. The others would repeat a
+  /// write, and might disagree about what they observe.
+  bool isByFirstCopy() const { return writes() || observes(); }
   /// The size of one element in memory.
   int size() const;
 };
@@ -49,11 +52,15 @@ public:
   bool mayOverlap(const Origins &a, const Origins &b) const;
   /// Whether the access reads memory that nothing changes while the kernel runs.
   bool isInvariant(const Access &access) const;
+  /// Whether the program may rely on an atomic's ordering to meet other kernels or programs. With
+  /// the default ordering and an unused result, it usually only accumulates.
+  bool mayBeSignal(mlir::Operation *atomic) const;
 
 private:
   llvm::DenseMap<mlir::Value, Origins> origins;
   Origins writes;
   bool disjoint = false;
+  bool peeks = false;        ///< It observes memory without acquiring, which may come later.
   bool synchronizes = false; ///< With other kernels, perhaps, which then write what this one reads.
 };
 

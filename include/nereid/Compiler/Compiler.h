@@ -17,9 +17,8 @@ struct Traits {
   int elementBytes = 4;      ///< The size of an element in that access.
   int liveBytes = 4;         ///< The most bytes of such blocks that are live at once, per element.
   bool communicates = false; ///< Threads exchange values: it reduces, scans or gathers.
-  bool loops = false;
-  bool polls = false;          ///< It waits on memory, so each program needs its own thread block.
-  std::vector<int> written;    ///< The arguments that it may write through.
+  bool polls = false;        ///< It waits on memory, so each program needs its own thread block.
+  std::vector<int> written;  ///< The arguments that it may write through.
   bool writesUntraced = false; ///< It writes through a pointer that comes from no argument.
 };
 

@@ -13,8 +13,6 @@
 
 namespace nereid::device {
 
-inline constexpr std::int64_t kMaxGridX = INT32_MAX, kMaxGridYZ = 65535;
-
 /// An artifact that is loaded on a device.
 class Executable {
 public:

@@ -20,6 +20,7 @@ inline constexpr llvm::StringLiteral kNameAttr = "nereid.name";
 inline constexpr llvm::StringLiteral kDivisibilityAttr = "nereid.divisibility";
 inline constexpr llvm::StringLiteral kValueAttr = "nereid.value";
 inline constexpr llvm::StringLiteral kDisjointAttr = "nereid.disjoint";
+inline constexpr llvm::StringLiteral kOverlapsAttr = "nereid.overlaps";
 
 /// Adds the upstream dialects that block IR uses: `arith`, `func`, `math`, `scf` and `ub`.
 void registerUpstreamDialects(mlir::DialectRegistry &registry);

@@ -23,10 +23,12 @@ def Nereid_Dialect : Dialect {
     | `nereid.divisibility` | an argument | a power of two that divides the integer or the address |
     | `nereid.value` | an argument | the integer has this value |
     | `nereid.disjoint` | a kernel | no two pointer arguments reach the same byte |
+    | `nereid.overlaps` | a kernel | it starts by waiting for the launch ahead of it, so it may be launched early |
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let hasConstantMaterializer = 1;
+  let hasCanonicalizer = 1;
 }
 
 class Nereid_Op<string mnemonic, list<Trait> traits = []> : Op<Nereid_Dialect, mnemonic, traits>;

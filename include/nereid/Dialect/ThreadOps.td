@@ -117,6 +117,13 @@ def Nereid_ThreadExchangeOp : Nereid_ThreadOp<"exchange", [Synchronizes,
   let arguments = (ins Nereid_Words:$words, Nereid_Words:$ranks, Nereid_Words:$offsets, I1:$sends,
                        I32Attr:$at, I32Attr:$bytes);
   let results = (outs I64:$inbox);
+  let extraClassDeclaration = [{
+    static constexpr int64_t kMbarrierBytes = 8;
+    /// The shared memory that an exchange of this many bytes owns.
+    static int64_t bytesOwned(int64_t bytes) { return 2 * (kMbarrierBytes + bytes); }
+    /// The offset of the first inbox.
+    int64_t getInboxAt() { return getAt() + 2 * kMbarrierBytes; }
+  }];
   let assemblyFormat = [{
     $words `to` $ranks `[` $offsets `]` `if` $sends attr-dict `:` type($words)
   }];

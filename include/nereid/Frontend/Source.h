@@ -20,6 +20,14 @@ struct Parameter {
   bool isConstexpr = false;
   std::optional<DType> scalarType; ///< From an annotation such as `n: tl.int64`.
   std::optional<Constant> defaultValue;
+  bool isSignless = false; ///< An integer may have any value that its bits can, signed or unsigned.
+};
+
+/// What a kernel that is specialized already takes an integer or an address to be.
+struct Requirement {
+  int parameter;
+  std::uint64_t divisor = 1;
+  std::optional<std::int64_t> value;
 };
 
 /// A kernel as written, before any argument is known. It is immutable and shared among threads.
@@ -29,6 +37,7 @@ public:
 
   std::string name;
   std::vector<Parameter> parameters;
+  std::vector<Requirement> requirements;
   detail::JitOptions jit;
   std::optional<Autotune> autotune;
   /// The parameters that `@triton.heuristics` supplies, in the order in which to `derive` them.

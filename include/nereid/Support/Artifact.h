@@ -23,8 +23,9 @@ struct Artifact {
   Mapping mapping;
   std::vector<KernelParameter> parameters;
   std::vector<FaultSite> faultSites;
-  int sharedBytes = 0; ///< Dynamic shared memory for each thread block, a multiple of 64.
-  int frameBytes = 0;  ///< On the host: the size of `HostThread::frame`, a multiple of 64.
+  int sharedBytes = 0;   ///< Dynamic shared memory for each thread block, a multiple of 64.
+  int frameBytes = 0;    ///< On the host: the size of `HostThread::frame`, a multiple of 64.
+  bool overlaps = false; ///< The code itself waits for the launch ahead of it.
 };
 
 } // namespace nereid

@@ -2,6 +2,7 @@
 #define NEREID_SUPPORT_MAPPING_H
 
 #include <compare>
+#include <cstdint>
 #include <string>
 
 namespace nereid {
@@ -9,6 +10,8 @@ namespace nereid {
 inline constexpr int kWarpSize = 32;
 inline constexpr int kMaxBlockThreads = 1024;
 inline constexpr int kMaxClusterBlocks = 16;
+/// The most programs, and the most thread blocks, on the axes of a grid.
+inline constexpr std::int64_t kMaxGridX = INT32_MAX, kMaxGridYZ = UINT16_MAX;
 
 /// Which threads run a program. Both counts are powers of two, and their ratio gives the kind of
 /// team:
@@ -34,7 +37,7 @@ struct Mapping {
 
   /// Why no device can run this mapping, or nothing if it is well formed.
   std::string flaw() const;
-  /// "4 threads, 32 programs a block", "256 threads", "2048 threads, cluster of 8".
+  /// "4 threads, 32 programs a thread block", "256 threads", "2048 threads, cluster of 8".
   std::string str() const;
 
   auto operator<=>(const Mapping &) const = default;

@@ -21,6 +21,10 @@ struct Code {
   int frameBytes = 0;
 };
 
+/// The name that a kernel must have before it is lowered: its own, as far as the target allows, so
+/// that profilers show it.
+std::string entryName(llvm::StringRef name, Target target);
+
 /// Generates code for the one kernel of a module in the LLVM dialect. `maxRegisters` limits a GPU
 /// thread's, unless it is 0.
 llvm::Expected<Code> generate(mlir::ModuleOp module, Target target, Mapping mapping, Output output,

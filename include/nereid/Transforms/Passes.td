@@ -62,8 +62,9 @@ def AssignLayouts : KernelPass<"assign-layouts"> {
   let description = [{
     Blocks that must agree form a group. The largest groups take their layouts from their memory
     accesses, and the smaller ones that they broadcast from or reduce to follow. Index arithmetic
-    belongs to no group: it is recomputed in each layout that needs it. A `convert_layout` remains
-    only where two groups really disagree.
+    belongs to no group: it is recomputed in each layout that needs it. A sorting network keeps its
+    busiest bits in registers, and what follows it is another group. A `convert_layout` remains only
+    where two groups really disagree.
   }];
   let options = [
     Option<"threads", "threads", "int", "128", "Threads in a program's team">,
@@ -95,8 +96,8 @@ def Distribute : KernelPass<"distribute"> {
 def DefineArithmetic : KernelPass<"define-arithmetic"> {
   let summary = "Gives a result to the integer arithmetic that LLVM leaves undefined";
   let description = [{
-    Masked elements often divide by zero, which mustn't trap or taint the others. A zero divisor
-    acts as one, the lowest integer over -1 is itself, and a shift by the width or more shifts
+    Masked elements often divide by zero, which mustn't trap or taint the others. `x / 0` is 0 and
+    `x % 0` is `x`, the lowest integer over -1 is itself, and a shift by the width or more shifts
     everything out. A loop stops before its index would overflow.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];

@@ -87,6 +87,7 @@ public:
     info.name = llvm::sys::getHostCPUName().str();
     info.target = nameOf(target);
     info.multiprocessors = typicalMultiprocessors(target);
+    info.sharedBytes = target.maxSharedBytes();
     info.memoryBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   }
 

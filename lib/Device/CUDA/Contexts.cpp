@@ -42,7 +42,7 @@ Gpu describeGpu(int index) {
   gpu.info.multiprocessors = attribute(DeviceAttribute::Multiprocessors);
   gpu.info.cacheBytes = attribute(DeviceAttribute::L2Bytes);
   CUDA_CALL(cuDeviceTotalMem, &gpu.info.memoryBytes, gpu.handle);
-  gpu.maxSharedBytes = attribute(DeviceAttribute::MaxSharedBytesOptIn);
+  gpu.info.sharedBytes = attribute(DeviceAttribute::MaxSharedBytesOptIn);
   gpu.hasMemoryPools = attribute(DeviceAttribute::HasMemoryPools) != 0;
   return gpu;
 }

@@ -12,7 +12,6 @@ struct Gpu {
   DeviceInfo info;
   Target target;
   int sm = 0; ///< Its own generation, which may be newer than the target's.
-  int maxSharedBytes = 0;
   bool hasMemoryPools = false;
 };
 

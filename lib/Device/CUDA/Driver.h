@@ -50,6 +50,7 @@ enum class FunctionAttribute {
   MaxDynamicSharedBytes = 8,
   AllowNonPortableCluster = 14,
 };
+enum class LaunchAttributeId { ClusterSize = 4, AllowOverlap = 6 };
 enum class JitOption { ErrorLog = 5, ErrorLogBytes = 6, LineInfo = 13 };
 enum class JitInput { Ptx = 1 };
 enum class CaptureStatus { None = 0 };
@@ -59,17 +60,16 @@ enum class PoolAttribute { ReleaseThreshold = 4 };
 
 inline constexpr unsigned kHostAllocPortable = 1, kHostAllocDeviceMap = 2;
 
-/// `CUlaunchAttribute`, for `CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION`.
-struct ClusterAttribute {
-  int id = 4;
-  alignas(8) unsigned size[3];
-  char padding[52]{};
+/// `CUlaunchAttribute`, for the attributes whose value is a few integers.
+struct LaunchAttribute {
+  LaunchAttributeId id;
+  alignas(8) unsigned value[16];
 };
 
 struct LaunchConfig {
   unsigned grid[3], block[3], sharedBytes;
   void *stream;
-  ClusterAttribute *attributes;
+  LaunchAttribute *attributes;
   unsigned attributeCount;
 };
 

@@ -20,10 +20,14 @@ private:
   RelaxedCapture relaxed;
 };
 
+/// From this version on, a graph can capture a launch that overlaps the one ahead of it.
+constexpr int kOverlapVersion = 12030;
+
 class CudaExecutable : public Executable {
 public:
   CudaExecutable(const Artifact &artifact, Function *function)
-      : Executable(artifact), function(function) {
+      : Executable(artifact), function(function),
+        overlaps(artifact.overlaps && api.version >= kOverlapVersion) {
     registers = attribute(FunctionAttribute::Registers);
     spilledBytes = attribute(FunctionAttribute::LocalBytes);
     if (attribute(FunctionAttribute::MaxThreads) < mapping.blockThreads)
@@ -47,13 +51,29 @@ public:
     llvm::SmallVector<void *, 128> parameters;
     for (std::uint64_t &slot : slots)
       parameters.push_back(&slot);
-    // The PTX states the cluster's size, so a cluster needs no other call.
+    if (overlaps) {
+      LaunchAttribute overlap{LaunchAttributeId::AllowOverlap, {1}};
+      LaunchConfig config = configure(stream, grid, overlap);
+      check(api.cuLaunchKernelEx(&config, function, parameters.data(), nullptr),
+            "cuLaunchKernelEx");
+      return;
+    }
+    // The PTX states the cluster's size, so a cluster needs no attribute.
     check(api.cuLaunchKernel(function, blocksOnX(grid), grid.y, grid.z, mapping.blockThreads, 1, 1,
                              sharedBytes, stream, parameters.data(), nullptr),
           "cuLaunchKernel");
   }
 
 private:
+  LaunchConfig configure(void *stream, GridSize grid, LaunchAttribute &attribute) const {
+    return {.grid = {blocksOnX(grid), unsigned(grid.y), unsigned(grid.z)},
+            .block = {unsigned(mapping.blockThreads), 1, 1},
+            .sharedBytes = unsigned(sharedBytes),
+            .stream = stream,
+            .attributes = &attribute,
+            .attributeCount = 1};
+  }
+
   int attribute(FunctionAttribute which) const {
     int value = 0;
     CUDA_CALL(cuFuncGetAttribute, &value, which, function);
@@ -66,13 +86,8 @@ private:
     unsigned blocks = mapping.blocksPerProgram();
     if (blocks > kPortableBlocks)
       CUDA_CALL(cuFuncSetAttribute, function, FunctionAttribute::AllowNonPortableCluster, 1);
-    ClusterAttribute cluster{.size = {blocks, 1, 1}};
-    LaunchConfig config{.grid = {blocks, 1, 1},
-                        .block = {static_cast<unsigned>(mapping.blockThreads), 1, 1},
-                        .sharedBytes = static_cast<unsigned>(sharedBytes),
-                        .stream = nullptr,
-                        .attributes = &cluster,
-                        .attributeCount = 1};
+    LaunchAttribute cluster{LaunchAttributeId::ClusterSize, {blocks, 1, 1}};
+    LaunchConfig config = configure(nullptr, GridSize(), cluster);
     int clusters = 0;
     Result result = api.cuOccupancyMaxActiveClusters(&clusters, function, &config);
     if (result != Result::InvalidClusterSize)
@@ -84,6 +99,7 @@ private:
 
   const Driver &api = driver();
   Function *function;
+  bool overlaps;
   void *fault = nullptr;
 };
 
@@ -116,11 +132,11 @@ std::string CudaBackend::assemble(const Artifact &artifact) {
 
 std::unique_ptr<Executable> CudaBackend::load(const Artifact &artifact, const std::string &binary) {
   // The compiler knows the target's limit, but a newer GPU that runs its code may have less.
-  if (artifact.sharedBytes > gpu.maxSharedBytes)
+  if (artifact.sharedBytes > info.sharedBytes)
     throw Error(Error::Kind::Resources, "with " + artifact.mapping.str() + " the kernel needs " +
                                             std::to_string(artifact.sharedBytes) +
                                             " bytes of shared memory, and " + info.name + " has " +
-                                            std::to_string(gpu.maxSharedBytes));
+                                            std::to_string(info.sharedBytes));
   Pushed pushed(context);
   Module *module = nullptr;
   CUDA_CALL(cuModuleLoadData, &module, binary.data());

@@ -29,7 +29,9 @@ template <typename Op, size_t count = 1, Flags flagsOfF32 = Flags::none>
 static Value floatFunction(Call &call) {
   Builder &builder = call.builder();
   SmallVector<Tensor, 3> operands = floats(call, count);
-  return builder.widened(operands, 32, [&](ArrayRef<mlir::Value> x) {
+  // An fma in f32 would round twice.
+  constexpr unsigned bits = std::is_same_v<Op, math::FmaOp> ? 16 : 32;
+  return builder.widened(operands, bits, [&](ArrayRef<mlir::Value> x) {
     auto op = builder.create<Op>(x[0].getType(), mlir::ValueRange(x), typename Op::Properties());
     op.setFastmath(operands[0].type == DType::F64 ? Flags::none : flagsOfF32);
     return op.getResult();

@@ -200,6 +200,12 @@ Value barrier(Call &call) {
   return None();
 }
 
+/// The wait moves to the kernel's start, where it is right whichever path a program takes.
+Value awaitEarlierLaunch(Call &call) {
+  call.builder().overlaps = true;
+  return None();
+}
+
 } // namespace
 
 void addMemoryBuiltins(Table &table) {
@@ -222,9 +228,9 @@ void addMemoryBuiltins(Table &table) {
   table.add("tl.atomic_xchg(pointer, val, mask=None, sem=None, scope=None)", atomic<Exchange>);
   table.add("tl.atomic_cas(pointer, cmp, val, sem=None, scope=None)", atomic<CAS>);
   table.add("tl.debug_barrier()", barrier);
-  // A launch never overlaps the one before it, so there is nothing to wait for or to release.
-  for (StringRef row : {"tl.extra.gdc_wait()", "tl.extra.gdc_launch_dependents()"})
-    table.add(row, [](Call &) { return Value(); });
+  table.add("tl.extra.gdc_wait()", awaitEarlierLaunch);
+  // Thread blocks that start early only take room from those that still work.
+  table.add("tl.extra.gdc_launch_dependents()", [](Call &) { return Value(); });
 }
 
 } // namespace nereid::frontend

@@ -78,6 +78,8 @@ public:
 
   /// For insertion points, attributes and types. Ops are made with `create`.
   mlir::OpBuilder ir;
+  /// Whether the kernel gets the attribute `nereid.overlaps`.
+  bool overlaps = false;
 
 private:
   Tensor constant(const Value &number, Type type, ArrayRef<int64_t> shape);

@@ -144,17 +144,14 @@ Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bo
     return carried.leave(op);
   };
 
-  // MLIR drops a loop between constants whose difference overflows, as it may from below zero.
-  bool startsBelowZero = mlir::getConstantIntValue(b.toTensor(bounds[0]).handle).value_or(0) < 0;
   bool isUpward = !bounds[2].is<Tensor>() && isTrue(binary(Gt, bounds[2], 0));
-  if (isUpward && !startsBelowZero && type != DType::U64) {
+  if (isUpward && type != DType::U64) {
     Type counter = type == DType::I32 || type.bits() < 32 ? DType::I32 : DType::I64;
     auto counted = [&](int i) { return b.reshape(b.convert(bounds[i], counter), {}); };
     Tensor start = counted(0), stop = counted(1);
     return emit(start, stop, counted(2), /*isUnsigned=*/false, std::identity());
   }
 
-  // MLIR takes such a constant for a negative step even in an unsigned loop, and drops the loop.
   if (const auto *size = bounds[2].getIf<Integer>();
       size && (*size > INT64_MAX || *size < -INT64_MAX))
     fail("the size of a range's step must be below 2^63");

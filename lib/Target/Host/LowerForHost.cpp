@@ -73,12 +73,17 @@ private:
 
   bool addsAtomically(Type element) const override { return !isSmallFloat(element); }
 
+  /// x86 gives either operand for two zeros, so the threads of a reduction could disagree. As on
+  /// the GPU, -0 is the lesser.
   Value lowerArithmetic(Operation *op) override {
-    // These saturate on a GPU, where LLVM's plain ones would be undefined.
-    if (!isa<arith::FPToSIOp, arith::FPToUIOp>(op) || isSmallFloat(op->getOperand(0).getType()))
+    if (!isa<arith::MaxNumFOp, arith::MinNumFOp>(op) || isSmallFloat(op->getResult(0).getType()))
       return {};
-    return intrinsic(isa<arith::FPToSIOp>(op) ? "llvm.fptosi.sat" : "llvm.fptoui.sat",
-                     op->getResult(0).getType(), op->getOperands());
+    bool isMax = isa<arith::MaxNumFOp>(op);
+    Value a = op->getOperand(0), b = op->getOperand(1);
+    Value tie = isMax ? bitAnd(asInteger(a), asInteger(b)) : bitOr(asInteger(a), asInteger(b));
+    return select(arith::CmpFOp::create(*this, arith::CmpFPredicate::OEQ, a, b),
+                  reinterpret(tie, getElementTypeOrSelf(a)),
+                  intrinsic(isMax ? "llvm.maxnum" : "llvm.minnum", a.getType(), {a, b}));
   }
 
   Words load(ThreadLoadOp op, const Piece &piece) override {
@@ -153,7 +158,7 @@ private:
   }
 
   Value exchange(ThreadExchangeOp op) {
-    int64_t inbox = op.getAt() + 16;
+    int64_t inbox = op.getInboxAt();
     Value addresses = add(add(sharedOf(op.getRanks()), resize(op.getOffsets(), 64)), inbox);
     wait(HostWait::Cluster);
     for (int64_t i = 0; i < lengthOf(addresses); ++i)

@@ -78,6 +78,16 @@ Lowering::Words NVPTXLowering::Assembly::emit(const Twine &text, bool hasSideEff
 // Threads
 //===----------------------------------------------------------------------===//
 
+NVPTXLowering::NVPTXLowering(FunctionOpInterface kernel, Mapping mapping, int sm)
+    : Lowering(kernel, mapping), sm(sm),
+      overlaps(kernel->hasAttr(kOverlapsAttr) && Target{sm}.canOverlap()) {}
+
+void NVPTXLowering::awaitEarlierLaunch() {
+  setInsertionPointToStart(&kernel.front());
+  if (overlaps)
+    Assembly(*this).emit("griddepcontrol.wait;");
+}
+
 Value NVPTXLowering::specialRegister(Register which, int64_t bound) {
   static constexpr StringLiteral kNames[] = {"tid.x",   "ctaid.x",  "ctaid.y",
                                              "ctaid.z", "nctaid.y", "nctaid.z"};
@@ -153,7 +163,7 @@ void NVPTXLowering::prepareExchanges() {
       Assembly ptx(*this);
       std::string guard = ptx.guard(isFirst);
       ptx.emit(guard + "mbarrier.init.shared::cta.b64 [" +
-               ptx.in(sharedAt(site.getAt() + 8 * turn)) + "], 1;");
+               ptx.in(sharedAt(site.getAt() + ThreadExchangeOp::kMbarrierBytes * turn)) + "], 1;");
     }
   }
   Assembly(*this).emit("fence.mbarrier_init.release.cluster;");
@@ -170,8 +180,8 @@ Value NVPTXLowering::exchange(ThreadExchangeOp op) {
   Value turns = LLVM::LoadOp::create(*this, getI32Type(), counter);
   LLVM::StoreOp::create(*this, add(turns, 1), counter);
   Value side = bitAnd(turns, 1), phase = bitAnd(shift(turns, -1), 1);
-  Value mbarrier = add(sharedAt(op.getAt()), mul(side, 8));
-  Value inbox = add(sharedAt(op.getAt() + 16), mul(side, op.getBytes()));
+  Value mbarrier = add(sharedAt(op.getAt()), mul(side, ThreadExchangeOp::kMbarrierBytes));
+  Value inbox = add(sharedAt(op.getInboxAt()), mul(side, op.getBytes()));
 
   intrinsic("llvm.nvvm.bar.warp.sync", {}, i32(-1));
   Assembly expect(*this);
@@ -240,6 +250,7 @@ struct LowerForNVPTX : impl::LowerForNVPTXBase<LowerForNVPTX> {
         return emitError(kernel.getLoc(), "clusters need sm_90 or later");
       NVPTXLowering lowering(kernel, mapping, sm);
       lowering.prepareExchanges();
+      lowering.awaitEarlierLaunch();
       lowering.run();
       return success();
     };

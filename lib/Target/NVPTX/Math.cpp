@@ -1,5 +1,6 @@
 // The arithmetic that the GPU has its own instructions for.
 
+#include "../SmallFloats.h"
 #include "NVPTXLowering.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -132,13 +133,37 @@ Value NVPTXLowering::divide(Value dividend, Value divisor) {
   return binary<arith::MulFOp>(branch.getResult(0), repeat(reciprocal));
 }
 
+/// `cvt` saturates by itself, where LLVM's saturating conversion takes five instructions.
+Value NVPTXLowering::toInteger(Value values, unsigned width, bool isSigned) {
+  bool isDouble = getElementTypeOrSelf(values).isF64();
+  std::string name = "cvt.rzi." + std::string(isSigned ? "s" : "u") + std::to_string(width) +
+                     (isDouble ? ".f64 " : ".f32 ");
+  Value results = forEachElement(values, [&](ValueRange value) {
+    Assembly ptx(*this);
+    std::string result = ptx.out(getIntegerType(std::max(width, 16U)));
+    return ptx.emit(name + result + ", " + ptx.in(value) + ";", /*hasSideEffects=*/false)[0];
+  });
+  results = resize(results, width);
+  if (!isDouble && width < 64)
+    return results;
+  // These give NaN the lowest integer, and the others 0.
+  return select(arith::CmpFOp::create(*this, arith::CmpFPredicate::UNO, values, values),
+                zero(results.getType()), results);
+}
+
 Value NVPTXLowering::lowerArithmetic(Operation *op) {
   Type type = op->getResult(0).getType();
   if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) && isHalf(type))
     return computeInPairs(op);
-  if (!getElementTypeOrSelf(type).isF32())
-    return {};
+  if (isa<math::FmaOp>(op) && isHalf(type))
+    return intrinsic("llvm.fma", type, op->getOperands());
+  Type element = getElementTypeOrSelf(type);
   Value x = op->getOperand(0);
+  if (isa<arith::FPToSIOp, arith::FPToUIOp>(op) && !isSmallFloat(x.getType()) &&
+      !element.isInteger(1))
+    return toInteger(x, element.getIntOrFloatBitWidth(), isa<arith::FPToSIOp>(op));
+  if (!element.isF32())
+    return {};
   if (isa<math::ExpOp>(op)) {
     // Squaring gives subnormal results in one instruction, where `ex2` itself needs three more.
     Value root = mapIntrinsic("llvm.nvvm.ex2.approx.ftz",

@@ -50,8 +50,8 @@ Lowering::Words NVPTXLowering::load(ThreadLoadOp op, const Piece &piece) {
   std::string name = (op.getIsVolatile() ? "ld.volatile" : "ld") + target::nameOf(op.getSpace());
   if (!op.getIsVolatile())
     name += hintOf(op.getCache(), op.getEviction(), {Cache::CA, Cache::CG, Cache::CS, Cache::CV});
-  // `.nc` lets ptxas move the load above stores.
-  if (op.getInvariant() && op.getCache() != Cache::CV)
+  // `.nc` lets ptxas move the load above stores, and above the wait for an earlier launch.
+  if (op.getInvariant() && !overlaps && op.getCache() != Cache::CV)
     name += ".nc";
 
   Words other = inRegisters(*this, piece);

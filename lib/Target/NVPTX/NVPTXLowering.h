@@ -7,9 +7,10 @@ namespace nereid::target {
 
 class NVPTXLowering final : public Lowering {
 public:
-  NVPTXLowering(mlir::FunctionOpInterface kernel, Mapping mapping, int sm)
-      : Lowering(kernel, mapping), sm(sm) {}
+  NVPTXLowering(mlir::FunctionOpInterface kernel, Mapping mapping, int sm);
 
+  /// If the launch overlaps the one ahead of it, waits for that before anything else.
+  void awaitEarlierLaunch();
   /// Sets up the mbarriers of all exchanges, once, before any peer can send to them.
   void prepareExchanges();
 
@@ -41,6 +42,7 @@ private:
   Value truncate(Value wide, Type element) override;
   Value computeInPairs(mlir::Operation *op);
   Value divide(Value dividend, Value divisor);
+  Value toInteger(Value values, unsigned width, bool isSigned);
   Value mapIntrinsic(llvm::StringRef name, mlir::ValueRange values);
 
   // Memory.cpp
@@ -65,6 +67,7 @@ private:
   Value local(Type type);
 
   int sm;
+  bool overlaps;
 };
 
 } // namespace nereid::target

@@ -149,7 +149,7 @@ private:
 
   Value exchange(Value words, Value slots, int64_t bytes, unsigned copies, const BitMap &idleLanes,
                  const BitMap &peerBits) {
-    std::optional<int> own = team.reserve(2 * bytes + 16);
+    std::optional<int> own = team.reserve(ThreadExchangeOp::bytesOwned(bytes));
     if (!own)
       return {};
     // Warps that only hold copies send nothing, so no peer knows when they have read their inbox.

@@ -43,6 +43,8 @@ private:
   void lower(LoadOp op);
   void lower(StoreOp op);
   void lower(AtomicOp op);
+
+  // Histogram.cpp
   void lower(HistogramOp op);
 
   // Combining.cpp

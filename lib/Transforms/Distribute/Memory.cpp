@@ -102,8 +102,7 @@ Distributor::Pieces Distributor::cut(const Access &access, bool mayBeWide) {
       add(pick(registersOf(access.pointer), count, [&](int64_t piece) { return leaders[piece]; }),
           integers(getI64Type(), distances));
 
-  // Copies would repeat a write, and might disagree about what they observe.
-  Value owner = isFirstAmong(access.writes() || access.observes() ? layout.copyMask() : 0);
+  Value owner = isFirstAmong(access.isByFirstCopy() ? layout.copyMask() : 0);
   if (!access.mask) {
     pieces.whole = spread(owner, count);
     return pieces;
@@ -195,33 +194,6 @@ void Distributor::lower(AtomicOp op) {
 
   if (!op->use_empty())
     define(op, reinterpret(shareFirstCopy(pieces.toRegisterOrder(old), layoutOf(op)), element));
-}
-
-void Distributor::lower(HistogramOp op) {
-  // The counts are in the first thread block's scratch memory.
-  Layout bins = layoutOf(op);
-  int64_t binCount = elementCount(op.getType());
-  Value scratch = acquireScratch(4 * binCount);
-  auto countsOf = [&](Value bin) {
-    return inPeers(*this, addressesOf(*this, scratch, bin, 4), i32(0));
-  };
-  auto [space, mine] = countsOf(indices(bins));
-  Value zeros = zero(threadType(op.getType()));
-  if (mapping.isCluster())
-    barrier();
-  store(*this, space, mine, zeros, isFirstAmong(bins.copyMask()));
-  barrier();
-
-  Value values = registersOf(op.getSource());
-  Value counts = bitAnd(compare(CmpIPredicate::ult, values, binCount),
-                        isFirstAmong(layoutOf(op.getSource()).copyMask()));
-  ThreadAtomicOp::create(*this, AtomicKind::Add, Scope::Program, space,
-                         countsOf(bitAnd(values, binCount - 1)).second,
-                         integer(values.getType(), 1), Value(), counts);
-  barrier();
-  define(op, load(*this, space, mine, boolean(true), zeros));
-  if (mapping.isCluster())
-    barrier();
 }
 
 } // namespace nereid::ir

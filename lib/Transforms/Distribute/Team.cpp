@@ -18,8 +18,8 @@ Team::Team(FunctionOpInterface kernel, Mapping mapping)
       blockBits(std::min(bits, log2(mapping.blockThreads))), kernel(kernel) {
   blockThread = specialRegister(Register::Thread, mapping.blockThreads);
   // The bound keeps a packed program's index from overflowing.
-  blockIndex = specialRegister(
-      Register::Block_X, mapping.isCluster() ? int64_t(INT32_MAX) : mapping.blocksFor(INT32_MAX));
+  blockIndex = specialRegister(Register::Block_X,
+                               mapping.isCluster() ? kMaxGridX : mapping.blocksFor(kMaxGridX));
   if (mapping.isCluster())
     threadIndex =
         add(blockThread, shift(bitAnd(blockIndex, mapping.blocksPerProgram() - 1), blockBits));
@@ -33,7 +33,7 @@ Value Team::specialRegister(Register which, int64_t bound) {
 
 Value Team::programId(unsigned axis) {
   if (axis > 0)
-    return specialRegister(axis == 1 ? Register::Block_Y : Register::Block_Z, UINT16_MAX);
+    return specialRegister(axis == 1 ? Register::Block_Y : Register::Block_Z, kMaxGridYZ);
   if (mapping.isPacked())
     return add(mul(blockIndex, mapping.programsPerBlock()), shift(blockThread, -bits));
   return shift(blockIndex, blockBits - bits);
@@ -42,7 +42,7 @@ Value Team::programId(unsigned axis) {
 Value Team::programCount(unsigned axis) {
   if (axis == 0)
     return hiddenParameter(kernel, {KernelParameter::Kind::GridX});
-  return specialRegister(axis == 1 ? Register::Grid_Y : Register::Grid_Z, UINT16_MAX + 1);
+  return specialRegister(axis == 1 ? Register::Grid_Y : Register::Grid_Z, kMaxGridYZ + 1);
 }
 
 Value Team::isFirstAmong(unsigned mask) {

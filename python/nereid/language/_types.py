@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import wraps
+from string import ascii_lowercase
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -47,7 +48,7 @@ def path_of(value: object) -> str | None:
     module = str(value.__module__)
     if module == "nereid.language._host":
         return f"triton.{value.__name__}"
-    if module.startswith("nereid.language."):
+    if f"{module}.".startswith("nereid.language."):
         family = module.removeprefix("nereid.language.") + "." if ".extra." in module else ""
         return f"triton.language.{family}{value.__name__}"
     return None
@@ -60,12 +61,30 @@ class PropagateNan(Enum):
     ALL = 0xFFFF
 
 
+_SHORT_NAMES = {"int1": "bool", "fp8e4nv": "f8e4m3", "fp8e5": "f8e5m2", "bf16": "bf16"}
+_SHORT_NAMES |= {f"fp{bits}": f"f{bits}" for bits in (16, 32, 64)}
+_SHORT_NAMES |= {f"{t}{bits}": f"{t[0]}{bits}" for t in ("int", "uint") for bits in (8, 16, 32, 64)}
+# Host code may name the last four, in tables of types for instance. Kernels can't use them.
+_NAMES = (*_SHORT_NAMES, "fp8e4b8", "fp8e4b15", "fp8e5b16", "void")
+
+
 class dtype:
     """The type of a block's elements."""
 
-    def __init__(self, name: str, bits: int = 0, short_name: str | None = None) -> None:
+    __module__ = "nereid.language"  # Pickles name it.
+
+    def __init__(self, name: str) -> None:
+        if name not in _NAMES:
+            raise InvalidValueError(f"there is no dtype {name!r}")
+        bits = int(name.lstrip(ascii_lowercase).partition("e")[0] or 0)
         self.name, self.primitive_bitwidth, self.itemsize = name, bits, (bits + 7) // 8
-        self._short_name = short_name
+        self._short_name = _SHORT_NAMES.get(name)
+
+    def __reduce__(self) -> tuple[type[dtype], tuple[str]]:
+        return dtype, (self.name,)
+
+    def is_standard_floating(self) -> bool:
+        return self.is_floating() and not self.is_fp8()
 
     def is_floating(self) -> bool:
         return self.name.startswith(("fp", "bf"))
@@ -87,7 +106,7 @@ class dtype:
 
     def __getattr__(self, name: str) -> Callable[[], bool]:
         """`is_fp16()`, `is_bf16()`, `is_uint8()` and so on."""
-        if not name.startswith("is_"):
+        if name not in (f"is_{kind}" for kind in (*_NAMES, "block", "const", "ptr")):
             raise AttributeError(f"a dtype has no attribute {name!r}")
         return lambda: self.name == name.removeprefix("is_")
 
@@ -105,25 +124,24 @@ class dtype:
         return str(path_of(self))
 
 
-int1 = dtype("int1", 1, "bool")
-int8 = dtype("int8", 8, "i8")
-int16 = dtype("int16", 16, "i16")
-int32 = dtype("int32", 32, "i32")
-int64 = dtype("int64", 64, "i64")
-uint8 = dtype("uint8", 8, "u8")
-uint16 = dtype("uint16", 16, "u16")
-uint32 = dtype("uint32", 32, "u32")
-uint64 = dtype("uint64", 64, "u64")
-float8e4nv = dtype("fp8e4nv", 8, "f8e4m3")
-float8e5 = dtype("fp8e5", 8, "f8e5m2")
-float16 = dtype("fp16", 16, "f16")
-bfloat16 = dtype("bf16", 16, "bf16")
-float32 = dtype("fp32", 32, "f32")
-float64 = dtype("fp64", 64, "f64")
-# Host code may name these, in tables of types for instance. Kernels can't use them.
-float8e4b8 = dtype("fp8e4b8", 8)
-float8e4b15 = dtype("fp8e4b15", 8)
-float8e5b16 = dtype("fp8e5b16", 8)
+int1 = dtype("int1")
+int8 = dtype("int8")
+int16 = dtype("int16")
+int32 = dtype("int32")
+int64 = dtype("int64")
+uint8 = dtype("uint8")
+uint16 = dtype("uint16")
+uint32 = dtype("uint32")
+uint64 = dtype("uint64")
+float8e4nv = dtype("fp8e4nv")
+float8e5 = dtype("fp8e5")
+float16 = dtype("fp16")
+bfloat16 = dtype("bf16")
+float32 = dtype("fp32")
+float64 = dtype("fp64")
+float8e4b8 = dtype("fp8e4b8")
+float8e4b15 = dtype("fp8e4b15")
+float8e5b16 = dtype("fp8e5b16")
 void = dtype("void")
 
 BY_FRAMEWORK_NAME = {name: value for name, value in globals().items() if isinstance(value, dtype)}

@@ -24,7 +24,7 @@ def simplify(value: Any, is_constexpr: bool) -> object:
     if is_constexpr and isinstance(value, str | _types.dtype | Enum):
         return _immutable_argument(value)
     if isinstance(value, _types.constexpr):
-        return value.value
+        return value.value if is_constexpr else simplify_element(value)
     if isinstance(value, KernelInterface):
         return value._jit._as_argument()
     if (number := plain_number(value)) is not None:

@@ -12,6 +12,8 @@ class Config:
     `pre_hook` gets the arguments, by name, before each run. The other options are ignored.
     """
 
+    __module__ = "nereid"  # Pickles name it.
+
     #: Set on the copies that stand for further trials in `configs_timings`.
     mapping: str | None = None
 

@@ -61,3 +61,8 @@ def default_stream() -> tuple[str, int]:
     if cupy := sys.modules.get("cupy"):
         return f"cuda:{cupy.cuda.Device().id}", cupy.cuda.get_current_stream().ptr
     return _core.preferred_device(), 0
+
+
+def synchronize() -> None:
+    """Waits for PyTorch's or CuPy's current stream, and raises what its kernels have reported."""
+    _core.synchronize(*default_stream())

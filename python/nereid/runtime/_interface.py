@@ -28,6 +28,8 @@ IGNORED_OPTIONS = [
     "maxnreg",
     "num_ctas",
     "num_stages",
+    "ptx_options",
+    "ptx_version",
     "sanitize_overflow",
 ]
 

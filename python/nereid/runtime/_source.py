@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import inspect
+import linecache
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
@@ -34,6 +35,22 @@ class Mentions:
         mentions.is_used_itself = True
 
 
+def _lines_of(fn: FunctionType) -> tuple[list[str], int]:
+    """The lines of a `def` with its decorators, and the number of the first."""
+    # `inspect` begins by going through all loaded modules, which takes milliseconds with PyTorch's.
+    file, first = fn.__code__.co_filename, fn.__code__.co_firstlineno
+    linecache.checkcache(file)
+    lines = linecache.getlines(file, fn.__globals__)[first - 1 :]
+    if lines and lines[0].lstrip().startswith(("@", "def ")):
+        return list(inspect.getblock(lines)), first
+    try:
+        return inspect.getsourcelines(fn)
+    except OSError as error:
+        raise InvalidValueError(
+            f"can't find the source of {fn.__name__}: define kernels in a file or a notebook"
+        ) from error
+
+
 class Source:
     """One `def`, read when it is decorated, since its file may change afterwards.
 
@@ -43,12 +60,7 @@ class Source:
     """
 
     def __init__(self, fn: FunctionType) -> None:
-        try:
-            lines, self.line = inspect.getsourcelines(fn.__code__)
-        except OSError as error:
-            raise InvalidValueError(
-                f"can't find the source of {fn.__name__}: define kernels in a file or a notebook"
-            ) from error
+        lines, self.line = _lines_of(fn)
         self.file = fn.__code__.co_filename
         self.pinned: dict[str, Any] = {}
         self.mentions = Mentions()

@@ -89,6 +89,10 @@ class Autotuner(LaunchedInterface):
             fn = fn.fn
         if fn is not self._jit:
             raise InvalidValueError(f"{self.__name__}() has more than one @autotune")
+        if "threads" in rules and "threads" not in self.arg_names:
+            raise InvalidValueError(
+                f"{self.__name__}(): a heuristic for `threads` must be above @autotune"
+            )
         self._hook_options = rules, prune_configs_by or {}, pre_hook, post_hook
         self._made: list[Config] = []
         self._hooks = Hooks(self.configs, [], *self._hook_options)
@@ -135,6 +139,7 @@ class Autotuner(LaunchedInterface):
 
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
         """Compiles each config that pruning leaves, and returns the list of them."""
+        self._current_launcher()  # It reads `configs` again.
         configs = self._hooks.pruned_configs(dict(zip(self.arg_names, args, strict=False)), kwargs)
         return [self.fn.warmup(*args, grid=grid, **kwargs, **c.all_kwargs()) for c in configs]
 

@@ -11,8 +11,6 @@ from ._frameworks import default_stream
 # The same on every supported GPU.
 _REGISTERS_A_MULTIPROCESSOR = 65536
 _WARP_SIZE = 32
-# What a thread block may opt in to, in KiB, by compute capability. The others have 99.
-_SHARED_MEMORY = {80: 163, 87: 163, 90: 227, 100: 227, 103: 227}
 
 
 class Target(NamedTuple):
@@ -43,10 +41,11 @@ class _Driver:
 
     def get_device_properties(self, index: int | None) -> dict[str, int]:
         device = "cpu" if _core.preferred_device() == "cpu" else f"cuda:{index or 0}"
+        info = _core.device_info(device)
         return {
-            "multiprocessor_count": _core.device_info(device).multiprocessors,
+            "multiprocessor_count": info.multiprocessors,
             "max_num_regs": _REGISTERS_A_MULTIPROCESSOR,
-            "max_shared_mem": 1024 * _SHARED_MEMORY.get(_target_of(device).arch, 99),
+            "max_shared_mem": info.shared_bytes,
             "warpSize": _WARP_SIZE,
         }
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import inspect
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -71,6 +70,8 @@ class JITFunction(LaunchedInterface):
     @property
     def cache_key(self) -> str:
         """Names the function's text, for a program's own caches. Nereid doesn't use it."""
+        import hashlib  # It loads OpenSSL.
+
         return hashlib.sha256(f"{self.__module__}:{self.src}".encode()).hexdigest()
 
     @cached_property

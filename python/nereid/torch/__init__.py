@@ -20,3 +20,7 @@ __all__ = [
     "softmax_backward",
     "synchronize",
 ]
+
+# A saved model names these by their module, so that must be one which stays.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

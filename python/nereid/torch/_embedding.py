@@ -201,6 +201,10 @@ def embedding(
     return lookup(weight, input, padding_idx, scale_grad_by_freq, sparse, first_row, total_rows)
 
 
+# `torch.fx` then records the call, as it does for PyTorch's module, and doesn't look inside.
+torch.fx.wrap("embedding")
+
+
 class Embedding(torch.nn.Embedding):
     """`torch.nn.Embedding` on Nereid's kernels. Its parameters and state dict are the same."""
 

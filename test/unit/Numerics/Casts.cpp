@@ -132,6 +132,29 @@ TEST_CASE("each dtype converts to each other one", "[numerics]") {
   }
 }
 
+TEST_CASE("a float saturates at an integer's ends, and NaN becomes zero", "[numerics]") {
+  Team team = GENERATE(teams({32}));
+  for (DType from : {F16, F32, F64}) {
+    Reals x{kNaN, kInfinity, -kInfinity, 200, -200, 300, -3, 40000, nearest(from, 1e30)};
+    for (DType to : {I8, U8, I16, U16, I32, U32, I64, U64}) {
+      double size = std::ldexp(1, 8 * int(sizeOf(to))), least = isSignedInteger(to) ? -size / 2 : 0;
+      auto cast = [&](double v) {
+        return std::isnan(v) ? 0 : std::clamp(v, least, least + size - 1);
+      };
+      checkCast(team, from, to, x, cast, Constant::None());
+    }
+  }
+  Data out = team.unwritten(I32, 2);
+  team.run(R"(
+@triton.jit
+def known(x, out):
+    i = tl.arange(0, 2)
+    tl.store(out + i, tl.where(i < 1, tl.load(x + i), float("inf")).to(tl.int32))
+)",
+           {1}, team.data(F32, {3, 4}), out);
+  checkEqual(out, {3, INT32_MAX});
+}
+
 TEST_CASE("a narrow float moves between a scalar and a block", "[numerics]") {
   Team team = GENERATE(teams({2}));
   DType type = GENERATE(F8E4M3, F8E5M2, F16, BF16);

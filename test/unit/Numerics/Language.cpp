@@ -110,6 +110,33 @@ TEST_CASE("specialization changes neither a type nor a result", "[numerics]") {
   });
 }
 
+TEST_CASE("an integer over zero is zero, and is its own remainder", "[numerics]") {
+  checkRules({
+      {"a // b", {I32, -7}, {I32, 0}, {I32, 0}},
+      {"a % b", {I32, -7}, {I32, 0}, {I32, -7}},
+      {"a // 0", {U32, 7}, kUnused, {U32, 0}},
+      {"a % 0", {U32, 7}, kUnused, {U32, 7}},
+      {"(a | 256) // b.to(tl.uint8) > 0", {U32, 7}, {I32, 0}, {Bool, 0}},
+  });
+  Team team = GENERATE(teams({1, 4, 32}));
+  CAPTURE(team);
+  Reals values = tabulate(16, [](int i) { return i + 1; });
+  Data out = team.unwritten(F32, 16);
+  team.run(R"(
+@triton.jit
+def wrap(x, out, n):
+    i = tl.arange(0, 16)
+    tl.store(out + i, tl.load(x + i % n) * tl.load(x + i // n))
+)",
+           {1}, team.data(F32, values), out, 0);
+  checkEqual(out, values);
+}
+
+TEST_CASE("a 16-bit fma rounds once", "[numerics]") {
+  checkRules({{"tl.fma(a, a - 0.5, b)", {F16, 33}, {F16, 0x1p-24}, {F16, 1073}},
+              {"tl.fma(a, a + 0.125, b)", {BF16, 16}, {BF16, -0x1p-20}, {BF16, 258}}});
+}
+
 TEST_CASE("max and maximum ignore NaN", "[numerics]") {
   checkRules({
       {"tl.maximum(a, b)", {F32, kNaN}, {F32, -2}, {F32, -2}},
@@ -160,6 +187,25 @@ def count(out, first, end):
 )",
            {1}, out, INT32_MAX - 1500, INT32_MAX);
   checkEqual(out, {2});
+}
+
+TEST_CASE("a loop keeps its iterations when specializing makes its bounds constant", "[numerics]") {
+  Team team = GENERATE(teams({1}));
+  Data out = team.unwritten(I32, 2);
+  team.run(R"(
+@triton.jit
+def count(out, n):
+    narrow, wide = 0, 0
+    for _ in range(-n, 2**31 - 1, 2**30):
+        narrow += 1
+    far = n.to(tl.int64) * 5 * 2**60
+    for _ in range(-far, far, 2**61):
+        wide += 1
+    tl.store(out, narrow)
+    tl.store(out + 1, wide)
+)",
+           {1}, out, 1);
+  checkEqual(out, {2, 5});
 }
 
 TEST_CASE("a block has a power-of-two shape and at most 2^20 elements", "[numerics]") {

@@ -245,6 +245,23 @@ def extremes(x, holed, out, BLOCK: tl.constexpr):
   checkEqual(out, {block / 2.0 + 1, 3, 7, -7});
 }
 
+TEST_CASE("all threads take -0 for less than 0", "[numerics]") {
+  Team team = GENERATE(teams({1, 32, 128}));
+  DType type = GENERATE(DType::F32, DType::F64);
+  CAPTURE(team, nameOf(type));
+  Data x = team.data(type, tabulate(128, [](int i) { return i % 3 ? 0.0 : -0.0; }));
+  Data out = team.unwritten(type, 128);
+  team.run(R"(
+@triton.jit
+def zeros(x, out):
+    i = tl.arange(0, 128)
+    values = tl.load(x + i)
+    tl.store(out + i, 1 / tl.max(values) - 1 / tl.min(values))
+)",
+           {1}, x, out);
+  checkEqual(out, Reals(128, kInfinity));
+}
+
 TEST_CASE("sums and scans of 16-bit floats accumulate in f32", "[numerics]") {
   Team team = GENERATE(teams({1, 32, 2048}));
   DType type = GENERATE(F16, BF16);

@@ -101,6 +101,33 @@ TEST_CASE("a kernel that was first called in a capture is tuned after it", "[run
   CHECK(x.read() == filled(200, 2 * amount));
 }
 
+TEST_CASE("launches that overlap see each other's writes, in a graph too", "[runtime]") {
+  if (!haveGpu())
+    return;
+  Kernel mirror = kernelFrom(R"(
+@triton.jit
+def mirror(source, target):
+    i = tl.program_id(0) * 1024 + tl.arange(0, 1024)
+    tl.store(target + i, tl.load(source + (tl.num_programs(0) * 1024 - 1 - i)) + 1)
+    tl.extra.cuda.gdc_wait()
+)");
+  constexpr int kPrograms = 300, kRounds = 200;
+  LaunchOptions options{.threads = GENERATE(8, 128)};
+  Application application;
+  Stream stream = application.stream();
+  Array<int> a(stream, filled(kPrograms << 10, 0)), b(stream, filled(kPrograms << 10, 0));
+  auto bounce = [&] {
+    for (int round = 0; round < kRounds; ++round) {
+      mirror.launch(stream, {kPrograms}, options, a.tensor(), b.tensor());
+      mirror.launch(stream, {kPrograms}, options, b.tensor(), a.tensor());
+    }
+  };
+  bounce();
+  application.capture(bounce);
+  application.replay();
+  CHECK(a.read() == filled(kPrograms << 10, 4 * kRounds));
+}
+
 TEST_CASE("a launch uses the caller's context, and leaves the current one as it was", "[runtime]") {
   if (!haveGpu())
     return;

@@ -232,6 +232,27 @@ TEST_CASE("a miss can be an error", "[runtime]") {
   CHECK(counted(&Counters::analyses) == 0);
 }
 
+TEST_CASE("a miss names entries that can't be trusted as its cause", "[runtime]") {
+  OwnCache own;
+  launchFreshKernel();
+  for (const detail::CacheEntry &entry : detail::listCache())
+    fs::permissions(entry.path, fs::perms::group_write, fs::perm_options::add);
+  cache::configure({.directory = own.folder.path, .missIsError = true});
+  Log log;
+  detail::listCache();
+  CHECK(log.warnings.size() == 1);
+  checkError(launchFreshKernel, Error::Kind::File, {"other users can write"});
+}
+
+TEST_CASE("the cache's folder is fixed when it is configured, and has a default", "[runtime]") {
+  OwnCache own;
+  cache::configure({.directory = "relative"});
+  CHECK(cache::options().directory == fs::current_path() / "relative");
+  Setting folder("NEREID_CACHE_DIR", "/chosen");
+  cache::configure({.maxBytes = 1});
+  CHECK(cache::options().directory == "/chosen");
+}
+
 TEST_CASE("the cache is private, listed and cleared, and leaves other files alone", "[runtime]") {
   OwnCache own;
   fs::path folder = own.folder.path / "new 100%";

@@ -18,12 +18,12 @@ __all__ = [
 
 @builtin
 def gdc_wait() -> None:
-    """Does nothing: the launch before this one has always finished."""
+    """Lets the kernel be launched early. It waits for the launch ahead of it at its start."""
 
 
 @builtin
 def gdc_launch_dependents() -> None:
-    """Does nothing: the next launch starts when this one has finished."""
+    """Does nothing: the next launch starts when this one's programs have ended."""
 
 
 @builtin
