@@ -13,6 +13,7 @@ their sums: one for its head, which goes on from the window before, and one for 
 import triton
 import triton.language as tl
 from common import load_entry, widen
+from triton.language.extra.cuda import gdc_wait
 
 
 @triton.jit
@@ -42,7 +43,7 @@ def load_rows(grad, stride, rows, positions, on, row_count):
 def store_sums(out, sums, rows, on, inside, runs, WIDTH: tl.constexpr):
     """`runs` is None, or the starts and ends whose differences the sums are divided by."""
     if runs is not None:
-        lengths = tl.load(runs[1] + rows, mask=on) + 1 - tl.load(runs[0] + rows, mask=on)
+        lengths = tl.load(runs[1] + rows, mask=on) - tl.load(runs[0] + rows, mask=on)
         sums /= lengths.to(sums.dtype)
     tl.store(row_of(out, rows, WIDTH), sums, mask=on & inside, cache_modifier=".cs")
 
@@ -157,11 +158,11 @@ def combine_pieces(
 
 
 @triton.jit
-def write_zeros(out, starts, inside, first, end, WIDTH: tl.constexpr, ROWS: tl.constexpr):
+def write_zeros(out, seen, inside, first, end, WIDTH: tl.constexpr, ROWS: tl.constexpr):
     """Clears the rows from `first` to `end` that have no run."""
     for row in range(first, end, ROWS):
         rows = row + tl.arange(0, ROWS)[:, None]
-        is_empty = tl.load(starts + rows, mask=rows < end, other=1) == 0
+        is_empty = tl.load(seen + rows, mask=rows < end, other=1) == 0
         target = row_of(out, rows, WIDTH)
         tl.store(target, 0, mask=is_empty & inside, cache_modifier=".cs")
 
@@ -171,6 +172,7 @@ def sum_rows(
     out,
     grad,
     entries,
+    seen,
     starts,
     ends,
     partials,
@@ -193,6 +195,7 @@ def sum_rows(
 
     In `grad`, `stride` leads to the next row and is a multiple of ALIGN. `step` leads along a row.
     """
+    gdc_wait()
     TILES: tl.constexpr = (WIDTH + COLUMNS - 1) // COLUMNS
     part, tile = tl.program_id(0) // TILES, tl.program_id(0) % TILES
     columns = tile.to(tl.int64) * COLUMNS + tl.arange(0, COLUMNS)[None, :]
@@ -229,7 +232,7 @@ def sum_rows(
             has_tail = last_row == next_row and last_row != head and last_row < row_count
             for side in range((first_row != head).to(tl.int32), 1 + has_tail):
                 row = first_row if side == 0 else last_row
-                start, end = tl.load(starts + row) - 1, tl.load(ends + row)
+                start, end = tl.load(starts + row), tl.load(ends + row)
                 first_window = start // WINDOW
                 piece, pieces = part - first_window, (end - 1) // WINDOW - first_window + 1
                 total, is_complete = combine_pieces(
@@ -239,4 +242,4 @@ def sum_rows(
 
     first_zero = part.to(tl.int64) * rows_each
     last_zero = tl.minimum(first_zero + rows_each, row_count)
-    write_zeros(out, starts, inside, first_zero, last_zero, WIDTH, ROWS)
+    write_zeros(out, seen, inside, first_zero, last_zero, WIDTH, ROWS)

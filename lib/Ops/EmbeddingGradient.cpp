@@ -45,7 +45,7 @@ static void sumRows(const Stream &stream, const Staged &grad, const Staged &ids,
 
   std::int64_t parts = countParts(windows, rows.count * columns * size);
   kernel.launch(stream, {parts * tiles}, {.threads = static_cast<int>(spans * lanes)}, tableGrad,
-                grad.tensor, groups.entries, groups.starts, groups.ends, groups.sums,
+                grad.tensor, groups.entries, groups.seen, groups.starts, groups.ends, groups.sums,
                 groups.counters, count, rows.count, divideUp(rows.count, parts), grad.stride(0),
                 grad.stride(1), align, width, average, kWindow, spans, kBatch, spans * kZerosAtOnce,
                 columns);

@@ -15,6 +15,7 @@ constexpr std::int64_t kFewIds = 1024;
 constexpr std::int64_t kZerosEach = 1 << 13;
 /// Up to this many counts, each program adds them up itself, which is quicker than a launch.
 constexpr std::int64_t kFewCounts = 1 << 15;
+constexpr std::int64_t kMarksEach = 1024;
 constexpr int kMaxDigitBits = 11, kMinDigitBits = 4;
 /// A sort's exchanges are cheap only within one thread block, so its team is fixed.
 constexpr LaunchOptions kTeam{.threads = 256};
@@ -60,7 +61,7 @@ struct Plan {
     digitBits = std::max(static_cast<int>(divideUp(bits, passes)), kMinDigitBits);
     bins = std::int64_t(1) << digitBits;
     // Small tiles are quicker to sort, and large ones have fewer counts.
-    tile = count <= 1 << 20 ? 1024 : 2048;
+    tile = count < 1 << 18 ? 1024 : count < 3 << 18 ? 2048 : 4096;
     tiles = divideUp(count, tile);
   }
 
@@ -91,7 +92,7 @@ void moveEntries(const Stream &stream, const Plan &plan, int pass, Pointer to, P
 
 } // namespace
 
-Groups groupIds(const Stream &stream, const Staged &ids, const TableRows &rows, bool allEnds,
+Groups groupIds(const Stream &stream, const Staged &ids, const TableRows &rows, bool allRuns,
                 Room room) {
   static const Kernel groupFew = groupingKernel("group_few");
   static const Kernel makeEntries = groupingKernel("make_entries");
@@ -100,14 +101,15 @@ Groups groupIds(const Stream &stream, const Staged &ids, const TableRows &rows, 
   Groups groups;
   Pointer spare, counts;
   // The first two start as zeros.
-  groups.memory = allocateParts(stream, {{&groups.starts, DType::I32, rows.count},
+  groups.memory = allocateParts(stream, {{&groups.seen, DType::U8, rows.count},
                                          {&groups.counters, DType::I32, room.counters},
+                                         {&groups.starts, DType::I32, rows.count},
                                          {&groups.ends, DType::I32, rows.count},
                                          {&groups.entries, DType::U64, plan.count},
                                          {&spare, DType::U64, plan.count},
                                          {&counts, DType::I32, plan.tiles * plan.bins},
                                          {&groups.sums, room.sumType, room.sums}});
-  std::size_t zeroBytes = groups.counters.extent.end - groups.starts.extent.begin;
+  std::size_t zeroBytes = groups.counters.extent.end - groups.seen.extent.begin;
   Pointer zeros = arrayAt(groups.memory.data(), DType::I32, zeroBytes);
   auto zeroCount = static_cast<std::int64_t>(zeroBytes / sizeOf(DType::I32));
 
@@ -116,22 +118,26 @@ Groups groupIds(const Stream &stream, const Staged &ids, const TableRows &rows, 
       stream.fill(groups.memory.data(), 0, zeroBytes);
       zeroCount = 0;
     }
-    groupFew.launch(stream, {1}, kTeam, zeros, zeroCount, groups.starts, groups.ends,
+    groupFew.launch(stream, {1}, kTeam, zeros, zeroCount, groups.seen, groups.starts, groups.ends,
                     groups.entries, ids.tensor, ids.stride(0), plan.count, rows.first, rows.count,
                     rows.total, rows.padding, badIdRecord(stream), kWindow, kFewIds);
     return groups;
   }
 
+  Pointer from = groups.entries;
+  from.dtype = DType::U32;
   makeEntries.launch(stream, {std::max(plan.tiles, zeroCount / kZerosEach)}, kTeam, zeros,
-                     zeroCount, groups.entries, counts, ids.tensor, ids.stride(0), plan.count,
-                     rows.first, rows.count, rows.total, rows.padding, badIdRecord(stream),
-                     plan.bins, plan.tile);
+                     zeroCount, from, counts, ids.tensor, ids.stride(0), plan.count, rows.first,
+                     rows.count, rows.total, rows.padding, badIdRecord(stream), plan.bins,
+                     plan.tile);
   for (int pass = 0; pass < plan.passes; ++pass) {
-    moveEntries(stream, plan, pass, spare, groups.entries, counts);
+    moveEntries(stream, plan, pass, spare, from, counts);
     std::swap(groups.entries, spare);
+    from = groups.entries;
   }
-  markRuns.launch(stream, {plan.tiles}, kTeam, groups.starts, groups.ends, groups.entries,
-                  plan.count, rows.count, allEnds, kWindow, plan.tile);
+  markRuns.launch(stream, {divideUp(plan.count, kMarksEach)}, kTeam, groups.seen, groups.starts,
+                  groups.ends, groups.entries, plan.count, rows.count, allRuns, kWindow,
+                  kMarksEach);
   return groups;
 }
 

@@ -3,9 +3,9 @@
 // The positions of one row form a run. For the ids 7 2 7 7 5 2, if a window held 4 entries:
 //
 //     entries   (2,1) (2,5) (5,4) (7,0) | (7,2) (7,3)      (row, position), sorted
-//     starts    row 2: 1    row 5: 3    row 7: 4           counted from 1; 0 for no run
-//     ends                              row 7: 6           without `allEnds`, only if it spans
-//     windows
+//     seen      0 0 1 0 0 1 0 1                            for each row, whether it has a run
+//     starts    row 7: 3                                   where a run begins and ends: with
+//     ends      row 7: 6                                   `allRuns`, or if it leaves its window
 
 #ifndef NEREID_LIB_OPS_GROUPING_H
 #define NEREID_LIB_OPS_GROUPING_H
@@ -26,11 +26,11 @@ struct Room {
 
 struct Groups {
   Buffer memory; ///< Of all the arrays, since each allocation costs as much as a launch.
-  Pointer entries, starts, ends, counters, sums;
+  Pointer entries, seen, starts, ends, counters, sums;
 };
 
 /// Leaves out padding and the ids of other shards, and reports bad ones. There is at least one id.
-Groups groupIds(const Stream &stream, const Staged &ids, const TableRows &rows, bool allEnds,
+Groups groupIds(const Stream &stream, const Staged &ids, const TableRows &rows, bool allRuns,
                 Room room);
 
 } // namespace nereid::ops

@@ -8,6 +8,7 @@ import pytest
 triton = pytest.importorskip("triton")
 
 POINTERS = {
+    "*u8": "seen",
     "*i32": "zeros counts starts ends arrivals claims",
     "*i64": "ids fault entry_rows entry_positions total",
     "*u64": "entries moved",
@@ -16,7 +17,7 @@ POINTERS = {
 CONSTANTS = {
     "REAL": triton.language.float32,
     "KIND": 2,
-    "ALL_ENDS": False,
+    "ALL_RUNS": False,
     "WINDOW": 64,
     "SPANS": 4,
     "BATCH": 8,

@@ -100,6 +100,13 @@ TEST_CASE("the dense gradient sorts the ids of a tall table in several passes", 
   checkGradient<float>(stream, skewedIds(3000, 5000000), 5000000, 1);
 }
 
+TEST_CASE("the dense gradient sorts many ids in larger tiles", "[gradient]") {
+  Stream stream(Device::preferred());
+  checkGradient<float>(stream, skewedIds(270001, 1000), 1000, 1);
+  if (haveGpu()) // The CPU would take half a minute.
+    checkGradient<float>(stream, skewedIds(790001, 500000), 500000, 1);
+}
+
 TEST_CASE("the dense gradient leaves out padding and other shards, and can average", "[gradient]") {
   Stream stream(GENERATE(devices()));
   Ids ids = skewedIds(5000, 3000);
