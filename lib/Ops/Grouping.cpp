@@ -16,7 +16,7 @@ constexpr std::int64_t kZerosEach = 1 << 13;
 /// Up to this many counts, each program adds them up itself, which is quicker than a launch.
 constexpr std::int64_t kFewCounts = 1 << 15;
 constexpr std::int64_t kMarksEach = 1024;
-constexpr int kMaxDigitBits = 11, kMinDigitBits = 4;
+constexpr int kMinDigitBits = 4;
 /// A sort's exchanges are cheap only within one thread block, so its team is fixed.
 constexpr LaunchOptions kTeam{.threads = 256};
 
@@ -57,11 +57,13 @@ struct Plan {
   Plan(std::int64_t count, std::int64_t rows) : count(count) {
     // The row past the last one must fit too.
     int bits = std::max(static_cast<int>(std::bit_width(std::uint64_t(rows))), 1);
-    passes = static_cast<int>(divideUp(bits, kMaxDigitBits));
+    // With 11 bits each entry goes to a sector of its own. For many, that costs more than a pass.
+    int mostDigitBits = count < 1 << 20 ? 11 : 10;
+    passes = static_cast<int>(divideUp(bits, mostDigitBits));
     digitBits = std::max(static_cast<int>(divideUp(bits, passes)), kMinDigitBits);
     bins = std::int64_t(1) << digitBits;
     // Small tiles are quicker to sort, and large ones have fewer counts.
-    tile = count < 1 << 18 ? 1024 : count < 3 << 18 ? 2048 : 4096;
+    tile = count < 1 << 19 ? 1024 : 2048;
     tiles = divideUp(count, tile);
   }
 
@@ -86,8 +88,10 @@ void moveEntries(const Stream &stream, const Plan &plan, int pass, Pointer to, P
                             plan.bins, kStep, kColumns);
     step = Constant::None();
   }
-  move.launch(stream, {plan.tiles}, kTeam, to, from, counts, plan.count, shift, plan.bins,
-              plan.tile, step);
+  // In a large batch there are warps to spare, and fewer of them exchange less.
+  LaunchOptions team{.threads = plan.tile > 1024 ? kTeam.threads / 2 : kTeam.threads};
+  move.launch(stream, {plan.tiles}, team, to, from, counts, plan.count, shift, plan.bins, plan.tile,
+              step);
 }
 
 } // namespace

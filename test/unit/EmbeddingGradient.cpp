@@ -102,9 +102,9 @@ TEST_CASE("the dense gradient sorts the ids of a tall table in several passes", 
 
 TEST_CASE("the dense gradient sorts many ids in larger tiles", "[gradient]") {
   Stream stream(Device::preferred());
-  checkGradient<float>(stream, skewedIds(270001, 1000), 1000, 1);
-  if (haveGpu()) // The CPU would take half a minute.
-    checkGradient<float>(stream, skewedIds(790001, 500000), 500000, 1);
+  checkGradient<float>(stream, skewedIds(530001, 1000), 1000, 1);
+  if (haveGpu()) // The CPU would take a minute.
+    checkGradient<float>(stream, skewedIds(1100001, 3000000), 3000000, 1);
 }
 
 TEST_CASE("the dense gradient leaves out padding and other shards, and can average", "[gradient]") {

@@ -171,11 +171,12 @@ TEST_CASE("a damaged entry is never loaded, and is replaced", "[runtime]") {
   OwnCache own;
   REQUIRE(childPasses("cold"));
   std::vector<detail::CacheEntry> entries = detail::listCache();
-  auto damage = [&](const std::function<void(const detail::CacheEntry &)> &change) {
+  auto damage = [&](const std::function<void(const detail::CacheEntry &)> &change,
+                    const char *mode = "cold") {
     std::ranges::for_each(entries, change);
     for (const detail::CacheEntry &entry : detail::listCache())
       CHECK(entry.kind == "damaged");
-    CHECK(childPasses("cold"));
+    CHECK(childPasses(mode));
     CHECK(childPasses("warm"));
   };
   auto flipByte = [](const std::string &path, std::streamoff offset) {
@@ -194,7 +195,7 @@ TEST_CASE("a damaged entry is never loaded, and is replaced", "[runtime]") {
   INFO("missing");
   damage([](const auto &entry) { fs::remove(entry.path); });
   INFO("open to others");
-  damage([](const auto &entry) { fs::permissions(entry.path, fs::perms::all); });
+  damage([](const auto &entry) { fs::permissions(entry.path, fs::perms::all); }, "untrusted");
   INFO("under the name of another");
   fs::path spare = own.folder.path / "spare";
   fs::copy_file(entries.back().path, spare);
