@@ -39,6 +39,7 @@ private:
         if (!word.empty()) {
           words.insert(word);
           addName(*function.scope, word);
+          addName(*function.scopeOfDefaults, word);
         }
       }
     }

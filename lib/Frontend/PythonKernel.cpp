@@ -55,7 +55,8 @@ void PythonKernel::readParameters() {
     if (!syntax.defaultValue)
       continue;
     try {
-      parameter.defaultValue = toConstant(interpreter.evaluateIn(scope, *syntax.defaultValue));
+      parameter.defaultValue =
+          toConstant(interpreter.evaluateIn(*definition->scopeOfDefaults, *syntax.defaultValue));
     } catch (SourceError &error) {
       // The argument is then required. A binding has the value from Python.
       error.locate(syntax.position);

@@ -3,6 +3,7 @@
 #include "Builtins/Builtin.h"
 #include "Importer.h"
 #include "Interpreter/Constants.h"
+#include "Syntax/Effects.h"
 
 namespace nereid::frontend {
 
@@ -63,6 +64,20 @@ static Unknown unknownGlobal(StringRef name, const SourceError &cause) {
   return {error};
 }
 
+/// The names between a function's parentheses: its parameters, and those that their defaults use.
+static Names namesInHeader(const FunctionSyntax &function) {
+  Names names;
+  int depth = 0;
+  for (const Token *token = function.afterName; token && token != function.tokens.end(); ++token) {
+    depth += int(token->text == "(") - int(token->text == ")");
+    if (depth <= 0)
+      break;
+    if (token->kind == Token::Kind::Name)
+      names.insert(token->text);
+  }
+  return names;
+}
+
 void PythonModule::execute(const Suite &suite) {
   using Kind = Statement::Kind;
   for (const Statement *statement : suite) {
@@ -83,16 +98,77 @@ void PythonModule::execute(const Suite &suite) {
         interpreter.executeIn(*this, globals, *statement);
         return None();
       });
-      if (const auto *failure = outcome.getIf<Unknown>())
+      if (const auto *failure = outcome.getIf<Unknown>()) {
+        forgetChanges(*statement, *failure->error);
         for (StringRef name : statement->assigned)
           globals[name] = unknownGlobal(name, *failure->error);
+      }
+    } else {
+      forgetChanges(*statement,
+                    SourceError("only Python could run this statement, which may change it",
+                                statement->position, /*needsHost=*/true));
     }
+  }
+}
+
+/// Forgets a list or a dict under all of its names.
+void PythonModule::forget(StringRef name, const SourceError &cause) {
+  Value changed = globals.lookup(name);
+  if (!changed.asRecord())
+    return;
+  steps += globals.size();
+  for (auto &[other, value] : globals)
+    if (value.asRecord() == changed.asRecord())
+      value = unknownGlobal(other, cause);
+}
+
+/// Forgets what a statement that wasn't run may change, itself or through this file's functions.
+void PythonModule::forgetChanges(const Statement &statement, const SourceError &cause) {
+  Effects own(statement.tokens);
+  Names changed = own.changed;
+  llvm::DenseMap<const Definition *, bool> changesArguments;
+  std::vector<Effects::Call> calls = own.calls;
+  while (!calls.empty()) {
+    Effects::Call call = calls.back();
+    calls.pop_back();
+    Value callee = globals.lookup(call.callee);
+    const auto *function = callee.getIf<const Definition *>();
+    if (!function || (*function)->kind == Definition::Kind::Jit)
+      continue;
+    auto [entry, isNew] = changesArguments.try_emplace(*function);
+    if (isNew) {
+      ArrayRef<Token> tokens = (*function)->syntax->tokens;
+      Effects inner(tokens);
+      steps += tokens.size() / 8;
+      for (StringRef name : inner.global)
+        if (inner.bound.contains(name))
+          globals[name] = unknownGlobal(name, cause);
+      Names header = namesInHeader(*(*function)->syntax);
+      for (StringRef name : inner.changed) {
+        if (header.contains(name))
+          entry->second = true;
+        else if (!inner.bound.contains(name))
+          changed.insert(name);
+      }
+      llvm::append_range(calls, inner.calls);
+    }
+    if (entry->second) {
+      steps += call.arguments.size();
+      for (const Token &argument : call.arguments)
+        changed.insert(argument.text);
+    }
+    locateErrors(statement.position, [&] { kSteps.check(++steps); });
+  }
+  for (StringRef name : changed) {
+    forget(name, cause);
+    locateErrors(statement.position, [&] { kSteps.check(steps); });
   }
 }
 
 void PythonModule::executeImport(const Import &import, Position position) {
   bool isStar = import.member == "*", isWhole = isStar || import.member.empty();
-  bool isLanguage = !resolvePath(StringRef(import.module).split('.').first).is<Unknown>();
+  bool isLanguage = llvm::is_contained({"triton", "nereid", "math", "itertools"},
+                                       StringRef(import.module).split('.').first);
   const Scope *file =
       importer && !isLanguage ? importer->findModule(*this, import.module) : nullptr;
   std::string path = import.module;
@@ -173,10 +249,26 @@ static bool isKernel(const Value &value) {
   return definition && (*definition)->kind == Definition::Kind::Jit;
 }
 
+static bool isLanguage(const Value &value) {
+  const auto *definition = value.getIf<const Definition *>();
+  return value.is<Module>() || value.is<const Builtin *>() ||
+         (definition && (*definition)->isBuiltIn());
+}
+
+/// Whether a kernel that works with `other` gets the same from `value`: `other` is of no use to it,
+/// or both are one module or function of the language under two paths.
+static bool standsFor(const Value &value, const Value &other) {
+  if (!isLanguage(other) && !isKernel(other))
+    return isLanguage(value) || isKernel(value);
+  const auto *first = value.getIf<const Builtin *>(), *second = other.getIf<const Builtin *>();
+  return first && second ? (*first)->name.rsplit('.').second == (*second)->name.rsplit('.').second
+                         : value.is<Module>() && other.is<Module>();
+}
+
 /// Only Python could tell which arm runs, so a name stays known if that doesn't matter. Files that
 /// serve several versions of Triton import one function from several places in this way.
 void PythonModule::executeEither(const Statement &statement) {
-  locateErrors(statement.position, [&] { kSteps.check(steps += statement.assigned.size()); });
+  locateErrors(statement.position, [&] { kSteps.check(steps += 1 + statement.assigned.size()); });
   Nested nested(undecided, kNesting);
   Variables before;
   for (StringRef name : statement.assigned)
@@ -192,24 +284,42 @@ void PythonModule::executeEither(const Statement &statement) {
   globals.insert_range(before);
   execute(statement.otherwise);
 
-  auto isLanguage = [](const Value &v) { return v.is<Module>() || v.is<const Builtin *>(); };
   for (const auto &[name, held] : first) {
     auto [entry, isOnly] = globals.try_emplace(name, held);
     if (isOnly || haveSameType(held, entry->second))
       continue;
     Value value = followImport(held), other = followImport(entry->second);
-    if (isLanguage(value) || (isKernel(value) && !isKernel(other)) || haveSameType(value, other))
+    // An import from the language doesn't fail.
+    bool succeeds = statement.kind == Statement::Kind::Try && isLanguage(value);
+    if (succeeds || haveSameType(value, other) || standsFor(value, other))
       globals[name] = value;
-    else if (!isLanguage(other) && isKernel(value) == isKernel(other))
+    else if (!standsFor(other, value))
       globals[name] = dependsOnArm(name, statement.position);
   }
 }
 
+std::optional<Value> PythonModule::Pinned::lookup(StringRef name) const {
+  auto found = values.find(name);
+  return found == values.end() ? rest.lookup(name) : followImport(found->second);
+}
+
+const Scope &PythonModule::pinDefaults(const FunctionSyntax &function) {
+  Pinned &scope = pinned.emplace_back(*this);
+  for (StringRef name : namesInHeader(function))
+    if (auto found = globals.find(name); found != globals.end())
+      scope.values.insert(*found);
+  return scope;
+}
+
 void PythonModule::define(const FunctionSyntax &function) {
   Definition::Kind kind = Definition::Kind::Host;
+  const Expression *wrapper = nullptr;
   for (const Expression *decorator : function.decorators) {
     bool isCall = decorator->kind == Expression::Kind::Call;
-    Value builtin = resolveStatically(isCall ? (*decorator)[0] : *decorator, *this);
+    const Expression &named = isCall ? (*decorator)[0] : *decorator;
+    if (named.name != "cache" && named.name != "lru_cache")
+      wrapper = decorator;
+    Value builtin = resolveStatically(named, *this);
     if (isBuiltin(builtin, "triton.jit"))
       kind = Definition::Kind::Jit;
     else if (isBuiltin(builtin, "triton.constexpr_function") || isBuiltin(builtin, "tl.constexpr"))
@@ -218,7 +328,13 @@ void PythonModule::define(const FunctionSyntax &function) {
     if (isCall && builtin.is<const Builtin *>())
       decorators[decorator] = {builtin, attempt(decorator->position, evaluate)};
   }
-  globals[function.name] = &definitions.emplace_back(kind, &function, this);
+  if (wrapper && kind == Definition::Kind::Host)
+    globals[function.name] =
+        unknownGlobal(function.name, SourceError("only Python could apply this decorator",
+                                                 wrapper->position, /*needsHost=*/true));
+  else
+    globals[function.name] =
+        &definitions.emplace_back(kind, &function, this, &pinDefaults(function));
 }
 
 } // namespace nereid::frontend

@@ -32,10 +32,22 @@ public:
   std::deque<Definition> definitions;
 
 private:
+  /// Some globals as they were, in front of the current ones.
+  struct Pinned final : Scope {
+    explicit Pinned(const Scope &rest) : rest(rest) {}
+    std::optional<Value> lookup(StringRef name) const override;
+
+    const Scope &rest;
+    Variables values;
+  };
+
   void execute(const Suite &suite);
   void executeImport(const Import &import, Position position);
   void importAll(const Scope &module, Position position);
   void forgetAttribute(const Expression &target);
+  void forget(StringRef name, const SourceError &cause);
+  void forgetChanges(const Statement &statement, const SourceError &cause);
+  const Scope &pinDefaults(const FunctionSyntax &function);
   void executeIf(const Statement &statement);
   void executeEither(const Statement &statement);
   void define(const FunctionSyntax &function);
@@ -44,6 +56,7 @@ private:
 
   const Importer *importer;
   Variables globals;
+  std::deque<Pinned> pinned;
   SmallVector<Module> starImports;
   std::size_t steps = 0;
   std::size_t undecided = 0; ///< The statements in progress of which only Python knows the arm.

@@ -70,3 +70,43 @@ gives("name '_HIDDEN' is not defined", "from app.settings import *", "_HIDDEN")
 gives("another file assigns it", "import utils\nutils.SIZE = 1", "utils.helper(0)")
 gives("getattr isn't supported", "import utils", "getattr(utils, 'SI' + 'ZE')")
 gives("which arm", "try:\n from utils import SIZE\nexcept ImportError:\n SIZE = 1", "SIZE")
+
+# A file of the user's may have the name of one of the language's modules.
+write("app/ops/libdevice.py", "X = 3")
+gives(3, "import libdevice", "libdevice.X")
+
+# A kernel never sees a value that Python would have changed.
+UNKNOWN = "isn't known at compile time"
+for change in [
+    "def setup():\n global B\n B = [8]\nsetup()",
+    "def grow():\n B.append(8)\ndef setup():\n grow()\nsetup()",
+    "def grow(items):\n items.append(8)\nresult = grow(B)",
+    "A = B\nA.append(8)",
+    "B = [B]\nB[0][0] = 8",
+    "del B[0]",
+    "last = B.pop()",
+    "with open('x') as file:\n A, B = 1, [8]",
+    "with open('x'): B: list = [8]",
+    "import functools\n@functools.singledispatch\ndef make():\n return [8]\nB = make()",
+]:
+    gives(UNKNOWN, f"B = [4]\n{change}", "B[0]")
+gives(4, "B = [4]\ndef show(x):\n B = []\n B.append(x)\nshow(B)\nprint(B)", "B[0]")
+gives(9, "B = [4, 4]\nB[-1] += 1\nD = {}\nD['n'] = B[0]", "B[1] + D['n']")
+gives(96, "S = sum({min(b, 64) for b in (32, 64, 128)})", "S")
+gives(4, "N = 4\n@triton.jit\ndef first(n=N):\n return n\nN = 8", "first()")
+gives(4, "N = 4\n@triton.jit\ndef early(n=N):\n return n\nN = 8", "early(N) - early()")
+aliasing = "@triton.constexpr_function\ndef f():\n a = [1]\n b = a\n b.append(2)\n return len(a)"
+gives("change a copy", aliasing, "f()")
+
+switch = "import os\nif os.environ.get('A'):\n op = {}\nelse:\n op = {}"
+gives("which arm", switch.format("tl.minimum", "tl.maximum"), "op(1, 2)")
+gives("which arm", helper("x") + switch.format("helper", "tl.abs"), "op(1)")
+gives(2, switch.format("tl.extra.libdevice.floor", "tl.math.floor"), "op(2.5)")
+
+gives(-4, "from typing import Optional", "B // 2", "B: Optional[tl.constexpr] = -7")
+gives(-4, "", "B // 2", "B: tl.constexpr | None = -7")
+gives(6, "import math", "math.gcd(12, 18) + isinstance(B, tl.constexpr)", "B: tl.constexpr = 1")
+once = "@triton.jit\ndef f():\n t = None\n for _ in range(3):\n  if t is None:\n   t = tl.int8\n return 1"
+gives("'t' is None before the loop", once, "f()")
+finals = "".join(f"{' ' * i}try: pass\n{' ' * i}finally:\n" for i in range(40))
+gives("steps", f"{finals}{' ' * 40}print()", "1")

@@ -254,3 +254,22 @@ def test_notebook_cells(monkeypatch):
 def test_a_function_without_source_is_refused():
     with pytest.raises(nereid.Error, match="can't find the source of kernel"):
         exec("@nereid.jit\ndef kernel(out): pass", {"nereid": nereid})
+
+
+def test_a_local_may_take_the_name_of_a_global_that_it_reads():
+    @nereid.jit
+    def kernel(out):
+        OFFSET = OFFSET + 2  # noqa: F823
+        tl.store(out, OFFSET)
+
+    assert result_of(kernel) == 3
+
+
+def test_a_constexpr_object_is_its_value():
+    settings = tl.constexpr(types.SimpleNamespace(a=4, b=20))
+
+    @nereid.jit
+    def kernel(out):
+        tl.store(out, settings.value.a + settings.b)
+
+    assert result_of(kernel) == 24

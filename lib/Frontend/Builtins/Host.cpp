@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace nereid::frontend {
 
@@ -120,8 +121,15 @@ void addHostBuiltins(Table &table) {
   table.define("math.pi", std::numbers::pi);
   table.add("math.ceil(x)", rounding<std::ceil>);
   table.add("math.cos(x)", realFunction<std::cos>);
+  table.add("math.erf(x)", realFunction<std::erf>);
   table.add("math.exp(x)", realFunction<std::exp>);
+  table.add("math.exp2(x)", realFunction<std::exp2>);
   table.add("math.floor(x)", rounding<std::floor>);
+  table.add("math.gcd(a, b)", [](Call &c) -> Value {
+    return std::gcd(c.integer(0, -INT64_MAX), c.integer(1, -INT64_MAX));
+  });
+  table.add("math.isinf(x)", [](Call &c) -> Value { return std::isinf(real(c, 0)); });
+  table.add("math.isnan(x)", [](Call &c) -> Value { return std::isnan(real(c, 0)); });
   table.add("math.log(x, base=None)", logarithm);
   table.add("math.log10(x)", realFunction<std::log10>);
   table.add("math.log2(x)", realFunction<std::log2>);
@@ -129,6 +137,7 @@ void addHostBuiltins(Table &table) {
   table.add("math.prod(iterable)", product);
   table.add("math.sin(x)", realFunction<std::sin>);
   table.add("math.sqrt(x)", realFunction<std::sqrt>);
+  table.add("math.tanh(x)", realFunction<std::tanh>);
   table.add("itertools.product(*iterables)", cartesianProduct);
 }
 

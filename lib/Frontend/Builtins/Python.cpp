@@ -104,7 +104,7 @@ static bool isInstance(const Value &value, const Value &type) {
            {"tuple", isTuple},
            {"list", isTuple},
            {"tl.tensor", isTensor},
-           {"tl.constexpr", !isTensor && !isTuple},
+           {"tl.constexpr", false}, // Triton unwraps the value first.
            {"tl.dtype", value.is<Type>() || isBlockType},
            {"tl.pointer_type", value.is<Type>() && value.getIf<Type>()->isPointer},
            {"tl.block_type", isBlockType},

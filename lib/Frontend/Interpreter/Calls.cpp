@@ -112,8 +112,8 @@ Value Interpreter::callDefinition(const Definition &function, Arguments argument
     fail("a kernel can't call '" + name + "', which has no @jit decorator");
   Position site = here;
   Nested nested(calls, kInlining);
-  Values parameters =
-      bind(name, function.syntax->parsed().parameters, *function.scope, std::move(arguments));
+  Values parameters = bind(name, function.syntax->parsed().parameters, *function.scopeOfDefaults,
+                           std::move(arguments));
   try {
     Value result = run(function, parameters);
     moveTo(site);

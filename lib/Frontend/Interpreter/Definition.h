@@ -36,6 +36,8 @@ struct Definition {
   Kind kind;
   const FunctionSyntax *syntax;
   const Scope *scope;
+  /// For its defaults: `scope` as it was at the `def`.
+  const Scope *scopeOfDefaults = scope;
 };
 
 } // namespace nereid::frontend

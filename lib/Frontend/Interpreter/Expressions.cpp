@@ -92,6 +92,12 @@ Value Interpreter::dispatch(const Expression &expression) {
     return makeTuple(evaluateAll(expression.operands));
   case Kind::Dict:
     return charge(makeDict(iterate(operand(0))));
+  case Kind::Set: { // A tuple without repeats.
+    Values pairs;
+    for (const Value &element : iterate(operand(0)))
+      pairs.push_back(makeTuple({element, None()}));
+    return makeTuple(iterate(charge(makeDict(pairs))));
+  }
   case Kind::Comprehension:
     return evaluateComprehension(expression);
   case Kind::Unary: {
@@ -142,9 +148,16 @@ Value Interpreter::binary(Operator op, const Value &left, const Value &right) {
 }
 
 Value Interpreter::lookup(StringRef name) {
-  for (const Frame *visible = frame; visible; visible = visible->parent)
-    if (auto found = visible->locals.find(name); found != visible->locals.end())
-      return known(followImport(found->second));
+  for (const Frame *visible = frame; visible; visible = visible->parent) {
+    auto found = visible->locals.find(name);
+    if (found == visible->locals.end())
+      continue;
+    for (Variables *entry : visible->unread)
+      if (auto first = entry->find(name);
+          first != entry->end() && areEqual(first->second, found->second))
+        entry->erase(first);
+    return known(followImport(found->second));
+  }
   if (std::optional<Value> global = frame->scope.lookup(name))
     return known(*global);
   if (std::optional<Value> builtin = findMember({}, name))
@@ -166,6 +179,8 @@ Value Interpreter::attribute(const Value &object, StringRef name) {
     member = findMember(*module, name);
   } else if (const auto *names = object.getIf<const Scope *>()) {
     member = (*names)->lookup(name);
+    if (!member && name == "value" && !(*names)->isFile())
+      member = object;
   } else if (name == "value" && !object.is<Tensor>()) {
     member = object; // Triton's way to unwrap a constexpr.
   } else if (std::optional<Value> method = findMethod(object, name)) {

@@ -20,7 +20,7 @@ struct Arguments {
 /// Walks syntax trees. It computes with compile-time values, has the `Builder` emit IR for run-time
 /// ones, and inlines every call. Without a builder it evaluates a file's constants and decorators.
 ///
-/// An interpreter serves one task, and isn't used again after it has thrown a `SourceError`.
+/// An interpreter serves one task. A `SourceError` ends that, unless it comes from host code.
 class Interpreter {
 public:
   Interpreter(Builder *builder, const Limit &budget) : emitter(builder), budget(budget) {}
@@ -90,6 +90,8 @@ private:
     const Frame *parent = nullptr; ///< What a comprehension is in.
     Value result;
     std::vector<Guard> guards;
+    /// For each run-time loop in progress, the values that its body began with and hasn't read.
+    SmallVector<Variables *, 2> unread;
 
     bool isHost() const { return kind >= Definition::Kind::Constexpr; }
   };
@@ -122,6 +124,8 @@ private:
   Flow dispatch(const Statement &statement);
   void assign(const Expression &target, const Value &value);
   void executeAssignment(const Statement &statement);
+  Value &findChangeable(const Expression &name);
+  void assignItem(const Expression &target, const Value &value);
   bool executeMutation(const Statement &statement);
   void executeAssert(const Statement &statement);
   Flow executeFor(const Statement &loop);

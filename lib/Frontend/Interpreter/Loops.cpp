@@ -5,7 +5,6 @@
 #include "Interpreter/Interpreter.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace scf = mlir::scf;
 
@@ -46,11 +45,15 @@ public:
   /// Emits the body and its `scf.yield`. `start` runs first, once the variables are bound.
   void emitBody(mlir::ValueRange arguments, llvm::function_ref<void()> start) {
     Outcome entry = enter(arguments);
+    for (auto [name, value] : llvm::zip(loop.assigned, entry.variables))
+      unread[name] = value;
+    interpreter.frame->unread.push_back(&unread);
     Outcome exit = interpreter.runRegion({loop.assigned, entry.variables}, [&] {
       interpreter.resume(loop.assigned, entry);
       start();
       return interpreter.execute(loop.body);
     });
+    interpreter.frame->unread.pop_back();
     if (!exit.result.is<None>())
       fail("a 'return' inside a run-time loop can't have a value");
     for (auto [i, name] : llvm::enumerate(loop.assigned))
@@ -82,7 +85,8 @@ private:
     if (haveSameType(before, after))
       return;
     StringRef name = loop.assigned[i];
-    bool wasRead = llvm::any_of(tensorsOf(before), [](Tensor t) { return !t.handle.use_empty(); });
+    bool wasRead = !unread.contains(name) ||
+                   llvm::any_of(tensorsOf(before), [](Tensor t) { return !t.handle.use_empty(); });
     bool isDropped = before.is<Unknown>() || (tensorsOf(after).empty() && !wasRead);
     if (!isDropped)
       fail("'" + name + "' is " + before.describe() + " before the loop and " +
@@ -99,6 +103,7 @@ private:
   Interpreter &interpreter;
   const Statement &loop;
   Values state;
+  Variables unread;
   SmallVector<std::pair<size_t, Unknown>> lost;
 };
 

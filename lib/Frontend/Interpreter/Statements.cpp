@@ -76,6 +76,8 @@ void Interpreter::assign(const Expression &target, const Value &value) {
     frame->locals[target.name] = value;
     return;
   }
+  if (target.kind == Expression::Kind::Subscript && frame->isHost())
+    return assignItem(target, value);
   if (target.kind != Expression::Kind::Tuple)
     failWithoutHost("only names and tuples of names can be assigned to");
   Nested nested(depth, kTotalNesting);
@@ -103,21 +105,50 @@ void Interpreter::executeAssignment(const Statement &statement) {
     assign(*target, value);
 }
 
-/// Values are immutable, so host code that grows a list gives its name a new one.
+/// Values are immutable, so host code that changes a list or a dict gives its name a new one. That
+/// is right only if nothing else holds the old one.
+Value &Interpreter::findChangeable(const Expression &name) {
+  auto found = frame->locals.find(name.name);
+  if (name.kind != Expression::Kind::Name || found == frame->locals.end())
+    failWithoutHost("only a list or a dict in a local variable can be changed");
+  lookup(name.name); // It may be unknown.
+  const auto *record = found->second.getIf<std::shared_ptr<const Record>>();
+  if (!record || record->use_count() > 1 || (*record)->kind == Record::Kind::Import)
+    failWithoutHost("'" + name.name + "' can't be changed, as it isn't a list or a dict that " +
+                    "only this variable holds; change a copy");
+  return found->second;
+}
+
+void Interpreter::assignItem(const Expression &target, const Value &value) {
+  Value index = evaluate(target[1]);
+  Value &container = findChangeable(target[0]);
+  Values items(ArrayRef(container.asRecord()->items));
+  budget.check(steps += items.size() / 8);
+  if (itemsOf(container, Record::Kind::Dict)) {
+    items.push_back(makeTuple({index, value}));
+    container = charge(makeDict(items));
+    return;
+  }
+  foldSubscript(container, index); // It checks both.
+  std::optional<Integer> place = index.asInteger();
+  if (!place)
+    failWithoutHost("a slice can't be assigned to");
+  items[size_t(*place < 0 ? *place + items.size() : *place)] = value;
+  container = makeTuple(items);
+}
+
 bool Interpreter::executeMutation(const Statement &statement) {
   if (!frame->isHost() || statement.assigned.empty())
     return false;
   const Expression &call = *statement.value;
   StringRef method = call[0].name;
-  StringRef name = statement.assigned.front();
   Values arguments = evaluateAll(call.rest());
-  if ((method != "append" && method != "extend") || arguments.size() != 1 ||
-      call[0][0].kind != Expression::Kind::Name || !frame->locals.contains(name))
+  if ((method != "append" && method != "extend") || arguments.size() != 1)
     failWithoutHost("this use of '" + method + "' isn't supported");
   Value more = makeTuple(method == "append" ? arguments : iterate(arguments[0]));
-  Value longer = foldBinary(Operator::Add, lookup(name), more);
-  budget.check(steps += itemsOf(longer)->size() / 8);
-  frame->locals[name] = longer;
+  Value &list = findChangeable(call[0][0]);
+  list = foldBinary(Operator::Add, list, more);
+  budget.check(steps += itemsOf(list)->size() / 8);
   return true;
 }
 

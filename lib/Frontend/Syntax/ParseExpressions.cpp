@@ -289,7 +289,7 @@ const Expression *Parser::parseBrackets(StringRef closer) {
     tuple->operands.push_back(element);
   } while (at(","));
   expect(closer);
-  return isDict ? make(Kind::Dict, tuple->position, result) : result;
+  return closer == "}" ? make(isDict ? Kind::Dict : Kind::Set, tuple->position, result) : result;
 }
 
 const Expression *Parser::parseAtom() {

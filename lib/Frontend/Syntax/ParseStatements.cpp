@@ -1,13 +1,10 @@
 #include "Limits.h"
+#include "Syntax/Effects.h"
 #include "Syntax/Parser.h"
-
-#include "llvm/ADT/SetVector.h"
 
 using llvm::StringRef;
 
 namespace nereid::frontend {
-
-using Names = llvm::SmallSetVector<StringRef, 8>;
 
 static std::optional<Operator> augmentedOperator(StringRef symbol) {
   if (!symbol.consume_back("="))
@@ -32,9 +29,7 @@ static void collectTargets(const Expression &target, Names &names) {
 /// The `xs` of `xs.append(1)` and the like.
 static void collectMutated(const Expression &call, Names &names) {
   if (call.kind == Expression::Kind::Call && call[0].kind == Expression::Kind::Attribute &&
-      llvm::is_contained({"append", "clear", "extend", "insert", "pop", "remove", "reverse",
-                          "setdefault", "sort", "update"},
-                         call[0].name))
+      isMutatingMethod(call[0].name))
     collectTargets(call[0][0], names);
 }
 
@@ -78,18 +73,10 @@ Statement *Parser::skipStatement(const Token *first, std::string problem) {
   Statement *statement = make(Statement::Kind::Unsupported, position());
   statement->problem = std::move(problem);
   skipLines(first->indent);
-
-  // Guess what it binds, so that no kernel takes an outdated value for the current one.
-  if (first->text == "class" || first->text == "del") {
+  if (first->text == "class")
     statement->assigned.push_back(first[1].text);
-    return statement;
-  }
-  for (const Token *name = first; name != token; ++name) {
-    bool startsStatement = name == first || name[-1].kind == Token::Kind::Newline;
-    if (startsStatement && name->kind == Token::Kind::Name &&
-        (name[1].text == "=" || augmentedOperator(name[1].text)))
-      statement->assigned.push_back(name->text);
-  }
+  else
+    llvm::append_range(statement->assigned, Effects({first, token}).bound);
   return statement;
 }
 
@@ -159,16 +146,21 @@ void Parser::parseLine(Suite &suite) {
     statement = skipStatement(first, ("'" + first->text + "' isn't supported").str());
   else
     return parseSimpleStatements(suite);
+  statement->tokens = {first, token};
   suite.push_back(summarize(statement));
 }
 
 void Parser::parseSimpleStatements(Suite &suite) {
   do {
     bool isEllipsis = at("...") && token[1].kind == Token::Kind::Newline;
-    if (at("pass") || isEllipsis)
+    if (at("pass") || isEllipsis) {
       ++token;
-    else
-      suite.push_back(summarize(parseSimple()));
+      continue;
+    }
+    const Token *first = token;
+    Statement *statement = parseSimple();
+    statement->tokens = {first, token};
+    suite.push_back(summarize(statement));
   } while (accept(";") && !at(Token::Kind::Newline));
   expectNewline();
 }
@@ -195,8 +187,10 @@ Statement *Parser::parseSimple() {
     Statement *statement = make(Unsupported, start);
     statement->problem = at("raise") ? "compilation reached this 'raise'"
                                      : ("'" + token->text + "' isn't supported").str();
+    const Token *first = token;
     while (!at(";") && !at(Token::Kind::Newline))
       ++token;
+    llvm::append_range(statement->assigned, Effects({first, token}).bound);
     return statement;
   }
   return parseAssignment();

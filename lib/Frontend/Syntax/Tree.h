@@ -45,8 +45,9 @@ struct Expression {
     Call,          ///< callee, arguments...
     Keyword,       ///< value; `name=value`, or `**value` if there is no name
     Starred,       ///< value
-    Tuple,         ///< elements...; lists and sets are tuples too
+    Tuple,         ///< elements...; lists are tuples too
     Dict,          ///< a tuple of pairs
+    Set,           ///< a tuple
     Comprehension, ///< element, clauses...; a clause is a `For` or a condition
     For,           ///< target, iterable
     Unary,         ///< value; has an `op`
@@ -111,6 +112,7 @@ struct Statement {
   std::vector<Import> imports;
   std::unique_ptr<FunctionSyntax> function;
   std::string problem;
+  llvm::ArrayRef<Token> tokens; ///< Empty if it has a syntax error.
   /// The names that this statement, or one inside it, may bind or change. Each is listed once.
   std::vector<llvm::StringRef> assigned;
   bool hasReturn = false;

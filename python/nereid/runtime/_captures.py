@@ -76,7 +76,7 @@ class Captures:
     def constant(self, value: Any, mentions: Mentions = _ITSELF) -> Constant:
         if isinstance(value, constexpr):
             # `X.value` is `X`, so what follows it applies to the value.
-            inner = mentions.attributes.get("value", mentions)
+            inner = mentions.merged(mentions.attributes.get("value", Mentions()))
             return self.constant(self.guards.attribute(value, "value", _MISSING), inner)
         if isinstance(value, KernelInterface):
             return self.function(value._jit)

@@ -20,6 +20,13 @@ class Mentions:
         self.is_used_itself = is_used_itself
         self.attributes: dict[str, Mentions] = {}
 
+    def merged(self, other: Mentions) -> Mentions:
+        both = Mentions(self.is_used_itself or other.is_used_itself)
+        both.attributes = self.attributes | other.attributes
+        for name in self.attributes.keys() & other.attributes.keys():
+            both.attributes[name] = self.attributes[name].merged(other.attributes[name])
+        return both
+
     def add(self, node: ast.AST) -> None:
         path = []
         while isinstance(node, ast.Attribute):
@@ -51,6 +58,21 @@ def _lines_of(fn: FunctionType) -> tuple[list[str], int]:
         ) from error
 
 
+def _is_read_first(name: str, definition: ast.FunctionDef) -> bool:
+    def uses(node: ast.AST) -> Iterator[bool]:
+        if isinstance(node, ast.Name) and node.id == name:
+            yield isinstance(node.ctx, ast.Load)
+        elif isinstance(node, ast.arg) and node.arg == name:
+            yield False
+        elif isinstance(node, ast.AugAssign) and any(True for _ in uses(node.target)):
+            yield True
+        children = list(ast.iter_child_nodes(node))
+        for child in children[::-1] if isinstance(node, ast.Assign | ast.AnnAssign) else children:
+            yield from uses(child)
+
+    return next(uses(definition), False)
+
+
 class Source:
     """One `def`, read when it is decorated, since its file may change afterwards.
 
@@ -79,8 +101,10 @@ class Source:
 
         for statement in definition.body:
             self.mentions.add(statement)
-        for name in (*fn.__code__.co_varnames, *fn.__code__.co_cellvars):
-            self.mentions.attributes.pop(name, None)
+        for name in {*fn.__code__.co_varnames, *fn.__code__.co_cellvars}:
+            # In Triton, unlike Python, `silu = silu(x)` first reads the global.
+            if name not in fn.__globals__ or not _is_read_first(name, definition):
+                self.mentions.attributes.pop(name, None)
         # From the last to the first, so that a replacement moves none of those to come.
         for node, value, pin in reversed(list(self._signature(fn, definition.args))):
             if pin is None:
