@@ -63,6 +63,9 @@ os.symlink("kept.npy", "link.npy")
 nereid("run kernels.py mistake out=in.npy --grid 1 --save out=link.npy", 1, "undefined")
 assert Path("kept.npy").read_text() == "old"
 load_and_save(output="link.npy")
+os.symlink("later.npy", "dangling.npy")
+load_and_save(output="dangling.npy")
+assert os.path.islink("dangling.npy") and os.path.isfile("later.npy")
 assert (np.load("kept.npy") == cube).all() and os.stat("kept.npy").st_mode & 0o777 == 0o600
 load_and_save(output="absent/out.npy", status=1, says="can't write absent/out.npy")
 assert not list(Path().glob(".nereid*"))

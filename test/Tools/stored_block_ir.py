@@ -28,7 +28,7 @@ Path("later.mlir").write_text("// A licence.\n" + stored.replace("version 1", "v
 nereid("compile later.mlir fill", 1, "later.mlir:2:1: error: this is block IR of version 2")
 
 # A grid may divide by a constexpr of the command line.
-nereid("run fill.py fill x=zeros:u32:64 n=64 step=1 value=7 B=64 --grid 64/B")
+nereid("run fill.py fill x=zeros:u32:64 n=64 step=1 value=7 B=0x40 --grid 64/B")
 
 
 def kernel(body, name="k"):

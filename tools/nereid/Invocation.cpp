@@ -30,17 +30,9 @@ Assignments kernelAssignments(const CommandLine &line) {
 struct Axis {
   std::int64_t count = 1;
   std::string divisor;
-  std::optional<std::int64_t> given; ///< The divisor's value, if it is on the command line.
-
-  std::int64_t sizeFor(const Config &config) const {
-    std::int64_t step = divisor.empty() ? 1 : given ? *given : config.integer(divisor);
-    if (step <= 0)
-      throw Error(Error::Kind::Value, "--grid can't divide by " + divisor + ": it isn't positive");
-    return count / step + (count % step != 0);
-  }
 };
 
-Grid parseGrid(const CommandLine &line) {
+std::vector<Axis> parseGrid(const CommandLine &line) {
   std::optional<std::string> text = line.get(gridOption.name);
   if (!text)
     throw UsageError("--grid is required");
@@ -51,13 +43,36 @@ Grid parseGrid(const CommandLine &line) {
     if (count < 0 || axes.size() == 3 || parts.size() > 2 || parts.back().empty())
       throw UsageError("--grid needs one to three counts, as in 64,8, not '" + *text + "'");
     axes.push_back({count, parts.size() == 2 ? parts[1] : ""});
-    for (const auto &[name, value] : kernelAssignments(line))
-      if (name == axes.back().divisor)
-        axes.back().given = parseNumber<std::int64_t>(value);
   }
   axes.resize(3);
-  return [axes](const Config &config) {
-    return GridSize{axes[0].sizeFor(config), axes[1].sizeFor(config), axes[2].sizeFor(config)};
+  return axes;
+}
+
+/// The value that a parameter has under a config.
+std::int64_t divisorOf(const std::string &name, const Invocation &invocation,
+                       const Config &config) {
+  if (config.constants.contains(name))
+    return config.integer(name);
+  std::size_t index = invocation.indexOf(name);
+  const auto *given = std::get_if<Argument>(&invocation.values[index]);
+  std::optional<Constant> fallback = invocation.kernel.parameters()[index].defaultValue;
+  Argument value = given ? *given : Argument();
+  if (given && value.kind() == Argument::Kind::Omitted && fallback)
+    value = *fallback;
+  return value.kind() == Argument::Kind::Integer ? static_cast<std::int64_t>(value.bits()) : 0;
+}
+
+/// The invocation is read at each launch, and must live until then.
+Grid makeGrid(const std::vector<Axis> &axes, const Invocation &invocation) {
+  return [axes, &invocation](const Config &config) {
+    auto sizeOf = [&](const Axis &axis) {
+      std::int64_t step = axis.divisor.empty() ? 1 : divisorOf(axis.divisor, invocation, config);
+      if (step <= 0)
+        throw Error(Error::Kind::Value,
+                    "--grid can't divide by " + axis.divisor + ": it isn't a positive integer");
+      return axis.count / step + (axis.count % step != 0);
+    };
+    return GridSize{sizeOf(axes[0]), sizeOf(axes[1]), sizeOf(axes[2])};
   };
 }
 
@@ -108,7 +123,8 @@ std::vector<Argument> Invocation::abstractArguments() const {
 }
 
 Launch::Launch(const CommandLine &line)
-    : grid(parseGrid(line)), outputs(splitAssignments(line.all(saveOption.name), "NAME=out.npy")),
+    : grid(makeGrid(parseGrid(line), invocation)),
+      outputs(splitAssignments(line.all(saveOption.name), "NAME=out.npy")),
       stream(chooseStream(line)), invocation(line) {
   for (const auto &[name, path] : outputs)
     if (!std::holds_alternative<ArrayRecipe>(invocation.values[invocation.indexOf(name)]))

@@ -33,6 +33,8 @@ struct Invocation {
 class Launch {
 public:
   explicit Launch(const CommandLine &line);
+  Launch(const Launch &) = delete;
+  Launch &operator=(const Launch &) = delete;
 
   /// Runs the kernel once and writes the arrays that `saveOption` names.
   void runAndSave(const LaunchOptions &options = {}) const;

@@ -56,7 +56,10 @@ void replaceFile(const std::string &path, std::initializer_list<std::string_view
     return;
   }
 
-  fs::path target = fs::exists(old) ? fs::canonical(path) : fs::path(path);
+  // A link stays, even if its target doesn't exist yet. `status` has refused a cycle of them.
+  fs::path target = path;
+  while (old.type() != fs::file_type::none && fs::is_symlink(target, ignored))
+    target = target.parent_path() / fs::read_symlink(target);
   fs::path temporary = target.parent_path() / (".nereid-" + std::to_string(std::random_device()()));
   File file(std::fopen(temporary.c_str(), "wbx"));
   if (!file)
