@@ -78,7 +78,10 @@ Tensor toTensor(const dlpack::View &view) {
   Tensor tensor(static_cast<std::byte *>(view.data) + view.byteOffset, dtypeOf(view),
                 deviceOf(view), std::span(view.shape, rank),
                 std::span(view.strides, view.strides ? rank : 0));
-  if (!view.data && tensor.elements() > 0)
+  // A view of a storage that has been freed has its offset for an address. Linux maps nothing
+  // there.
+  constexpr std::uintptr_t kLowestAddress = 1 << 16;
+  if (reinterpret_cast<std::uintptr_t>(view.data) < kLowestAddress && tensor.elements() > 0)
     throw Error(Error::Kind::Value, "it has no memory of its own");
   return tensor;
 }

@@ -49,7 +49,25 @@ def check_training(mesh, of_table, of_ids, of_output, of_grad, rows=10, **option
     assert_close(ours.weight.full_tensor(), exact.weight.float())
 
 
+def check_second_derivative(mesh, of_table, of_ids):
+    def penalty_gradient(embedding, ids, table):
+        loss = embedding(ids, table.requires_grad_()).pow(3).sum()
+        (slope,) = torch.autograd.grad(loss, table, create_graph=True)
+        return torch.autograd.grad(slope.pow(2).sum(), table)[0]
+
+    ids, table = (
+        torch.randint(8, (4, 4)).to(mesh.device_type),
+        torch.randn(8, 4).to(mesh.device_type),
+    )
+    sharded = distribute_tensor(ids, mesh, of_ids), distribute_tensor(table, mesh, of_table)
+    found = penalty_gradient(ops.embedding, *sharded).full_tensor()
+    exact = penalty_gradient(torch.nn.functional.embedding, ids, table.double())
+    assert_close(found, exact.float(), rtol=1e-4, atol=1e-4)
+
+
 def check_line(mesh):
+    for layouts in ([S0], [R]), ([S1], [R]), ([R], [S0]), ([R], [R]):
+        check_second_derivative(mesh, *layouts)
     for rows, padding in (10, None), (8, 1), (8, -3), (1, None):
         check_training(mesh, [S0], [R], [P], [S0], rows, padding_idx=padding)
     check_training(mesh, [S0], [R], [P], [S0], padding_idx=1, sparse=True)
@@ -111,6 +129,14 @@ def check_errors(mesh):
     ]:
         with pytest.raises(nereid.Error, match=cause):
             ops.embedding(*inputs, **options)
+    with pytest.raises(nereid.Error, match="can't be a DTensor"):
+        ops.softmax(on(table, S0))
+
+    saved = on(table, R).requires_grad_()
+    square = (saved * saved).sum()
+    ops.embedding(on(ids, R), saved, max_norm=0.1)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        square.backward()
 
 
 def check_ranks_outside_the_mesh(device):

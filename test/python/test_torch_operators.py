@@ -302,6 +302,10 @@ def test_options_of_the_wrong_type_are_named():
         ops.softmax(table, None)
     with pytest.raises(nereid.ArgumentError, match="padding_idx must be an integer, not float"):
         ops.embedding(ids, table, 1.0)
+    with pytest.raises(nereid.ArgumentError, match="max_norm and norm_type must be numbers"):
+        ops.embedding(ids, table, max_norm="a")
+    with pytest.raises(nereid.ArgumentError, match="num_weights can't be 3.0"):
+        ops.embedding_backward(table[:2], ids, 3.0)
     ops.embedding(ids, table, scale_grad_by_freq=1).sum().backward()
     assert table.grad[:, 0].tolist() == [0, 1, 0]
 
@@ -309,6 +313,8 @@ def test_options_of_the_wrong_type_are_named():
 def test_symbolic_tracing_records_the_lookup():
     module, ids = ops.Embedding(5, 3), torch.tensor([4, 0])
     assert torch.equal(torch.fx.symbolic_trace(module)(ids), module.weight[ids])
+    traced = torch.fx.symbolic_trace(lambda x: ops.log_softmax(x, 0))
+    assert_close(traced(module.weight), module.weight.log_softmax(0))
 
 
 def test_saved_models_name_only_what_stays():
@@ -331,3 +337,26 @@ def test_saved_models_name_only_what_stays():
     ]:
         operator = getattr(torch.ops.nereid, schema.partition("(")[0]).default
         assert str(operator._schema) == f"nereid::{schema}"
+
+
+def test_gradients_without_memory_of_their_own():
+    x = torch.randn(4, 8, requires_grad=True)
+    # The gradient of `sgn` is a tensor of zeros that has an offset, and no storage.
+    torch.sgn(torch.cat([torch.ones(20_000, 8), ops.softmax(x)])).sum().backward()
+    assert not x.grad.any()
+    jacobian = torch.autograd.functional.jacobian
+    assert_close(jacobian(ops.softmax, x, vectorize=True), jacobian(lambda x: x.softmax(-1), x))
+    freed = torch.ones(4, 8)[1:]
+    freed.untyped_storage().resize_(0)
+    with pytest.raises(nereid.Error, match="no memory"):
+        ops.softmax(freed)
+
+
+def test_a_sparse_lookup_has_second_derivatives():
+    def penalty_gradient(embedding):
+        table = torch.linspace(-1, 1, 10).view(5, 2).requires_grad_()
+        loss = embedding(torch.tensor([1, 3, 1]), table, sparse=True).pow(3).sum()
+        (slope,) = torch.autograd.grad(loss, table, create_graph=True)
+        return torch.autograd.grad(slope.to_dense().pow(2).sum(), table)[0].to_dense()
+
+    assert_close(penalty_gradient(ops.embedding), penalty_gradient(F.embedding))

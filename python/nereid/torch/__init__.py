@@ -1,4 +1,4 @@
-"""Softmax and embedding for PyTorch, with autograd, autocast, `torch.compile` and DTensor.
+"""Softmax and embedding for PyTorch, with autograd, autocast and `torch.compile`.
 
 import nereid.torch
 

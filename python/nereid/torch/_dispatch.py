@@ -8,6 +8,7 @@ PyTorch's dispatcher costs more than a launch does, so it is used only where som
     else                                    the library, directly
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +18,7 @@ from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 
 from .. import _core
-from ..errors import OperandTypeError
+from ..errors import OperandTypeError, OperandValueError
 
 _library = torch.library.Library("nereid", "DEF")
 
@@ -26,6 +27,7 @@ _is_grad_enabled = torch.is_grad_enabled
 _count_modes = torch._C._len_torch_dispatch_stack
 _is_transforming = torch._C._are_functorch_transforms_active
 _is_jit_tracing = torch._C._is_tracing
+_has_storage = torch._C._has_storage
 
 
 def register(schema: str, run: Callable[..., Any], fake: Callable[..., Any]) -> Any:
@@ -78,7 +80,14 @@ def differentiable(
             return dispatch(*inputs)
         needs_grad = False
         for tensor in inputs[:tensor_count]:
-            if type(tensor) not in PLAIN_TYPES or tensor.is_meta or tensor.is_neg():
+            # Their memory doesn't hold their values. Autograd makes the last two kinds.
+            if (
+                type(tensor) not in PLAIN_TYPES
+                or tensor.is_meta
+                or tensor.is_neg()
+                or tensor._is_zerotensor()
+                or not _has_storage(tensor)
+            ):
                 return dispatch(*inputs)
             needs_grad = needs_grad or tensor.requires_grad
         return record(*inputs) if needs_grad and _is_grad_enabled() else run(*inputs)
@@ -89,6 +98,18 @@ def differentiable(
 def require_tensor(operator: str, role: str, value: object) -> None:
     if not isinstance(value, Tensor):
         raise OperandTypeError(f"{operator}: {role} must be a tensor, not {type(value).__name__}")
+
+
+def has_layout(*tensors: Tensor) -> bool:
+    # There is no DTensor until something has imported its module, which takes a second.
+    module = sys.modules.get("torch.distributed.tensor")
+    return module is not None and any(isinstance(tensor, module.DTensor) for tensor in tensors)
+
+
+def require_local(operator: str, role: str, value: Tensor) -> None:
+    require_tensor(operator, role, value)
+    if has_layout(value):
+        raise OperandValueError(f"{operator}: {role} can't be a DTensor; pass its `to_local()`")
 
 
 def allocate_scratch(like: Tensor, size: int) -> Tensor | None:

@@ -1,17 +1,27 @@
 """Embedding lookup and its dense and sparse gradients."""
 
-import sys
-from typing import Any
+from numbers import Integral, Real
+from typing import Any, cast
 
 import torch
 from torch import Tensor
+from torch.overrides import handle_torch_function
 
 from .. import _core
-from ..errors import OperandValueError
-from ._dispatch import PLAIN_TYPES, differentiable, register, require_tensor
+from ..errors import OperandTypeError, OperandValueError
+from ._dispatch import (
+    PLAIN_TYPES,
+    differentiable,
+    has_layout,
+    register,
+    require_local,
+    require_tensor,
+)
 
 # The last parameters of each operator say which rows of the whole table it has.
 _SHARD = "SymInt first_row, SymInt? total_rows"
+_INTEGERS = (int, Integral, torch.SymInt, Tensor)
+_NUMBERS = (float, Real, torch.SymFloat, *_INTEGERS)
 
 
 def _empty_rows(weight: Tensor, ids: Tensor, *options: Any) -> Tensor:
@@ -128,9 +138,10 @@ def _gradient(
     sparse: bool,
     *shard: int | None,
 ) -> Tensor:
-    if not sparse:
+    # Only the dense gradient has a derivative of its own.
+    if not sparse or (grad.requires_grad and torch.is_grad_enabled()):
         return _dense(grad, ids, height, padding_idx, scale, *shard)
-    rows, values = _sparse(grad.detach(), ids, height, padding_idx, scale, *shard)
+    rows, values = _sparse(grad, ids, height, padding_idx, scale, *shard)
     # The rows are in range already. The public constructor warns if it isn't to check them.
     return torch.ops.aten._sparse_coo_tensor_unsafe(
         rows[None], values, (height, values.shape[1]), dtype=values.dtype, device=values.device
@@ -149,10 +160,14 @@ def embedding_backward(
     total_rows: int | None = None,
 ) -> Tensor:
     """The gradient of a table, or a row shard, of `num_weights` rows: dense, or a COO tensor."""
-    require_tensor("embedding_backward", "grad", grad)
-    require_tensor("embedding_backward", "ids", ids)
+    if type(grad) is not Tensor or type(ids) is not Tensor:
+        require_local("embedding_backward", "grad", grad)
+        require_local("embedding_backward", "ids", ids)
+    if not isinstance(num_weights, _INTEGERS):
+        raise OperandTypeError(f"embedding_backward: num_weights can't be {num_weights!r}")
     if num_weights < 0:
         raise OperandValueError(f"embedding_backward: num_weights can't be {num_weights}")
+    grad = grad.detach() if sparse else grad
     return _gradient(
         grad, ids, num_weights, padding_idx, scale_grad_by_freq, sparse, first_row, total_rows
     )
@@ -160,12 +175,6 @@ def embedding_backward(
 
 # A compiled graph can't hold a sparse gradient, so such a lookup stays outside, as PyTorch's does.
 _lookup_outside_graph = torch._disable_dynamo(_lookup)
-
-
-def _has_layout(*tensors: Tensor) -> bool:
-    # There is no DTensor until something has imported its module, which takes a second.
-    module = sys.modules.get("torch.distributed.tensor")
-    return module is not None and any(isinstance(tensor, module.DTensor) for tensor in tensors)
 
 
 def embedding(
@@ -185,24 +194,27 @@ def embedding(
     With `first_row` and `total_rows`, `weight` is a row shard, and other shards' ids yield zeros.
     """
     if type(input) is not Tensor or type(weight) not in PLAIN_TYPES:
+        options = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
+        if any(isinstance(operand, torch.fx.Proxy) for operand in (input, weight)):
+            shard = {"first_row": first_row, "total_rows": total_rows}
+            operands = input, weight
+            traced = handle_torch_function(embedding, operands, *operands, *options, **shard)
+            return cast(Tensor, traced)
         require_tensor("embedding", "input", input)
         require_tensor("embedding", "weight", weight)
-        if _has_layout(input, weight):
+        if has_layout(input, weight):
             from ._sharded import sharded_embedding
 
             if first_row != 0 or total_rows is not None:
                 raise OperandValueError("embedding: a DTensor's layout gives its first_row")
-            options = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
             return sharded_embedding(input, weight, *options)
 
     if max_norm is not None:
+        if not isinstance(max_norm, _NUMBERS) or not isinstance(norm_type, _NUMBERS):
+            raise OperandTypeError("embedding: max_norm and norm_type must be numbers")
         _renorm(weight.detach(), input, max_norm, norm_type, padding_idx, first_row, total_rows)
     lookup = _lookup_outside_graph if sparse and torch.compiler.is_compiling() else _lookup
     return lookup(weight, input, padding_idx, scale_grad_by_freq, sparse, first_row, total_rows)
-
-
-# `torch.fx` then records the call, as it does for PyTorch's module, and doesn't look inside.
-torch.fx.wrap("embedding")
 
 
 class Embedding(torch.nn.Embedding):

@@ -26,6 +26,7 @@ class _Spec(NamedTuple):
 
 class _Plan(NamedTuple):
     output: _Spec
+    output_grad: _Spec
     table_grad: _Spec
     first_row: int = 0
     local_table: torch.Size | None = None  # The shape that this rank must hold, if it takes part.
@@ -66,37 +67,52 @@ def _from_core(spec: _core.TensorSpec, mesh: DeviceMesh) -> _Spec:
 @functools.lru_cache(maxsize=256)
 def _plan(table: _Spec, ids: _Spec, has_max_norm: bool, scale_grad_by_freq: bool) -> _Plan:
     whole = _to_core(table)
-    output, _, grad = _core.infer_embedding(whole, _to_core(ids), has_max_norm, scale_grad_by_freq)
+    found = _core.infer_embedding(whole, _to_core(ids), has_max_norm, scale_grad_by_freq)
     assert table.mesh is not None
-    specs = _from_core(output, table.mesh), _from_core(grad, table.mesh)
+    output, output_grad, table_grad = (_from_core(spec, table.mesh) for spec in found)
     if table.mesh.get_coordinate() is None:
-        return _Plan(*specs)
+        return _Plan(output, output_grad, table_grad)
     start, shape = whole.slice(table.mesh.get_rank())
-    return _Plan(*specs, start[0], torch.Size(shape))
+    return _Plan(output, output_grad, table_grad, start[0], torch.Size(shape))
 
 
 def _row_major(shape: torch.Size) -> tuple[int, ...]:
     return tuple(math.prod(max(n, 1) for n in shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-class _LocalTable(torch.autograd.Function):
-    """`DTensor.to_local`, whose own gradient has strides that differ between uneven shards."""
+# These two are each other's gradients. PyTorch's `to_local` and `from_local` have gradients whose
+# strides differ between uneven shards, and which cut the graph that a second derivative needs.
+
+
+class _ToLocal(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, whole: DTensor, spec: _Spec, grad_spec: _Spec) -> Tensor:
+        ctx.specs = grad_spec, spec
+        if whole.placements != spec.placements:
+            whole = whole.redistribute(placements=spec.placements)
+        return whole.to_local().detach()
 
     @staticmethod
-    def forward(ctx: Any, table: DTensor, grad_spec: _Spec) -> Tensor:
-        ctx.spec = grad_spec
-        return table.to_local().detach()
+    def backward(ctx: Any, grad: Tensor) -> tuple[DTensor, None, None]:
+        return _FromLocal.apply(grad, *ctx.specs), None, None
 
+
+class _FromLocal(torch.autograd.Function):
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[DTensor, None]:
-        shape, mesh, placements = ctx.spec
-        spec = DTensorSpec(mesh, placements, TensorMeta(shape, _row_major(shape), grad.dtype))
-        if not grad.is_sparse:
-            return DTensor(grad, spec, requires_grad=False), None
+    def forward(ctx: Any, local: Tensor, spec: _Spec, grad_spec: _Spec) -> DTensor:
+        ctx.specs = grad_spec, spec
+        shape, mesh, placements = spec
+        layout = DTensorSpec(mesh, placements, TensorMeta(shape, _row_major(shape), local.dtype))
         # Autograd would ask a DTensor that says it is sparse for indices, which it can't give.
-        result = DTensor(grad._values(), spec, requires_grad=False)
-        result._local_tensor = grad
-        return result, None
+        whole = DTensor(
+            (local._values() if local.is_sparse else local).detach(), layout, requires_grad=False
+        )
+        whole._local_tensor = local.detach()
+        return whole
+
+    @staticmethod
+    def backward(ctx: Any, grad: DTensor) -> tuple[Tensor, None, None]:
+        return _ToLocal.apply(grad, *ctx.specs), None, None
 
 
 @torch._disable_dynamo
@@ -109,8 +125,9 @@ def sharded_embedding(
     scale_grad_by_freq: bool,
     sparse: bool,
 ) -> Tensor:
-    plan = _plan(_spec_of(table), _spec_of(ids), max_norm is not None, scale_grad_by_freq)
-    local = _LocalTable.apply(table, plan.table_grad)
+    of_table = _spec_of(table)
+    plan = _plan(of_table, _spec_of(ids), max_norm is not None, scale_grad_by_freq)
+    local = _ToLocal.apply(table, of_table, plan.table_grad)
     if plan.local_table is not None:
         if local.shape != plan.local_table:
             raise OperandValueError(
@@ -124,7 +141,7 @@ def sharded_embedding(
         local = embedding(
             ids.to_local(), local, *options, first_row=plan.first_row, total_rows=table.shape[0]
         )
-    shape, _, placements = plan.output
-    return DTensor.from_local(
-        local, table.device_mesh, placements, run_check=False, shape=shape, stride=_row_major(shape)
-    )
+    if max_norm is not None:
+        torch.autograd.graph.increment_version(table)
+    output: Tensor = _FromLocal.apply(local, plan.output, plan.output_grad)
+    return output

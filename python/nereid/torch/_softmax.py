@@ -1,12 +1,13 @@
 """Softmax and log-softmax, and their gradients."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
+from torch.overrides import handle_torch_function
 
 from .. import _core
-from ._dispatch import differentiable, require_tensor
+from ._dispatch import differentiable, require_local
 
 
 def _empty_like(tensor: Tensor, dtype: torch.dtype | None) -> Tensor:
@@ -77,7 +78,10 @@ _backward = differentiable(
 
 def _softmax(input: Tensor, dim: int, dtype: torch.dtype | None, log: bool) -> Tensor:
     if type(input) is not Tensor:
-        require_tensor("softmax", "input", input)
+        if isinstance(input, torch.fx.Proxy):
+            function = log_softmax if log else softmax
+            return cast(Tensor, handle_torch_function(function, (input,), input, dim, dtype))
+        require_local("softmax", "input", input)
     if dtype is None:
         # PyTorch's own rule: autocast gives f32 on a GPU, and leaves the CPU's softmax alone.
         if torch.is_autocast_enabled() and input.is_cuda and input.dtype is not torch.float64:
@@ -88,8 +92,9 @@ def _softmax(input: Tensor, dim: int, dtype: torch.dtype | None, log: bool) -> T
 
 
 def _checked_backward(p: Tensor, dp: Tensor, *options: Any) -> Tensor:
-    require_tensor("softmax backward", "the output", p)
-    require_tensor("softmax backward", "the output's gradient", dp)
+    if type(p) is not Tensor or type(dp) is not Tensor:
+        require_local("softmax backward", "the output", p)
+        require_local("softmax backward", "the output's gradient", dp)
     return _backward(p, dp, *options)
 
 
