@@ -120,3 +120,24 @@ def impure_combiner():
 def unpacking():
     # CHECK: :[[@LINE+1]]:5: error: can't unpack 3 values into 2 targets
     a, b = 1, 2, 3
+
+
+# INVALID: unknowable_attribute
+@triton.jit
+def unknowable_attribute():
+    # CHECK: :[[@LINE+1]]:5: error: hasattr can't tell whether the integer 3 has 'real'
+    hasattr(3, "real")
+
+
+# INVALID: case_beyond_ascii
+@triton.jit
+def case_beyond_ascii():
+    # CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: str.upper is supported only on ASCII text
+    "é".upper()
+
+
+# INVALID: affix_of_another_type
+@triton.jit
+def affix_of_another_type():
+    # CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'prefix' of str.startswith must be a string or a tuple of strings, not the integer 1
+    "a".startswith(("b", 1))

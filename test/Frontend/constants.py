@@ -79,6 +79,23 @@ def python_rules(N: tl.constexpr, MODE: tl.constexpr, TYPE: tl.constexpr, x):
     tl.static_assert(isinstance(N, int) and not isinstance(N, (float, str)) and len(MODE) == 4)
 
 
+# VALID: strings MODE=Fast
+# CHECK-LABEL: func.func @strings(
+@triton.jit
+def strings(MODE: tl.constexpr):
+    tl.static_assert(MODE.lower() == "fast" and MODE.upper() == "FAST" and len("é→") == 2)
+    tl.static_assert(MODE.startswith("Fa") and not MODE.startswith("st") and MODE.startswith(""))
+    tl.static_assert(MODE.endswith(("x", "st")) and not MODE.endswith(("Fa",)))
+
+
+# VALID: attributes p=*f32 N=4 x=None
+# CHECK-LABEL: func.func @attributes(
+@triton.jit
+def attributes(p, N: tl.constexpr, x):
+    tl.static_assert(hasattr(tl, "gather") and hasattr(tl, "sigmoid") and not hasattr(tl, "nothing"))
+    tl.static_assert(hasattr(p, "dtype") and not hasattr(N, "dtype") and not hasattr(x, "shape"))
+
+
 # VALID: printing N=4
 # CHECK-LABEL: func.func @printing(
 # CHECK: N is 4 int32[4] fp16

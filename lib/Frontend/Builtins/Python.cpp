@@ -4,6 +4,8 @@
 #include "Emit/Builder.h"
 #include "Interpreter/Constants.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <cmath>
 
 namespace nereid::frontend {
@@ -116,7 +118,7 @@ static bool isInstance(const Value &value, const Value &type) {
 
 static Value length(Call &call) {
   if (const std::string *text = call[0].asString())
-    return text->size();
+    return llvm::count_if(*text, [](char byte) { return (byte & 0xC0) != 0x80; }); // UTF-8
   if (const std::vector<Value> *bounds = itemsOf(call[0], Record::Kind::Range))
     return rangeLength(*bounds);
   if (!call[0].asRecord())
@@ -194,6 +196,35 @@ static Value getAttribute(Call &call) {
   return call.interpreter.attribute(call[0], call.string(1));
 }
 
+/// Values here lack most of the attributes that they have in Python, so it answers only the usual
+/// questions: whether the language has a function, and whether a value is a tensor.
+static Value hasAttribute(Call &call) {
+  const Value &object = call[0];
+  StringRef name = call.string(1);
+  if (const auto *module = object.getIf<Module>())
+    return findMember(*module, name).has_value();
+  bool isConstant = object.isNumber() || object.is<None>() || object.is<String>();
+  if ((isConstant || object.is<Tensor>()) && findMember({"tensor"}, name))
+    return !isConstant;
+  failWithoutHost("hasattr can't tell whether " + object.describe() + " has '" + name + "'");
+}
+
+template <std::string (StringRef::*convert)() const>
+static Value changeCase(Call &call) {
+  if (!llvm::isASCII(call.string(0)))
+    failWithoutHost(call.builtin.name + " is supported only on ASCII text");
+  return (call.string(0).*convert)();
+}
+
+template <bool (StringRef::*has)(StringRef) const>
+static Value hasAffix(Call &call) {
+  return llvm::any_of(call.items(1), [&](const Value &affix) {
+    if (!affix.asString())
+      call.reject(1, "a string or a tuple of strings", affix);
+    return (call.string(0).*has)(*affix.asString());
+  });
+}
+
 void addPythonBuiltins(Table &table) {
   table.add("range(start, stop=None, step=None)", range<Record::Kind::Range>);
   table.add("tl.range(arg1, arg2=None, step=None, num_stages=None, loop_unroll_factor=None, "
@@ -213,6 +244,7 @@ void addPythonBuiltins(Table &table) {
   table.add("enumerate(iterable, start=0)", enumerate);
   table.add("float(x=0.0)", toFloat);
   table.add("getattr(object, name)", getAttribute);
+  table.add("hasattr(object, name)", hasAttribute);
   table.add("int(x=0)", toInteger);
   table.add("isinstance(object, type)", [](Call &c) -> Value { return isInstance(c[0], c[1]); });
   table.add("len(object)", length);
@@ -231,8 +263,8 @@ void addPythonBuiltins(Table &table) {
   table.define("tl.slice", table.members["slice"]);
   table.define("tl.tuple", table.members["tuple"]);
   for (StringRef row :
-       {"eval(*a, **k)", "filter(*a, **k)", "globals(*a, **k)", "hasattr(*a, **k)", "map(*a, **k)",
-        "open(*a, **k)", "reversed(*a, **k)", "set(*a, **k)", "sorted(*a, **k)", "type(*a, **k)"})
+       {"eval(*a, **k)", "filter(*a, **k)", "globals(*a, **k)", "map(*a, **k)", "open(*a, **k)",
+        "reversed(*a, **k)", "set(*a, **k)", "sorted(*a, **k)", "type(*a, **k)"})
     table.add(row, refuse);
 
   table.add("dict.get(self, key, default=None)", dictGet);
@@ -240,6 +272,10 @@ void addPythonBuiltins(Table &table) {
   table.add("dict.keys(self)", toTuple);
   table.add("dict.values(self)", dictValues);
   table.add("int.bit_length(self)", bitLength);
+  table.add("str.endswith(self, suffix)", hasAffix<&StringRef::ends_with>);
+  table.add("str.lower(self)", changeCase<&StringRef::lower>);
+  table.add("str.startswith(self, prefix)", hasAffix<&StringRef::starts_with>);
+  table.add("str.upper(self)", changeCase<&StringRef::upper>);
 }
 
 } // namespace nereid::frontend

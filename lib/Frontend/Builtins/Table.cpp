@@ -120,6 +120,8 @@ std::optional<Value> findMethod(const Value &object, StringRef name) {
     return findMember({"dtype"}, name);
   if (itemsOf(object, Record::Kind::Dict))
     return findMember({"dict"}, name);
+  if (object.is<String>())
+    return findMember({"str"}, name);
   if (object.is<Integer>() && name == "bit_length")
     return findMember({"int"}, name);
   if (!object.is<Tensor>() && !object.isNumber() && !itemsOf(object, Record::Kind::BlockPointer))
