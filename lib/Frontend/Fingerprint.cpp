@@ -1,6 +1,7 @@
 #include "Fingerprint.h"
 
 #include "Kernels.h"
+#include "Syntax/Effects.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"
@@ -39,10 +40,11 @@ private:
         if (!word.empty()) {
           words.insert(word);
           addName(*function.scope, word);
-          addName(*function.scopeOfDefaults, word);
         }
       }
     }
+    for (StringRef name : namesInHeader(*function.syntax))
+      addName(*function.scopeOfDefaults, name);
   }
 
   /// A module may be passed around, so any word may name one of its members.

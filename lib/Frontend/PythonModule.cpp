@@ -64,20 +64,6 @@ static Unknown unknownGlobal(StringRef name, const SourceError &cause) {
   return {error};
 }
 
-/// The names between a function's parentheses: its parameters, and those that their defaults use.
-static Names namesInHeader(const FunctionSyntax &function) {
-  Names names;
-  int depth = 0;
-  for (const Token *token = function.afterName; token && token != function.tokens.end(); ++token) {
-    depth += int(token->text == "(") - int(token->text == ")");
-    if (depth <= 0)
-      break;
-    if (token->kind == Token::Kind::Name)
-      names.insert(token->text);
-  }
-  return names;
-}
-
 void PythonModule::execute(const Suite &suite) {
   using Kind = Statement::Kind;
   for (const Statement *statement : suite) {
@@ -167,10 +153,9 @@ void PythonModule::forgetChanges(const Statement &statement, const SourceError &
 
 void PythonModule::executeImport(const Import &import, Position position) {
   bool isStar = import.member == "*", isWhole = isStar || import.member.empty();
-  bool isLanguage = llvm::is_contained({"triton", "nereid", "math", "itertools"},
-                                       StringRef(import.module).split('.').first);
-  const Scope *file =
-      importer && !isLanguage ? importer->findModule(*this, import.module) : nullptr;
+  const Scope *file = importer && !isLanguageImport(import.module)
+                          ? importer->findModule(*this, import.module)
+                          : nullptr;
   std::string path = import.module;
   if (!isWhole)
     path += (path.ends_with('.') ? "" : ".") + import.member.str();

@@ -94,6 +94,8 @@ gives(4, "B = [4]\ndef show(x):\n B = []\n B.append(x)\nshow(B)\nprint(B)", "B[0
 gives(9, "B = [4, 4]\nB[-1] += 1\nD = {}\nD['n'] = B[0]", "B[1] + D['n']")
 gives(96, "S = sum({min(b, 64) for b in (32, 64, 128)})", "S")
 gives(4, "N = 4\n@triton.jit\ndef first(n=N):\n return n\nN = 8", "first()")
+# Only the default differs, and the cache must tell.
+gives(5, "N = 5\n@triton.jit\ndef first(n=N):\n return n\nN = 8", "first()")
 gives(4, "N = 4\n@triton.jit\ndef early(n=N):\n return n\nN = 8", "early(N) - early()")
 aliasing = "@triton.constexpr_function\ndef f():\n a = [1]\n b = a\n b.append(2)\n return len(a)"
 gives("change a copy", aliasing, "f()")

@@ -109,6 +109,8 @@ void addTypeBuiltins(Table &table);
 std::optional<Value> findMember(Module module, StringRef name);
 /// What `object.name` calls, with the object as its first argument.
 std::optional<Value> findMethod(const Value &object, StringRef name);
+/// Whether importing a dotted path means the language, whatever files there are.
+bool isLanguageImport(StringRef path);
 /// What a dotted path such as "triton.language.exp" names. It is `Unknown` outside the language.
 Value resolvePath(StringRef path);
 

@@ -15,8 +15,12 @@ static Value memberOf(const Value &object, StringRef name) {
   return member.value_or(None());
 }
 
+bool isLanguageImport(StringRef path) {
+  return findMember({"import"}, path.split('.').first).has_value();
+}
+
 Value resolvePath(StringRef path) {
-  Value value = Module{"import"};
+  Value value = Module{isLanguageImport(path) ? "import" : "prefix"};
   for (StringRef name : llvm::split(path, '.'))
     value = memberOf(value, name);
   if (value.is<None>())

@@ -118,7 +118,7 @@ static bool isInstance(const Value &value, const Value &type) {
 
 static Value length(Call &call) {
   if (const std::string *text = call[0].asString())
-    return llvm::count_if(*text, [](char byte) { return (byte & 0xC0) != 0x80; }); // UTF-8
+    return llvm::count_if(*text, startsCharacter);
   if (const std::vector<Value> *bounds = itemsOf(call[0], Record::Kind::Range))
     return rangeLength(*bounds);
   if (!call[0].asRecord())

@@ -29,14 +29,14 @@ void Table::add(StringRef row, Builtin::Function function) {
 }
 
 static void addModules(Table &table) {
-  // "import" holds the first names of paths. The prefixes are among them, so a prefix is a path.
+  // A path starts with a module that a file can import, or with one of the other prefixes.
   for (auto [path, prefix] : std::initializer_list<std::pair<StringRef, StringRef>>{
            {"import.triton", "triton"},
            {"import.nereid", "triton"},
            {"import.math", "math"},
            {"import.itertools", "itertools"},
-           {"import.tl", "tl"},
-           {"import.libdevice", "libdevice"},
+           {"prefix.tl", "tl"},
+           {"prefix.libdevice", "libdevice"},
            {"triton.language", "tl"},
            {"tl.core", "tl"},
            {"tl.random", "tl"},

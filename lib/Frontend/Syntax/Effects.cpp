@@ -111,4 +111,17 @@ void Effects::addCalls(ArrayRef<Token> tokens) {
   }
 }
 
+Names namesInHeader(const FunctionSyntax &function) {
+  Names names;
+  int depth = 0;
+  for (const Token *token = function.afterName; token && token != function.tokens.end(); ++token) {
+    depth += int(token->text == "(") - int(token->text == ")");
+    if (depth <= 0)
+      break;
+    if (token->kind == Token::Kind::Name)
+      names.insert(token->text);
+  }
+  return names;
+}
+
 } // namespace nereid::frontend

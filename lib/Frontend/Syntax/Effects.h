@@ -4,7 +4,7 @@
 #ifndef NEREID_FRONTEND_SYNTAX_EFFECTS_H
 #define NEREID_FRONTEND_SYNTAX_EFFECTS_H
 
-#include "Syntax/Lexer.h"
+#include "Syntax/Tree.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -33,6 +33,9 @@ private:
 
 /// Whether a list or a dict has a method of this name that changes it.
 bool isMutatingMethod(llvm::StringRef name);
+
+/// The names between a function's parentheses: its parameters, and those that their defaults use.
+Names namesInHeader(const FunctionSyntax &function);
 
 } // namespace nereid::frontend
 

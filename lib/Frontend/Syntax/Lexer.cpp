@@ -108,7 +108,7 @@ private:
   void advance(size_t size) {
     for (unsigned char c : rest.take_front(size)) {
       here.line += unsigned(c == '\n');
-      here.column = c == '\n' ? 1 : here.column + unsigned((c & 0xC0) != 0x80);
+      here.column = c == '\n' ? 1 : here.column + unsigned(startsCharacter(c));
     }
     rest = rest.substr(size);
   }

@@ -27,6 +27,8 @@ struct Token {
 };
 
 bool isNameCharacter(char c);
+/// Whether a byte of UTF-8 is the first of its character.
+inline bool startsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 
 /// Splits Python into tokens. There are none for indentation: each token knows that of its line, so
 /// the parser can skip a statement that it doesn't understand, with all that is nested in it.
