@@ -37,6 +37,10 @@ inline Argument tupleArgument(std::span<const Argument> elements) {
 /// An argument that is a constexpr whatever its parameter says, as an element of a tuple may be.
 NEREID_API Argument constexprArgument(const Constant &constant);
 
+/// Whether this is host memory that GPUs reach at the same address. It is cheap, and false in a
+/// process that hasn't initialized CUDA, which it never does.
+NEREID_API bool isPinned(const void *address);
+
 /// How a language binding takes part in one launch. Each function is called on the launching
 /// thread, and all but those for waits may throw. `config` indexes `Autotune::configs`, and is 0
 /// for a kernel that isn't tuned.

@@ -116,11 +116,21 @@ Call::Binding Call::bind(std::size_t index) const {
   return bindPointer(index);
 }
 
+/// An empty tensor is a placeholder, wherever it is.
+static bool isWithinReach(const Argument &tensor, Device device) {
+  Extent extent = tensor.extent();
+  if (tensor.device() == device || extent.bytes() == 0)
+    return true;
+  return !tensor.device().isCuda() && detail::isPinned(std::bit_cast<void *>(extent.begin)) &&
+         detail::isPinned(std::bit_cast<void *>(extent.end - 1));
+}
+
 Call::Binding Call::bindPointer(std::size_t index) const {
   const Argument &argument = bound[index];
-  if (argument.kind() == Kind::Tensor && device && argument.device() != *device)
+  if (argument.kind() == Kind::Tensor && device && !isWithinReach(argument, *device))
     refuse(Error::Kind::Value, index,
-           "is on " + argument.device().str() + ", but the launch is on " + device->str());
+           "is on " + argument.device().str() + ", but the launch is on " + device->str() +
+               (argument.device().isCuda() ? "" : ", which reaches only pinned host memory"));
   std::uint64_t address = argument.bits();
   if ((address & (sizeOf(argument.dtype()) - 1)) != 0)
     refuse(Error::Kind::Value, index,

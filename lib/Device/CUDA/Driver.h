@@ -55,6 +55,7 @@ enum class JitOption { ErrorLog = 5, ErrorLogBytes = 6, LineInfo = 13 };
 enum class JitInput { Ptx = 1 };
 enum class CaptureStatus { None = 0 };
 enum class CaptureMode { Relaxed = 2 };
+enum class PointerAttribute { MemoryType = 2, DeviceAddress = 3 };
 enum class PoolAttribute { ReleaseThreshold = 4 };
 // NOLINTEND(performance-enum-size)
 
