@@ -41,6 +41,10 @@ NEREID_API Argument constexprArgument(const Constant &constant);
 /// process that hasn't initialized CUDA, which it never does.
 NEREID_API bool isPinned(const void *address);
 
+/// Sets what a long launch on the CPU or a tuning calls a few times a second, on the thread that
+/// began it and maybe within a wait. If that throws, the work ends early with its exception.
+NEREID_API void setInterruptCheck(void (*check)());
+
 /// How a language binding takes part in one launch. Each function is called on the launching
 /// thread, and all but those for waits may throw. `config` indexes `Autotune::configs`, and is 0
 /// for a kernel that isn't tuned.
@@ -57,10 +61,15 @@ public:
   /// Sets the arguments that follow from the others and from a config, like `@triton.heuristics`.
   /// There is one for each parameter, and the config's are filled in. The grid is computed next.
   virtual void derive(int config, std::span<Argument> arguments) {}
+  /// Follows `derive`, and changes the options that a config or a heuristic sets.
+  virtual void adjust(int config, LaunchOptions &options) {}
+
   /// Removes the configs that aren't worth timing, like `prune_configs_by`.
   virtual void prune(std::vector<int> &configs) {}
   virtual void beforeTrial(int config) {}
   virtual void afterTrial(int config) {}
+  /// Whether `afterTrial` must find the trial's results in the caller's tensors.
+  virtual bool inspectsTrials() { return false; }
   /// Tells what the launch itself is about to run. It isn't called if the grid is empty.
   virtual void decided(int config, const CompiledKernel &compiled) {}
   /// Precedes each run of the kernel, trials too, like a config's `pre_hook`.

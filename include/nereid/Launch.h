@@ -41,9 +41,18 @@ private:
 };
 
 struct LaunchOptions {
-  int threads = 0;  ///< Fixes the size of a program's team. It is obeyed, or refused with a reason.
-  int numWarps = 0; ///< One more team for a tuning to try, of this many warps.
-  detail::LaunchHooks *hooks = nullptr; ///< Not a part of the API: see Detail.h.
+  int threads = 0; ///< Fixes the size of a program's team. It is obeyed, or refused with a reason.
+  /// One more team for a tuning to try, of this many warps. A kernel that polls memory gets no
+  /// larger one, and for that 0 stands for 4.
+  int numWarps = 0;
+  /// Lets a product and a sum become one fma, which rounds only once. Triton's `enable_fp_fusion`.
+  bool fpFusion = true;
+  /// Runs all programs at once, or refuses the launch. Triton's `launch_cooperative_grid`.
+  bool cooperative = false;
+
+  // Not a part of the API: see Detail.h.
+  bool maySpill = false; ///< Polling programs must all fit, at any cost. Triton's `maxnreg`.
+  detail::LaunchHooks *hooks = nullptr;
 };
 
 } // namespace nereid

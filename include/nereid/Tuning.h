@@ -18,8 +18,8 @@ struct NEREID_API Config {
 
 /// What to tune, like `@triton.autotune`. `Autotune{}` tunes the mapping alone.
 ///
-/// Tuning runs once for each specialization, device model, rough size of the grid and value of the
-/// arguments in `key`. It saves and restores every tensor that the kernel may write.
+/// A config is chosen once for each device model, set of tensors' dtypes and value of the arguments
+/// in `key`. Trials write to memory of their own, never to the caller's.
 struct Autotune {
   std::vector<Config> configs;
   std::vector<std::string> key;

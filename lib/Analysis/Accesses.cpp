@@ -2,7 +2,6 @@
 #include "ForwardSolver.h"
 #include "nereid/Dialect/BlockOps.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -24,15 +23,12 @@ bool Access::observes() const {
   return load ? load.getIsVolatile() : !op->use_empty();
 }
 
-int Access::size() const { return elementBytes(pointeeLike(pointer.getType())); }
-
-bool isPollingLoop(Operation *op) {
-  auto findObserver = [](Operation *inner) {
-    std::optional<Access> access = Access::of(inner);
-    return access && access->observes() ? WalkResult::interrupt() : WalkResult::advance();
-  };
-  return isa<scf::WhileOp>(op) && op->walk(findObserver).wasInterrupted();
+bool Access::skipsCache() const {
+  auto load = dyn_cast<LoadOp>(op);
+  return load && (load.getCache() == Cache::CG || load.getCache() == Cache::CV);
 }
+
+int Access::size() const { return elementBytes(pointeeLike(pointer.getType())); }
 
 Origins Origins::join(Origins a, const Origins &b) {
   a.arguments |= b.arguments;
@@ -107,8 +103,7 @@ AccessAnalysis::AccessAnalysis(Operation *kernel)
 bool AccessAnalysis::mayBeSignal(Operation *op) const {
   auto atomic = cast<AtomicOp>(op);
   return atomic.getOrdering() != Ordering::Relaxed &&
-         (peeks || !op->use_empty() || atomic.getOrdering() != Ordering::Acq_Rel ||
-          atomic.getScope() == Scope::System);
+         (peeks || !op->use_empty() || !atomic.getImplicit());
 }
 
 Origins AccessAnalysis::originsOf(Value pointer) const {

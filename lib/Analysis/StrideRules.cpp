@@ -253,7 +253,7 @@ struct Rules {
           return isa<SplatElementsAttr>(constant.getValue()) ? uniform(type(), 0)
                                                              : Strides::unknown(type());
         })
-        .Case<ConvertLayoutOp, PointerCastOp, TruncIOp>([&](auto) { return in[0]; })
+        .Case<AgreeOp, ConvertLayoutOp, PointerCastOp, TruncIOp>([&](auto) { return in[0]; })
         .Case([&](HintOp promise) { return hint(promise); })
         .Case([&](AddPtrOp) {
           return add(in[0], scale(extend(1, true), elementBytes(pointeeLike(type()))));

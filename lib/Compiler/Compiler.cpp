@@ -31,13 +31,17 @@ public:
     if (failed(verify(*module)))
       throw Error(Error::Kind::Internal, firstError);
     recordFacts();
-    run(Error::Kind::Source,
-        [](PassManager &passes) { ir::buildSimplifyPipeline(passes.nest<func::FuncOp>()); });
+    run(Error::Kind::Source, [&](PassManager &passes) {
+      OpPassManager &nested = passes.nest<func::FuncOp>();
+      if (!signature.fuses)
+        nested.addPass(ir::createForbidFusion());
+      ir::buildSimplifyPipeline(nested);
+    });
   }
 
   Traits traits() const {
     Traits traits = traitsOf(kernel);
-    for (int &argument : traits.written)
+    for (int &argument : llvm::concat<int>(traits.written, traits.read, traits.steering))
       argument = passed[argument];
     return traits;
   }
@@ -49,6 +53,12 @@ public:
       throw Error(Error::Kind::Resources, "clusters need sm_90 or later");
     if (mapping.isCluster() && !signature.checkBounds)
       maxRegisters = registerLimit(kernel, mapping);
+    if (mapping.residents > 0) {
+      // The driver takes 1 KB for each thread block, and rounds up.
+      constexpr int kOverhead = 1280;
+      maxRegisters = mapping.registerShare();
+      ir::setSharedBudget(kernel, target.maxSharedBytes() / mapping.residents - kOverhead);
+    }
     run(Error::Kind::Internal, [&](PassManager &passes) {
       OpPassManager &nested = passes.nest<func::FuncOp>();
       if (signature.checkBounds)

@@ -22,7 +22,7 @@ static std::string objection(const Workload &workload, Mapping mapping) {
     return flaw;
   if (mapping.isCluster() && !workload.target.hasClusters())
     return "a team of more than 1024 threads is a cluster, which needs sm_90 or later";
-  if (mapping.threads != mapping.blockThreads && workload.traits.polls)
+  if (mapping.threads != mapping.blockThreads && workload.traits.mayPollForever)
     return "a kernel that polls memory has one thread block for each program";
   if (mapping.blocksFor(workload.programsX) > INT_MAX)
     return "the grid would have more than 2147483647 thread blocks on its x axis";
@@ -51,9 +51,18 @@ static Mapping place(const Workload &workload, int threads) {
   return asCluster(threads);
 }
 
+/// Whether the compiler may choose this mapping unasked. A grid whose programs wait for each other
+/// was sized for Triton's thread blocks, and larger ones might never all run.
+static bool isEligible(const Workload &workload, Mapping mapping) {
+  int least = workload.traits.blockElements / kMaxElements;
+  return objection(workload, mapping).empty() &&
+         (!workload.traits.polls ||
+          mapping.threads <= std::max<long long>(1LL * workload.numWarps * kWarpSize, least));
+}
+
 static int largestTeam(const Workload &workload) {
   int threads = kMaxBlockThreads * kMaxClusterBlocks;
-  while (threads > kMaxBlockThreads && !objection(workload, place(workload, threads)).empty())
+  while (threads > 1 && !isEligible(workload, place(workload, threads)))
     threads /= 2;
   return threads;
 }
@@ -107,10 +116,40 @@ Mapping heuristicMapping(const Workload &workload) {
   // take turns.
   Mapping cluster = asCluster(mapping.threads);
   bool fillsOne = workload.traits.blockElements * workload.traits.liveBytes >= 128 << 10;
-  if (workload.target.sm != 0 && fillsOne && cluster.isCluster() &&
+  if (workload.target.sm != 0 && fillsOne && cluster.isCluster() && !workload.traits.polls &&
       objection(workload, cluster).empty())
     return cluster;
   return mapping;
+}
+
+std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads) {
+  Mapping first = threads ? mappingForThreads(workload, threads) : heuristicMapping(workload);
+  std::vector<Mapping> mappings{first};
+  auto offer = [&](Mapping mapping) {
+    if (objection(workload, mapping).empty() && std::ranges::count(mappings, mapping) == 0)
+      mappings.push_back(mapping);
+  };
+  // A cluster gives way to fewer, larger thread blocks, and then to a smaller team.
+  for (Mapping next = first; next.isCluster();) {
+    if (next.blockThreads < kMaxBlockThreads)
+      next.blockThreads *= 2;
+    else if (threads == 0)
+      next.threads /= 2;
+    else
+      break;
+    offer(next);
+  }
+  if (threads == 0)
+    std::ranges::for_each(candidateMappings(workload, {}), offer);
+  return mappings;
+}
+
+bool isWorthFitting(const Workload &workload, Mapping mapping, bool atAnyCost) {
+  if (mapping.isCluster() || mapping.residents > workload.target.maxResidents(mapping.blockThreads))
+    return false;
+  long long words = 1LL * workload.traits.blockElements * workload.traits.liveBytes / 4;
+  // Triton's code may hold less at once than the traits count.
+  return atAnyCost || words / mapping.threads <= 2LL * mapping.registerShare();
 }
 
 std::vector<Mapping> candidateMappings(const Workload &workload, const std::vector<int> &numWarps) {
@@ -118,7 +157,7 @@ std::vector<Mapping> candidateMappings(const Workload &workload, const std::vect
   std::vector<Mapping> mappings{first};
   auto offer = [&](Mapping mapping) {
     int each = workload.traits.blockElements / std::max(mapping.threads, 1);
-    if (objection(workload, mapping).empty() && each <= kMaxUsefulElements &&
+    if (isEligible(workload, mapping) && each <= kMaxUsefulElements &&
         std::ranges::count(mappings, mapping) == 0)
       mappings.push_back(mapping);
   };
@@ -132,7 +171,7 @@ std::vector<Mapping> candidateMappings(const Workload &workload, const std::vect
     if (threads > workload.traits.blockElements)
       break;
     offer(place(workload, threads));
-    if (threads >= 512)
+    if (threads >= 512 && !workload.traits.polls)
       for (int blockThreads : {128, 256, 512, 1024})
         offer({threads, std::min(blockThreads, threads)});
   }

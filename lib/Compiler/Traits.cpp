@@ -1,10 +1,11 @@
 #include "Traits.h"
 #include "nereid/Analysis/Accesses.h"
+#include "nereid/Analysis/Dependence.h"
 #include "nereid/Analysis/Recomputable.h"
 #include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/BlockOps.h"
 
-#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace nereid::ir;
@@ -12,6 +13,10 @@ using namespace nereid::ir;
 namespace nereid::compiler {
 
 static bool communicates(Operation *op) { return isa<ReduceOp, ScanOp, GatherOp, HistogramOp>(op); }
+
+static int64_t bytesOf(const Access &access) {
+  return elementCount(access.pointer.getType()) * access.size();
+}
 
 /// The most bytes of data that are live where a thread must hold all of its elements at once: at a
 /// load, or where it waits for others. Between those, it can finish one element after another.
@@ -56,6 +61,32 @@ static int64_t peakLiveBytes(Operation *kernel) {
   return peak;
 }
 
+static void describeMemory(Operation *kernel, ArrayRef<Access> accesses, Traits &traits) {
+  SmallVector<Value> helm = conditionsOf(kernel);
+  for (const Access &access : accesses) {
+    traits.touchedBytes += bytesOf(access);
+    helm.push_back(access.pointer);
+    if (access.mask)
+      helm.push_back(access.mask);
+  }
+  DenseSet<Value> steers = sourcesOf(helm, kernel);
+
+  AccessAnalysis analysis(kernel);
+  Origins read, steering;
+  for (const Access &access : accesses) {
+    if (isa<StoreOp>(access.op))
+      continue;
+    Origins origins = analysis.originsOf(access.pointer);
+    read = Origins::join(read, origins);
+    if (steers.contains(access.op->getResult(0)))
+      steering = Origins::join(steering, origins);
+  }
+  llvm::append_range(traits.written, analysis.written().arguments.set_bits());
+  llvm::append_range(traits.read, read.arguments.set_bits());
+  llvm::append_range(traits.steering, steering.arguments.set_bits());
+  traits.writesUntraced = analysis.written().untraced;
+}
+
 Traits traitsOf(Operation *kernel) {
   Traits traits;
   SmallVector<Access> accesses;
@@ -65,13 +96,15 @@ Traits traitsOf(Operation *kernel) {
     if (std::optional<Access> access = Access::of(op))
       accesses.push_back(*access);
     traits.communicates |= communicates(op);
-    traits.polls |= isPollingLoop(op);
+    if (isPollingLoop(op)) {
+      traits.polls = true;
+      traits.mayPollForever |= isa<scf::WhileOp>(op);
+    }
   });
 
   // The access that moves the most bytes stands for all.
-  auto bytesOf = [](const Access &a) { return elementCount(a.pointer.getType()) * a.size(); };
   const Access *largest = llvm::max_element(
-      accesses, [&](const Access &a, const Access &b) { return bytesOf(a) < bytesOf(b); });
+      accesses, [](const Access &a, const Access &b) { return bytesOf(a) < bytesOf(b); });
   if (largest != accesses.end()) {
     Strides pointers = StrideAnalysis(kernel).of(largest->pointer);
     traits.elementBytes = largest->size();
@@ -81,9 +114,7 @@ Traits traitsOf(Operation *kernel) {
   traits.liveBytes = std::max(traits.elementBytes,
                               int(llvm::divideCeil(peakLiveBytes(kernel), traits.blockElements)));
 
-  Origins written = AccessAnalysis(kernel).written();
-  llvm::append_range(traits.written, written.arguments.set_bits());
-  traits.writesUntraced = written.untraced;
+  describeMemory(kernel, accesses, traits);
   return traits;
 }
 

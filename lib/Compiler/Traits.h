@@ -9,7 +9,7 @@ class Operation;
 
 namespace nereid::compiler {
 
-/// The traits of a kernel in simplified block IR. `written` counts the function's own arguments.
+/// The traits of a kernel in simplified block IR. Its lists count the function's own arguments.
 Traits traitsOf(mlir::Operation *kernel);
 
 /// A limit on a thread's registers that lets more thread blocks share a multiprocessor, or 0.

@@ -21,8 +21,11 @@ unsigned Executable::blocksOnX(GridSize grid) const {
   return static_cast<unsigned>(blocks);
 }
 
-void *Backend::watchFault(FaultBoard::Describe describe) {
-  return faults.add(std::move(describe), [&](std::size_t bytes) { return allocateMapped(bytes); });
+void Executable::fillFaultSlot(std::span<std::uint64_t> slots, const Manner &manner,
+                               FaultRecord *own) const {
+  if (faultSlot >= 0)
+    slots[faultSlot] = manner.silent ? reinterpret_cast<std::uintptr_t>(manner.probe) + kOnlyBounds
+                                     : reinterpret_cast<std::uintptr_t>(own);
 }
 
 void Backend::raiseFaults(void *stream) {

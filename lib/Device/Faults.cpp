@@ -1,45 +1,80 @@
 #include "nereid/Device/Faults.h"
 
 #include <cstring>
+#include <utility>
 
 namespace nereid::device {
 
-static_assert(sizeof(FaultRecord) <= FaultBoard::kRecordBytes);
+static_assert(sizeof(FaultRecord) < FaultBoard::kRecordBytes);
 
-void *FaultBoard::add(Describe describe, llvm::function_ref<std::byte *(std::size_t)> allocate) {
+void *FaultBoard::makeRecord() {
   constexpr std::size_t kPageBytes = 4096;
-  std::scoped_lock lock(mutex);
   if (spare == spareEnd) {
     spare = allocate(kPageBytes);
     spareEnd = spare + kPageBytes;
     std::memset(spare, 0, kPageBytes);
   }
-  const auto *watch = new Watch{spare, std::move(describe), watches.load()};
-  spare += kRecordBytes;
-  watches = watch;
-  return watch->record;
+  return std::exchange(spare, spare + kRecordBytes);
 }
 
-static std::atomic_ref<std::uint32_t> flagOf(std::byte *record) {
-  return std::atomic_ref(*reinterpret_cast<std::uint32_t *>(record));
+void *FaultBoard::watch(Describe describe) {
+  std::scoped_lock lock(mutex);
+  watches = new Watch{makeRecord(), std::move(describe), watches};
+  return watches.load()->record;
 }
 
-const FaultBoard::Watch *FaultBoard::findReported() const {
-  const Watch *watch = watches.load();
-  while (watch && flagOf(watch->record).load() == 0)
-    watch = watch->next;
-  return watch;
+FaultRecord *FaultBoard::watchKernel(std::vector<FaultSite> sites) {
+  auto describe = [sites = std::move(sites)](const void *record) {
+    return describeFault(*static_cast<const FaultRecord *>(record), sites);
+  };
+  std::scoped_lock lock(mutex);
+  if (!alarm)
+    alarm = static_cast<std::uint32_t *>(makeRecord());
+  auto *record = new (makeRecord()) FaultRecord{.alarm = alarm};
+  kernels = new Watch{record, std::move(describe), kernels};
+  return record;
 }
 
-bool FaultBoard::anyReported() const { return findReported() != nullptr; }
+FaultRecord *FaultBoard::borrow() {
+  std::scoped_lock lock(mutex);
+  if (returned.empty())
+    returned.push_back(static_cast<FaultRecord *>(makeRecord()));
+  FaultRecord *record = returned.back();
+  returned.pop_back();
+  // Its alarm is the word after it, which nobody reads.
+  return new (record) FaultRecord{.alarm = reinterpret_cast<std::uint32_t *>(record + 1)};
+}
+
+void FaultBoard::giveBack(FaultRecord *record) {
+  std::scoped_lock lock(mutex);
+  returned.push_back(record);
+}
+
+static std::atomic_ref<std::uint32_t> flagOf(void *record) {
+  return std::atomic_ref(*static_cast<std::uint32_t *>(record));
+}
+
+const FaultBoard::Watch *FaultBoard::findReported(const Watch *first) {
+  while (first && flagOf(first->record) == 0)
+    first = first->next;
+  return first;
+}
+
+bool FaultBoard::anyReported() const { return (alarm && flagOf(alarm)) || findReported(watches); }
 
 std::optional<Error> FaultBoard::take() {
   std::scoped_lock lock(mutex);
-  const Watch *watch = findReported();
+  const Watch *watch = findReported(watches);
+  // A kernel that reports during the search sets the alarm again.
+  if (!watch && alarm && flagOf(alarm).exchange(0)) {
+    watch = findReported(kernels);
+    if (watch && findReported(watch->next))
+      flagOf(alarm) = 1;
+  }
   if (!watch)
     return std::nullopt;
   Error error = watch->describe(watch->record);
-  flagOf(watch->record).store(0);
+  flagOf(watch->record) = 0;
   return error;
 }
 

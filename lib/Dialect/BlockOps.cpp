@@ -270,6 +270,17 @@ LogicalResult AtomicOp::verify() {
 // Along an axis
 //===----------------------------------------------------------------------===//
 
+bool isFitToCombine(Block &body) {
+  WalkResult unfit = body.walk([](Operation *op) {
+    bool hasBlock = llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>) ||
+                    llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
+    bool isHarmless = op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() || isa<AssertOp>(op) ||
+                      isMemoryEffectFree(op);
+    return hasBlock || !isHarmless ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return !unfit.wasInterrupted();
+}
+
 static LogicalResult verifyCombiner(Operation *op, unsigned axis) {
   if (op->getNumOperands() == 0 || op->getNumOperands() != op->getNumResults())
     return op->emitOpError("needs a result for each source, and at least one");
@@ -284,13 +295,8 @@ static LogicalResult verifyCombiner(Operation *op, unsigned axis) {
   auto yield = dyn_cast<YieldOp>(body.back());
   if (!yield || !llvm::equal(yield.getOperandTypes(), elements))
     return op->emitOpError("needs a combiner that yields an element for each source");
-  WalkResult impure = body.walk([](Operation *inner) {
-    bool hasBlock = llvm::any_of(inner->getResultTypes(), llvm::IsaPred<TensorType>) ||
-                    llvm::any_of(inner->getOperandTypes(), llvm::IsaPred<TensorType>);
-    return hasBlock || !isMemoryEffectFree(inner) ? WalkResult::interrupt() : WalkResult::advance();
-  });
-  if (impure.wasInterrupted())
-    return op->emitOpError("needs a combiner on scalars, without side effects");
+  if (!isFitToCombine(body))
+    return op->emitOpError("needs a combiner on scalars, without side effects but assertions");
   return success();
 }
 

@@ -8,6 +8,7 @@ namespace nereid::ir {
 
 static constexpr StringLiteral kMappingAttr = "nereid.mapping";
 static constexpr StringLiteral kSharedBytesAttr = "nereid.shared_bytes";
+static constexpr StringLiteral kSharedBudgetAttr = "nereid.shared_budget";
 static constexpr StringLiteral kHiddenAttr = "nereid.hidden";
 static constexpr StringLiteral kFaultsAttr = "nereid.faults";
 
@@ -33,6 +34,15 @@ int sharedBytesOf(Operation *kernel) {
 
 void setSharedBytes(Operation *kernel, int bytes) {
   kernel->setAttr(kSharedBytesAttr, Builder(kernel).getI32IntegerAttr(bytes));
+}
+
+std::optional<int> sharedBudgetOf(Operation *kernel) {
+  auto bytes = kernel->getAttrOfType<IntegerAttr>(kSharedBudgetAttr);
+  return bytes ? std::optional(int(bytes.getInt())) : std::nullopt;
+}
+
+void setSharedBudget(Operation *kernel, int bytes) {
+  kernel->setAttr(kSharedBudgetAttr, Builder(kernel).getI32IntegerAttr(bytes));
 }
 
 Value hiddenParameter(FunctionOpInterface kernel, KernelParameter parameter) {

@@ -74,7 +74,7 @@ static void *recordOnGpu(const Stream &stream) {
   std::scoped_lock lock(mutex);
   void *&record = records[&scope.backend()];
   if (!record)
-    record = scope.backend().watchFault(describeBadId);
+    record = scope.backend().faults.watch(describeBadId);
   return record;
 }
 

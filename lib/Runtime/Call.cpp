@@ -1,6 +1,7 @@
 #include "Call.h"
 
 #include "Numbers.h"
+#include "nereid/Support/Constants.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -11,7 +12,8 @@ using Kind = Argument::Kind;
 
 Call::Call(const Definition &kernel, std::optional<Device> device, const Grid &grid,
            std::span<const Argument> given, const LaunchOptions &options)
-    : kernel(kernel), options(options), device(device), grid(grid), given(given) {
+    : kernel(kernel), options(options), device(device), grid(grid), given(given),
+      requested(options), checksBounds(kernel.checkBounds) {
   if (given.size() > kernel.rules.size())
     throw Error(Error::Kind::Type, kernel.name() + " takes " + std::to_string(kernel.rules.size()) +
                                        " arguments, but got " + std::to_string(given.size()));
@@ -35,8 +37,11 @@ void Call::configure(int index) {
       bound[i] = kernel.rules[i].defaultValue;
   if (!kernel.source->derived.empty())
     applyHeuristics();
-  if (options.hooks)
+  options = requested;
+  if (options.hooks) {
     options.hooks->derive(index, bound);
+    options.hooks->adjust(index, options);
+  }
 
   bindings.clear();
   owners.clear();
@@ -218,7 +223,7 @@ void Call::requireValues() const {
 }
 
 Signature Call::signature() const {
-  Signature signature{.disjoint = disjoint, .checkBounds = kernel.checkBounds};
+  Signature signature{.disjoint = disjoint, .checkBounds = checksBounds, .fuses = options.fpFusion};
   for (auto [argument, binding] : llvm::zip_equal(bound, bindings)) {
     if (argument.tupleSize() > 0)
       signature.arguments.push_back({.tupleSize = static_cast<int>(argument.tupleSize())});
@@ -229,6 +234,12 @@ Signature Call::signature() const {
           {binding.kind, binding.dtype, binding.divisibleBy16, binding.equalsOne});
   }
   return signature;
+}
+
+Call Call::withBoundsChecks() const {
+  Call checked = *this;
+  checked.checksBounds = true;
+  return checked;
 }
 
 //===----------------------------------------------------------------------===//
@@ -258,8 +269,14 @@ static std::int64_t roundUpToBucket(std::int64_t programs) {
 
 compiler::Workload Call::workload(const compiler::Traits &traits, Target target,
                                   int multiprocessors) const {
-  return {traits, target, roundUpToBucket(size.x * size.y * size.z), roundUpToBucket(size.x),
-          multiprocessors};
+  compiler::Workload workload{traits, target, roundUpToBucket(programs()), roundUpToBucket(size.x),
+                              multiprocessors};
+  if (options.cooperative)
+    workload.traits.polls = workload.traits.mayPollForever = true;
+  for (int warps : {kernel.config(configIndex).numWarps, options.numWarps})
+    if (warps > 0)
+      workload.numWarps = warps;
+  return workload;
 }
 
 //===----------------------------------------------------------------------===//
@@ -299,29 +316,63 @@ void Call::describeSpecialization(Key &key) const {
       key.push_back(packBytes(binding.kind, binding.dtype, binding.divisibleBy16, binding.equalsOne,
                               bound[i].extent().isKnown()));
   }
-  key.push_back(disjoint);
+  key.push_back(packBytes(disjoint, options.fpFusion));
 }
 
 void Call::describeCircumstances(Key &key) const {
   for (std::size_t i = 0; i < bound.size(); ++i)
     if (rule(i).isTuningKey && bindings[i].kind == ArgumentType::Kind::Scalar)
       key.push_back(bound[i].bits());
-  for (std::int64_t word :
-       {roundUpToBucket(size.x * size.y * size.z), roundUpToBucket(size.x),
-        std::int64_t{configIndex}, std::int64_t{options.threads}, std::int64_t{options.numWarps}})
-    key.push_back(word);
+  key.append({static_cast<std::uint64_t>(roundUpToBucket(programs())),
+              static_cast<std::uint64_t>(roundUpToBucket(size.x)),
+              static_cast<std::uint64_t>(configIndex), static_cast<std::uint64_t>(options.threads),
+              static_cast<std::uint64_t>(options.numWarps),
+              packBytes(options.cooperative, options.maySpill)});
+}
+
+/// A `Key` may hold a constant's address, and a digest must be the same in every process.
+static void describeValue(const Argument &argument, Digest &digest) {
+  if (argument.kind() == Kind::Constant) {
+    digest.add(fingerprintOf(argument.constant()));
+    return;
+  }
+  Key key;
+  describeValue(argument, key);
+  digest.add(static_cast<std::int64_t>(key[0])).add(static_cast<std::int64_t>(key[1]));
+}
+
+void Call::describeTuningKey(Digest &digest) const {
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (rule(i).isTuningKey || bindings[i].kind == ArgumentType::Kind::Pointer)
+      describeValue(bound[i], digest.add(static_cast<std::int64_t>(ownerOf(i))));
+}
+
+void Call::describeFamily(Digest &digest) const {
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (ownerOf(i) < given.size() && given[ownerOf(i)].kind() != Kind::Omitted &&
+        bindings[i].kind == ArgumentType::Kind::Constant)
+      describeValue(bound[i], digest.add(static_cast<std::int64_t>(i)));
+  digest.add(options.threads).add(requested.numWarps).add(options.cooperative);
 }
 
 //===----------------------------------------------------------------------===//
 // Running
 //===----------------------------------------------------------------------===//
 
-void Call::run(const Variant &variant, const Stream &stream, bool silent) const {
+void Call::run(const Variant &variant, const Stream &stream, device::Manner manner,
+               Shifts shifts) const {
+  auto shiftOf = [&](int index) { return shifts.empty() ? 0 : shifts[index].value_or(0); };
+  auto extentOf = [&](int index) {
+    Extent extent = bound[index].extent();
+    return shifts.empty() || shifts[index]
+               ? Extent{extent.begin + shiftOf(index), extent.end + shiftOf(index)}
+               : Extent::unknown();
+  };
   llvm::SmallVector<std::uint64_t, 128> slots;
-  for (KernelParameter parameter : variant.compiled.artifact.parameters) {
-    switch (parameter.kind) {
+  for (auto [kind, argument] : variant.compiled.artifact.parameters) {
+    switch (kind) {
     case KernelParameter::Kind::Argument:
-      slots.push_back(bindings[parameter.argument].slot);
+      slots.push_back(bindings[argument].slot + shiftOf(argument));
       break;
     case KernelParameter::Kind::GridX:
       slots.push_back(size.x);
@@ -330,14 +381,15 @@ void Call::run(const Variant &variant, const Stream &stream, bool silent) const 
       slots.push_back(0);
       break;
     case KernelParameter::Kind::Begin:
-      slots.push_back(bound[parameter.argument].extent().begin);
+      slots.push_back(extentOf(argument).begin);
       break;
     case KernelParameter::Kind::End:
-      slots.push_back(bound[parameter.argument].extent().end);
+      slots.push_back(extentOf(argument).end);
       break;
     }
   }
-  variant.executable->launch(stream.handle(), size, slots, silent);
+  manner.cooperative = options.cooperative;
+  variant.executable->launch(stream.handle(), size, slots, manner);
 }
 
 } // namespace nereid::runtime

@@ -4,6 +4,7 @@
 #include "Artifacts.h"
 #include "Definition.h"
 #include "KeyTable.h"
+#include "Keys.h"
 #include "nereid/Compiler/Mappings.h"
 
 namespace nereid::runtime {
@@ -53,6 +54,8 @@ public:
 
   int config() const { return configIndex; }
   bool isEmpty() const { return size.x == 0 || size.y == 0 || size.z == 0; }
+  std::int64_t programs() const { return size.x * size.y * size.z; }
+
   /// In the order of a `Signature`: one for each parameter, and then the elements of tuples.
   std::span<const Argument> arguments() const { return bound; }
   /// The rule and the name of the parameter that one of those is, or is a part of.
@@ -61,6 +64,8 @@ public:
     return kernel.parameters[ownerOf(index)].name;
   }
   Signature signature() const;
+  /// The same call, with each access checked against its argument's extent.
+  Call withBoundsChecks() const;
   /// The grid as the heuristics see it, rounded up to its bucket.
   compiler::Workload workload(const compiler::Traits &traits, Target target,
                               int multiprocessors) const;
@@ -71,19 +76,29 @@ public:
   void describeSpecialization(Key &key) const;
   void describeCircumstances(Key &key) const;
 
+  /// These add to a digest: what Triton's tuner tells apart, which is the values of the key and the
+  /// tensors' dtypes; and the caller's constexprs and options.
+  void describeTuningKey(Digest &digest) const;
+  void describeFamily(Digest &digest) const;
+
   /// Throws if an argument is only a stand-in.
   void requireValues() const;
   /// Throws if an argument that the kernel may write to, or this one, is read-only.
   void requireWritable() const;
   void requireWritable(std::size_t index) const;
-  /// Launches a variant of this call's signature.
-  void run(const Variant &variant, const Stream &stream, bool silent) const;
+  /// For each argument, the bytes from it to the memory that stands in for it, if any does.
+  using Shifts = llvm::ArrayRef<std::optional<std::uintptr_t>>;
+
+  /// Launches a variant of this call's signature. With `shifts`, a bounds check concerns only the
+  /// arguments that have one.
+  void run(const Variant &variant, const Stream &stream, device::Manner manner = {},
+           Shifts shifts = {}) const;
 
   /// Throws an error about a parameter: "scale: argument 'n' " and the cause.
   [[noreturn]] void refuse(Error::Kind kind, std::size_t index, const std::string &cause) const;
 
   const Definition &kernel;
-  const LaunchOptions &options;
+  LaunchOptions options; ///< The caller's, and the config's.
 
 private:
   struct Binding {
@@ -107,13 +122,14 @@ private:
   std::optional<Device> device;
   const Grid &grid;
   std::span<const Argument> given;
+  const LaunchOptions &requested;
 
   int configIndex = 0;
   GridSize size;
   llvm::SmallVector<Argument, 64> bound;
   llvm::SmallVector<Binding, 64> bindings;
   llvm::SmallVector<std::size_t, 32> owners; ///< The parameter of each element of a tuple.
-  bool disjoint = false;
+  bool disjoint = false, checksBounds;
 };
 
 } // namespace nereid::runtime

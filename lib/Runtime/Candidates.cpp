@@ -21,15 +21,51 @@ void Candidate::attempt(llvm::function_ref<void()> work) {
   }
 }
 
-void Candidate::build(Target target, device::Backend *backend) {
+void Candidate::build(const Venue &venue) {
   attempt([&] {
-    variant = &getVariant(call->kernel.source, call->signature(), mapping, target, backend);
+    variant =
+        &getVariant(call->kernel.source, call->signature(), mapping, venue.target, venue.backend);
+    if (venue.backend)
+      makeRoom(venue);
   });
+}
+
+int residentsFor(const Call &call, device::Partition partition) {
+  constexpr std::int64_t kTooMany = 33;
+  return static_cast<int>(
+      std::min((call.programs() - 1) / std::max(partition.multiprocessors, 1) + 1, kTooMany));
+}
+
+void Candidate::makeRoom(const Venue &venue) {
+  auto refuse = [&](const std::string &cause) {
+    throw Error(Error::Kind::Resources, "on " + venue.backend->info.name + ", " + cause);
+  };
+  void *stream = venue.stream.handle();
+  if (mapping.isCluster() && variant->executable->capacity(stream) == 0)
+    refuse("the stream has no room for " + mapping.str() + " with " +
+           std::to_string(variant->executable->registers) + " registers a thread");
+  if (!workload || !polls())
+    return;
+
+  capacity = variant->executable->capacity(stream);
+  Mapping tight = mapping;
+  tight.residents = residentsFor(*call, venue.backend->partitionOf(stream));
+  const LaunchOptions &options = call->options;
+  if (capacity < call->programs() &&
+      compiler::isWorthFitting(*workload, tight, options.cooperative || options.maySpill)) {
+    variant =
+        &getVariant(call->kernel.source, call->signature(), tight, venue.target, venue.backend);
+    capacity = variant->executable->capacity(stream);
+  }
+  if (options.cooperative && capacity < call->programs())
+    refuse("a cooperative launch with " + mapping.str() + " has room for " +
+           std::to_string(capacity) + " programs, and the grid has " +
+           std::to_string(call->programs()));
 }
 
 Trial Candidate::trial() const {
   Trial row{.config = call->config(), .failure = failure ? failure->what() : ""};
-  if (traits) {
+  if (workload) {
     row.threads = mapping.threads;
     row.mapping = mapping.str();
   }
@@ -60,36 +96,40 @@ std::vector<Call> viableCalls(const Call &call) {
   return calls;
 }
 
-/// The one mapping that `threads` allows. Or else those worth timing, the heuristic's first.
-static std::vector<Candidate> candidatesOf(const Call &call, Target target, int multiprocessors,
-                                           const std::vector<int> &numWarps) {
-  Candidate first{&call};
-  std::vector<Mapping> others;
-  first.attempt([&] {
-    const compiler::Traits &traits = getTraits(call.kernel.source, call.signature());
-    compiler::Workload workload = call.workload(traits, target, multiprocessors);
-    if (call.options.threads != 0) {
-      first.mapping = compiler::mappingForThreads(workload, call.options.threads);
-    } else {
-      first.mapping = compiler::heuristicMapping(workload);
-      others = compiler::candidateMappings(workload, numWarps);
-    }
-    first.traits = &traits;
+/// A candidate for each mapping that `list` gives, or a failed one.
+static std::vector<Candidate>
+enlist(const Call &call, const Venue &venue,
+       llvm::function_ref<std::vector<Mapping>(const compiler::Workload &)> list) {
+  std::vector<Candidate> candidates;
+  Candidate config{&call};
+  config.attempt([&] {
+    compiler::Workload workload =
+        call.workload(getTraits(call.kernel.source, call.signature()), venue.target,
+                      venue.backend ? venue.backend->info.multiprocessors
+                                    : device::typicalMultiprocessors(venue.target));
+    for (Mapping mapping : list(workload))
+      candidates.push_back({&call, mapping, workload});
   });
-  std::vector<Candidate> candidates{first};
-  for (Mapping mapping : others)
-    if (mapping != first.mapping)
-      candidates.push_back({&call, mapping, first.traits});
-  return candidates;
+  return config.failure ? std::vector{config} : candidates;
 }
 
-Candidate buildUntuned(const Call &call, Target target, device::Backend *backend) {
-  Wait wait(call.options.hooks);
-  int multiprocessors =
-      backend ? backend->info.multiprocessors : device::typicalMultiprocessors(target);
-  std::vector<Candidate> candidates = candidatesOf(call, target, multiprocessors, {});
+std::vector<Candidate> candidatesOf(const Call &call, const Venue &venue) {
+  return enlist(call, venue, [&](const compiler::Workload &workload) {
+    if (call.options.threads != 0)
+      return std::vector{compiler::mappingForThreads(workload, call.options.threads)};
+    return compiler::candidateMappings(
+        workload, {call.kernel.config(call.config()).numWarps, call.options.numWarps});
+  });
+}
+
+Candidate buildPreferred(const Call &call, const Venue &venue, llvm::ArrayRef<Mapping> ranking) {
+  std::vector<Candidate> candidates = enlist(call, venue, [&](const compiler::Workload &workload) {
+    std::vector<Mapping> mappings = ranking;
+    llvm::append_range(mappings, compiler::mappingsByPreference(workload, call.options.threads));
+    return mappings;
+  });
   for (Candidate &candidate : candidates) {
-    candidate.build(target, backend);
+    candidate.build(venue);
     if (!candidate.failure)
       return candidate;
     if (candidates.size() > 1)
@@ -120,19 +160,13 @@ static std::vector<Candidate> dropDuplicates(const std::vector<std::vector<Candi
   return kept;
 }
 
-std::vector<Candidate> listCandidates(const std::vector<Call> &calls, device::Backend &backend) {
-  Wait wait(calls.front().options.hooks);
+std::vector<Candidate> listCandidates(llvm::ArrayRef<Call> calls, const Venue &venue) {
   std::vector<std::vector<Candidate>> byCall(calls.size());
   std::atomic<std::size_t> next = 0;
-  device::runOnThreads(std::min(device::countCores(), static_cast<int>(calls.size())), [&](int) {
-    for (std::size_t i = next++; i < calls.size(); i = next++) {
-      const Call &call = calls[i];
-      std::vector<int> numWarps;
-      for (int warps : {call.kernel.config(call.config()).numWarps, call.options.numWarps})
-        if (warps > 0)
-          numWarps.push_back(warps);
-      byCall[i] = candidatesOf(call, backend.target, backend.info.multiprocessors, numWarps);
-    }
+  int threads = std::min(device::countCores(), static_cast<int>(calls.size()));
+  device::runOnThreads(threads, [&](int, device::MustStop mustStop) {
+    for (std::size_t i = next++; i < calls.size() && !mustStop(); i = next++)
+      byCall[i] = candidatesOf(calls[i], venue);
   });
   return dropDuplicates(byCall);
 }

@@ -7,32 +7,59 @@
 
 namespace nereid::runtime {
 
+/// Where a launch is to run.
+struct Venue {
+  /// To compile for a target, and load nothing.
+  explicit Venue(Target target) : target(target) {}
+  Venue(const Stream &stream, device::Backend &backend)
+      : target(backend.target), stream(stream), backend(&backend) {}
+
+  Target target;
+  Stream stream{Device::cpu()};
+  device::Backend *backend = nullptr;
+};
+
 /// One config under one mapping.
 struct Candidate {
   const Call *call;
   Mapping mapping;
-  const compiler::Traits *traits = nullptr;
+  std::optional<compiler::Workload> workload; ///< Nothing if the config itself has failed.
   const Variant *variant = nullptr;
+  /// How many of its programs run at once. It is known only if they may wait for each other.
+  std::int64_t capacity = INT64_MAX;
   std::optional<Error> failure;
   double microseconds = 0;
 
+  bool polls() const { return workload && workload->traits.polls; }
+
   /// Calls `work`. If that fails in a way that other candidates may not, notes it and goes on.
   void attempt(llvm::function_ref<void()> work);
-  /// Compiles it and, given a backend, loads it.
-  void build(Target target, device::Backend *backend);
+  /// Compiles it and, given a backend, loads it and sees that the stream has room for it.
+  void build(const Venue &venue);
   /// Its row of the tuning table.
   Trial trial() const;
+
+private:
+  void makeRoom(const Venue &venue);
 };
+
+/// The thread blocks that each multiprocessor needs for all programs to run at once. All counts
+/// that no GPU has room for give the same number.
+int residentsFor(const Call &call, device::Partition partition);
 
 /// The call under each config that its hooks keep and that has programs to run.
 std::vector<Call> viableCalls(const Call &call);
 
-/// What the autotuner should time. Each config that is unusable has one failed candidate.
-std::vector<Candidate> listCandidates(const std::vector<Call> &calls, device::Backend &backend);
+/// What the autotuner should time of one config, the heuristic's mapping first. If the config is
+/// unusable, that is one failed candidate.
+std::vector<Candidate> candidatesOf(const Call &call, const Venue &venue);
+/// The same for several configs, without duplicates.
+std::vector<Candidate> listCandidates(llvm::ArrayRef<Call> calls, const Venue &venue);
 
-/// What an untuned launch runs: the heuristic's mapping, or the next that the device can run. It is
-/// built, or else has failed.
-Candidate buildUntuned(const Call &call, Target target, device::Backend *backend);
+/// The first mapping that the venue can run, of `ranking` and then of the compiler's. It is built,
+/// or else has failed.
+Candidate buildPreferred(const Call &call, const Venue &venue,
+                         llvm::ArrayRef<Mapping> ranking = {});
 
 } // namespace nereid::runtime
 

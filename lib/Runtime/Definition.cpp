@@ -1,7 +1,7 @@
 #include "Definition.h"
 
-#include "Monitoring.h"
 #include "nereid/Error.h"
+#include "nereid/Support/Settings.h"
 
 #include <algorithm>
 

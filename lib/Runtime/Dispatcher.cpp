@@ -39,56 +39,62 @@ bool Dispatcher::configure(Call &call) const {
   return !calls.empty();
 }
 
-const Variant &Dispatcher::variantFor(const Call &call, device::Backend &backend, Mapping mapping) {
-  Key key{reinterpret_cast<std::uintptr_t>(&backend), static_cast<std::uint64_t>(mapping.threads),
-          static_cast<std::uint64_t>(mapping.blockThreads)};
-  call.describeSpecialization(key);
+static Candidate build(const Call &call, const Venue &venue, const Choice *choice) {
+  Wait wait(call.options.hooks);
+  Candidate built =
+      choice ? buildPreferred(call, venue, choice->ranking) : buildPreferred(call, venue);
+  if (built.failure)
+    throw Error(*built.failure);
+  return built;
+}
+
+const Variant &Dispatcher::variantFor(const Call &call, const Venue &venue, const Plan &plan) {
+  if (plan.variant)
+    return *plan.variant;
+  device::Partition partition = venue.backend->partitionOf(venue.stream.handle());
+  Key key = planKey(call, *venue.backend);
+  key.append({reinterpret_cast<std::uintptr_t>(plan.choice), partition.id,
+              static_cast<std::uint64_t>(residentsFor(call, partition))});
   if (const Variant *const *found = variants.find(key))
     return **found;
-  Wait wait(call.options.hooks);
-  const Variant &variant =
-      getVariant(kernel.source, call.signature(), mapping, backend.target, &backend);
-  variants.put(key, &variant);
-  return variant;
+  const Variant *variant = build(call, venue, plan.choice).variant;
+  variants.put(key, variant);
+  return *variant;
 }
 
 /// Makes launches like `call` follow `choice`, and leaves the call under the chosen config.
-Dispatcher::Plan Dispatcher::adopt(Call &call, device::Backend &backend, Choice choice) {
-  Plan plan{choice.config(), choice.mapping};
-  {
+Dispatcher::Plan Dispatcher::adopt(Call &call, const Venue &venue, std::optional<Choice> choice) {
+  Plan plan;
+  if (choice) {
     std::scoped_lock lock(mutex);
-    plan.tuning = &tunings.emplace_back(std::move(choice.result));
+    plan = {choice->config(), &choices.emplace_back(std::move(*choice))};
   }
   if (call.config() != plan.config) {
-    plans.put(planKey(call, backend), plan);
+    plans.put(planKey(call, *venue.backend), plan);
     call.configure(plan.config);
   }
-  plan.variant = &variantFor(call, backend, plan.mapping);
-  plans.put(planKey(call, backend), plan);
-  guesses.put(guessKey(call), plan.config);
+  Candidate built = build(call, venue, plan.choice);
+  if (!built.mapping.isCluster() && !built.polls() &&
+      venue.backend->partitionOf(venue.stream.handle()).id == 0)
+    plan.variant = built.variant;
+  plans.put(planKey(call, *venue.backend), plan);
+  if (kernel.countConfigs() > 1)
+    guesses.put(guessKey(call), plan.config);
   return plan;
 }
 
 /// Returns nothing if only pruned configs have programs to run.
-std::optional<Dispatcher::Plan> Dispatcher::makePlan(Call &call, const Stream &stream,
-                                                     device::Backend &backend) {
-  if (!kernel.autotune) {
-    Candidate candidate = buildUntuned(call, backend.target, &backend);
-    if (candidate.failure)
-      throw Error(*candidate.failure);
-    Plan plan{.mapping = candidate.mapping, .variant = candidate.variant};
-    plans.put(planKey(call, backend), plan);
-    return plan;
-  }
-
+std::optional<Dispatcher::Plan> Dispatcher::makePlan(Call &call, const Venue &venue) {
+  if (!kernel.autotune)
+    return adopt(call, venue, std::nullopt);
   std::vector<Call> calls = viableCalls(call);
   if (calls.empty())
     return std::nullopt;
-  Choice choice = Tuner(std::move(calls), stream, backend).choose();
+  Choice choice = Tuner(std::move(calls), venue).choose();
   // What stood in during a capture isn't kept, so that the next launch outside one tunes.
-  if (!choice.result.whyUntuned.empty() && backend.isCapturing(stream.handle()))
-    return Plan{choice.config(), choice.mapping};
-  return adopt(call, backend, std::move(choice));
+  if (!choice.result.whyUntuned.empty() && venue.backend->isCapturing(venue.stream.handle()))
+    return Plan{choice.config()};
+  return adopt(call, venue, std::move(choice));
 }
 
 void Dispatcher::launch(Call &call, const Stream &stream) {
@@ -98,11 +104,12 @@ void Dispatcher::launch(Call &call, const Stream &stream) {
   device::Scope scope(stream.device());
   device::Backend &backend = scope.backend();
   backend.raiseFaults(stream.handle());
+  Venue venue(stream, backend);
 
   const Plan *found = plans.find(planKey(call, backend));
   if (found)
     totals.memoryHits.fetch_add(1, std::memory_order_relaxed);
-  std::optional<Plan> foundOrMade = found ? *found : makePlan(call, stream, backend);
+  std::optional<Plan> foundOrMade = found ? *found : makePlan(call, venue);
   if (!foundOrMade)
     return;
   const Plan &plan = *foundOrMade;
@@ -112,20 +119,19 @@ void Dispatcher::launch(Call &call, const Stream &stream) {
       return;
   }
   call.requireWritable();
-  const Variant &variant = plan.variant ? *plan.variant : variantFor(call, backend, plan.mapping);
-  if (plan.tuning != lastTuning.load(std::memory_order_relaxed) && plan.tuning)
-    lastTuning = plan.tuning;
-
+  const Variant &variant = variantFor(call, venue, plan);
+  if (plan.choice && &plan.choice->result != lastTuning.load(std::memory_order_relaxed))
+    lastTuning = &plan.choice->result;
   if (LaunchHooks *hooks = call.options.hooks) {
     hooks->decided(plan.config, CompiledKernel(variant));
     hooks->beforeLaunch(plan.config);
   }
   if (stream.device().isCuda()) {
-    call.run(variant, stream, /*silent=*/false);
+    call.run(variant, stream);
     return;
   }
   Wait wait(call.options.hooks);
-  call.run(variant, stream, /*silent=*/false);
+  call.run(variant, stream);
   backend.raiseFaults(stream.handle());
 }
 
@@ -135,9 +141,10 @@ TuningResult Dispatcher::tune(Call &call, const Stream &stream, const TuneOption
     throw Error(Error::Kind::Value, kernel.name() + ": an empty grid has nothing to tune");
   call.requireValues();
   device::Scope scope(stream.device());
-  Choice choice = Tuner(std::move(calls), stream, scope.backend(), &options).choose();
+  Venue venue(stream, scope.backend());
+  Choice choice = Tuner(std::move(calls), venue, &options).choose();
   if (choice.result.whyUntuned.empty())
-    lastTuning = adopt(call, scope.backend(), choice).tuning;
+    lastTuning = &adopt(call, venue, choice).choice->result;
   return choice.result;
 }
 
@@ -145,22 +152,20 @@ const Variant &Dispatcher::warmup(Call &call, const Stream &stream) {
   if (!configure(call))
     call.configure(0);
   device::Scope scope(stream.device());
-  device::Backend &backend = scope.backend();
-  auto follow = [&](int config, Mapping mapping) -> const Variant & {
-    call.configure(config);
-    return variantFor(call, backend, mapping);
-  };
-  if (const Plan *plan = plans.find(planKey(call, backend)))
-    return follow(plan->config, plan->mapping);
+  Venue venue(stream, scope.backend());
+  if (const Plan *plan = plans.find(planKey(call, scope.backend()))) {
+    call.configure(plan->config);
+    return variantFor(call, venue, *plan);
+  }
+  if (!kernel.autotune)
+    return *build(call, venue, nullptr).variant;
 
   std::vector<Call> calls = viableCalls(call);
   if (calls.empty())
     calls.push_back(call);
-  Tuner tuner(std::move(calls), stream, backend);
-  std::optional<Choice> choice = kernel.autotune ? tuner.recall() : std::nullopt;
-  if (!choice)
-    choice = tuner.fallBack("it has only been warmed up");
-  return follow(choice->config(), choice->mapping);
+  Choice choice = Tuner(std::move(calls), venue).recall();
+  call.configure(choice.config());
+  return *build(call, venue, &choice).variant;
 }
 
 } // namespace nereid::runtime

@@ -7,11 +7,14 @@
 // and those depend on the config that the key is to choose. So a launch first guesses its config
 // from the caller's own arguments, and builds the key under that. Should the plan name another
 // config, it binds the arguments again.
+//
+// A cluster or a grid of polling programs may fit one stream or size and not the next. Their plans
+// hold no code, and a second lookup finds it.
 
 #ifndef NEREID_RUNTIME_DISPATCHER_H
 #define NEREID_RUNTIME_DISPATCHER_H
 
-#include "Call.h"
+#include "Candidates.h"
 
 namespace nereid::runtime {
 
@@ -33,24 +36,24 @@ public:
 private:
   struct Plan {
     int config = 0;
-    Mapping mapping;
-    const Variant *variant = nullptr; ///< Null if the key was built under another config.
-    const TuningResult *tuning = nullptr;
+    const Choice *choice = nullptr; ///< Null if it isn't tuned.
+    /// Null if the key was built under another config, or if there must be a second lookup.
+    const Variant *variant = nullptr;
 
     bool operator==(const Plan &) const = default;
   };
 
   bool configure(Call &call) const;
-  std::optional<Plan> makePlan(Call &call, const Stream &stream, device::Backend &backend);
-  Plan adopt(Call &call, device::Backend &backend, Choice choice);
-  const Variant &variantFor(const Call &call, device::Backend &backend, Mapping mapping);
+  std::optional<Plan> makePlan(Call &call, const Venue &venue);
+  Plan adopt(Call &call, const Venue &venue, std::optional<Choice> choice);
+  const Variant &variantFor(const Call &call, const Venue &venue, const Plan &plan);
 
   KeyTable<int> guesses;
   KeyTable<Plan> plans;
   KeyTable<const Variant *> variants;
 
   std::mutex mutex;
-  std::deque<TuningResult> tunings;
+  std::deque<Choice> choices;
 };
 
 } // namespace nereid::runtime

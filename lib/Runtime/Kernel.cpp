@@ -72,7 +72,8 @@ CompiledKernel Kernel::compile(std::string_view target, std::span<const Argument
   Grid grid(size);
   Call call(kernel, std::nullopt, grid, arguments, options);
   call.configure(0);
-  runtime::Candidate candidate = runtime::buildUntuned(call, device::parseTarget(target), nullptr);
+  runtime::Candidate candidate =
+      runtime::buildPreferred(call, runtime::Venue(device::parseTarget(target)));
   if (candidate.failure)
     throw Error(*candidate.failure);
   return CompiledKernel(*candidate.variant);

@@ -76,7 +76,7 @@ Digest &Digest::add(const Signature &signature) {
     add(argument.divisibleBy16).add(argument.equalsOne).add(fingerprintOf(argument.constant));
     add(argument.tupleSize);
   }
-  return add(signature.disjoint).add(signature.checkBounds);
+  return add(signature.disjoint).add(signature.checkBounds).add(signature.fuses);
 }
 
 std::string Digest::str() const {

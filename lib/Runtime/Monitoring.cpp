@@ -1,10 +1,8 @@
 #include "Monitoring.h"
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringRef.h"
+#include "nereid/Support/Settings.h"
 
 #include <cstdio>
-#include <cstdlib>
 #include <memory>
 #include <mutex>
 
@@ -43,12 +41,6 @@ void runtime::log(LogLevel level, const std::string &message) {
     std::fprintf(stderr, "nereid: warning: %s\n", message.c_str());
   else if (isSwitchedOn("NEREID_LOG"))
     std::fprintf(stderr, "nereid: %s\n", message.c_str());
-}
-
-bool runtime::isSwitchedOn(const char *variable) {
-  const char *value = std::getenv(variable);
-  return value &&
-         !llvm::is_contained({"", "0", "false", "no", "off"}, llvm::StringRef(value).lower());
 }
 
 } // namespace nereid

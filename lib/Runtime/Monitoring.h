@@ -18,9 +18,6 @@ inline constinit Totals totals{};
 
 void log(LogLevel level, const std::string &message);
 
-/// Whether an environment variable such as `NEREID_LOG` is set to something other than 0.
-bool isSwitchedOn(const char *variable);
-
 /// The time since its construction.
 class Elapsed {
 public:

@@ -15,7 +15,7 @@ class OnceMap {
 public:
   struct Slot {
     /// Recursive, so that a hook that launches the kernel being tuned doesn't wait for itself.
-    std::recursive_mutex mutex;
+    std::recursive_timed_mutex mutex;
     std::optional<Value> value;
   };
 

@@ -9,9 +9,17 @@ namespace {
 // a structured binding, so that a new member is a compile error here instead of a silent loss.
 
 void fields(auto &archive, compiler::Traits &traits) {
-  auto &[elements, access, element, live, communicates, polls, written, untraced] = traits;
-  archive(elements, access, element, live, communicates, polls, written, untraced);
+  auto &[elements, access, element, live, communicates, polls, forever, touched, written, read,
+         steering, untraced] = traits;
+  archive(elements, access, element, live, communicates, polls, forever, touched, written, read,
+          steering, untraced);
 }
+
+void fields(auto &archive, Mapping &mapping) {
+  auto &[threads, blockThreads, residents] = mapping;
+  archive(threads, blockThreads, residents);
+}
+
 void fields(auto &archive, Artifact &artifact) {
   auto &[entry, code, mapping, parameters, faultSites, sharedBytes, frameBytes, overlaps] =
       artifact;
@@ -25,11 +33,16 @@ void fields(auto &archive, TuningResult &result) {
   auto &[trials, best, fromCache, whyUntuned, milliseconds] = result;
   archive(trials, best, fromCache, whyUntuned, milliseconds);
 }
+void fields(auto &archive, Choice &choice) {
+  auto &[result, ranking, family, occasion, usual, programs] = choice;
+  archive(result, ranking, family, occasion, usual, programs);
+}
+
 void fields(auto &archive, Envelope &envelope) {
   auto &[name, description, record] = envelope;
   archive(name, description, record);
 }
-/// `Mapping`, `KernelParameter`, `FaultSite`, `Compiled`, `Choice` and `Refusal`.
+/// `KernelParameter`, `FaultSite`, `Compiled` and `Refusal`.
 void fields(auto &archive, auto &pair) {
   auto &[first, second] = pair;
   archive(first, second);

@@ -16,10 +16,14 @@ struct Compiled {
   std::string binary;
 };
 
-/// The outcome of a tuning: the table, and the mapping of its best row.
+/// The outcome of a tuning, and what it was made for.
 struct Choice {
   TuningResult result;
-  Mapping mapping;
+  std::vector<Mapping> ranking; ///< The best config's mappings, fastest first.
+  /// Digests of the launch's constexprs and options, and of all that its plan depends on.
+  std::string family, occasion;
+  Mapping usual;          ///< The heuristic's mapping for it.
+  long long programs = 0; ///< Its grid's bucket.
 
   int config() const { return result.trials[result.best].config; }
 };

@@ -1,53 +1,130 @@
 #include "Tuner.h"
 
 #include "DiskCache.h"
-#include "Keys.h"
 #include "Monitoring.h"
 #include "OnceMap.h"
-#include "Race.h"
-#include "Snapshot.h"
-#include "nereid/Device/Threads.h"
-#include "nereid/Device/Timer.h"
-
-#include "llvm/ADT/Sequence.h"
-
-#include <cmath>
+#include "Trials.h"
+#include "nereid/Cache.h"
+#include "nereid/Device/Interrupts.h"
 
 namespace nereid::runtime {
-
-using Phase = TuningProgress::Phase;
 
 static OnceMap<Choice>::Slot &choiceFor(const std::string &digest) {
   static auto &choices = *new OnceMap<Choice>;
   return choices.slot(digest);
 }
 
-Tuner::Tuner(std::vector<Call> viable, const Stream &stream, device::Backend &backend,
-             const TuneOptions *options)
-    : calls(std::move(viable)), stream(stream), backend(backend), options(options),
-      kernel(calls.front().kernel), hooks(calls.front().options.hooks) {
-  Digest key;
-  key.add(*kernel.source).add(backend.info.name).add(backend.info.target);
-  key.add(backend.info.multiprocessors);
-  for (const Call &call : calls) {
-    const Config &config = kernel.config(call.config());
-    key.add(call.signature()).add(config.numWarps).add(config.constants);
-    Key circumstances;
-    call.describeCircumstances(circumstances);
-    for (std::uint64_t word : circumstances)
-      key.add(static_cast<std::int64_t>(word));
+static std::string contentsOf(const Config &config) {
+  return Digest().add(config.numWarps).add(config.constants).str();
+}
+
+static std::string familyOf(const Call &call) {
+  Digest digest;
+  call.describeFamily(digest);
+  return digest.str();
+}
+
+static std::string occasionOf(const Call &call) {
+  compiler::Workload grid = call.workload({}, {}, 0);
+  return Digest()
+      .add(familyOf(call))
+      .add(call.signature())
+      .add(grid.programs)
+      .add(grid.programsX)
+      .str();
+}
+
+Tuner::Tuner(std::vector<Call> viable, const Venue &venue, const TuneOptions *options)
+    : calls(std::move(viable)), venue(venue), options(options), kernel(calls.front().kernel),
+      hooks(calls.front().options.hooks) {
+  const DeviceInfo &device = venue.backend->info;
+  key.add(*kernel.source).add(device.name).add(device.target).add(device.multiprocessors);
+  std::multimap<std::string, const Call *> sorted;
+  for (const Call &call : calls)
+    sorted.emplace(contentsOf(kernel.config(call.config())), &call);
+  for (const auto &[contents, call] : sorted) {
+    key.add(contents);
+    configs.push_back(call->config());
   }
-  digest = key.str();
-  description = describe(*kernel.source, calls.front().signature()) + " on " + backend.info.name;
+  sorted.begin()->second->describeTuningKey(key);
+  description = describe(*kernel.source, calls.front().signature()) + " on " + device.name;
 }
 
-std::unique_lock<std::recursive_mutex> Tuner::lockChoice() const {
+const Call &Tuner::callFor(const Choice &choice) const {
+  return *std::ranges::find(calls, choice.config(), &Call::config);
+}
+
+Choice Tuner::decide(bool mayTune) {
+  auto isFinal = [&](const Choice &choice) {
+    return !choice.result.whyUntuned.empty() || choice.occasion == occasionOf(callFor(choice));
+  };
+  auto canRun = [&](const Choice &choice) {
+    std::vector<Mapping> ranking = carryOver(choice, callFor(choice));
+    Wait wait(hooks);
+    return !buildPreferred(callFor(choice), venue, ranking).failure;
+  };
+
+  Digest name = key;
+  Choice choice = obtain(name, calls, mayTune);
+  // A `static_assert` may refuse the key's config for these arguments, and let another through.
+  if (!isFinal(choice) && !canRun(choice)) {
+    for (int config : configs)
+      name.add(occasionOf(*std::ranges::find(calls, config, &Call::config)));
+    choice = obtain(name, calls, mayTune);
+  }
+  if (isFinal(choice))
+    return choice;
+
+  const Call &call = callFor(choice);
+  name.add(llvm::find(configs, call.config()) - configs.begin()).add(familyOf(call));
+  if (choice.family != familyOf(call))
+    choice = obtain(name, call, mayTune);
+  if (isFinal(choice))
+    return choice;
+
+  // Without configs, the mapping is all that there is to tune.
+  const Config &config = kernel.config(call.config());
+  bool isBare = kernel.countConfigs() == 1 && config.constants.empty() && config.numWarps == 0;
+  name.add(occasionOf(call));
+  if (mayTune && (options || isBare))
+    return obtain(name, call, mayTune);
+  if (std::optional<Choice> own = find(name.str()))
+    return *own;
+  choice.ranking = carryOver(choice, call);
+  return choice;
+}
+
+std::vector<Mapping> Tuner::carryOver(const Choice &choice, const Call &call) const {
+  // A grid that fills the GPU many times over behaves like any larger one.
+  constexpr long long kLarge = 1 << 14;
   Wait wait(hooks);
-  return std::unique_lock(choiceFor(digest).mutex);
+  std::vector<Candidate> offered = candidatesOf(call, venue);
+  const Candidate &usual = offered.front();
+  if (!usual.workload || choice.family != familyOf(call) || usual.mapping != choice.usual ||
+      std::min(usual.workload->programs, kLarge) != std::min(choice.programs, kLarge))
+    return {};
+  std::vector<Mapping> ranking = choice.ranking;
+  std::erase_if(ranking, [&](Mapping mapping) {
+    return std::ranges::count(offered, mapping, &Candidate::mapping) == 0;
+  });
+  return ranking;
 }
 
-std::optional<Choice> Tuner::recall() {
-  std::unique_lock lock = lockChoice();
+//===----------------------------------------------------------------------===//
+// Stored choices
+//===----------------------------------------------------------------------===//
+
+/// Waits for another thread's tuning of the same.
+static auto lockChoice(const std::string &digest, LaunchHooks *hooks) {
+  Wait wait(hooks);
+  std::unique_lock lock(choiceFor(digest).mutex, std::defer_lock);
+  while (!lock.try_lock_until(std::chrono::system_clock::now() + device::kInterruptPeriod))
+    device::checkInterrupt();
+  return lock;
+}
+
+std::optional<Choice> Tuner::find(const std::string &digest) {
+  std::unique_lock lock = lockChoice(digest, hooks);
   std::optional<Choice> &remembered = choiceFor(digest).value;
   if (!remembered) {
     remembered = disk::read<Choice>(disk::kTuning, digest);
@@ -56,18 +133,24 @@ std::optional<Choice> Tuner::recall() {
     ++totals.diskHits;
     log(LogLevel::Info, "found the tuning of " + description + " on disk");
   }
-  remembered->result.fromCache = true;
-  return remembered;
+  Choice choice = *remembered;
+  choice.result.fromCache = true;
+  for (Trial &trial : choice.result.trials)
+    trial.config = configs.at(trial.config);
+  return choice;
 }
 
-Choice Tuner::choose() {
-  std::unique_lock lock = lockChoice();
+Choice Tuner::obtain(const Digest &name, llvm::ArrayRef<Call> among, bool mayTune) {
+  std::string digest = name.str();
+  std::unique_lock lock = lockChoice(digest, hooks);
   if (!options || !options->fresh)
-    if (std::optional<Choice> earlier = recall())
+    if (std::optional<Choice> earlier = find(digest))
       return *earlier;
+  if (!mayTune)
+    return fallBack(among, "it has only been warmed up");
 
   Elapsed elapsed;
-  Choice choice = tune();
+  Choice choice = tune(digest, among);
   if (!choice.result.whyUntuned.empty()) {
     log(LogLevel::Info, "didn't tune " + description + ": " + choice.result.whyUntuned);
     return choice;
@@ -75,163 +158,93 @@ Choice Tuner::choose() {
   choice.result.milliseconds = 1e3 * elapsed.seconds();
   ++totals.tunings;
   totals.tuningSeconds += elapsed.seconds();
+  std::string mapping = choice.ranking.front().str();
   log(LogLevel::Info, "tuned " + description + " in " + elapsed.str() + ": of " +
-                          std::to_string(candidates.size()) + " candidates, config " +
-                          std::to_string(choice.config()) + " with " + choice.mapping.str());
-  disk::write(disk::kTuning, digest, description + ": " + choice.mapping.str(), encode(choice));
-  choiceFor(digest).value = choice;
+                          std::to_string(choice.result.trials.size()) + " candidates, config " +
+                          std::to_string(choice.config()) + " with " + mapping);
+
+  Choice &stored = choiceFor(digest).value.emplace(choice);
+  for (Trial &trial : stored.result.trials)
+    trial.config = static_cast<int>(llvm::find(configs, trial.config) - configs.begin());
+  disk::write(disk::kTuning, digest, description + ": " + mapping, encode(stored));
   return choice;
 }
 
-Choice Tuner::fallBack(const std::string &reason) const {
+//===----------------------------------------------------------------------===//
+// New choices
+//===----------------------------------------------------------------------===//
+
+Choice Tuner::fallBack(llvm::ArrayRef<Call> among, const std::string &reason) const {
+  Wait wait(hooks);
   std::optional<Error> failure;
-  for (const Call &call : calls) {
-    Candidate candidate = buildUntuned(call, backend.target, &backend);
+  for (const Call &call : among) {
+    Candidate candidate = buildPreferred(call, venue);
     if (!candidate.failure)
-      return {{.trials = {candidate.trial()}, .whyUntuned = reason}, candidate.mapping};
+      return {{.trials = {candidate.trial()}, .whyUntuned = reason}};
     if (!failure)
       failure = candidate.failure;
   }
   throw Error(failure.value());
 }
 
-Choice Tuner::tune() {
-  if (backend.isCapturing(stream.handle()))
-    return fallBack("a graph is being captured");
-  candidates = listCandidates(calls, backend);
-  if (candidates.size() == 1 && !options) {
-    compileCandidates();
-    return pickBest();
+Choice Tuner::tune(const std::string &digest, llvm::ArrayRef<Call> among) {
+  if (venue.backend->isCapturing(venue.stream.handle()))
+    return fallBack(among, "a graph is being captured");
+  std::vector<Candidate> candidates;
+  {
+    Wait wait(hooks);
+    candidates = listCandidates(among, venue);
+    if (candidates.size() == 1 && !options)
+      return pickBest(buildPreferred(*candidates.front().call, venue));
   }
 
-  std::vector<Extent> extents;
-  if (std::string obstacle = findExtentsToSave(extents); !obstacle.empty())
-    return fallBack(obstacle);
-  // Only now is it a miss: no cache holds a tuning of what can't be tuned.
-  if (!options || !options->fresh)
-    disk::permitMiss(disk::kTuning, description);
-  std::optional<device::Timer> timer;
-  std::optional<Snapshot> snapshot;
+  std::optional<Trials> trials;
   try {
-    timer.emplace(stream, /*coldCache=*/true);
-    snapshot.emplace(stream, std::move(extents));
+    trials.emplace(candidates, venue, options);
   } catch (const Error &error) {
     if (error.kind() != Error::Kind::Resources)
       throw;
-    return fallBack(error.what());
+    return fallBack(among, error.what());
   }
-  compileCandidates();
-  timeCandidates(*snapshot, *timer);
-  return pickBest();
-}
-
-/// Returns why trials can't be undone, or nothing.
-std::string Tuner::findExtentsToSave(std::vector<Extent> &extents) const {
-  for (const Candidate &candidate : candidates) {
-    if (candidate.failure)
-      continue;
-    if (candidate.traits->writesUntraced)
-      return "it writes through a pointer that comes from no argument";
-    for (auto [index, argument] : llvm::enumerate(candidate.call->arguments())) {
-      if (!candidate.call->rule(index).isResetToZero &&
-          !llvm::is_contained(candidate.traits->written, static_cast<int>(index)))
-        continue;
-      candidate.call->requireWritable(index);
-      if (!argument.extent().isKnown())
-        return "it writes to '" + candidate.call->nameOf(index) + "', whose extent is unknown";
-      extents.push_back(argument.extent());
-    }
+  // Only now is it a miss: no cache holds a tuning of what can't be tuned. What the probes have
+  // found depends on the data, so it stands only where there can be no new trials.
+  if (!options || !options->fresh) {
+    if (cache::options().missIsError)
+      if (auto refusal = disk::read<Refusal>(disk::kRefusal, digest))
+        return fallBack(among, refusal->message);
+    disk::permitMiss(disk::kTuning, description);
   }
-  return {};
+  std::string obstacle = trials->run();
+  if (obstacle.empty())
+    return pickBest(candidates);
+  disk::write(disk::kRefusal, digest, description,
+              encode(Refusal{Error::Kind::Resources, obstacle}));
+  return fallBack(among, obstacle);
 }
 
-void Tuner::report(Phase phase, int done, int total) const {
-  if (options && options->progress)
-    options->progress({phase, done, total});
-}
-
-void Tuner::compileCandidates() {
-  int total = static_cast<int>(candidates.size());
-  std::atomic<int> next = 0, done = 0;
-  report(Phase::Compiling, 0, total);
-  std::optional<Wait> wait(hooks);
-  device::runOnThreads(std::min(device::countCores(), total), [&](int thread) {
-    for (int i = next++; i < total; i = next++) {
-      candidates[i].build(backend.target, &backend);
-      if (int finished = ++done; thread == 0 && finished < total && options && options->progress) {
-        wait.reset();
-        report(Phase::Compiling, finished, total);
-        wait.emplace(hooks);
-      }
-    }
-  });
-  wait.reset();
-  report(Phase::Compiling, total, total);
-}
-
-/// Whether a trial should zero an argument. The gaps of a strided tensor may hold another.
-static bool isZeroed(const Call &call, std::size_t index) {
-  Extent extent = call.arguments()[index].extent();
-  return call.rule(index).isResetToZero &&
-         llvm::none_of(llvm::seq(call.arguments().size()), [&](std::size_t other) {
-           Extent near = call.arguments()[other].extent();
-           return !call.rule(other).isResetToZero && near.isKnown() && near.begin < extent.end &&
-                  extent.begin < near.end;
-         });
-}
-
-/// Returns whether the timer has measured it.
-bool Tuner::runTrial(Candidate &candidate, const Snapshot &snapshot, device::Timer &timer) const {
-  if (candidate.failure)
-    return false;
-  const Call &call = *candidate.call;
-  snapshot.restore();
-  for (auto [index, argument] : llvm::enumerate(call.arguments()))
-    if (isZeroed(call, index))
-      stream.fill(std::bit_cast<void *>(argument.extent().begin), 0, argument.extent().bytes());
-  if (hooks) {
-    hooks->beforeLaunch(call.config());
-    hooks->beforeTrial(call.config());
-  }
-  {
-    // Around the measurement, so that the time of getting a lock back isn't part of it.
-    Wait wait(stream.device().isCuda() ? nullptr : hooks);
-    candidate.attempt(
-        [&] { timer.measure([&] { call.run(*candidate.variant, stream, /*silent=*/true); }); });
-  }
-  if (hooks)
-    hooks->afterTrial(call.config());
-  return !candidate.failure;
-}
-
-void Tuner::timeCandidates(const Snapshot &snapshot, device::Timer &timer) {
-  auto runHeat = [&](int heat, llvm::ArrayRef<int> order) {
-    report(Phase::Timing, heat, kHeats);
-    std::vector<std::size_t> measured;
-    for (auto [position, candidate] : llvm::enumerate(order))
-      if (runTrial(candidates[candidate], snapshot, timer))
-        measured.push_back(position);
-    Wait wait(hooks);
-    std::vector<double> spans = timer.read(), times(order.size(), INFINITY);
-    for (auto [position, span] : llvm::zip_equal(measured, spans))
-      times[position] = span;
-    return times;
-  };
-  std::vector<double> times = race(static_cast<int>(candidates.size()), runHeat);
-  for (auto [candidate, time] : llvm::zip_equal(candidates, times))
-    candidate.microseconds = time;
-  report(Phase::Timing, kHeats, kHeats);
-}
-
-Choice Tuner::pickBest() const {
-  auto best = std::ranges::min_element(candidates, {}, [](const Candidate &candidate) {
-    return std::pair(candidate.failure.has_value(), candidate.failure ? 0 : candidate.microseconds);
-  });
-  if (const std::optional<Error> &failure = best->failure)
+Choice Tuner::pickBest(llvm::ArrayRef<Candidate> candidates) const {
+  std::multimap<double, const Candidate *> byTime;
+  for (const Candidate &candidate : candidates)
+    if (!candidate.failure)
+      byTime.emplace(candidate.microseconds, &candidate);
+  const Candidate &best = byTime.empty() ? candidates.front() : *byTime.begin()->second;
+  if (const std::optional<Error> &failure = best.failure)
     throw failure->kind() == Error::Kind::Source
         ? Error(*failure)
         : Error(failure->kind(), kernel.name() + ": no config can run: " + failure->what());
-  Choice choice{{.best = static_cast<int>(best - candidates.begin())}, best->mapping};
+
+  const Call &call = *best.call;
+  Choice choice{.result = {.best = static_cast<int>(&best - candidates.begin())},
+                .family = familyOf(call),
+                .occasion = occasionOf(call),
+                .usual = candidatesOf(call, venue).front().mapping,
+                .programs = call.workload({}, {}, 0).programs};
+  // Configs that differ only in `num_warps` have shared their candidates. Those that poll keep
+  // to their own, since their grids may count on it.
+  auto codeOf = [&](const Call &some) { return Digest().add(some.signature()).str(); };
+  for (const Candidate *candidate : llvm::make_second_range(byTime))
+    if (candidate->call == &call || (!best.polls() && codeOf(*candidate->call) == codeOf(call)))
+      choice.ranking.push_back(candidate->mapping);
   for (const Candidate &candidate : candidates) {
     const Trial &trial = choice.result.trials.emplace_back(candidate.trial());
     if (candidate.failure)

@@ -1,51 +1,56 @@
+// Which tuning serves a launch.
+//
+// A key chooses its config once, as in Triton. The mapping is Nereid's own, and depends on more:
+//
+//     the launch differs from the tuned one in      its mapping is
+//     a constexpr or an option                      tuned, under the key's config
+//     its grid, or what is known of its arguments   the tuned one if the grids are alike, or else
+//                                                   the heuristic's, until `Kernel::tune` times it
+//
+// So what a launch gets follows from the stored tunings alone, not from the launches before it.
+
 #ifndef NEREID_RUNTIME_TUNER_H
 #define NEREID_RUNTIME_TUNER_H
 
 #include "Candidates.h"
 
-namespace nereid::device {
-class Timer;
-} // namespace nereid::device
-
 namespace nereid::runtime {
 
-class Snapshot;
-
-/// Chooses a config and a mapping for one launch.
+/// Chooses a config, and ranks its mappings, for one launch.
 class Tuner {
 public:
   /// `calls` comes from `viableCalls`, and isn't empty. `options` is null unless the user has asked
   /// for a tuning as such.
-  Tuner(std::vector<Call> calls, const Stream &stream, device::Backend &backend,
-        const TuneOptions *options = nullptr);
+  Tuner(std::vector<Call> calls, const Venue &venue, const TuneOptions *options = nullptr);
 
-  /// An earlier choice, from memory or from disk.
-  std::optional<Choice> recall();
-  /// The first usable config under the heuristic's mapping.
-  Choice fallBack(const std::string &reason) const;
-  /// An earlier choice, or else a new one. Threads that ask at once share one tuning.
-  Choice choose();
+  /// Tunes what no earlier tuning serves. Threads that ask at once share one tuning.
+  Choice choose() { return decide(/*mayTune=*/true); }
+  /// Tunes nothing, and takes the first usable config if the key has none yet.
+  Choice recall() { return decide(/*mayTune=*/false); }
 
 private:
-  std::unique_lock<std::recursive_mutex> lockChoice() const;
-  Choice tune();
-
-  std::string findExtentsToSave(std::vector<Extent> &extents) const;
-  void compileCandidates();
-  void timeCandidates(const Snapshot &snapshot, device::Timer &timer);
-  bool runTrial(Candidate &candidate, const Snapshot &snapshot, device::Timer &timer) const;
-  Choice pickBest() const;
-  void report(TuningProgress::Phase phase, int done, int total) const;
+  Choice decide(bool mayTune);
+  /// The choice of this name, from memory, from disk, or else from a tuning of `among`.
+  Choice obtain(const Digest &name, llvm::ArrayRef<Call> among, bool mayTune);
+  std::optional<Choice> find(const std::string &digest);
+  Choice tune(const std::string &digest, llvm::ArrayRef<Call> among);
+  Choice pickBest(llvm::ArrayRef<Candidate> candidates) const;
+  /// The first usable config under the heuristic's mapping.
+  Choice fallBack(llvm::ArrayRef<Call> among, const std::string &reason) const;
+  /// The mappings of `choice` that suit a launch which it wasn't made for.
+  std::vector<Mapping> carryOver(const Choice &choice, const Call &call) const;
+  const Call &callFor(const Choice &choice) const;
 
   std::vector<Call> calls;
-  const Stream &stream;
-  device::Backend &backend;
+  const Venue &venue;
   const TuneOptions *options;
   const Definition &kernel;
   LaunchHooks *hooks;
-  std::string digest, description;
-
-  std::vector<Candidate> candidates;
+  /// The calls' configs, sorted by their contents. A stored choice counts in this order, since
+  /// pruning may add configs to a kernel in any other.
+  std::vector<int> configs;
+  Digest key;
+  std::string description;
 };
 
 } // namespace nereid::runtime

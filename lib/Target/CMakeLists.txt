@@ -2,6 +2,7 @@ nereid_add_layer(Target
   CodeGen.cpp
   ConvertToLLVM.cpp
   Host/LowerForHost.cpp
+  Host/Metering.cpp
   Host/Resumable.cpp
   Libdevice.cpp
   Lowering.cpp

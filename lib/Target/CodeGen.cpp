@@ -1,6 +1,7 @@
 // From the LLVM dialect, through LLVM, to PTX or an object file.
 
 #include "nereid/Target/CodeGen.h"
+#include "Host/Metering.h"
 #include "Host/Resumable.h"
 #include "Libdevice.h"
 #include "nereid/Support/KernelABI.h"
@@ -56,8 +57,8 @@ static std::unique_ptr<TargetMachine> makeMachine(Target target) {
   initializeTargets();
   Triple triple(target.host ? sys::getProcessTriple() : "nvptx64-nvidia-cuda");
   std::string processor = "sm_" + std::to_string(target.sm), unused;
-  // The oldest PTX that has all we emit, so that the oldest drivers can load it.
-  SubtargetFeatures features(target.sm >= 89 ? "+ptx81" : "+ptx74");
+  // The newest PTX that the oldest supported driver loads. Earlier ones take 4 KB of parameters.
+  SubtargetFeatures features("+ptx81");
   if (target.host) {
     processor = sys::getHostCPUName();
     features = SubtargetFeatures();
@@ -173,6 +174,8 @@ Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, O
 
   QuadraticPassGate gate(kernel);
   context.setOptPassGate(gate);
+  if (target.host)
+    meterLoops(kernel);
   Code code{{}, kernel.getName().str(), target.host ? makeResumable(kernel) : 0};
   if (target.host && kernel.getInstructionCount() > kMostOptimizedInstructions)
     machine->setOptLevel(CodeGenOptLevel::None);

@@ -1,4 +1,5 @@
 nereid_add_layer(Transforms
+  AgreeOnLoads.cpp
   AssignLayouts.cpp
   Builder.cpp
   CheckBounds.cpp
@@ -13,6 +14,9 @@ nereid_add_layer(Transforms
   Distribute/Movement.cpp
   Distribute/Team.cpp
   FoldRanges.cpp
+  ForbidFusion.cpp
+  LiftAssertions.cpp
+  MarkPolls.cpp
   Networks.cpp
   OrderAccesses.cpp
   Pipelines.cpp

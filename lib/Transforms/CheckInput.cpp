@@ -47,7 +47,8 @@ static bool isUpstreamOp(Operation *op) {
 
 static bool isSupported(Operation *op) {
   if (isa_and_present<NereidDialect>(op->getDialect()))
-    return !op->getName().stripDialect().starts_with("thread.") && !isa<ConvertLayoutOp>(op);
+    return !op->getName().stripDialect().starts_with("thread.") &&
+           !isa<AgreeOp, ConvertLayoutOp>(op);
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return isa<IntegerAttr, FloatAttr, SplatElementsAttr>(constant.getValue());
   if (auto narrowing = dyn_cast<arith::TruncFOp>(op); narrowing && narrowing.getRoundingmode())

@@ -34,12 +34,12 @@ public:
   Ordered(int teamBits, const StrideAnalysis &strides, const AccessAnalysis &accesses)
       : teamBits(teamBits), strides(strides), accesses(accesses) {}
 
-  /// An atomic releases nothing if it is the first access that counts, and acquires nothing
-  /// unless it may be a signal.
+  /// An implicit ordering releases nothing in the first access that counts, and acquires
+  /// nothing unless the atomic may be a signal.
   void weakenAtomics(func::FuncOp kernel) const {
     bool isFirst = true;
     kernel.walk([&](Operation *op) {
-      if (auto atomic = dyn_cast<AtomicOp>(op)) {
+      if (auto atomic = dyn_cast<AtomicOp>(op); atomic && atomic.getImplicit()) {
         bool releases = hasOrdering(op, Ordering::Release) &&
                         (!isFirst || op->getParentOfType<LoopLikeOpInterface>());
         bool acquires = hasOrdering(op, Ordering::Acquire) && accesses.mayBeSignal(op);

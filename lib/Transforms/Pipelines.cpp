@@ -10,6 +10,8 @@ namespace nereid::ir {
 void buildSimplifyPipeline(OpPassManager &kernel) {
   kernel.addPass(createCheckInput());
   kernel.addPass(createSpecialize());
+  kernel.addPass(createMarkPolls());
+  kernel.addPass(createLiftAssertions());
   kernel.addPass(createFoldRanges());
   kernel.addPass(createCanonicalizerPass());
   kernel.addPass(createLoopInvariantCodeMotionPass());
@@ -20,6 +22,7 @@ void buildSimplifyPipeline(OpPassManager &kernel) {
 
 void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping) {
   kernel.addPass(createAssignLayouts({mapping.threads, mapping.blockThreads}));
+  kernel.addPass(createAgreeOnLoads());
   kernel.addPass(createOrderAccesses());
 }
 

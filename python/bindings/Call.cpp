@@ -31,7 +31,7 @@ Call::Call(const Launcher &launcher, PyObject *const *values, std::size_t count,
     const Launcher::Keyword &keyword = launcher.keyword(PyTuple_GET_ITEM(names, i));
     if (keyword.parameter >= 0)
       bind(keyword.parameter, values[count + i]);
-    setOption(keyword, values[count + i]);
+    setOption(options, keyword, values[count + i]);
   }
   for (std::size_t i = 0; i < parameters; ++i)
     if (nb::handle fallback = launcher.keywords[i].fallback; fallback && !given[i])
@@ -59,20 +59,43 @@ Argument Call::convert(std::size_t parameter, nb::handle value) {
   }
 }
 
-void Call::setOption(const Launcher::Keyword &keyword, nb::handle value) {
+/// Of `ptxas`'s flags, only `--fmad false` changes a result.
+static bool forbidsFusion(nb::handle flags) {
+  return !nb::module_::import_("re").attr("search")("fmad[= ]+false", nb::str(flags)).is_none();
+}
+
+void Call::setOption(LaunchOptions &into, const Launcher::Keyword &keyword,
+                     nb::handle value) const {
   using enum Launcher::Keyword::Option;
   if (keyword.option == None || keyword.option == Ignored || value.is_none())
     return;
-  std::optional<std::int64_t> number = toInteger(value);
-  if (keyword.option == Unsupported && number == 0)
+  auto isOn = [&] { return static_cast<bool>(nb::bool_(value)); };
+  switch (keyword.option) {
+  case Fusion:
+    into.fpFusion &= isOn();
     return;
-  if (keyword.option == Unsupported)
-    fail(Error::Kind::Value, std::string(nb::str(keyword.name).c_str()) + " isn't supported");
+  case AssemblerFlags:
+    into.fpFusion &= !forbidsFusion(value);
+    return;
+  case Cooperative:
+    into.cooperative = isOn();
+    return;
+  case MaxRegisters:
+    into.maySpill = true;
+    return;
+  case Override:
+    if (isOn())
+      fail(Error::Kind::Value, "ir_override isn't supported: Nereid doesn't read Triton's IR");
+    return;
+  default:
+    break;
+  }
+  std::optional<std::int64_t> number = toInteger(value);
   if (!number || *number <= 0 || *number > INT_MAX)
     fail(number ? Error::Kind::Value : Error::Kind::Type,
          std::string(nb::str(keyword.name).c_str()) + " must be a positive integer, not " +
              nb::repr(value).c_str());
-  (keyword.option == Threads ? options.threads : options.numWarps) = static_cast<int>(*number);
+  (keyword.option == Threads ? into.threads : into.numWarps) = static_cast<int>(*number);
 }
 
 std::optional<CompiledKernel> Call::launch() {
@@ -149,6 +172,15 @@ void Call::derive(int config, std::span<Argument> derived) {
       derived[parameter] = convert(parameter, value);
 }
 
+void Call::adjust(int config, LaunchOptions &adjusted) {
+  if (!launcher.optionsByConfig.empty())
+    for (auto [keyword, value] : launcher.optionsByConfig[config])
+      setOption(adjusted, *keyword, value);
+  if (!launcher.hooks.is_none())
+    for (auto [name, value] : nb::borrow<nb::dict>(derivedByConfig[config]))
+      setOption(adjusted, launcher.keyword(name), value);
+}
+
 void Call::prune(std::vector<int> &configs) {
   if (!launcher.hooks.is_none())
     configs =
@@ -164,6 +196,10 @@ void Call::beforeTrial(int config) {
 void Call::afterTrial(int config) {
   if (!launcher.hooks.is_none())
     launcher.hooks.attr("after_trial")(valuesFor(config));
+}
+
+bool Call::inspectsTrials() {
+  return !launcher.hooks.is_none() && !launcher.hooks.attr("post_hook").is_none();
 }
 
 void Call::decided(int config, const CompiledKernel &compiled) {

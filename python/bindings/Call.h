@@ -24,7 +24,7 @@ public:
 private:
   void bind(std::size_t parameter, nb::handle value);
   Argument convert(std::size_t parameter, nb::handle value);
-  void setOption(const Launcher::Keyword &keyword, nb::handle value);
+  void setOption(LaunchOptions &into, const Launcher::Keyword &keyword, nb::handle value) const;
   [[noreturn]] void fail(Error::Kind kind, const std::string &message) const;
 
   Grid makeGrid();
@@ -37,9 +37,11 @@ private:
   void beginWait() noexcept override { waitingThread = PyEval_SaveThread(); }
   void endWait() noexcept override { relock(waitingThread); }
   void derive(int config, std::span<Argument> derived) override;
+  void adjust(int config, LaunchOptions &adjusted) override;
   void prune(std::vector<int> &configs) override;
   void beforeTrial(int config) override;
   void afterTrial(int config) override;
+  bool inspectsTrials() override;
   void decided(int config, const CompiledKernel &compiled) override;
   void beforeLaunch(int config) override;
 

@@ -1,4 +1,5 @@
 #include "Bindings.h"
+#include "nereid/Detail.h"
 #include "nereid/Error.h"
 
 #include <cstring>
@@ -44,7 +45,17 @@ void raiseCurrentException() noexcept {
   }
 }
 
+/// Python runs signal handlers on its main thread alone, so no other takes the lock for them.
+static void runSignalHandlers() {
+  if (gettid() != getpid() || !Py_IsInitialized())
+    return;
+  nb::gil_scoped_acquire lock;
+  if (PyErr_CheckSignals())
+    throw nb::python_error();
+}
+
 void bindErrors() {
+  detail::setInterruptCheck(runSignalHandlers);
   nb::register_exception_translator([](const std::exception_ptr &exception, void *) {
     try {
       std::rethrow_exception(exception);

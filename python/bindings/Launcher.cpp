@@ -56,20 +56,37 @@ Launcher::Launcher(Kernel kernel, nb::object guards, nb::object owner, nb::objec
   auto add = [&](const char *name, int parameter, Keyword::Option option) {
     keywords.push_back({checked(PyUnicode_InternFromString(name)), parameter, option});
   };
-  for (const Parameter &parameter : this->kernel.parameters())
+  using enum Keyword::Option;
+  const std::map<std::string, Keyword::Option> options{{"num_warps", NumWarps},
+                                                       {"enable_fp_fusion", Fusion},
+                                                       {"launch_cooperative_grid", Cooperative},
+                                                       {"maxnreg", MaxRegisters},
+                                                       {"ptx_options", AssemblerFlags},
+                                                       {"ir_override", Override}};
+  for (const Parameter &parameter : this->kernel.parameters()) {
+    auto option = options.find(parameter.name);
     add(parameter.name.c_str(), static_cast<int>(keywords.size()),
-        parameter.name == "num_warps" ? Keyword::Option::NumWarps : Keyword::Option::None);
+        option == options.end() ? None : option->second);
+  }
   for (Keyword &keyword : keywords) {
     keyword.fallback = PyDict_GetItem(this->defaults.ptr(), keyword.name.ptr());
     for (nb::handle config : this->configs)
       if (nb::borrow<nb::dict>(config).contains(keyword.name))
         keyword.fallback = {};
   }
-  add("num_warps", -1, Keyword::Option::NumWarps);
-  add("threads", -1, Keyword::Option::Threads);
-  add("launch_cooperative_grid", -1, Keyword::Option::Unsupported);
+  for (const auto &[name, option] : options)
+    add(name.c_str(), -1, option);
+  add("threads", -1, Threads);
   for (nb::handle name : ignoredOptions)
-    add(nb::str(name).c_str(), -1, Keyword::Option::Ignored);
+    add(nb::str(name).c_str(), -1, Ignored);
+
+  // The runtime knows a config's `num_warps`.
+  for (nb::handle config : this->configs) {
+    optionsByConfig.emplace_back();
+    for (auto [name, value] : nb::borrow<nb::dict>(config))
+      if (const Keyword &key = keyword(name); key.option > NumWarps && key.option != Ignored)
+        optionsByConfig.back().emplace_back(&key, value);
+  }
 }
 
 const Launcher::Keyword &Launcher::keyword(nb::handle name) const {

@@ -11,7 +11,17 @@ namespace nereid::python {
 struct Launcher {
   /// What a keyword means. It can be both a parameter and an option, as `num_warps` can.
   struct Keyword {
-    enum class Option { None, Threads, NumWarps, Ignored, Unsupported };
+    enum class Option : std::uint8_t {
+      None,
+      Threads,
+      NumWarps,
+      Fusion,
+      Cooperative,
+      MaxRegisters,
+      AssemblerFlags,
+      Override,
+      Ignored,
+    };
     nb::object name;
     int parameter = -1;
     Option option = Option::None;
@@ -29,6 +39,8 @@ struct Launcher {
 
   Kernel kernel;
   std::vector<Keyword> keywords; ///< The parameters come first, in order.
+  /// For each config, the options that it sets. Their values belong to `configs`.
+  std::vector<std::vector<std::pair<const Keyword *, nb::handle>>> optionsByConfig;
   nb::object guards;
   nb::object owner;    ///< The `KernelInterface`, which makes a new launcher if the guards fail.
   nb::object hooks;    ///< A `Hooks` if tuning runs any of the user's Python code, or else None.

@@ -111,7 +111,7 @@ def assembly(x):
 # INVALID: impure_combiner
 @triton.jit
 def impure_combiner():
-    # CHECK: :[[@LINE+1]]:5: error: a combiner must work on scalars alone, and can't access memory, print or assert
+    # CHECK: :[[@LINE+1]]:5: error: a combiner must work on scalars alone, and can't access memory or print
     tl.reduce(tl.arange(0, 4), 0, reads_memory)
 
 

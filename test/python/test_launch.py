@@ -242,15 +242,6 @@ def test_a_constexpr_value_stays_one_for_any_parameter():
     assert out.tolist() == [4] * 4
 
 
-def test_a_cooperative_launch_is_refused():
-    out = np.zeros_like(X)
-    add[(2,)](X, X, out, 100, launch_cooperative_grid=False, ptx_options="-O3")
-    nereid.synchronize()
-    np.testing.assert_array_equal(out, 2 * X)
-    with pytest.raises(ValueError, match="launch_cooperative_grid isn't supported"):
-        add[(2,)](X, X, out, 100, launch_cooperative_grid=True)
-
-
 def test_a_dtype_can_be_made_by_name_and_pickled():
     made = tl.dtype("bf16")
     assert vars(made) == vars(tl.bfloat16) and made.primitive_bitwidth == 16

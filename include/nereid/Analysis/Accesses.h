@@ -21,12 +21,11 @@ struct Access {
   /// Whether the first of the threads that hold copies makes it alone. The others would repeat a
   /// write, and might disagree about what they observe.
   bool isByFirstCopy() const { return writes() || observes(); }
+  /// Whether it is a `.cg` or `.cv` load, which sees what other multiprocessors write meanwhile.
+  bool skipsCache() const;
   /// The size of one element in memory.
   int size() const;
 };
-
-/// Whether `op` is a loop that may go on until another program changes memory.
-bool isPollingLoop(mlir::Operation *op);
 
 /// The kernel's arguments that a pointer may come from.
 struct Origins {
@@ -50,10 +49,10 @@ public:
   /// Whether both may reach one byte. Unless the kernel is `nereid.disjoint`, all arguments count
   /// as one.
   bool mayOverlap(const Origins &a, const Origins &b) const;
-  /// Whether the access reads memory that nothing changes while the kernel runs.
+  /// Whether the access reads memory that neither this kernel nor one that it meets changes.
   bool isInvariant(const Access &access) const;
   /// Whether the program may rely on an atomic's ordering to meet other kernels or programs. With
-  /// the default ordering and an unused result, it usually only accumulates.
+  /// an implicit ordering and an unused result, it usually only accumulates.
   bool mayBeSignal(mlir::Operation *atomic) const;
 
 private:

@@ -17,8 +17,12 @@ struct Traits {
   int elementBytes = 4;      ///< The size of an element in that access.
   int liveBytes = 4;         ///< The most bytes of such blocks that are live at once, per element.
   bool communicates = false; ///< Threads exchange values: it reduces, scans or gathers.
-  bool polls = false;        ///< It waits on memory, so each program needs its own thread block.
-  std::vector<int> written;  ///< The arguments that it may write through.
+  bool polls = false;        ///< It may wait for other programs, which must then run beside it.
+  bool mayPollForever = false; ///< Otherwise it gives up in the end.
+  long long touchedBytes = 0;  ///< By a program that makes each of its accesses once.
+  /// The arguments that it may write through, read through, and be steered by: what it reads there
+  /// decides an address, a mask or a branch.
+  std::vector<int> written, read, steering;
   bool writesUntraced = false; ///< It writes through a pointer that comes from no argument.
 };
 

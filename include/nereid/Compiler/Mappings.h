@@ -15,6 +15,8 @@ struct Workload {
   /// may pass the largest values of a bucket.
   long long programs = 1 << 20, programsX = 1 << 20;
   int multiprocessors = 132;
+  /// Triton's team for this launch. Programs that wait for each other take no more room than that.
+  int numWarps = 4;
 };
 
 /// The mapping for `threads=N`. Throws an `Error` of kind `Resources` that says why if there is
@@ -23,6 +25,15 @@ Mapping mappingForThreads(const Workload &workload, int threads);
 
 /// The mapping of an untuned launch.
 Mapping heuristicMapping(const Workload &workload);
+
+/// The mappings to try, in order, until the device can run one. They are those of `threads` unless
+/// that is 0, and else start with the heuristic's.
+std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads);
+
+/// Whether to compile a polling kernel again so that `mapping.residents` of its thread blocks share
+/// a multiprocessor. Unless `atAnyCost`, that is so only if they might under Triton: many such
+/// kernels only take a lock, and spilling all their data would slow them for nothing.
+bool isWorthFitting(const Workload &workload, Mapping mapping, bool atAnyCost);
 
 /// What the autotuner should time: the heuristic's mapping first, then a team for each of
 /// `numWarps` and the compiler's own candidates, less duplicates and hopeless ones.

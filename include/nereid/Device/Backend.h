@@ -2,7 +2,7 @@
 //
 //     Scope scope(stream.device());
 //     auto executable = scope.backend().load(artifact, scope.backend().assemble(artifact));
-//     executable->launch(stream.handle(), grid, slots);
+//     executable->launch(stream.handle(), grid, slots, {});
 
 #ifndef NEREID_DEVICE_BACKEND_H
 #define NEREID_DEVICE_BACKEND_H
@@ -13,15 +13,31 @@
 
 namespace nereid::device {
 
+/// How one launch differs from the usual.
+struct Manner {
+  bool cooperative = false; ///< The device must run all programs at once, or refuse.
+  bool silent = false;      ///< It prints nothing, and raises no fault.
+  /// Where a silent launch reports accesses out of bounds, or null.
+  FaultRecord *probe = nullptr;
+};
+
+/// The part of a device that a stream's work runs on: all of it, or a green context's share.
+struct Partition {
+  std::uint64_t id = 0; ///< 0 for the backend's own.
+  int multiprocessors = 0;
+};
+
 /// An artifact that is loaded on a device.
 class Executable {
 public:
   virtual ~Executable() = default;
 
   /// `slots` has one for each of the artifact's parameters. That of the fault record is filled in
-  /// here, with null if `silent`.
+  /// here.
   virtual void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
-                      bool silent) const = 0;
+                      const Manner &manner) const = 0;
+  /// How many programs can run at once in this stream. It is 0 for a cluster that doesn't fit.
+  virtual std::int64_t capacity(void *stream) const = 0;
 
   int registers = 0, spilledBytes = 0;
 
@@ -30,6 +46,8 @@ protected:
 
   /// The thread blocks on the x axis. Throws if that is past the limit.
   unsigned blocksOnX(GridSize grid) const;
+  /// Gives the kernel the record that `manner` calls for, which is usually `own`.
+  void fillFaultSlot(std::span<std::uint64_t> slots, const Manner &manner, FaultRecord *own) const;
 
   Mapping mapping;
   int sharedBytes;
@@ -48,7 +66,7 @@ public:
 };
 
 /// A CUDA context, or the CPU under one emulation. It is thread-safe and never destroyed. Only
-/// `assemble` and `load` may be called outside a `Scope` of it.
+/// `assemble`, `load` and `Executable::capacity` may be called outside a `Scope` of it.
 class Backend {
 public:
   virtual ~Backend() = default;
@@ -62,15 +80,17 @@ public:
   /// Returns null if there is no room.
   virtual void *allocate(void *stream, std::size_t bytes) = 0;
   virtual void deallocate(void *stream, void *data) = 0;
+  /// Addresses that can all be read and written, but take little memory. They hold arbitrary
+  /// values, and may not keep what is written. Returns null if the device can't. Dropping them
+  /// waits for the stream.
+  virtual std::shared_ptr<void> allocateSparse(void *stream, std::size_t bytes) = 0;
   virtual void copy(void *stream, void *to, const void *from, std::size_t bytes) = 0;
   virtual void fill(void *stream, void *to, std::uint8_t byte, std::size_t bytes) = 0;
   virtual void synchronize(void *stream) = 0;
   virtual bool isCapturing(void *stream) = 0;
+  virtual Partition partitionOf(void *stream) = 0;
   virtual std::unique_ptr<Stopwatch> makeStopwatch(void *stream) = 0;
 
-  /// Makes a zeroed record of `FaultBoard::kRecordBytes`, at one address for the host and for
-  /// kernels. Once its first 32 bits aren't zero, `raiseFaults` throws what `describe` makes of it.
-  void *watchFault(FaultBoard::Describe describe);
   /// Throws the first fault that has been reported and not yet thrown. Cheap if there is none.
   void raiseFaults(void *stream);
 
@@ -78,13 +98,11 @@ public:
   Target target;
   /// Two backends with the same `target` and `machine` can load each other's code and binaries.
   std::string machine;
+  FaultBoard faults{[this](std::size_t bytes) { return allocateMapped(bytes); }};
 
 protected:
   /// Memory that both the host and kernels can reach, and that is never freed.
   virtual std::byte *allocateMapped(std::size_t bytes) = 0;
-
-private:
-  FaultBoard faults;
 };
 
 /// Makes a device current on this thread, and restores the caller's afterwards.

@@ -19,23 +19,40 @@ class FaultBoard {
 public:
   static constexpr std::size_t kRecordBytes = 32;
   using Describe = std::function<Error(const void *record)>;
+  using Allocate = std::function<std::byte *(std::size_t bytes)>;
 
-  void *add(Describe describe, llvm::function_ref<std::byte *(std::size_t)> allocate);
+  explicit FaultBoard(Allocate allocate) : allocate(std::move(allocate)) {}
+
+  /// Makes a zeroed record of `kRecordBytes`. Once its first 32 bits aren't zero, `take` gives what
+  /// `describe` makes of it. Each launch reads all of these, so they should be few.
+  void *watch(Describe describe);
+  /// The record of a kernel with these sites. All of them cost a launch one read, of their alarm.
+  FaultRecord *watchKernel(std::vector<FaultSite> sites);
+
+  /// A clear record that only its borrower looks at. It comes back once no kernel uses it.
+  FaultRecord *borrow();
+  void giveBack(FaultRecord *record);
+
   bool anyReported() const;
   /// Clears one reported fault and returns its error.
   std::optional<Error> take();
 
 private:
   struct Watch {
-    std::byte *record;
+    void *record;
     Describe describe;
     const Watch *next;
   };
-  const Watch *findReported() const;
 
-  std::atomic<const Watch *> watches = nullptr;
+  void *makeRecord();
+  static const Watch *findReported(const Watch *first);
+
+  Allocate allocate;
+  std::atomic<const Watch *> watches = nullptr, kernels = nullptr;
+  std::atomic<std::uint32_t *> alarm = nullptr;
   std::mutex mutex;
   std::byte *spare = nullptr, *spareEnd = nullptr;
+  std::vector<FaultRecord *> returned;
 };
 
 /// Between these two calls, which nest, `Backend::raiseFaults` throws nothing on this thread.

@@ -14,4 +14,11 @@
 #define GET_OP_CLASSES
 #include "nereid/Dialect/BlockOps.h.inc"
 
+namespace nereid::ir {
+
+/// Whether a combiner works on scalars alone, and has no side effects but assertions.
+bool isFitToCombine(mlir::Block &body);
+
+} // namespace nereid::ir
+
 #endif // NEREID_DIALECT_BLOCKOPS_H

@@ -195,6 +195,20 @@ def Nereid_ConvertLayoutOp : Nereid_Op<"convert_layout", [Pure, SameOperandsAndR
   let hasFolder = 1;
 }
 
+def Nereid_AgreeOp : Nereid_Op<"agree", [Pure, SameOperandsAndResultType]> {
+  let summary = "Gives the threads that hold copies of an element the first one's value";
+  let description = [{
+    It follows a load of memory that may change between one thread's read and the next one's.
+
+    ```mlir
+    %best = nereid.agree %loaded : i32
+    ```
+  }];
+  let arguments = (ins Nereid_Numbers:$source);
+  let results = (outs Nereid_Numbers:$result);
+  let assemblyFormat = "$source attr-dict `:` type($result)";
+}
+
 //===----------------------------------------------------------------------===//
 // Element by element
 //===----------------------------------------------------------------------===//
@@ -329,13 +343,17 @@ def Nereid_AtomicOp : Nereid_Op<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
     `min` work on floats too; `max` and `min` order them by their bits, so -0 is below +0. Elements
     have 32 or 64 bits, or 16 for `cas` and for `add` on floats.
 
+    The ordering and the scope hold as written, unless they are `implicit`: the author chose
+    neither, and the compiler drops what has nothing to order.
+
     ```mlir
     %old = nereid.atomic add relaxed device %p, %x if %inside : tensor<128x!nereid.ptr<f32>>
     ```
   }];
   let arguments = (ins Nereid_AtomicKind:$kind, Nereid_Ordering:$ordering, Nereid_Scope:$scope,
                        Nereid_Pointers:$pointer, Nereid_Numbers:$value,
-                       Optional<Nereid_Numbers>:$expected, Optional<Nereid_Mask>:$mask);
+                       Optional<Nereid_Numbers>:$expected, Optional<Nereid_Mask>:$mask,
+                       UnitAttr:$implicit);
   let results = (outs Nereid_Numbers:$result);
   let assemblyFormat = [{
     $kind $ordering $scope $pointer `,` $value (`expect` $expected^)? (`if` $mask^)?
@@ -374,8 +392,8 @@ def Nereid_ReduceOp : Nereid_CombiningOp<"reduce"> {
   let summary = "Combines the elements along one axis";
   let description = [{
     The axis is dropped, and a 1-D block gives a scalar. For N sources the combiner takes 2N
-    scalars, one element of each source and then another, and yields N. It has no side effects, and
-    must be associative and commutative.
+    scalars, one element of each source and then another, and yields N. It must be associative and
+    commutative, and has no side effects but assertions.
 
     ```mlir
     %sum = nereid.reduce %x axis 0 : tensor<128xf32> -> f32 {
@@ -435,10 +453,10 @@ def Nereid_HistogramOp : Nereid_Op<"histogram", [Pure]> {
 //===----------------------------------------------------------------------===//
 
 def Nereid_AssertOp : Nereid_Op<"assert", [MemoryEffects<[MemWrite]>]> {
-  let summary = "Reports a fault if any element is false";
+  let summary = "Reports a fault and ends the program if any element is false";
   let description = [{
-    The program goes on and the device stays usable; the host raises the error later. `bounds`
-    marks a check that the compiler added.
+    Other programs go on and the device stays usable; the host raises the error later. `bounds`
+    marks a check that the compiler added. That one ends nothing, as its access is masked off.
 
     ```mlir
     nereid.assert %positive, "the size is positive" : i1

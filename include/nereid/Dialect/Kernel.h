@@ -18,6 +18,10 @@ void setMapping(mlir::Operation *kernel, Mapping mapping);
 int sharedBytesOf(mlir::Operation *kernel);
 void setSharedBytes(mlir::Operation *kernel, int bytes);
 
+/// `nereid.shared_budget`: what a thread block should make do with, if less than usual.
+std::optional<int> sharedBudgetOf(mlir::Operation *kernel);
+void setSharedBudget(mlir::Operation *kernel, int bytes);
+
 /// An argument that the launch supplies unasked, added if it is new. It has the attribute
 /// `nereid.hidden = array<i32: kind, argument>`, where `argument` counts the function's own.
 mlir::Value hiddenParameter(mlir::FunctionOpInterface kernel, KernelParameter parameter);

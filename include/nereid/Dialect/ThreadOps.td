@@ -73,6 +73,17 @@ def Nereid_ThreadPollOp : Nereid_ThreadOp<"poll", [Synchronizes]> {
   let assemblyFormat = "attr-dict";
 }
 
+def Nereid_ThreadExitOp : Nereid_ThreadOp<"exit", [Synchronizes]> {
+  let summary = "Ends this thread if the condition is true, as it must be in all of its team";
+  let description = [{
+    ```mlir
+    nereid.thread.exit if %failed
+    ```
+  }];
+  let arguments = (ins I1:$condition);
+  let assemblyFormat = "`if` $condition attr-dict";
+}
+
 def Nereid_ThreadSharedOp : Nereid_ThreadOp<"shared", [Pure]> {
   let summary = "The address of this thread block's shared memory";
   let description = [{
@@ -183,6 +194,7 @@ def Nereid_ThreadAtomicOp : Nereid_ThreadOp<"atomic", [Synchronizes, HasPredicat
   let description = [{
     The addresses divide the values as they do for a load; only `add` on floats takes more than one
     element at an address. A masked element gives zero. `max` and `min` take integers alone.
+    `reads` keeps the read of an unused result, without which a fence after it acquires nothing.
 
     ```mlir
     %old = nereid.thread.atomic add device global %at, %x if %on : vector<2xi64>, vector<8xf32>
@@ -190,7 +202,8 @@ def Nereid_ThreadAtomicOp : Nereid_ThreadOp<"atomic", [Synchronizes, HasPredicat
   }];
   let arguments = (ins Nereid_AtomicKind:$kind, Nereid_Scope:$scope,
                        Nereid_Space:$space, Nereid_Addresses:$addresses, Nereid_Registers:$values,
-                       Optional<Nereid_Registers>:$expected, RegistersOf<[I1]>:$mask);
+                       Optional<Nereid_Registers>:$expected, RegistersOf<[I1]>:$mask,
+                       UnitAttr:$reads);
   let results = (outs Nereid_Registers:$result);
   let assemblyFormat = [{
     $kind $scope $space $addresses `,` $values (`expect` $expected^)? `if` $mask

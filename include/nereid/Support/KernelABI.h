@@ -22,11 +22,16 @@ struct KernelParameter {
   int argument = 0; ///< Counts constexprs too, like `Signature::arguments`.
 };
 
-/// Where a kernel reports its first failed assertion or bounds check. It starts as zeros.
+/// Where a kernel reports its first failed assertion or bounds check. Once `site` isn't 0, programs
+/// that poll end, since the one that they wait for may have.
 struct FaultRecord {
   std::uint32_t site;       ///< One more than an index into `Artifact::faultSites`.
   std::uint32_t program[3]; ///< The program's id.
+  std::uint32_t *alarm;     ///< A word that the kernel then sets, and that many records share.
 };
+
+/// Added to a record's address, it silences all but the bounds checks.
+inline constexpr std::uint64_t kOnlyBounds = 1;
 
 /// Why a host thread stopped: it goes on once all threads of this scope have stopped alike.
 enum class HostWait : std::uint32_t {
@@ -37,13 +42,21 @@ enum class HostWait : std::uint32_t {
   Poll,    ///< Its whole team, and other programs should get a turn: it waits for one of them.
 };
 
+/// Lets the host look up from a long launch. Each turn of a loop takes its instructions from
+/// `fuel`, and calls `refuel` if none is left. If that gives 0, the thread is `Done` at once.
+struct HostMeter {
+  std::int64_t fuel;
+  std::uint32_t (*refuel)(HostMeter *);
+};
+
 /// One GPU thread, as the CPU runs it. Host code is a resumable function, `kHostEntry`, that runs
 /// the thread up to its next wait and keeps the live values in `frame`.
 struct HostThread {
   const std::uint64_t *parameters;
-  std::byte *frame;       ///< `Artifact::frameBytes` of its own, aligned to 64.
-  std::byte *shared;      ///< The shared memory of the cluster's first thread block, aligned to 64.
-  std::uint32_t *lanes;   ///< `kHostShuffleWords` words for each lane of the warp, in lane order.
+  std::byte *frame;     ///< `Artifact::frameBytes` of its own, aligned to 64.
+  std::byte *shared;    ///< The shared memory of the cluster's first thread block, aligned to 64.
+  std::uint32_t *lanes; ///< `kHostShuffleWords` words for each lane of the warp, in lane order.
+  HostMeter *meter;
   std::uint32_t resumeAt; ///< 0 at the start.
   std::uint32_t thread;   ///< Its index in the thread block.
   std::uint32_t block[3]; ///< Its thread block's index in the grid.

@@ -24,6 +24,9 @@ inline constexpr std::int64_t kMaxGridX = INT32_MAX, kMaxGridYZ = UINT16_MAX;
 struct Mapping {
   int threads = 128;      ///< The size of a program's team.
   int blockThreads = 128; ///< The size of a thread block.
+  /// If not 0, so many thread blocks must fit a multiprocessor at once, because their programs wait
+  /// for each other. Each then makes do with its share of the registers and the shared memory.
+  int residents = 0;
 
   int programsPerBlock() const { return threads < blockThreads ? blockThreads / threads : 1; }
   int blocksPerProgram() const { return threads > blockThreads ? threads / blockThreads : 1; }
@@ -34,6 +37,9 @@ struct Mapping {
   long long blocksFor(long long programs) const {
     return (programs + programsPerBlock() - 1) / programsPerBlock() * blocksPerProgram();
   }
+
+  /// The registers that `residents` leaves each thread.
+  int registerShare() const;
 
   /// Why no device can run this mapping, or nothing if it is well formed.
   std::string flaw() const;

@@ -31,6 +31,7 @@ struct Signature {
   std::vector<ArgumentType> arguments; ///< One for each parameter, and for each such element.
   bool disjoint = false;               ///< No two pointer arguments reach the same byte.
   bool checkBounds = false;            ///< Test each access against its argument's extent.
+  bool fuses = true; ///< A product and a sum may become one fma, which rounds only once.
 };
 
 } // namespace nereid

@@ -1,6 +1,8 @@
 #ifndef NEREID_SUPPORT_TARGET_H
 #define NEREID_SUPPORT_TARGET_H
 
+#include <algorithm>
+
 namespace nereid {
 
 /// What code is generated for.
@@ -15,6 +17,12 @@ struct Target {
   /// The shared memory that a thread block can have, with the opt-in.
   int maxSharedBytes() const {
     return (sm == 80 || sm == 87 ? 163 : sm == 86 || sm == 89 ? 99 : 227) << 10;
+  }
+
+  /// How many thread blocks of this size a multiprocessor holds, if they need little else.
+  int maxResidents(int blockThreads) const {
+    bool isLarge = sm == 80 || sm >= 90;
+    return std::min((isLarge ? 2048 : 1536) / blockThreads, isLarge ? 32 : sm == 89 ? 24 : 16);
   }
 
   bool operator==(const Target &) const = default;

@@ -22,6 +22,31 @@ def Specialize : KernelPass<"specialize"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def ForbidFusion : KernelPass<"forbid-fusion"> {
+  let summary = "Rounds each product before it is added";
+  let description = [{
+    It takes the `contract` flag off all arithmetic. An explicit `math.fma` stays.
+  }];
+}
+
+def MarkPolls : KernelPass<"mark-polls"> {
+  let summary = "Makes the loads by which a loop waits volatile";
+  let description = [{
+    Those are the `cg` and `cv` loads that decide how a loop goes on, and a `while` loop's plain
+    ones of a fixed place that an atomic updates. Otherwise they could be merged, hoisted or
+    dropped with their loop, and nothing would know that programs wait for each other.
+  }];
+}
+
+def LiftAssertions : KernelPass<"lift-assertions"> {
+  let summary = "Moves a combiner's assertions after its reduction or scan";
+  let description = [{
+    Threads combine on their own, and also combine values that they then discard. So the number of
+    the first failed assertion becomes one more block to combine, and the team tests the result.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
 def FoldRanges : KernelPass<"fold-ranges"> {
   let summary = "Folds the comparisons and masks that integer ranges decide";
   let description = [{
@@ -73,12 +98,22 @@ def AssignLayouts : KernelPass<"assign-layouts"> {
   let dependentDialects = ["::nereid::ir::NereidDialect"];
 }
 
+def AgreeOnLoads : KernelPass<"agree-on-loads"> {
+  let summary = "Keeps the copies of a loaded element equal while other programs write it";
+  let description = [{
+    Each thread loads its own copy, at its own time. Copies that differ would take different
+    branches, and miss each other's barriers. So an `agree` follows a load of an argument that the
+    kernel writes, unless the first copy alone is used. Memory that only other kernels write gets
+    one if the kernel shows that it expects them to, by a `cg` or `cv` load or by synchronizing.
+  }];
+}
+
 def OrderAccesses : KernelPass<"order-accesses"> {
   let summary = "Keeps a program's accesses in program order between its threads";
   let description = [{
     Adds a barrier between two accesses if one writes and different threads may reach the same
-    address, and around atomics that release or acquire. Drops an atomic's ordering where there is
-    nothing for it to order.
+    address, and around atomics that release or acquire. Drops an atomic's implicit ordering where
+    there is nothing for it to order.
   }];
   let dependentDialects = ["::nereid::ir::NereidDialect"];
 }

@@ -3,15 +3,16 @@
 #include "Linker.h"
 #include "Scheduler.h"
 #include "nereid/Device/Threads.h"
+#include "nereid/Support/Settings.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Support/MathExtras.h"
 #include "llvm/TargetParser/Host.h"
 
 #include <chrono>
 #include <cstring>
 #include <set>
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace nereid::device::cpu {
@@ -22,22 +23,33 @@ using Microseconds = std::chrono::duration<double, std::micro>;
 
 class CpuExecutable : public Executable {
 public:
-  explicit CpuExecutable(const Artifact &artifact)
+  CpuExecutable(const Artifact &artifact, Target target)
       : Executable(artifact), entry(link(artifact.code)), frameBytes(artifact.frameBytes),
-        faultSites(artifact.faultSites) {}
+        codeBytes(artifact.code.size()), faultSites(artifact.faultSites), target(target) {}
+
+  /// A program that polls gives way to others, so any number can be under way. An emulated GPU has
+  /// room for as many as its threads allow.
+  std::int64_t capacity(void *stream) const override {
+    if (target.sm == 0)
+      return INT64_MAX;
+    return std::int64_t{typicalMultiprocessors(target)} * mapping.programsPerBlock() *
+           target.maxResidents(mapping.blockThreads) / mapping.blocksPerProgram();
+  }
 
   void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
-              bool silent) const override {
-    FaultRecord fault{};
-    if (faultSlot >= 0)
-      slots[faultSlot] = silent ? 0 : reinterpret_cast<std::uintptr_t>(&fault);
+              const Manner &manner) const override {
+    std::uint32_t alarm = 0;
+    FaultRecord fault{.alarm = &alarm};
+    fillFaultSlot(slots, manner, &fault);
     HostLaunch job{.entry = entry,
                    .mapping = mapping,
                    .frameBytes = static_cast<std::size_t>(frameBytes),
                    .sharedBytes = static_cast<std::size_t>(sharedBytes),
+                   .codeBytes = codeBytes,
                    .parameters = slots.data(),
                    .blocks = {blocksOnX(grid), static_cast<std::uint32_t>(grid.y),
-                              static_cast<std::uint32_t>(grid.z)}};
+                              static_cast<std::uint32_t>(grid.z)},
+                   .interleaves = isSwitchedOn("NEREID_INTERLEAVE")};
 
     // Starting a thread takes tens of microseconds, so the last launch says how many would pay.
     constexpr double kMicrosecondsForAThread = 200;
@@ -55,7 +67,9 @@ public:
 private:
   HostEntry entry;
   int frameBytes;
+  std::size_t codeBytes;
   std::vector<FaultSite> faultSites;
+  Target target;
   mutable std::atomic<double> programMicroseconds = 100;
 };
 
@@ -94,13 +108,30 @@ public:
   std::string assemble(const Artifact &artifact) override { return {}; }
 
   std::unique_ptr<Executable> load(const Artifact &artifact, const std::string &binary) override {
-    return std::make_unique<CpuExecutable>(artifact);
+    return std::make_unique<CpuExecutable>(artifact, target);
   }
 
+  // The C library's `aligned_alloc` can't reuse a block of the same size, so the heap would grow.
   void *allocate(void *stream, std::size_t bytes) override {
-    return std::aligned_alloc(kHostAlignment, llvm::alignTo(bytes, kHostAlignment));
+    auto *block = static_cast<std::uint8_t *>(std::malloc(bytes + kHostAlignment));
+    if (!block)
+      return nullptr;
+    std::uint8_t gap = kHostAlignment - reinterpret_cast<std::uintptr_t>(block) % kHostAlignment;
+    block[gap - 1] = gap;
+    return block + gap;
   }
-  void deallocate(void *stream, void *data) override { std::free(data); }
+  void deallocate(void *stream, void *data) override {
+    auto *aligned = static_cast<std::uint8_t *>(data);
+    std::free(aligned - aligned[-1]);
+  }
+  std::shared_ptr<void> allocateSparse(void *stream, std::size_t bytes) override {
+    void *data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (data == MAP_FAILED)
+      return nullptr;
+    madvise(data, bytes, MADV_NOHUGEPAGE);
+    return {data, [bytes](void *mapped) { munmap(mapped, bytes); }};
+  }
   void copy(void *stream, void *to, const void *from, std::size_t bytes) override {
     std::memmove(to, from, bytes);
   }
@@ -109,6 +140,7 @@ public:
   }
   void synchronize(void *stream) override {}
   bool isCapturing(void *stream) override { return false; }
+  Partition partitionOf(void *stream) override { return {0, info.multiprocessors}; }
   std::unique_ptr<Stopwatch> makeStopwatch(void *stream) override {
     return std::make_unique<CpuStopwatch>();
   }

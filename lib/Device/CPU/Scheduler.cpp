@@ -9,6 +9,7 @@
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <random>
 #include <thread>
 #include <vector>
 
@@ -28,20 +29,49 @@ private:
   std::vector<Line> lines;
 };
 
+/// Looks up from the work after each few milliseconds' worth of instructions.
+struct Meter : HostMeter {
+  static constexpr std::int64_t kTank = 1 << 22;
+
+  explicit Meter(MustStop mustStop) : HostMeter{kTank, check}, mustStop(mustStop) {}
+
+  void charge(std::size_t instructions) {
+    if ((fuel -= static_cast<std::int64_t>(instructions)) < 0)
+      check(this);
+  }
+
+  static std::uint32_t check(HostMeter *base) {
+    auto &meter = *static_cast<Meter *>(base);
+    meter.fuel = kTank;
+    meter.stopped = meter.mustStop();
+    return !meter.stopped;
+  }
+
+  MustStop mustStop;
+  bool stopped = false;
+};
+
+enum class State : std::uint8_t { Running, Polling, Ended };
+
 /// The state of one cluster. Most clusters are a single thread block, whose teams, if it is packed,
 /// take turns at the same threads and frames.
 class Cluster {
 public:
-  explicit Cluster(const HostLaunch &launch)
-      : launch(launch), teamSize(launch.mapping.threads), warpSize(std::min(teamSize, kWarpSize)),
+  Cluster(const HostLaunch &launch, Meter &meter)
+      : launch(launch), meter(meter), teamSize(launch.mapping.threads),
+        warpSize(std::min(teamSize, kWarpSize)),
         blockSize(std::min(teamSize, launch.mapping.blockThreads)), threads(teamSize),
         frames(teamSize * launch.frameBytes), shared(sharedBytes()),
-        lanes(static_cast<std::size_t>(teamSize / warpSize) * kWarpWords) {
+        lanes(static_cast<std::size_t>(teamSize / warpSize) * kWarpWords),
+        groups{{{HostWait::Warp, warpSize, 1},
+                {HostWait::Block, blockSize, warpSize},
+                {HostWait::Cluster, teamSize, blockSize}}} {
     for (int i = 0; i < teamSize; ++i) {
       threads[i].parameters = launch.parameters;
       threads[i].frame = frames.data() + i * launch.frameBytes;
       threads[i].shared = shared.data();
       threads[i].lanes = &lanes[i / kWarpSize * kWarpWords];
+      threads[i].meter = &meter;
       std::ranges::copy(launch.blocks, threads[i].grid);
     }
   }
@@ -59,17 +89,49 @@ public:
     startTeam(0);
   }
 
+  /// Runs one thread up to its next wait.
+  State step() {
+    meter.charge(launch.codeBytes);
+    HostWait wait = launch.entry(&threads[next]);
+    if (meter.stopped)
+      return State::Ended;
+    for (Group &group : groups) {
+      int place = next & (group.size - 1);
+      if (place < group.partSize)
+        group.wait = wait;
+      else if (group.wait != wait)
+        throw Error(Error::Kind::Internal, "the threads of a team wait for different things");
+      if (bool isLast = place + 1 == group.size; !isLast || wait == group.scope) {
+        next += isLast ? -place : 1;
+        return State::Running;
+      }
+    }
+    next = 0;
+    if (wait == HostWait::Poll)
+      return State::Polling;
+    if (team + 1 == launch.mapping.programsPerBlock())
+      return State::Ended;
+    startTeam(team + 1);
+    return State::Running;
+  }
+
   /// Returns true when all its programs have ended, and false when one polls.
   bool resume() {
-    while (runTeam() == HostWait::Done) {
-      if (team + 1 == launch.mapping.programsPerBlock())
-        return true;
-      startTeam(team + 1);
-    }
-    return false;
+    State state = State::Running;
+    while (state == State::Running)
+      state = step();
+    return state == State::Ended;
   }
 
 private:
+  /// A warp, a thread block or a team. Its parts run in turn, and again for as long as they wait
+  /// for just its `scope`.
+  struct Group {
+    HostWait scope;
+    int size, partSize;
+    HostWait wait = HostWait::Done; ///< That of its first part.
+  };
+
   static constexpr std::size_t kWarpWords = std::size_t{kWarpSize} * kHostShuffleWords;
 
   std::size_t sharedBytes() const { return launch.sharedBytes * launch.mapping.blocksPerProgram(); }
@@ -87,57 +149,34 @@ private:
     }
   }
 
-  /// Runs the parts of a group in turn, and again for as long as they wait for just that `scope`.
-  template <typename RunPart>
-  static HostWait runGroup(HostWait scope, int first, int size, int partSize, RunPart runPart) {
-    while (true) {
-      HostWait wait = runPart(first);
-      for (int part = first + partSize; part < first + size; part += partSize)
-        if (runPart(part) != wait)
-          throw Error(Error::Kind::Internal, "the threads of a team wait for different things");
-      if (wait != scope)
-        return wait;
-    }
-  }
-
-  HostWait runWarp(int first) {
-    return runGroup(HostWait::Warp, first, warpSize, 1,
-                    [&](int thread) { return launch.entry(&threads[thread]); });
-  }
-  HostWait runBlock(int first) {
-    return runGroup(HostWait::Block, first, blockSize, warpSize,
-                    [&](int warp) { return runWarp(warp); });
-  }
-  HostWait runTeam() {
-    return runGroup(HostWait::Cluster, 0, teamSize, blockSize,
-                    [&](int block) { return runBlock(block); });
-  }
-
   const HostLaunch &launch;
+  Meter &meter;
   int teamSize, warpSize, blockSize; ///< The team's threads: in all, in a warp, in a thread block.
   std::vector<HostThread> threads;
   Memory frames, shared;
   std::vector<std::uint32_t> lanes;
+  std::array<Group, 3> groups;
   std::array<std::uint32_t, 3> firstBlock{};
-  int team = 0;
+  int team = 0, next = 0;
 };
 
 /// The clusters that no worker has taken yet.
 struct Queue {
   std::uint64_t size, batch;
   std::atomic<std::uint64_t> next = 0;
-  std::atomic<bool> abandoned = false;
 };
 
 /// One CPU thread's share of a launch.
 class Worker {
 public:
-  Worker(const HostLaunch &launch, Queue &queue) : launch(launch), queue(queue) {}
+  Worker(const HostLaunch &launch, Queue &queue, MustStop mustStop)
+      : launch(launch), queue(queue), meter(mustStop) {}
 
   void run() {
-    while (!queue.abandoned) {
+    while (!meter.stopped) {
       // Those that poll go first, which keeps few of them alive when they queue for a lock.
-      if (std::erase_if(polling, [](const auto &cluster) { return cluster->resume(); }) > 0)
+      auto ends = [&](const auto &cluster) { return meter.stopped || cluster->resume(); };
+      if (std::erase_if(polling, ends) > 0)
         continue;
       if (!polling.empty())
         std::this_thread::yield();
@@ -145,6 +184,23 @@ public:
         start(*index);
       else if (polling.empty())
         return;
+    }
+  }
+
+  void runInterleaved() {
+    constexpr std::size_t kLeastLive = 4;
+    std::vector<std::unique_ptr<Cluster>> live;
+    std::minstd_rand random; // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+    for (bool isStuck = false; !meter.stopped;) {
+      if (auto index = isStuck || live.size() < kLeastLive ? take() : std::nullopt)
+        live.emplace_back(std::make_unique<Cluster>(launch, meter))->reset(*index);
+      if (live.empty())
+        return;
+      auto chosen = live.begin() + static_cast<std::ptrdiff_t>(random() % live.size());
+      State state = (*chosen)->step();
+      isStuck = state == State::Polling;
+      if (state == State::Ended)
+        live.erase(chosen);
     }
   }
 
@@ -161,7 +217,7 @@ private:
 
   void start(std::uint64_t index) {
     if (!spare)
-      spare = std::make_unique<Cluster>(launch);
+      spare = std::make_unique<Cluster>(launch, meter);
     spare->reset(index);
     if (!spare->resume())
       polling.push_back(std::move(spare));
@@ -169,6 +225,7 @@ private:
 
   const HostLaunch &launch;
   Queue &queue;
+  Meter meter;
   std::uint64_t next = 0, end = 0;
   std::unique_ptr<Cluster> spare;
   std::vector<std::unique_ptr<Cluster>> polling;
@@ -183,17 +240,15 @@ double run(const HostLaunch &launch, int threads) {
   Queue queue{.size = clusters,
               .batch = std::clamp<std::uint64_t>(clusters / threads / 16, 1, 256)};
   std::atomic<double> busy = 0;
-  runOnThreads(static_cast<int>(std::min<std::uint64_t>(threads, clusters)), [&](int) {
+  int count = launch.interleaves ? 1 : static_cast<int>(std::min<std::uint64_t>(threads, clusters));
+  runOnThreads(count, [&](int, MustStop mustStop) {
     auto began = std::chrono::steady_clock::now();
     try {
-      Worker(launch, queue).run();
+      Worker worker(launch, queue, mustStop);
+      launch.interleaves ? worker.runInterleaved() : worker.run();
     } catch (const std::bad_alloc &) {
-      queue.abandoned = true;
       throw Error(Error::Kind::Resources, "no room on the host for the threads of " +
                                               launch.mapping.str() + ": use smaller blocks");
-    } catch (...) {
-      queue.abandoned = true; // Others may be polling for a program that will never end.
-      throw;
     }
     auto took = std::chrono::steady_clock::now() - began;
     busy += std::chrono::duration<double, std::micro>(took).count();

@@ -9,6 +9,9 @@
 //
 // A warp thus runs as far ahead of the others as it may, and so does a thread block in its cluster.
 // A missing barrier gives a wrong result every time, where a GPU would hide it most of the time.
+//
+// With `interleaves`, a few programs take turns at random, thread by thread. Memory that programs
+// race for then changes between the threads of a team, in the same way on every run.
 
 #ifndef NEREID_DEVICE_CPU_SCHEDULER_H
 #define NEREID_DEVICE_CPU_SCHEDULER_H
@@ -25,9 +28,10 @@ inline constexpr std::size_t kHostAlignment = 64;
 struct HostLaunch {
   HostEntry entry;
   Mapping mapping;
-  std::size_t frameBytes, sharedBytes;
+  std::size_t frameBytes, sharedBytes, codeBytes;
   const std::uint64_t *parameters;
   std::array<std::uint32_t, 3> blocks; ///< The grid's size in thread blocks.
+  bool interleaves;
 };
 
 /// Runs every program, on up to `threads` threads. Returns the microseconds that they were busy.

@@ -5,9 +5,30 @@ namespace nereid::device::cuda {
 CudaBackend::CudaBackend(Gpu description, Context *context)
     : gpu(std::move(description)), context(context) {
   info = gpu.info;
+  info.multiprocessors = multiprocessorsOf(context);
   target = gpu.target;
   // Any driver of one major version loads the cubins of the others.
   machine = "sm_" + std::to_string(gpu.sm) + " CUDA " + std::to_string(driver().version / 1000);
+}
+
+int CudaBackend::multiprocessorsOf(Context *some) const {
+  Resource resource{};
+  auto *ask = driver().cuCtxGetDevResource;
+  return ask && ask(some, &resource, Resource::kMultiprocessors) == Result::Success
+             ? resource.multiprocessors
+             : gpu.info.multiprocessors;
+}
+
+Partition CudaBackend::partitionOf(void *stream) {
+  Context *owner = context;
+  if (stream)
+    CUDA_CALL(cuStreamGetCtx, stream, &owner);
+  if (owner == context)
+    return {0, info.multiprocessors};
+  unsigned long long id = 0;
+  CUDA_CALL(cuCtxGetId, owner, &id);
+  int multiprocessors = multiprocessorsOf(owner);
+  return {id << 16 | multiprocessors, multiprocessors};
 }
 
 /// A pool of Nereid's own, since the settings of the device's default one belong to the process.

@@ -6,7 +6,8 @@
 
 namespace nereid::device::cuda {
 
-/// One CUDA context. Modules.cpp has what concerns code, and CudaBackend.cpp the rest.
+/// One CUDA context. Modules.cpp has what concerns code, Sparse.cpp its namesake, and
+/// CudaBackend.cpp the rest.
 class CudaBackend : public Backend {
 public:
   CudaBackend(Gpu gpu, Context *context);
@@ -16,10 +17,12 @@ public:
 
   void *allocate(void *stream, std::size_t bytes) override;
   void deallocate(void *stream, void *data) override;
+  std::shared_ptr<void> allocateSparse(void *stream, std::size_t bytes) override;
   void copy(void *stream, void *to, const void *from, std::size_t bytes) override;
   void fill(void *stream, void *to, std::uint8_t byte, std::size_t bytes) override;
   void synchronize(void *stream) override;
   bool isCapturing(void *stream) override;
+  Partition partitionOf(void *stream) override;
   std::unique_ptr<Stopwatch> makeStopwatch(void *stream) override;
 
 protected:
@@ -27,6 +30,7 @@ protected:
 
 private:
   Pool *memoryPool();
+  int multiprocessorsOf(Context *some) const;
 
   Gpu gpu;
   Context *context;

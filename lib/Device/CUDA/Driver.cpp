@@ -107,6 +107,8 @@ struct Opened {
     };
 #define DRIVER_FUNCTION(name, ...) find(#name, api.name);
 #include "Driver.def"
+    api.cuCtxGetDevResource =
+        reinterpret_cast<decltype(api.cuCtxGetDevResource)>(dlsym(library, "cuCtxGetDevResource"));
     return problem.empty();
   }
 
@@ -141,7 +143,7 @@ int countGpus() {
 void fail(Result result, const char *call, const std::string &details) {
   Error::Kind kind = Error::Kind::Device;
   if (result == Result::OutOfMemory || result == Result::LaunchOutOfResources ||
-      result == Result::InvalidClusterSize)
+      result == Result::InvalidClusterSize || result == Result::CooperativeLaunchTooLarge)
     kind = Error::Kind::Resources;
   else if (result == Result::InvalidPtx)
     kind = Error::Kind::Internal;

@@ -14,6 +14,7 @@ struct Event;
 struct Function;
 struct Link;
 struct Module;
+struct Physical;
 struct Pool;
 
 // NOLINTBEGIN(performance-enum-size): the driver reads and writes these as ints.
@@ -29,6 +30,7 @@ enum class Result {
   UnsupportedPtxVersion = 222,
   IllegalAddress = 700,
   LaunchOutOfResources = 701,
+  CooperativeLaunchTooLarge = 720,
   SystemNotReady = 802,
   SystemDriverMismatch = 803,
   CompatNotSupported = 804,
@@ -50,7 +52,7 @@ enum class FunctionAttribute {
   MaxDynamicSharedBytes = 8,
   AllowNonPortableCluster = 14,
 };
-enum class LaunchAttributeId { ClusterSize = 4, AllowOverlap = 6 };
+enum class LaunchAttributeId { Cooperative = 2, ClusterSize = 4, AllowOverlap = 6 };
 enum class JitOption { ErrorLog = 5, ErrorLogBytes = 6, LineInfo = 13 };
 enum class JitInput { Ptx = 1 };
 enum class CaptureStatus { None = 0 };
@@ -80,9 +82,29 @@ struct PoolProperties {
   void *reserved[9]{};
 };
 
+/// `CUmemAllocationProp`, for memory on a device.
+struct PhysicalProperties {
+  int allocationType = 1, handleTypes = 0, locationType = 1, device = 0;
+  void *reserved[2]{};
+};
+
+/// `CUmemAccessDesc`, by which a device may read and write.
+struct Permission {
+  int locationType = 1, device = 0, flags = 3;
+};
+
+/// `CUdevResource`, for multiprocessors, with room for later versions of it.
+struct Resource {
+  static constexpr int kMultiprocessors = 1;
+  alignas(8) int heading[24];
+  int multiprocessors, rest[63];
+};
+
 struct Driver {
 #define DRIVER_FUNCTION(name, ...) Result (*name)(__VA_ARGS__);
 #include "Driver.def"
+  /// Null before CUDA 12.4, which has no green contexts.
+  Result (*cuCtxGetDevResource)(Context *context, Resource *resource, int type);
   int version; ///< 12010 for CUDA 12.1.
 };
 

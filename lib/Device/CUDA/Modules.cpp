@@ -25,8 +25,8 @@ constexpr int kOverlapVersion = 12030;
 
 class CudaExecutable : public Executable {
 public:
-  CudaExecutable(const Artifact &artifact, Function *function)
-      : Executable(artifact), function(function),
+  CudaExecutable(const Artifact &artifact, Function *function, Backend &backend, Context *context)
+      : Executable(artifact), backend(backend), context(context), function(function),
         overlaps(artifact.overlaps && api.version >= kOverlapVersion) {
     registers = attribute(FunctionAttribute::Registers);
     spilledBytes = attribute(FunctionAttribute::LocalBytes);
@@ -37,23 +37,43 @@ public:
     if (sharedBytes > kSharedBytesWithoutOptIn)
       CUDA_CALL(cuFuncSetAttribute, function, FunctionAttribute::MaxDynamicSharedBytes,
                 sharedBytes);
-    if (mapping.isCluster())
-      checkCluster();
+    // If the GPU allows no such cluster, `capacity` says so.
+    constexpr int kPortableBlocks = 8;
+    if (mapping.blocksPerProgram() > kPortableBlocks)
+      api.cuFuncSetAttribute(function, FunctionAttribute::AllowNonPortableCluster, 1);
+    if (faultSlot >= 0)
+      fault = backend.faults.watchKernel(artifact.faultSites);
   }
 
-  bool canReport() const { return faultSlot >= 0; }
-  void reportTo(void *record) { fault = record; }
+  std::int64_t capacity(void *stream) const override {
+    Pushed pushed(context);
+    int count = 0;
+    if (!mapping.isCluster()) {
+      CUDA_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &count, function, mapping.blockThreads,
+                sharedBytes);
+      return std::int64_t{count} * mapping.programsPerBlock() *
+             backend.partitionOf(stream).multiprocessors;
+    }
+    // A cluster must fit one group of multiprocessors, whose size differs from one GPU to the next.
+    LaunchAttribute cluster{LaunchAttributeId::ClusterSize,
+                            {unsigned(mapping.blocksPerProgram()), 1, 1}};
+    LaunchConfig config = configure(stream, GridSize(), cluster);
+    Result result = api.cuOccupancyMaxActiveClusters(&count, function, &config);
+    if (result != Result::InvalidClusterSize)
+      check(result, "cuOccupancyMaxActiveClusters");
+    return count;
+  }
 
   void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
-              bool silent) const override {
-    if (faultSlot >= 0)
-      slots[faultSlot] = silent ? 0 : reinterpret_cast<std::uintptr_t>(fault);
+              const Manner &manner) const override {
+    fillFaultSlot(slots, manner, fault);
     llvm::SmallVector<void *, 128> parameters;
     for (std::uint64_t &slot : slots)
       parameters.push_back(&slot);
-    if (overlaps) {
-      LaunchAttribute overlap{LaunchAttributeId::AllowOverlap, {1}};
-      LaunchConfig config = configure(stream, grid, overlap);
+    if (manner.cooperative || overlaps) {
+      using enum LaunchAttributeId;
+      LaunchAttribute special{manner.cooperative ? Cooperative : AllowOverlap, {1}};
+      LaunchConfig config = configure(stream, grid, special);
       check(api.cuLaunchKernelEx(&config, function, parameters.data(), nullptr),
             "cuLaunchKernelEx");
       return;
@@ -80,27 +100,12 @@ private:
     return value;
   }
 
-  /// A cluster must fit one group of multiprocessors, whose size differs from one GPU to the next.
-  void checkCluster() const {
-    constexpr unsigned kPortableBlocks = 8;
-    unsigned blocks = mapping.blocksPerProgram();
-    if (blocks > kPortableBlocks)
-      CUDA_CALL(cuFuncSetAttribute, function, FunctionAttribute::AllowNonPortableCluster, 1);
-    LaunchAttribute cluster{LaunchAttributeId::ClusterSize, {blocks, 1, 1}};
-    LaunchConfig config = configure(nullptr, GridSize(), cluster);
-    int clusters = 0;
-    Result result = api.cuOccupancyMaxActiveClusters(&clusters, function, &config);
-    if (result != Result::InvalidClusterSize)
-      check(result, "cuOccupancyMaxActiveClusters");
-    if (clusters == 0)
-      throw Error(Error::Kind::Resources, "this GPU has no room for " + mapping.str() + " with " +
-                                              std::to_string(registers) + " registers a thread");
-  }
-
   const Driver &api = driver();
+  Backend &backend;
+  Context *context;
   Function *function;
   bool overlaps;
-  void *fault = nullptr;
+  FaultRecord *fault = nullptr;
 };
 
 } // namespace
@@ -144,11 +149,7 @@ std::unique_ptr<Executable> CudaBackend::load(const Artifact &artifact, const st
   Function *function = nullptr;
   CUDA_CALL(cuModuleGetFunction, &function, module, artifact.entry.c_str());
 
-  auto executable = std::make_unique<CudaExecutable>(artifact, function);
-  if (executable->canReport())
-    executable->reportTo(watchFault([sites = artifact.faultSites](const void *record) {
-      return describeFault(*static_cast<const FaultRecord *>(record), sites);
-    }));
+  auto executable = std::make_unique<CudaExecutable>(artifact, function, *this, context);
   unloadIfRefused.release();
   return executable;
 }

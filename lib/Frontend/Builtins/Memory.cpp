@@ -191,7 +191,8 @@ Value atomic(Call &call) {
   ir::Scope scope = call.choice(4, Device, {{"cta", Program}, {"gpu", Device}, {"sys", System}});
   return Tensor{call.builder().create<ir::AtomicOp>(
                     value.getType(), type.isUnsigned() ? unsignedKind : kind, ordering, scope,
-                    access.pointers.handle, value, expected, access.mask),
+                    access.pointers.handle, value, expected, access.mask,
+                    /*implicit=*/call[3].is<None>() && call[4].is<None>()),
                 type};
 }
 

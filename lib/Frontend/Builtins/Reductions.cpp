@@ -47,13 +47,8 @@ static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sour
         if (op != region.getParentOp() && mlir::isOpTriviallyDead(op))
           op->erase();
       });
-  mlir::WalkResult walk = body->walk([](mlir::Operation *op) {
-    bool makesBlock = llvm::any_of(op->getResultTypes(), llvm::IsaPred<mlir::TensorType>);
-    return makesBlock || !mlir::isMemoryEffectFree(op) ? mlir::WalkResult::interrupt()
-                                                       : mlir::WalkResult::advance();
-  });
-  if (walk.wasInterrupted())
-    fail("a combiner must work on scalars alone, and can't access memory, print or assert");
+  if (!ir::isFitToCombine(*body))
+    fail("a combiner must work on scalars alone, and can't access memory or print");
 }
 
 /// The results in the form of the first argument.

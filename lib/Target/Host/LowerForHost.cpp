@@ -189,6 +189,10 @@ private:
           wait(HostWait(int(HostWait::Warp) + int(barrier.getReach())));
         })
         .Case([&](ThreadPollOp) { wait(HostWait::Poll); })
+        .Case([&](ThreadExitOp end) {
+          setInsertionPointToStart(scf::IfOp::create(*this, end.getCondition()).thenBlock());
+          wait(HostWait::Done);
+        })
         .Case([&](ThreadFenceOp) { LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::seq_cst); })
         .Case([&](ThreadPrintOp line) { print(line); });
     return result;

@@ -5,6 +5,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -30,7 +31,10 @@ int makeResumable(Function &kernel) {
   for (CallInst *wait : waits) {
     ConstantInt *number = b.getInt32(dispatch->getNumCases() + 1);
     BasicBlock *before = wait->getParent();
-    dispatch->addCase(number, before->splitBasicBlock(wait->getNextNode(), "resume"));
+    BasicBlock *after = before->splitBasicBlock(wait->getNextNode(), "resume");
+    if (!PatternMatch::match(wait->getArgOperand(0),
+                             PatternMatch::m_SpecificInt(uint64_t(HostWait::Done))))
+      dispatch->addCase(number, after);
     before->getTerminator()->eraseFromParent();
     b.SetInsertPoint(before);
     b.CreateStore(number, resumeAt);

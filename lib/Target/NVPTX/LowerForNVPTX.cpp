@@ -233,6 +233,10 @@ Value NVPTXLowering::lowerMachineOp(Operation *op) {
       })
       .Case([&](ThreadExchangeOp site) { result = exchange(site); })
       .Case([&](ThreadBarrierOp meeting) { barrier(meeting); })
+      .Case([&](ThreadExitOp end) {
+        Assembly ptx(*this);
+        ptx.emit(ptx.guard(end.getCondition()) + "exit;");
+      })
       .Case([&](ThreadFenceOp fence) {
         Assembly(*this).emit("fence.acq_rel." + nameOf(fence.getScope()) + ";");
       })

@@ -51,7 +51,7 @@ Lowering::Words NVPTXLowering::load(ThreadLoadOp op, const Piece &piece) {
   if (!op.getIsVolatile())
     name += hintOf(op.getCache(), op.getEviction(), {Cache::CA, Cache::CG, Cache::CS, Cache::CV});
   // `.nc` lets ptxas move the load above stores, and above the wait for an earlier launch.
-  if (op.getInvariant() && !overlaps && op.getCache() != Cache::CV)
+  if (op.getInvariant() && !overlaps)
     name += ".nc";
 
   Words other = inRegisters(*this, piece);
@@ -123,7 +123,8 @@ Value NVPTXLowering::update(ThreadAtomicOp op, const Piece &piece) {
     return {};
   }
   Type element = op.getType().getElementType();
-  bool returns = !op->use_empty() || kind == AtomicKind::CAS || kind == AtomicKind::Exchange;
+  bool returns =
+      !op->use_empty() || op.getReads() || kind == AtomicKind::CAS || kind == AtomicKind::Exchange;
   Value value = asInteger(piece.words.front());
 
   Assembly ptx(*this);

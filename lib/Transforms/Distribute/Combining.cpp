@@ -1,5 +1,6 @@
 // Reductions and scans. Both work on one index bit at a time, wherever the layout has put it.
 
+#include "../Fusion.h"
 #include "Distributor.h"
 #include "nereid/Dialect/ThreadOps.h"
 
@@ -234,16 +235,6 @@ private:
 
 } // namespace
 
-/// Once elements have crossed threads it is for good, so the combiner itself is changed.
-static void forbidContraction(Block &body) {
-  body.walk([](arith::ArithFastMathInterface op) {
-    if (!op.getFastMathFlagsAttr())
-      return;
-    auto flags = bitEnumClear(op.getFastMathFlagsAttr().getValue(), arith::FastMathFlags::contract);
-    op->setAttr(op.getFastMathAttrName(), arith::FastMathFlagsAttr::get(op.getContext(), flags));
-  });
-}
-
 /// Whether a combiner is plain arithmetic, which works on whole vectors as it does on scalars.
 static bool isVectorizable(Block &body) {
   return llvm::all_of(body.without_terminator(), [](Operation &op) {
@@ -257,8 +248,9 @@ Values Distributor::combine(Region &combiner, const Values &first, const Values 
   Values arguments = first;
   arguments.append(second);
   int64_t length = lengthOf(first.front());
+  // Once elements have crossed threads it is for good, so the combiner itself is changed.
   if (!mayContract)
-    forbidContraction(body);
+    forbidFusion(body);
 
   if (isVectorizable(body)) {
     lowered.map(body.getArguments(), arguments);
@@ -316,6 +308,13 @@ void Distributor::lower(ScanOp op) {
   define(op.getResults(), scan.inclusive(registersOf(op.getSources()), int(axis.size())));
 }
 
+Value Distributor::mergeBits(Value registers, const Layout &layout, unsigned mask) {
+  auto apply = [&](const Values &first, const Values &second, bool) {
+    return Values{bitOr(first.front(), second.front())};
+  };
+  return Reduction(*this, {{registers}, layout}, mask, {apply, true}).run().front();
+}
+
 Value Distributor::shareFirstCopy(Value registers, const Layout &layout) {
   // Pretend that the copies are different elements, zero in all but the first, and OR them.
   Layout unfolded = layout;
@@ -325,11 +324,7 @@ Value Distributor::shareFirstCopy(Value registers, const Layout &layout) {
   unsigned copies = (1U << unfolded.indexBits) - (1U << layout.indexBits);
   Value own = asInteger(registers);
   own = select(isFirstAmong(layout.copyMask()), own, zero(own.getType()));
-  auto apply = [&](const Values &first, const Values &second, bool) {
-    return Values{bitOr(first.front(), second.front())};
-  };
-  Values shared = Reduction(*this, {{own}, unfolded}, copies, {apply, true}).run();
-  return reinterpret(shared.front(), getElementTypeOrSelf(registers));
+  return reinterpret(mergeBits(own, unfolded, copies), getElementTypeOrSelf(registers));
 }
 
 } // namespace nereid::ir

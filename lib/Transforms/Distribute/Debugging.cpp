@@ -5,32 +5,65 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using arith::CmpIPredicate;
 
 namespace nereid::ir {
 
-void Distributor::report(Value condition, function_ref<void(Value)> body) {
-  Value record = hiddenParameter(kernel, {KernelParameter::Kind::Fault});
+Value Distributor::faultRecord(bool forBounds) {
+  Value given = hiddenParameter(kernel, {KernelParameter::Kind::Fault});
+  if (forBounds)
+    return bitAnd(given, ~int64_t(kOnlyBounds));
+  return select(compare(CmpIPredicate::eq, bitAnd(given, kOnlyBounds), 0), given,
+                zero(given.getType()));
+}
+
+void Distributor::report(Value record, Value condition, function_ref<void()> body) {
   auto branch = scf::IfOp::create(*this, bitAnd(compare(CmpIPredicate::ne, record, 0), condition));
   InsertionGuard guard(*this);
   setInsertionPointToStart(branch.thenBlock());
-  body(record);
+  body();
 }
 
 void Distributor::lower(AssertOp op) {
   faults.push_back({op.getLoc(), op.getMessageAttr(), op.getBounds()});
-  report(anyOf(*this, bitNot(registersOf(op.getCondition()))), [&](Value record) {
+  Value record = faultRecord(op.getBounds()), failed = bitNot(registersOf(op.getCondition()));
+  if (matchPattern(failed, m_Zero()))
+    return;
+  report(record, anyOf(*this, failed), [&] {
     // The first thread to claim the record fills it.
     Value earlier = ThreadAtomicOp::create(
         *this, AtomicKind::CAS, Scope::Device, Space::Global, spread(record, 1),
         spread(i32(int64_t(faults.size())), 1), spread(i32(0), 1), spread(boolean(true), 1));
+    Value isFirst = compare(CmpIPredicate::eq, extract(earlier, 0), 0);
     int64_t at = offsetof(FaultRecord, program);
     store(*this, Space::Global, add(record, integers(getI64Type(), {at, at + 4, at + 8})),
-          assemble({programId(0), programId(1), programId(2)}),
-          compare(CmpIPredicate::eq, extract(earlier, 0), 0));
+          assemble({programId(0), programId(1), programId(2)}), isFirst);
+    Value alarmAt = spread(add(record, offsetof(FaultRecord, alarm)), 1);
+    store(*this, Space::Global, load(*this, Space::Global, alarmAt, isFirst, alarmAt),
+          spread(i32(1), 1), isFirst);
   });
+  if (op.getBounds())
+    return;
+  Layout layout = layoutOf(op.getCondition());
+  ThreadExitOp::create(*this, extract(mergeBits(failed, layout, (1U << layout.indexBits) - 1), 0));
+}
+
+void Distributor::poll() {
+  ThreadPollOp::create(*this);
+  if (!asserts)
+    return;
+  // The program that this one waits for may have ended at an assertion.
+  Value record = faultRecord(/*forBounds=*/true);
+  Layout scalar = Layout::of(getI32Type(), bits);
+  Value looks = bitAnd(compare(CmpIPredicate::ne, record, 0), isFirstAmong(scalar.copyMask()));
+  auto site = ThreadLoadOp::create(*this, Space::Global, spread(record, 1), spread(looks, 1),
+                                   spread(i32(0), 1));
+  site.setIsVolatile(true);
+  ThreadExitOp::create(*this,
+                       compare(CmpIPredicate::ne, extract(shareFirstCopy(site, scalar), 0), 0));
 }
 
 /// The conversion that prints one element, and the element as `printf` takes it.
@@ -57,7 +90,7 @@ void Distributor::lower(PrintOp op) {
   Value value = op.getValue();
   Layout layout = Layout::of(value ? value.getType() : getI1Type(), bits);
 
-  report(isFirstAmong(layout.copyMask()), [&](Value) {
+  report(faultRecord(/*forBounds=*/false), isFirstAmong(layout.copyMask()), [&] {
     SmallVector<Value> arguments{programId(0), programId(1), programId(2)};
     std::string format = "pid (%u, %u, %u) ";
     if (!value) {

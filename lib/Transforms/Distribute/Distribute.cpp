@@ -1,4 +1,5 @@
 #include "Distributor.h"
+#include "nereid/Analysis/Dependence.h"
 #include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Transforms/Passes.h"
 
@@ -62,8 +63,8 @@ void Distributor::lowerAlike(Operation *op) {
     Block *block = createBlock(&target);
     for (BlockArgument argument : source.getArguments())
       lowered.map(argument, block->addArgument(threadType(argument.getType()), argument.getLoc()));
-    if (source.getRegionNumber() == 1 && isPollingLoop(op))
-      ThreadPollOp::create(*this);
+    if (&source == &op->getRegions().back() && isPollingLoop(op))
+      poll();
     for (Operation &inner : source.front())
       lower(&inner);
   }
@@ -134,6 +135,9 @@ void Distributor::lower(Operation *op) {
         Value source = move.getSource();
         define(move, convert(*this, registersOf(source), layoutOf(source), layoutOf(move)));
       })
+      .Case([&](AgreeOp agree) {
+        define(agree, shareFirstCopy(registersOf(agree.getSource()), layoutOf(agree)));
+      })
       .Case([&](BarrierOp) { barrier(); })
       .Default([&](Operation *) { lowerAlike(op); });
 }
@@ -142,6 +146,7 @@ void Distributor::run() {
   Block &body = kernel.front();
   auto program = llvm::map_to_vector(llvm::make_range(getInsertionPoint(), --body.end()),
                                      [](Operation &op) { return &op; });
+  asserts = kernel.walk([](AssertOp) { return WalkResult::interrupt(); }).wasInterrupted();
   // Arguments keep their old types while the program is read, so stand-ins have the new ones.
   SmallVector<std::pair<BlockArgument, UnrealizedConversionCastOp>> standIns;
   for (BlockArgument argument : body.getArguments()) {

@@ -52,20 +52,28 @@ private:
                  bool mayContract);
   void lower(ReduceOp op);
   void lower(ScanOp op);
-  /// Gives all threads that hold copies the registers of the first; the others' must be zero.
+  /// Reduces the index bits in `mask` by a bitwise or.
+  Value mergeBits(Value registers, const Layout &layout, unsigned mask);
+  /// Gives all threads that hold copies the registers of the first.
   Value shareFirstCopy(Value registers, const Layout &layout);
 
   // Debugging.cpp
   void lower(AssertOp op);
   void lower(PrintOp op);
-  /// Builds `body` under a condition, unless the launch is a silent trial.
-  void report(Value condition, llvm::function_ref<void(Value record)> body);
+  /// Starts a turn of a loop that may wait for another program.
+  void poll();
+  /// The address of the `FaultRecord` for bounds checks, or for all else. It is 0 if they are
+  /// silent.
+  Value faultRecord(bool forBounds);
+  /// Builds `body` under a condition, unless there is no record.
+  void report(Value record, Value condition, llvm::function_ref<void()> body);
 
   mlir::FunctionOpInterface kernel;
   const StrideAnalysis &strides;
   const AccessAnalysis &accesses;
   mlir::IRMapping lowered;
   llvm::SmallVector<Fault> faults;
+  bool asserts = false;
 };
 
 /// Whether any element of a vector of `i1` is true.

@@ -133,7 +133,7 @@ void Distributor::lower(LoadOp op) {
   Type element = getElementTypeOrSelf(op.getType());
   Value other = op.getOther() ? registersOf(op.getOther())
                               : zero(VectorType::get(layoutOf(op).registers(), element));
-  bool invariant = accesses.isInvariant(access);
+  bool invariant = accesses.isInvariant(access) && !access.skipsCache();
   Value loaded = pieces.make(pieces.toPieceOrder(toStored(*this, other)),
                              [&](Value addresses, Value mask, Value before) -> Value {
                                return ThreadLoadOp::create(*this, Space::Global, addresses, mask,
@@ -159,8 +159,11 @@ void Distributor::lower(StoreOp op) {
 void Distributor::lower(AtomicOp op) {
   Type element = getElementTypeOrSelf(op.getType());
   bool isFloat = isa<FloatType>(element), addsFloats = isFloat && op.getKind() == AtomicKind::Add;
+  Ordering ordering = op.getOrdering();
+  bool acquires = ordering == Ordering::Acquire || ordering == Ordering::Acq_Rel;
+  bool reads = acquires && !op.getImplicit();
   Pieces pieces = cut({op, op.getPointer(), op.getMask()},
-                      /*mayBeWide=*/addsFloats && !element.isF64() && op->use_empty());
+                      /*mayBeWide=*/addsFloats && !element.isF64() && op->use_empty() && !reads);
   auto operand = [&](Value value) {
     if (!value)
       return value;
@@ -170,10 +173,9 @@ void Distributor::lower(AtomicOp op) {
   Value values = operand(op.getValue()), expected = operand(op.getExpected()), old;
   auto update = [&](AtomicKind kind, Value addresses, Value mask) -> Value {
     return ThreadAtomicOp::create(*this, kind, op.getScope(), Space::Global, addresses, values,
-                                  expected, mask);
+                                  expected, mask, reads);
   };
 
-  Ordering ordering = op.getOrdering();
   if (ordering == Ordering::Release || ordering == Ordering::Acq_Rel)
     ThreadFenceOp::create(*this, op.getScope());
   pieces.make({}, [&](Value addresses, Value mask, Value) {
@@ -189,7 +191,7 @@ void Distributor::lower(AtomicOp op) {
     }
     return Value();
   });
-  if (ordering == Ordering::Acquire || ordering == Ordering::Acq_Rel)
+  if (acquires)
     ThreadFenceOp::create(*this, op.getScope());
 
   if (!op->use_empty())

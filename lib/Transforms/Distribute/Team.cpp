@@ -6,16 +6,16 @@ using namespace mlir;
 
 namespace nereid::ir {
 
-// Together they fit the 48 KB that a thread block gets without asking.
-static constexpr int kScratchBudget = 32 << 10;
-static constexpr int kReservedBudget = 16 << 10;
+/// What a thread block gets without asking. Two thirds are scratch memory, and one is reserved.
+static constexpr int kSharedBudget = 48 << 10;
 
 static int log2(int count) { return int(llvm::Log2_32(count)); }
 
 Team::Team(FunctionOpInterface kernel, Mapping mapping)
     : Builder(&kernel.front().front()), mapping(mapping), bits(log2(mapping.threads)),
       laneBits(std::min(bits, log2(kWarpSize))),
-      blockBits(std::min(bits, log2(mapping.blockThreads))), kernel(kernel) {
+      blockBits(std::min(bits, log2(mapping.blockThreads))), kernel(kernel),
+      sharedBudget(std::min(sharedBudgetOf(kernel).value_or(kSharedBudget), kSharedBudget)) {
   blockThread = specialRegister(Register::Thread, mapping.blockThreads);
   // The bound keeps a packed program's index from overflowing.
   blockIndex = specialRegister(Register::Block_X,
@@ -80,7 +80,7 @@ Value Team::shuffle(Value words, int laneBit) {
   return ThreadShuffleOp::create(*this, words, 1 << laneBit, wholeWarp ? i32(-1) : laneMask());
 }
 
-int Team::scratchBudget() const { return kScratchBudget / mapping.programsPerBlock(); }
+int Team::scratchBudget() const { return sharedBudget / 3 * 2 / mapping.programsPerBlock(); }
 
 Value Team::acquireScratch(int64_t bytes) {
   scratchBytes = std::max(scratchBytes, int64_t(llvm::alignTo(bytes, 16)));
@@ -99,7 +99,7 @@ Value Team::acquireScratch(int64_t bytes) {
 }
 
 std::optional<int> Team::reserve(int64_t bytes) {
-  if (reservedBytes + bytes > kReservedBudget)
+  if (reservedBytes + bytes > sharedBudget / 3)
     return std::nullopt;
   return std::exchange(reservedBytes, reservedBytes + int(llvm::alignTo(bytes, 16)));
 }

@@ -52,6 +52,7 @@ private:
   Value laneMask();
 
   mlir::FunctionOpInterface kernel;
+  int sharedBudget;
   Value blockThread, blockIndex, threadIndex;
   int reservedBytes = 0;
   int64_t scratchBytes = 0;

@@ -9,7 +9,7 @@ from typing import Any
 class Config:
     """Values for some of a kernel's parameters, and a team of `num_warps` warps to try with them.
 
-    `pre_hook` gets the arguments, by name, before each run. The other options are ignored.
+    `pre_hook` gets the arguments, by name, before each run. `kwargs` may hold launch options too.
     """
 
     __module__ = "nereid"  # Pickles name it.

@@ -17,18 +17,23 @@ if TYPE_CHECKING:
 
 Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
 
-# Triton's launch options that change nothing here. `num_warps` and `threads` do.
+# Triton's launch options that the extension acts on.
+OBEYED_OPTIONS = [
+    "enable_fp_fusion",
+    "ir_override",
+    "launch_cooperative_grid",
+    "maxnreg",
+    "num_warps",
+    "ptx_options",
+]
+# Those that can't change what a correct kernel computes.
 IGNORED_OPTIONS = [
     "debug",
-    "enable_fp_fusion",
     "enable_reflect_ftz",
     "extern_libs",
-    "ir_override",
     "launch_pdl",
-    "maxnreg",
     "num_ctas",
     "num_stages",
-    "ptx_options",
     "ptx_version",
     "sanitize_overflow",
 ]

@@ -12,7 +12,7 @@ from ..testing import do_bench
 from ._captures import Captures
 from ._config import Config
 from ._hooks import Hooks, NewConfigs, Rules, Values, apply_rules
-from ._interface import IGNORED_OPTIONS, Grid, KernelInterface, LaunchedInterface
+from ._interface import IGNORED_OPTIONS, OBEYED_OPTIONS, Grid, KernelInterface, LaunchedInterface
 
 __all__ = ["Autotuner", "Config", "Heuristics", "autotune", "heuristics"]
 
@@ -76,7 +76,7 @@ class Autotuner(LaunchedInterface):
         self.arg_names, self.base_fn = self._jit.arg_names, self._jit.fn
         self.configs, self.keys = list(configs or ()) or [Config({})], list(key)
         self.reset_to_zero = list(reset_to_zero or ())
-        # The runtime restores every tensor that a kernel writes, so these need nothing more.
+        # Trials write to memory of their own, so these need nothing more.
         self.restore_value = list(restore_value or ())
         for name in (*self.reset_to_zero, *self.restore_value):
             if name not in self.arg_names:
@@ -123,7 +123,7 @@ class Autotuner(LaunchedInterface):
             return {
                 name: captures.constant(value)
                 for name, value in config.all_kwargs().items()
-                if name in self.arg_names or name not in ("num_warps", *IGNORED_OPTIONS)
+                if name in self.arg_names or name not in OBEYED_OPTIONS + IGNORED_OPTIONS
             }
 
         kernel = self._jit._read(captures).with_autotune(
@@ -227,7 +227,7 @@ def autotune(
 ) -> Callable[[KernelInterface], Autotuner]:
     """Times `configs` and the compiler's own mappings, for each value of the arguments in `key`.
 
-    Tuning leaves no trace in the tensors, and its choice is kept on disk. `pre_hook` and
+    Trials don't write to the tensors, and the choice is kept on disk. `pre_hook` and
     `post_hook` surround each trial. The options from `warmup` on are Triton's, and are ignored.
     """
     return lambda fn: Autotuner(

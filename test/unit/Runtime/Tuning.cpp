@@ -36,11 +36,16 @@ struct Hooks : detail::LaunchHooks {
     if (onTrial)
       onTrial();
   }
-  void afterTrial(int config) override { misuses += waiting, ++finishedTrials; }
+  void afterTrial(int config) override {
+    misuses += waiting, ++finishedTrials;
+    if (inspect)
+      inspect();
+  }
+  bool inspectsTrials() override { return static_cast<bool>(inspect); }
   void beforeLaunch(int config) override { misuses += waiting, ++launches; }
 
   std::function<void(std::span<Argument>)> onDerive;
-  std::function<void()> onTrial;
+  std::function<void()> onTrial, inspect;
   int pruned = -1;
   bool waiting = false;
   int misuses = 0, waits = 0, launches = 0, finishedTrials = 0;
@@ -115,7 +120,8 @@ TEST_CASE("each trial starts from the caller's values, or from zeros if it asks"
   add.kernel = add.kernel.withAutotune(autotune);
   add.x = Array<int>(add.stream, filled(200, 7));
   Hooks hooks;
-  hooks.onTrial = [&] { CHECK(add.x.read() == filled(200, reset ? 0 : 7)); };
+  hooks.onTrial = [&] { CHECK(add.x.read() == filled(200, 7)); };
+  hooks.inspect = [&] { CHECK(add.x.read() == filled(200, (reset ? 0 : 7) + add.amount)); };
   add.launch({.hooks = &hooks});
   CHECK(hooks.finishedTrials > 2);
   CHECK(add.x.read() == filled(200, 7 + add.amount));

@@ -1,0 +1,193 @@
+#include "Trials.h"
+
+#include "Race.h"
+#include "nereid/Device/Interrupts.h"
+#include "nereid/Device/Threads.h"
+
+#include <cmath>
+#include <future>
+
+namespace nereid::runtime {
+
+using Phase = TuningProgress::Phase;
+
+namespace {
+
+/// Ends a probe's polling programs after a while, by claiming its record.
+class Watchdog {
+public:
+  static constexpr std::uint32_t kGaveUp = UINT32_MAX;
+
+  explicit Watchdog(FaultRecord &record)
+      : barked(std::async(std::launch::async, [&record, dismissed = dismissal.get_future()] {
+          std::uint32_t clear = 0;
+          if (dismissed.wait_for(std::chrono::seconds(1)) == std::future_status::timeout)
+            std::atomic_ref(record.site).compare_exchange_strong(clear, kGaveUp);
+        })) {}
+  Watchdog(const Watchdog &) = delete;
+  Watchdog &operator=(const Watchdog &) = delete;
+  ~Watchdog() { dismissal = {}; }
+
+private:
+  std::promise<void> dismissal;
+  std::future<void> barked;
+};
+
+} // namespace
+
+Trials::Trials(std::vector<Candidate> &candidates, const Venue &venue, const TuneOptions *options)
+    : candidates(candidates), venue(venue), options(options),
+      hooks(candidates.front().call->options.hooks),
+      rehearsal(candidates, venue, hooks && hooks->inspectsTrials()),
+      timer(venue.stream, /*coldCache=*/true) {}
+
+std::string Trials::run() {
+  std::deque<Probe> probes;
+  std::map<std::string, Probe *> byConfig;
+  for (Candidate &candidate : candidates) {
+    if (!candidate.workload)
+      continue;
+    const Call &call = *candidate.call;
+    Digest digest;
+    digest.add(call.signature()).add(call.kernel.config(call.config()).constants);
+    digest.add(call.programs()).add(candidate.polls() ? call.config() : 0);
+    Probe *&probe = byConfig[digest.str()];
+    if (!probe)
+      probe = &probes.emplace_back(Probe{call.withBoundsChecks()});
+    probe->candidates.push_back(&candidate);
+  }
+  compile(probes);
+
+  std::string obstacle;
+  for (Probe &probe : probes) {
+    if (llvm::all_of(probe.candidates, [](Candidate *some) { return some->failure.has_value(); }))
+      continue;
+    std::optional<Error> flaw = runProbe(probe);
+    // A grid whose programs wait for each other may need as many at once as the probe had.
+    if (!flaw && probe.built.polls())
+      std::erase_if(probe.candidates, [&](const Candidate *some) {
+        return some->capacity >= std::min(probe.built.capacity, probe.call.programs());
+      });
+    else if (!flaw)
+      continue;
+    for (Candidate *candidate : llvm::make_filter_range(
+             probe.candidates, [](const Candidate *some) { return !some->failure; })) {
+      candidate->failure = flaw.value_or(
+          Error(Error::Kind::Resources, "too few of its polling programs would run at once"));
+      obstacle = candidate->failure->what();
+    }
+  }
+  if (llvm::all_of(candidates, [](const Candidate &some) { return some.failure.has_value(); }))
+    return obstacle;
+  timeCandidates();
+  return {};
+}
+
+void Trials::report(Phase phase, int done, int total) const {
+  if (options && options->progress)
+    options->progress({phase, done, total});
+}
+
+void Trials::compile(std::deque<Probe> &probes) {
+  int total = static_cast<int>(candidates.size()), first = -static_cast<int>(probes.size());
+  std::atomic<int> next = first, done = 0;
+  report(Phase::Compiling, 0, total);
+  std::optional<Wait> wait(hooks);
+  auto work = [&](int thread, device::MustStop mustStop) {
+    for (int i = next++; i < total && !mustStop(); i = next++) {
+      // The probes take longest, so they start first.
+      if (i < 0) {
+        probes[i - first].built = buildPreferred(probes[i - first].call, venue);
+        continue;
+      }
+      candidates[i].build(venue);
+      if (int finished = ++done; thread == 0 && finished < total && options && options->progress) {
+        wait.reset();
+        report(Phase::Compiling, finished, total);
+        wait.emplace(hooks);
+      }
+    }
+  };
+  device::runOnThreads(std::min(device::countCores(), total - first), work);
+  wait.reset();
+  report(Phase::Compiling, total, total);
+}
+
+bool Trials::runTrial(Candidate &candidate, llvm::function_ref<void(Call::Shifts)> launch) {
+  if (candidate.failure)
+    return false;
+  device::checkInterrupt();
+  const Call &call = *candidate.call;
+  if (hooks) {
+    hooks->beforeLaunch(call.config());
+    hooks->beforeTrial(call.config());
+  }
+  {
+    // Around the measurement, so that the time of getting a lock back isn't part of it.
+    Wait wait(hooks);
+    auto shifts = rehearsal.prepare(call);
+    candidate.attempt([&] { launch(shifts); });
+  }
+  if (hooks)
+    rehearsal.show([&] { hooks->afterTrial(call.config()); });
+  return !candidate.failure;
+}
+
+std::optional<Error> Trials::runProbe(Probe &probe) {
+  Candidate &built = probe.built;
+  FaultRecord *record = venue.backend->faults.borrow();
+  runTrial(built, [&](Call::Shifts shifts) {
+    std::optional<Watchdog> watchdog;
+    if (built.polls()) {
+      venue.backend->synchronize(venue.stream.handle());
+      watchdog.emplace(*record);
+    }
+    probe.call.run(*built.variant, venue.stream, {.silent = true, .probe = record}, shifts);
+    venue.backend->synchronize(venue.stream.handle());
+  });
+  FaultRecord outcome = *record;
+  venue.backend->faults.giveBack(record);
+
+  if (built.failure || outcome.site == 0)
+    return built.failure;
+  if (outcome.site == Watchdog::kGaveUp)
+    return Error(Error::Kind::Resources, "it was still polling after a second, so it may wait for "
+                                         "something that a trial doesn't see");
+  Error fault = device::describeFault(outcome, built.variant->compiled.artifact.faultSites);
+  return Error(fault.kind(), std::string("it leaves a tensor that it writes: ") + fault.what());
+}
+
+void Trials::timeCandidates() {
+  auto runHeat = [&](int heat, llvm::ArrayRef<int> order) {
+    report(Phase::Timing, heat, kHeats);
+    std::vector<double> times(order.size(), INFINITY);
+    std::vector<std::size_t> unread;
+    auto read = [&] {
+      Wait wait(hooks);
+      std::vector<double> spans = timer.read();
+      for (auto [position, span] : llvm::zip_equal(unread, spans))
+        times[position] = span;
+      unread.clear();
+    };
+    for (auto [position, index] : llvm::enumerate(order)) {
+      Candidate &candidate = candidates[index];
+      if (runTrial(candidate, [&](Call::Shifts shifts) {
+            timer.measure([&] {
+              candidate.call->run(*candidate.variant, venue.stream, {.silent = true}, shifts);
+            });
+          }))
+        unread.push_back(position);
+      // Nothing bounds the first runs' time, and what is in the stream can't be interrupted.
+      if (heat == 0)
+        read();
+    }
+    read();
+    return times;
+  };
+  std::vector<double> times = race(static_cast<int>(candidates.size()), runHeat);
+  for (auto [candidate, time] : llvm::zip_equal(candidates, times))
+    candidate.microseconds = time;
+  report(Phase::Timing, kHeats, kHeats);
+}
+
+} // namespace nereid::runtime

@@ -1,0 +1,44 @@
+#include "nereid/Analysis/Accesses.h"
+#include "nereid/Analysis/Dependence.h"
+#include "nereid/Transforms/Passes.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+
+#define GEN_PASS_DEF_MARKPOLLS
+#include "nereid/Transforms/Passes.h.inc"
+
+namespace {
+
+struct MarkPolls : impl::MarkPollsBase<MarkPolls> {
+  void runOnOperation() override {
+    atomics.clear();
+    getOperation().walk([&](AtomicOp atomic) { atomics.push_back(atomic); });
+    getOperation().walk([&](Operation *loop) {
+      for (LoadOp load : awaitedLoadsOf(loop))
+        if (Access{load, load.getPointer()}.skipsCache() || watchesGate(load, loop))
+          load.setIsVolatile(true);
+    });
+  }
+
+  /// Whether it reads again and again what an atomic outside the loop updates.
+  bool watchesGate(LoadOp load, Operation *loop) {
+    if (!isa<scf::WhileOp>(loop) || atomics.empty() || !isSameEachTurn(load.getPointer(), loop))
+      return false;
+    const auto &accesses = getAnalysis<AccessAnalysis>();
+    Origins read = accesses.originsOf(load.getPointer());
+    return llvm::any_of(atomics, [&](AtomicOp atomic) {
+      return !loop->isAncestor(atomic) &&
+             accesses.originsOf(atomic.getPointer()).arguments.anyCommon(read.arguments);
+    });
+  }
+
+  SmallVector<AtomicOp> atomics;
+};
+
+} // namespace
+
+} // namespace nereid::ir
