@@ -128,23 +128,28 @@ def reduce_or(input, axis=None, keep_dims=False):
 
 
 @nereid.jit
+def _nan_as(x, worst):
+    """NaN ties with the infinity that pads a row, so that the padding, which is last, can't win."""
+    return tl.where(x != x, float(worst), x) if x.dtype.is_floating() else x
+
+
+@nereid.jit
 def _pick(a, i, b, j, a_wins, b_wins):
-    """NaN loses to any number, and of two equals the lower index wins."""
-    if a.dtype.is_floating():
-        a_wins |= (a == a) & (b != b)
-        b_wins |= (b == b) & (a != a)
+    """Of two equals the lower index wins."""
     first = a_wins | (~b_wins & (i < j))
     return tl.where(first, a, b), tl.where(first, i, j)
 
 
 @nereid.jit
 def _pick_greater(a, i, b, j):
-    return _pick(a, i, b, j, a > b, b > a)
+    x, y = _nan_as(a, "-inf"), _nan_as(b, "-inf")
+    return _pick(a, i, b, j, x > y, y > x)
 
 
 @nereid.jit
 def _pick_less(a, i, b, j):
-    return _pick(a, i, b, j, a < b, b < a)
+    x, y = _nan_as(a, "inf"), _nan_as(b, "inf")
+    return _pick(a, i, b, j, x < y, y < x)
 
 
 @nereid.constexpr_function

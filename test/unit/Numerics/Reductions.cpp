@@ -245,6 +245,25 @@ def extremes(x, holed, out, BLOCK: tl.constexpr):
   checkEqual(out, {block / 2.0 + 1, 3, 7, -7});
 }
 
+TEST_CASE("argmax and argmin of NaNs stay out of the padding", "[numerics]") {
+  Team team = GENERATE(teams());
+  CAPTURE(team);
+  int block = team.block(32, 2), width = block - 7;
+  Reals nans(width, kNaN), holed = nans;
+  holed[width - 2] = -3;
+  Data out = team.unwritten(F32, 4);
+  team.run(R"(
+@triton.jit
+def extremes(nans, holed, out, width, BLOCK: tl.constexpr):
+    i = tl.arange(0, BLOCK)
+    for k, x in enumerate((nans, holed)):
+        tl.store(out + k, tl.argmax(tl.load(x + i, i < width, float("-inf")), 0))
+        tl.store(out + 2 + k, tl.argmin(tl.load(x + i, i < width, float("inf")), 0))
+)",
+           {1}, team.data(F16, nans), team.data(F32, holed), out, width, block);
+  checkEqual(out, {0, width - 2.0, 0, width - 2.0});
+}
+
 TEST_CASE("all threads take -0 for less than 0", "[numerics]") {
   Team team = GENERATE(teams({1, 32, 128}));
   DType type = GENERATE(DType::F32, DType::F64);
