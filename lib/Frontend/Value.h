@@ -54,6 +54,9 @@ using Shape = SmallVector<int64_t, 4>;
 struct Tensor {
   mlir::Value handle;
   Type type;
+  /// Whether it comes from `and` or `or`, which give an operand but often mean only its truth. Of
+  /// whatever type it is, it can be a mask, and can share a variable with a bool.
+  bool isLogical = false;
 
   bool operator==(const Tensor &) const = default;
   /// Empty for a scalar.

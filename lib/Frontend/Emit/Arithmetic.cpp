@@ -197,7 +197,11 @@ Tensor Builder::binary(Operator op, const Value &left, const Value &right) {
     return widened({a, b}, 16, [&](auto x) { return floatOperation(*this, op, x[0], x[1]); });
   // The value that is shifted decides what comes in from the left, whatever the count's type.
   bool isSigned = op == Shr && left.is<Tensor>() ? leftType.isSigned() : type.isSigned();
-  return {integerOperation(op)(*this, isSigned, a.handle, b.handle), type};
+  auto isMask = [](const Value &value) {
+    return typeOf(value) == DType::Bool || (value.is<Tensor>() && value.getIf<Tensor>()->isLogical);
+  };
+  bool isLogical = op >= BitAnd && type != DType::Bool && isMask(left) && isMask(right);
+  return {integerOperation(op)(*this, isSigned, a.handle, b.handle), type, isLogical};
 }
 
 Tensor Builder::unary(Operator op, Tensor operand) {

@@ -76,6 +76,15 @@ public:
   Tensor widened(ArrayRef<Tensor> operands, unsigned bits,
                  llvm::function_ref<mlir::Value(ArrayRef<mlir::Value>)> operation);
 
+  // Logic.cpp
+
+  /// `a and b and ...` or `a or b or ...`. All operands but the last are tensors.
+  Value logical(Operator op, ArrayRef<Value> operands);
+  /// A value that is true where `logical` is.
+  Value truthOf(Operator op, ArrayRef<Value> operands);
+  /// Widens the tensors in `value` to hold their counterparts in `other`, where either is logical.
+  Value makeRoom(const Value &value, const Value &other);
+
   /// For insertion points, attributes and types. Ops are made with `create`.
   mlir::OpBuilder ir;
   /// Whether the kernel gets the attribute `nereid.overlaps`.

@@ -86,13 +86,13 @@ Tensor Builder::broadcastTo(Tensor tensor, ArrayRef<int64_t> shape) {
   checkShape(shape);
   mlir::Type result = irType(tensor.type, shape);
   if (from.empty())
-    return {create<ir::SplatOp>(result, tensor.handle), tensor.type};
+    return {create<ir::SplatOp>(result, tensor.handle), tensor.type, tensor.isLogical};
   Shape padded(shape.size() - from.size(), 1);
   padded.append(from.begin(), from.end());
   tensor = reshape(tensor, padded);
   if (tensor.shape() == shape)
     return tensor;
-  return {create<ir::BroadcastOp>(result, tensor.handle), tensor.type};
+  return {create<ir::BroadcastOp>(result, tensor.handle), tensor.type, tensor.isLogical};
 }
 
 Tensor Builder::reshape(Tensor tensor, ArrayRef<int64_t> shape) {
@@ -105,7 +105,8 @@ Tensor Builder::reshape(Tensor tensor, ArrayRef<int64_t> shape) {
   if (tensor.shape().empty())
     return broadcastTo(tensor, shape);
   if (!shape.empty())
-    return {create<ir::ReshapeOp>(irType(tensor.type, shape), tensor.handle), tensor.type};
+    return {create<ir::ReshapeOp>(irType(tensor.type, shape), tensor.handle), tensor.type,
+            tensor.isLogical};
 
   // A reduction is the way from a block to a scalar. With one element it combines nothing.
   auto reduce = create<ir::ReduceOp>(reshape(tensor, {1}).handle, 0);
@@ -128,7 +129,7 @@ Tensor Builder::transpose(Tensor tensor, ArrayRef<int64_t> order) {
     shape.push_back(tensor.shape()[axis]);
   return {create<ir::TransposeOp>(irType(tensor.type, shape), tensor.handle,
                                   SmallVector<int32_t>(order)),
-          tensor.type};
+          tensor.type, tensor.isLogical};
 }
 
 Tensor Builder::arange(int64_t size) {

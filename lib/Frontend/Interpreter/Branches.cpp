@@ -26,6 +26,11 @@ public:
         interpreter.enterArm(branch, arm);
         pair[arm] = builder.materialize(pair[arm]);
       }
+      Pair given = pair;
+      for (unsigned arm : {0, 1}) {
+        interpreter.enterArm(branch, arm);
+        pair[arm] = builder.makeRoom(given[arm], given[1 - arm]);
+      }
       if (!haveSameType(pair[0], pair[1]))
         return false;
     }
@@ -78,7 +83,9 @@ public:
       const Tensor *second = seconds.begin();
       joined.push_back(mapLeaves(pair[0], [&](const Value &leaf) -> Value {
         const auto *first = leaf.getIf<Tensor>();
-        return first && *first != *second++ ? Tensor{op.getResult(next++), first->type} : leaf;
+        if (!first || *first == *second++)
+          return leaf;
+        return Tensor{op.getResult(next++), first->type, first->isLogical || second[-1].isLogical};
       }));
     }
     return joined;

@@ -1,11 +1,21 @@
 // Binding arguments to parameters, calling built-ins and inlining functions.
 
 #include "Builtins/Builtin.h"
+#include "Emit/Builder.h"
 #include "Interpreter/Interpreter.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nereid::frontend {
+
+/// Whether a built-in asks only for the truth of an argument: the one of this name or, if there is
+/// no name, the one at this position.
+static bool isCondition(const Value &callee, StringRef name, size_t position) {
+  const auto *builtin = callee.getIf<const Builtin *>();
+  if (builtin && name.empty() && position < (*builtin)->parameters().size())
+    name = (*builtin)->parameters()[position].name;
+  return builtin && (name == "mask" || name == "cond" || name == "condition");
+}
 
 Value Interpreter::evaluateKeyword(const Value &callee, const Expression &value) {
   if (emitter || !callee.is<const Builtin *>())
@@ -24,10 +34,16 @@ Value Interpreter::evaluateCall(const Expression &call) {
   Value callee = evaluate(call[0]);
   Arguments arguments;
   for (const Expression *argument : call.rest()) {
-    if (argument->kind != Expression::Kind::Keyword) {
+    if (argument->kind == Expression::Kind::Logical &&
+        isCondition(callee, "", arguments.positional.size())) {
+      arguments.positional.push_back(evaluateCondition(*argument));
+    } else if (argument->kind != Expression::Kind::Keyword) {
       arguments.positional.append(evaluateAll(argument));
-    } else if (!argument->name.empty()) {
-      arguments.keywords.emplace_back(argument->name, evaluateKeyword(callee, (*argument)[0]));
+    } else if (StringRef name = argument->name; !name.empty()) {
+      const Expression &value = (*argument)[0];
+      arguments.keywords.emplace_back(name, isCondition(callee, name, 0)
+                                                ? evaluateCondition(value)
+                                                : evaluateKeyword(callee, value));
     } else {
       for (const Value &pair : iterate(evaluate(*argument)))
         arguments.keywords.emplace_back(itemsOf(pair)->front().str(), itemsOf(pair)->back());
@@ -94,8 +110,12 @@ Value Interpreter::call(const Value &callee, Arguments arguments) {
   const Builtin &builtin = **callee.getIf<const Builtin *>();
   Call call{*this, builtin,
             bind(builtin.name, builtin.parameters(), emptyScope(), std::move(arguments))};
-  for (const Value &argument : call.arguments)
+  for (auto [parameter, argument] : llvm::zip(builtin.parameters(), call.arguments)) {
     charge(argument);
+    const auto *tensor = argument.getIf<Tensor>();
+    if (tensor && tensor->isLogical && parameter.name == "mask")
+      argument = builder().convert(*tensor, DType::Bool);
+  }
   return charge(builtin.function(call));
 }
 

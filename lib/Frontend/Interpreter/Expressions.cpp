@@ -66,8 +66,8 @@ Values Interpreter::iterate(const Value &iterable) {
 }
 
 Value Interpreter::dispatch(const Expression &expression) {
-  auto operand = [&](size_t i) {
-    Value value = evaluate(expression[i]);
+  auto operand = [&](size_t i, bool isCondition = false) {
+    Value value = isCondition ? evaluateCondition(expression[i]) : evaluate(expression[i]);
     moveTo(expression.position);
     return value;
   };
@@ -101,7 +101,7 @@ Value Interpreter::dispatch(const Expression &expression) {
   case Kind::Comprehension:
     return evaluateComprehension(expression);
   case Kind::Unary: {
-    Value value = operand(0);
+    Value value = operand(0, /*isCondition=*/expression.op == Operator::Not);
     const auto *tensor = value.getIf<Tensor>();
     return tensor ? builder().unary(expression.op, *tensor) : foldUnary(expression.op, value);
   }
@@ -116,9 +116,9 @@ Value Interpreter::dispatch(const Expression &expression) {
   case Kind::Comparison:
     return evaluateComparison(expression);
   case Kind::Logical:
-    return evaluateLogical(expression);
+    return evaluateLogical(expression, /*isCondition=*/false);
   case Kind::Conditional: {
-    Value condition = operand(0);
+    Value condition = operand(0, /*isCondition=*/true);
     if (condition.is<Tensor>())
       return emitChoice(condition, [&] { return operand(1); }, [&] { return operand(2); });
     return operand(isTrue(condition) ? 1 : 2);
@@ -231,25 +231,28 @@ Value Interpreter::evaluateComparison(const Expression &comparison) {
 }
 
 /// Only a compile-time operand cuts evaluation short. Run-time ones combine element by element.
-Value Interpreter::evaluateLogical(const Expression &logical) {
-  bool isOr = logical.op == Operator::Or;
-  Value last;
-  Value combined;
+Value Interpreter::evaluateLogical(const Expression &logical, bool isCondition) {
+  Values operands;
   for (const Expression *operand : logical.operands) {
-    last = evaluate(*operand);
+    if (!operands.empty() && !operands.back().is<Tensor>())
+      operands.pop_back();
+    operands.push_back(isCondition ? evaluateCondition(*operand) : evaluate(*operand));
     moveTo(logical.position);
-    if (!last.is<Tensor>()) {
-      if (isTrue(last) == isOr)
-        return last;
-    } else if (combined.is<None>()) {
-      combined = last;
-    } else {
-      Tensor left = builder().convert(combined, DType::Bool);
-      combined = binary(isOr ? Operator::BitOr : Operator::BitAnd, left,
-                        builder().convert(last, DType::Bool));
-    }
+    if (!operands.back().is<Tensor>() && isTrue(operands.back()) == (logical.op == Operator::Or))
+      break;
   }
-  return combined.is<None>() ? last : combined;
+  if (operands.size() == 1)
+    return operands.front();
+  return isCondition ? builder().truthOf(logical.op, operands)
+                     : builder().logical(logical.op, operands);
+}
+
+/// The truth of `n or 32` is known at compile time, though its value isn't.
+Value Interpreter::evaluateCondition(const Expression &expression) {
+  if (expression.kind != Kind::Logical)
+    return evaluate(expression);
+  return visit(expression.position,
+               [&] { return evaluateLogical(expression, /*isCondition=*/true); });
 }
 
 Value Interpreter::evaluateComprehension(const Expression &comprehension) {
@@ -270,7 +273,7 @@ void Interpreter::runClauses(const Expression &element, ArrayRef<const Expressio
   }
   const Expression &clause = *clauses.consume_front();
   if (clause.kind != Kind::For) {
-    if (isTrue(evaluate(clause)))
+    if (isTrue(evaluateCondition(clause)))
       runClauses(element, clauses, results);
     return;
   }

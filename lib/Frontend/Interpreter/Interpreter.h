@@ -108,7 +108,9 @@ private:
   Value evaluateLambda(const Expression &lambda);
   Value subscript(const Value &object, const Value &index);
   Value evaluateComparison(const Expression &comparison);
-  Value evaluateLogical(const Expression &logical);
+  Value evaluateLogical(const Expression &logical, bool isCondition);
+  /// For an expression of which only the truth matters.
+  Value evaluateCondition(const Expression &expression);
   Value evaluateComprehension(const Expression &comprehension);
   void runClauses(const Expression &element, ArrayRef<const Expression *> clauses, Values &results);
 
@@ -147,9 +149,11 @@ private:
                    llvm::function_ref<Value()> ifFalse);
 
   // Loops.cpp
+  class Checkpoint;
   class Carried;
   Flow emitFor(const Statement &loop, ArrayRef<Value> bounds);
   Flow emitWhile(const Statement &loop);
+  mlir::Operation *emitWhile(const Statement &loop, Carried &carried);
 
   Builder *emitter;
   const Limit &budget;

@@ -10,6 +10,37 @@ namespace scf = mlir::scf;
 
 namespace nereid::frontend {
 
+/// How things stand before a loop, so that it can be taken back and emitted with other types.
+class Interpreter::Checkpoint {
+public:
+  Checkpoint(Interpreter &interpreter, const Statement &loop)
+      : interpreter(interpreter), assigned{loop.assigned, interpreter.snapshot(loop.assigned)},
+        block(interpreter.builder().ir.getBlock()), last(block->empty() ? nullptr : &block->back()),
+        guards(interpreter.frame->guards.size()), loops(interpreter.frame->unread.size()),
+        printed(interpreter.printed.size()), position(interpreter.here) {}
+
+  /// Erases the ops after `kept`, or else all that are new.
+  void rewind(mlir::Operation *kept = nullptr) const {
+    while (!block->empty() && &block->back() != (kept ? kept : last))
+      block->back().erase();
+    interpreter.builder().ir.setInsertionPointToEnd(block);
+    interpreter.restore(assigned.names, assigned.before);
+    std::vector<Guard> &open = interpreter.frame->guards;
+    open.erase(open.begin() + std::ptrdiff_t(guards), open.end());
+    interpreter.frame->unread.truncate(loops);
+    interpreter.printed.resize(printed);
+    interpreter.moveTo(position);
+  }
+
+private:
+  Interpreter &interpreter;
+  Assigned assigned;
+  mlir::Block *block;
+  mlir::Operation *last;
+  size_t guards, loops, printed;
+  Position position;
+};
+
 /// What a loop carries: the tensors in the variables that it may assign and, if it may return,
 /// whether it has. Canonicalization drops those that turn out not to change.
 class Interpreter::Carried {
@@ -25,6 +56,27 @@ public:
     state.push_back(loop.hasReturn ? Value(interpreter.builder().toTensor(false)) : false);
   }
 
+  /// Calls `emit`, which makes the loop's op, until the variables are wide enough. With x an i32,
+  /// `found = found or x` needs an i32 even if `found` is a bool before the loop.
+  static Flow run(Interpreter &interpreter, const Statement &loop,
+                  llvm::function_ref<mlir::Operation *(Carried &)> emit) {
+    for (;;) {
+      Checkpoint checkpoint(interpreter, loop);
+      Carried carried(interpreter, loop);
+      mlir::Operation *op = emit(carried);
+      if (carried.tooNarrow.empty())
+        return carried.leave(op);
+      // The values that show how wide belong to the loop, so it goes only afterwards.
+      Builder &b = interpreter.builder();
+      b.ir.setInsertionPoint(op);
+      for (auto &[i, value] : carried.tooNarrow)
+        value = b.makeRoom(carried.state[i], value);
+      checkpoint.rewind(/*kept=*/op->getPrevNode());
+      for (const auto &[i, value] : carried.tooNarrow)
+        interpreter.frame->locals[loop.assigned[i]] = value;
+    }
+  }
+
   SmallVector<mlir::Value> initial() const { return handlesOf(state); }
 
   /// Binds the variables to a region's arguments or to the loop's results.
@@ -34,7 +86,7 @@ public:
     for (const Value &value : state) {
       values.push_back(mapLeaves(interpreter.charge(value), [&](const Value &leaf) -> Value {
         const auto *tensor = leaf.getIf<Tensor>();
-        return tensor ? Tensor{*next++, tensor->type} : leaf;
+        return tensor ? Tensor{*next++, tensor->type, tensor->isLogical} : leaf;
       }));
     }
     Value returned = values.pop_back_val();
@@ -63,6 +115,7 @@ public:
     interpreter.builder().create<scf::YieldOp>(handlesOf(exit.variables));
   }
 
+private:
   Flow leave(mlir::Operation *op) {
     interpreter.builder().ir.setInsertionPointAfter(op);
     Outcome outcome = enter(op->getResults());
@@ -71,7 +124,6 @@ public:
     return interpreter.resume(loop.assigned, outcome);
   }
 
-private:
   static SmallVector<mlir::Value> handlesOf(ArrayRef<Value> values) {
     SmallVector<mlir::Value> handles;
     for (const Value &value : values)
@@ -84,6 +136,13 @@ private:
   void settle(size_t i, const Value &before, Value &after) {
     if (haveSameType(before, after))
       return;
+    Builder &b = interpreter.builder();
+    if (Value wide = b.makeRoom(after, before); haveSameType(b.makeRoom(before, after), wide)) {
+      after = wide;
+      if (!haveSameType(before, wide))
+        tooNarrow.emplace_back(i, wide);
+      return;
+    }
     StringRef name = loop.assigned[i];
     bool wasRead = !unread.contains(name) ||
                    llvm::any_of(tensorsOf(before), [](Tensor t) { return !t.handle.use_empty(); });
@@ -105,6 +164,7 @@ private:
   Values state;
   Variables unread;
   SmallVector<std::pair<size_t, Unknown>> lost;
+  SmallVector<std::pair<size_t, Value>, 1> tooNarrow;
 };
 
 /// Widens a bound to 64 bits, keeping its value.
@@ -138,15 +198,16 @@ Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bo
     type = Builder::commonType(type, Builder::typeOf(bound));
 
   auto emit = [&](Tensor from, Tensor to, Tensor step, bool isUnsigned, auto indexAt) {
-    Carried carried(*this, loop);
-    auto op = b.create<scf::ForOp>(from.handle, to.handle, step.handle, carried.initial());
-    op.setUnsignedCmp(isUnsigned);
-    op.getBody()->clear();
-    b.ir.setInsertionPointToEnd(op.getBody());
-    carried.emitBody(op.getRegionIterArgs(), [&] {
-      assign(*loop.targets[0], b.convert(indexAt(Tensor{op.getInductionVar(), step.type}), type));
+    return Carried::run(*this, loop, [&](Carried &carried) {
+      auto op = b.create<scf::ForOp>(from.handle, to.handle, step.handle, carried.initial());
+      op.setUnsignedCmp(isUnsigned);
+      op.getBody()->clear();
+      b.ir.setInsertionPointToEnd(op.getBody());
+      carried.emitBody(op.getRegionIterArgs(), [&] {
+        assign(*loop.targets[0], b.convert(indexAt(Tensor{op.getInductionVar(), step.type}), type));
+      });
+      return op;
     });
-    return carried.leave(op);
   };
 
   bool isUpward = !bounds[2].is<Tensor>() && isTrue(binary(Gt, bounds[2], 0));
@@ -172,8 +233,11 @@ Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bo
 }
 
 Interpreter::Flow Interpreter::emitWhile(const Statement &loop) {
+  return Carried::run(*this, loop, [&](Carried &carried) { return emitWhile(loop, carried); });
+}
+
+mlir::Operation *Interpreter::emitWhile(const Statement &loop, Carried &carried) {
   Builder &b = builder();
-  Carried carried(*this, loop);
   SmallVector<mlir::Value> initial = carried.initial();
   mlir::TypeRange types = mlir::ValueRange(initial);
   SmallVector<mlir::Location> locations(initial.size(), b.location());
@@ -181,8 +245,8 @@ Interpreter::Flow Interpreter::emitWhile(const Statement &loop) {
 
   mlir::Block *test = b.ir.createBlock(&op.getBefore(), {}, types, locations);
   Value returned = carried.enter(test->getArguments()).returned;
-  auto evaluateCondition = [&]() -> Value {
-    Value condition = evaluate(*loop.value);
+  auto decide = [&]() -> Value {
+    Value condition = evaluateCondition(*loop.value);
     moveTo(loop.position);
     if (condition.is<Tensor>())
       return toCondition(condition);
@@ -190,13 +254,11 @@ Interpreter::Flow Interpreter::emitWhile(const Statement &loop) {
       fail("this loop never ends, as its condition is true at compile time");
     return b.toTensor(isTrue(condition));
   };
-  Value goesOn = loop.hasReturn ? emitChoice(
-                                      returned, [] { return false; }, evaluateCondition)
-                                : evaluateCondition();
+  Value goesOn = loop.hasReturn ? emitChoice(returned, [] { return false; }, decide) : decide();
   b.create<scf::ConditionOp>(b.toTensor(goesOn).handle, test->getArguments());
 
   carried.emitBody(b.ir.createBlock(&op.getAfter(), {}, types, locations)->getArguments(), [] {});
-  return carried.leave(op);
+  return op;
 }
 
 } // namespace nereid::frontend

@@ -43,7 +43,7 @@ Interpreter::Flow Interpreter::dispatch(const Statement &statement) {
     return Flow::Return;
   }
   case Kind::If: {
-    Value condition = evaluate(*statement.value);
+    Value condition = evaluateCondition(*statement.value);
     if (condition.is<Tensor>())
       return emitIf(statement, condition);
     return execute(isTrue(condition) ? statement.body : statement.otherwise);
@@ -153,7 +153,7 @@ bool Interpreter::executeMutation(const Statement &statement) {
 }
 
 void Interpreter::executeAssert(const Statement &statement) {
-  Value condition = evaluate(*statement.value);
+  Value condition = evaluateCondition(*statement.value);
   if (!condition.is<Tensor>() && isTrue(condition))
     return;
   Value message = statement.message ? evaluate(*statement.message).str() : "";
