@@ -152,6 +152,9 @@ private:
   class Checkpoint;
   class Carried;
   Flow emitFor(const Statement &loop, ArrayRef<Value> bounds);
+  Flow emitInEither(const Statement &loop, ArrayRef<Value> bounds, Type type, Type fallback);
+  Flow emitRange(const Statement &loop, ArrayRef<Value> bounds, Type indexType,
+                 bool checksSign = false);
   Flow emitWhile(const Statement &loop);
   mlir::Operation *emitWhile(const Statement &loop, Carried &carried);
 

@@ -3,8 +3,10 @@
 #include "Emit/Builder.h"
 #include "Interpreter/Constants.h"
 #include "Interpreter/Interpreter.h"
+#include "nereid/Dialect/BlockOps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 namespace scf = mlir::scf;
 
@@ -173,39 +175,117 @@ static Tensor widen(Builder &b, const Value &bound) {
   return b.reshape(b.convert(bound, type), {});
 }
 
-/// How far `to` is above `from`, or else 0. The bits are those of a u64.
+/// How far `to` is above `from`, or else 0. The bits are those of a u64, and saturate.
 static Tensor distanceUp(Builder &b, Tensor from, Tensor to) {
   using enum Operator;
   Tensor isAbove = b.binary(Lt, from, to);
-  // Promotion would take a negative i64 for a huge u64.
+  Tensor distance = b.convert(b.binary(Sub, to, from), DType::I64);
+  // Promotion takes a negative i64 for a huge u64.
+  if (from.type == DType::I64 && to.type == DType::U64)
+    return b.select(b.binary(Lt, from, 0), b.select(b.binary(Lt, to, from), distance, -1),
+                    b.select(isAbove, distance, 0));
   if (from.type != to.type)
-    isAbove = from.type == DType::I64 ? b.binary(BitOr, isAbove, b.binary(Lt, from, 0))
-                                      : b.binary(BitAnd, isAbove, b.binary(Ge, to, 0));
-  return b.select(isAbove, b.convert(b.binary(Sub, to, from), DType::I64), 0);
+    isAbove = b.binary(BitAnd, isAbove, b.binary(Ge, to, 0));
+  return b.select(isAbove, distance, 0);
+}
+
+static Type promotedType(ArrayRef<Value> bounds) {
+  Type type = Builder::typeOf(bounds[0]);
+  for (const Value &bound : bounds)
+    type = Builder::commonType(type, Builder::typeOf(bound));
+  return type;
+}
+
+/// `limit` isn't positive.
+static bool mayBeBelow(const Value &bound, int limit) {
+  const auto *tensor = bound.getIf<Tensor>();
+  if (!tensor)
+    return bound.asInteger() < limit;
+  if (!tensor->type.isSigned() || tensor->handle.getDefiningOp<ir::ProgramIdOp>() ||
+      tensor->handle.getDefiningOp<ir::NumProgramsOp>())
+    return false;
+  llvm::APInt known;
+  return !mlir::matchPattern(tensor->handle, mlir::m_ConstantInt(&known)) || known.slt(limit);
+}
+
+/// The index has the type that the bounds promote to, unless that is unsigned and the range may
+/// visit a negative number. Then it has a wider, signed one.
+Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bounds) {
+  using enum Operator;
+  using enum DType;
+  if (loop.targets[0]->kind != Expression::Kind::Name)
+    fail("a loop over a range has one name as its target");
+  if (const auto *size = bounds[2].getIf<Integer>();
+      size && (*size > INT64_MAX || *size < -INT64_MAX))
+    fail("the size of a range's step must be below 2^63");
+  Type type = promotedType(bounds);
+  bool startsBelow = mayBeBelow(bounds[0], 0);
+  if (type.isSigned() || !(startsBelow || (mayBeBelow(bounds[1], -1) && mayBeBelow(bounds[2], 0))))
+    return emitRange(loop, bounds, type);
+  if (type != U64)
+    return emitInEither(loop, bounds, type == U32 ? I64 : I32, type);
+
+  // Nothing is wider than a u64, so each side of zero gets a loop, and a step of 0 skips the
+  // second:
+  //
+  //     range(-5, n, 3)    is    range(-5, 0, 3) in i64, and then range(1, n, 3) in u64
+  Builder &b = builder();
+  Tensor start = widen(b, bounds[0]), stop = widen(b, bounds[1]), step = widen(b, bounds[2]);
+  Tensor isDownward = b.binary(Lt, step, 0), endsBelow = b.binary(Lt, stop, 0);
+  Tensor border =
+      startsBelow ? b.select(endsBelow, b.convert(stop, I64), 0) : b.select(endsBelow, -1, stop);
+  Tensor distance =
+      b.convert(startsBelow ? distanceUp(b, start, border) : distanceUp(b, border, start), U64);
+  Tensor size = b.convert(b.select(isDownward, b.unary(Minus, step), step), U64);
+  Tensor count = b.binary(Add, b.binary(FloorDiv, distance, size),
+                          b.binary(Ne, b.binary(Mod, distance, size), 0));
+  Tensor next = b.binary(Add, start, b.binary(Mul, count, step));
+  Tensor isNegative = b.binary(Lt, start, 0);
+  Tensor firstStep = startsBelow ? b.select(isNegative, step, 0) : step;
+  Tensor secondStep = startsBelow ? b.select(b.binary(BitAnd, isNegative, isDownward), 0, step)
+                                  : b.select(b.binary(BitAnd, endsBelow, isDownward), step, 0);
+  Type first = startsBelow ? I64 : U64, second = startsBelow ? U64 : I64;
+  emitInEither(loop, {start, border, firstStep}, first, second);
+  return emitInEither(loop, {b.convert(next, second), stop, secondStep}, second, first);
+}
+
+/// A body may compile only with an index of the other signedness: `i % n` does if n is unsigned. It
+/// gets that, and an assertion that both types agree on the value.
+Interpreter::Flow Interpreter::emitInEither(const Statement &loop, ArrayRef<Value> bounds,
+                                            Type type, Type fallback) {
+  Checkpoint checkpoint(*this, loop);
+  try {
+    return emitRange(loop, bounds, type);
+  } catch (const SourceError &) {
+    checkpoint.rewind();
+  }
+  return emitRange(loop, bounds, fallback, /*checksSign=*/true);
 }
 
 /// `scf.for` counts upward. Unless the range is known to do so too, the loop counts the distance
 /// from its start, which no bound can make overflow:
 ///
 ///     for i in range(9, 0, -4)    is    for d in range(0, 9, 4): i = 9 - d
-Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bounds) {
+Interpreter::Flow Interpreter::emitRange(const Statement &loop, ArrayRef<Value> bounds,
+                                         Type indexType, bool checksSign) {
   using enum Operator;
-  if (loop.targets[0]->kind != Expression::Kind::Name)
-    fail("a loop over a range has one name as its target");
   Builder &b = builder();
-  Type type = Builder::typeOf(bounds[0]);
-  for (const Value &bound : bounds)
-    type = Builder::commonType(type, Builder::typeOf(bound));
-
+  Type type = promotedType(bounds);
+  auto bindIndex = [&](Tensor index) {
+    if (checksSign)
+      b.create<ir::AssertOp>(b.binary(Ge, b.convert(index, DType::I64), 0).handle,
+                             "this range visits a value that doesn't fit in " + indexType.str() +
+                                 ", which the loop's body needs its index to be");
+    assign(*loop.targets[0], b.convert(index, indexType));
+  };
   auto emit = [&](Tensor from, Tensor to, Tensor step, bool isUnsigned, auto indexAt) {
     return Carried::run(*this, loop, [&](Carried &carried) {
       auto op = b.create<scf::ForOp>(from.handle, to.handle, step.handle, carried.initial());
       op.setUnsignedCmp(isUnsigned);
       op.getBody()->clear();
       b.ir.setInsertionPointToEnd(op.getBody());
-      carried.emitBody(op.getRegionIterArgs(), [&] {
-        assign(*loop.targets[0], b.convert(indexAt(Tensor{op.getInductionVar(), step.type}), type));
-      });
+      carried.emitBody(op.getRegionIterArgs(),
+                       [&] { bindIndex(indexAt(Tensor{op.getInductionVar(), step.type})); });
       return op;
     });
   };
@@ -218,9 +298,6 @@ Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bo
     return emit(start, stop, counted(2), /*isUnsigned=*/false, std::identity());
   }
 
-  if (const auto *size = bounds[2].getIf<Integer>();
-      size && (*size > INT64_MAX || *size < -INT64_MAX))
-    fail("the size of a range's step must be below 2^63");
   Tensor start = widen(b, bounds[0]), stop = widen(b, bounds[1]), step = widen(b, bounds[2]);
   Tensor isDownward = b.binary(Lt, step, 0), isStuck = b.binary(Eq, step, 0);
   auto oriented = [&](Tensor x) { return b.select(isDownward, b.unary(Minus, x), x); };
