@@ -70,7 +70,15 @@ Value Captures::toValue(const Constant &constant, StringRef name, size_t depth) 
       std::optional<Value> local = file ? file->lookup(held.path) : std::nullopt;
       return local ? *local : resolvePath(held.path);
     } else if constexpr (std::is_same_v<T, detail::Namespace>) {
-      return static_cast<const Scope *>(&capture(held));
+      if (!isMember(held))
+        return static_cast<const Scope *>(&capture(held));
+      kNesting.check(depth);
+      Value value = toValue(held->at(kMemberValue), name, depth + 1);
+      const auto *enumeration = held->at(kMemberEnum).template getIf<std::string>();
+      const auto *isValue = held->at(kMemberIsValue).template getIf<bool>();
+      if (enumeration && isValue)
+        value.member = std::make_shared<const Member>(*enumeration, *isValue, value);
+      return value;
     } else if constexpr (std::is_same_v<T, std::shared_ptr<const Function>>) {
       return &capture(held).definition;
     } else if constexpr (std::is_same_v<T, detail::Opaque>) {
@@ -90,6 +98,11 @@ StringRef Captures::lineText(StringRef file, unsigned line) const {
 }
 
 Constant toConstant(const Value &value) {
+  if (const Member *member = value.member.get())
+    return std::make_shared<const std::map<std::string, Constant>>(
+        std::map<std::string, Constant>{{kMemberValue, toConstant(member->value)},
+                                        {kMemberEnum, member->enumeration},
+                                        {kMemberIsValue, member->isValue}});
   if (value.is<None>())
     return {};
   if (const auto *flag = value.getIf<bool>())

@@ -55,8 +55,10 @@ void PythonKernel::readParameters() {
     if (!syntax.defaultValue)
       continue;
     try {
-      parameter.defaultValue =
-          toConstant(interpreter.evaluateIn(*definition->scopeOfDefaults, *syntax.defaultValue));
+      Value value = interpreter.evaluateIn(*definition->scopeOfDefaults, *syntax.defaultValue);
+      if (!parameter.isConstexpr)
+        value.member = nullptr;
+      parameter.defaultValue = toConstant(value);
     } catch (SourceError &error) {
       // The argument is then required. A binding has the value from Python.
       error.locate(syntax.position);

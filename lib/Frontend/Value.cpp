@@ -162,15 +162,24 @@ Value makeRecord(Record::Kind kind, ArrayRef<Value> items) {
 
 Value makeShapeTuple(ArrayRef<int64_t> shape) { return makeTuple(Values(shape)); }
 
+/// A text that two keys share if they are one key to Python.
+static std::string keyOf(const Value &key) {
+  std::string text = key.member && !key.member->isValue ? key.member->enumeration + " " : "";
+  if (const std::vector<Value> *items = itemsOf(key))
+    text += "(" + llvm::join(llvm::map_range(*items, keyOf), ",") + ")";
+  else
+    text += (key.is<String>() ? "'" : "") + key.str();
+  return std::to_string(text.size()) + ":" + text;
+}
+
 Value makeDict(ArrayRef<Value> pairs) {
   Values distinct;
-  std::map<std::pair<bool, std::string>, size_t> places;
+  std::map<std::string, size_t> places;
   for (const Value &pair : pairs) {
     const std::vector<Value> *parts = itemsOf(pair);
     if (!parts || parts->size() != 2)
       fail("a dict is made of pairs, not of " + pair.describe());
-    const Value &key = parts->front();
-    auto [place, isNew] = places.try_emplace({key.is<String>(), key.str()}, distinct.size());
+    auto [place, isNew] = places.try_emplace(keyOf(parts->front()), distinct.size());
     if (isNew)
       distinct.emplace_back();
     distinct[place->second] = pair;
@@ -191,10 +200,14 @@ ArrayRef<Value> pairsOf(const Value &dict) {
 }
 
 const Value *findInDict(const Value &dict, const Value &key) {
-  for (const Value &pair : pairsOf(dict))
-    if (areEqual(itemsOf(pair)->front(), key))
-      return &itemsOf(pair)->back();
-  return nullptr;
+  // A member and its value are equal, and yet both may be keys.
+  const Value *found = nullptr;
+  for (const Value &pair : pairsOf(dict)) {
+    const Value &candidate = itemsOf(pair)->front();
+    if (areEqual(candidate, key) && (!found || keyOf(candidate) == keyOf(key)))
+      found = &itemsOf(pair)->back();
+  }
+  return found;
 }
 
 static bool matchRecords(const Record &a, const Record &b,
@@ -202,7 +215,17 @@ static bool matchRecords(const Record &a, const Record &b,
   return &a == &b || (a.kind == b.kind && std::ranges::equal(a.items, b.items, match));
 }
 
+bool areOfDifferentEnums(const Value &a, const Value &b) {
+  return a.member && b.member && a.member->enumeration != b.member->enumeration;
+}
+
+bool areUnequalMembers(const Value &a, const Value &b) {
+  return areOfDifferentEnums(a, b) && !(a.member->isValue && b.member->isValue);
+}
+
 bool areEqual(const Value &a, const Value &b) {
+  if (areUnequalMembers(a, b))
+    return false;
   if (a.isNumber() && b.isNumber())
     return a.is<double>() || b.is<double>() ? a.asFloat() == b.asFloat()
                                             : a.asInteger() == b.asInteger();
@@ -231,7 +254,9 @@ Value mapLeaves(const Value &value, llvm::function_ref<Value(const Value &)> map
   Values items;
   for (const Value &item : record->items)
     items.push_back(mapLeaves(item, map));
-  return makeRecord(record->kind, items);
+  Value mapped = makeRecord(record->kind, items);
+  mapped.member = value.member;
+  return mapped;
 }
 
 SmallVector<Tensor> tensorsOf(const Value &value) {

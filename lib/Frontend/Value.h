@@ -80,6 +80,7 @@ struct Unknown {
 
 struct Builtin;
 struct Definition;
+struct Member;
 struct Record;
 class Scope;
 
@@ -124,8 +125,17 @@ public:
   /// For messages: "the integer 3", "a run-time i32", "a block f32[8, 64]".
   std::string describe() const;
 
+  /// Null unless it is a member of an enum. To all but comparisons, a member is its value.
+  std::shared_ptr<const Member> member;
+
 private:
   Variant held;
+};
+
+struct Member {
+  std::string enumeration; ///< No two enums have the same.
+  bool isValue;            ///< As one of an `IntEnum` is, which equals those of other such enums.
+  Value value;             ///< Its attribute of that name.
 };
 
 using Values = SmallVector<Value, 4>;
@@ -166,7 +176,12 @@ ArrayRef<Value> pairsOf(const Value &dict);
 /// Null if the dict has no such key.
 const Value *findInDict(const Value &dict, const Value &key);
 
-/// Python's `==` on compile-time values. Tensors are equal if they are the very same value.
+/// Whether both are members, and not of one enum.
+bool areOfDifferentEnums(const Value &a, const Value &b);
+/// Whether their enums make them unequal, whatever their values are.
+bool areUnequalMembers(const Value &a, const Value &b);
+/// Python's `==` on compile-time values, but a member equals its value. Tensors are equal if they
+/// are the very same value.
 bool areEqual(const Value &a, const Value &b);
 /// Whether two values differ at most in which tensors they hold, of equal types and shapes.
 bool haveSameType(const Value &a, const Value &b);

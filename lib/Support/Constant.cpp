@@ -83,7 +83,9 @@ std::string Constant::str() const {
                           return "(" + llvm::join(parts, ", ") + (tuple.size() == 1 ? ",)" : ")");
                         },
                         [](const Builtin &builtin) { return builtin.path; },
-                        [](const Namespace &) -> Text { return "<namespace>"; },
+                        [](const Namespace &names) -> Text {
+                          return isMember(names) ? names->at(kMemberValue).str() : "<namespace>";
+                        },
                         [](const std::shared_ptr<const Function> &function) {
                           return "<function at " + function->file + ":" +
                                  std::to_string(function->firstLine) + ">";

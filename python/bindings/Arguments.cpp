@@ -12,6 +12,7 @@
 namespace nereid::python {
 namespace {
 
+constinit Imported enumType("enum", "Enum");
 constinit Imported simplify("nereid.runtime._arguments", "simplify");
 constinit Imported simplifyElement("nereid.runtime._arguments", "simplify_element");
 
@@ -86,8 +87,14 @@ Argument locate(const Address &address, TensorReader &tensors) {
 } // namespace
 
 std::optional<Argument> ArgumentReader::readDirectly(nb::handle value, bool isConstexpr) {
-  if (std::optional<Argument> scalar = scalarArgument(value.ptr()))
-    return scalar;
+  if (std::optional<Argument> scalar = scalarArgument(value.ptr())) {
+    // A number of a derived type may be a member of an enum, which a constexpr has to remember.
+    bool isPlain = PyLong_CheckExact(value.ptr()) || PyBool_Check(value.ptr()) ||
+                   PyFloat_CheckExact(value.ptr()) || value.is_none();
+    return isPlain || !isConstexpr || !PyObject_IsInstance(value.ptr(), enumType.get().ptr())
+               ? scalar
+               : std::nullopt;
+  }
   if (std::optional<Tensor> tensor = tensors.read(value))
     return withItsRights(*tensor, tensors);
   if (PyTuple_Check(value.ptr()) && !isConstexpr)

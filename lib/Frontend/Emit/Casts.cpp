@@ -67,15 +67,17 @@ Tensor Builder::constant(const Value &number, Type type, ArrayRef<int64_t> shape
 Tensor Builder::toTensor(const Value &value) { return convert(value, typeOf(value)); }
 
 Value Builder::materialize(const Value &value) {
-  if (value.isNumber())
-    return toTensor(value);
-  const std::vector<Value> *items = itemsOf(value);
-  if (!items)
-    return value;
-  Values tensors;
-  for (const Value &item : *items)
-    tensors.push_back(materialize(item));
-  return makeTuple(tensors);
+  Value result = value;
+  if (value.isNumber()) {
+    result = toTensor(value);
+  } else if (const std::vector<Value> *items = itemsOf(value)) {
+    Values tensors;
+    for (const Value &item : *items)
+      tensors.push_back(materialize(item));
+    result = makeTuple(tensors);
+  }
+  result.member = value.member;
+  return result;
 }
 
 Tensor Builder::convert(const Value &value, Type type) {

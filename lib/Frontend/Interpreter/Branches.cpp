@@ -87,6 +87,8 @@ public:
           return leaf;
         return Tensor{op.getResult(next++), first->type, first->isLogical || second[-1].isLogical};
       }));
+      bool isOfOneEnum = pair[1].member && !areOfDifferentEnums(pair[0], pair[1]);
+      joined.back().member = isOfOneEnum ? pair[0].member : nullptr;
     }
     return joined;
   }

@@ -147,8 +147,8 @@ static bool contains(const Value &container, const Value &element) {
 
 static std::optional<Value> foldComparison(Operator op, const Value &left, const Value &right) {
   if (op == Is || op == IsNot)
-    return (left.variant().index() == right.variant().index() && areEqual(left, right)) ==
-           (op == Is);
+    return (left.variant().index() == right.variant().index() && areEqual(left, right) &&
+            !areOfDifferentEnums(left, right)) == (op == Is);
   bool hasTensors = !tensorsOf(left).empty() || !tensorsOf(right).empty();
   if (hasTensors && !left.is<None>() && !right.is<None>())
     return std::nullopt;

@@ -139,6 +139,12 @@ Value Interpreter::dispatch(const Expression &expression) {
 }
 
 Value Interpreter::binary(Operator op, const Value &left, const Value &right) {
+  // An assignment makes a number a run-time value, and it is still a member then.
+  if ((op == Operator::Is || op == Operator::IsNot) && left.member && right.member &&
+      !areOfDifferentEnums(left, right))
+    op = op == Operator::Is ? Operator::Eq : Operator::Ne;
+  if ((op == Operator::Eq || op == Operator::Ne) && areUnequalMembers(left, right))
+    return op == Operator::Ne;
   bool isRunTime = (left.is<Tensor>() || right.is<Tensor>()) && op < Operator::Is &&
                    !(isComparison(op) && (left.is<None>() || right.is<None>()));
   if (isRunTime)
@@ -175,7 +181,9 @@ Value Interpreter::evaluateLambda(const Expression &lambda) {
 
 Value Interpreter::attribute(const Value &object, StringRef name) {
   std::optional<Value> member;
-  if (const auto *module = object.getIf<Module>()) {
+  if (object.member && name == "value" && !object.is<Tensor>()) {
+    member = object.member->value;
+  } else if (const auto *module = object.getIf<Module>()) {
     member = findMember(*module, name);
   } else if (const auto *names = object.getIf<const Scope *>()) {
     member = (*names)->lookup(name);

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import numbers
 import sys
+from collections import defaultdict
 from contextlib import suppress
 from enum import Enum
+from itertools import count
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from .._core import Constant, Guards
 from ..errors import InvalidValueError
@@ -29,6 +32,26 @@ def plain_number(value: object) -> bool | int | float | None:
     if isinstance(value, numbers.Integral):
         return int(value)
     return float(value) if isinstance(value, numbers.Real) else None
+
+
+_enum_names: WeakKeyDictionary[type, str] = WeakKeyDictionary()
+_namesakes: defaultdict[str, count[int]] = defaultdict(count)
+
+
+def _name_of_enum(kind: type) -> str:
+    """No other enum gets this name. It is a part of cache keys, so it has no address in it."""
+    if kind not in _enum_names:
+        name = kind.__qualname__
+        _enum_names.setdefault(kind, f"{name}#{next(_namesakes[name])}")
+    return _enum_names[kind]
+
+
+def _member(member: Enum, value: Constant) -> Constant:
+    """The front end knows a member by these names, and takes it for `value` in all but `==`."""
+    kind = type(member)
+    enumeration = Constant.string(_name_of_enum(kind))
+    is_value = Constant.scalar(kind.__eq__ is not object.__eq__)
+    return Constant.namespace({"value": value, "<enum>": enumeration, "<is value>": is_value})
 
 
 class Captures:
@@ -77,7 +100,10 @@ class Captures:
         if isinstance(value, constexpr):
             # `X.value` is `X`, so what follows it applies to the value.
             inner = mentions.merged(mentions.attributes.get("value", Mentions()))
-            return self.constant(self.guards.attribute(value, "value", _MISSING), inner)
+            held = self.guards.attribute(value, "value", _MISSING)
+            if isinstance(held, Enum) and inner.is_used_itself and not path_of(held):
+                return _member(held, self.constant(held))  # Its `value` is the member.
+            return self.constant(held, inner)
         if isinstance(value, KernelInterface):
             return self.function(value._jit)
         if isinstance(value, dtype) and value._short_name:
@@ -86,7 +112,8 @@ class Captures:
             return Constant.builtin(path)
         if not mentions.is_used_itself and type(value) not in (bool, int, float, str, tuple, list):
             return self._namespace(value, mentions)
-        return self._data(value)
+        data = self._data(value)
+        return _member(value, data) if isinstance(value, Enum) else data
 
     def _namespace(self, holder: object, mentions: Mentions) -> Constant:
         names = {}
