@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from enum import Enum
 from typing import Any
 
 
@@ -49,7 +50,9 @@ class Config:
         return f"Config({self})"
 
     def _identity(self) -> tuple[object, ...]:
-        return self.all_kwargs(), self.pre_hook, self.mapping
+        # Members of two IntEnums may be equal, and a kernel can still tell them apart.
+        enums = {name: type(v) for name, v in self.kwargs.items() if isinstance(v, Enum)}
+        return self.all_kwargs(), enums, self.pre_hook, self.mapping
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Config) and self._identity() == other._identity()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from copy import copy
+from enum import Enum
 from typing import Any, Generic, TypeVar, cast
 
 from .. import _core
@@ -119,14 +120,23 @@ class Autotuner(LaunchedInterface):
         self._hooks = Hooks(given, captures.guards.elements(self._made), *self._hook_options)
         configs = self._hooks.configs
 
+        untuned = self._jit._read(captures)
+        run_time = {name for i, name in enumerate(self.arg_names) if not untuned.is_constexpr(i)}
+
+        def constant(name: str, value: object) -> _core.Constant:
+            # Only a constexpr remembers its enum.
+            if name in run_time and isinstance(value, Enum):
+                value = value.value
+            return captures.constant(value)
+
         def constants(config: Config) -> dict[str, _core.Constant]:
             return {
-                name: captures.constant(value)
+                name: constant(name, value)
                 for name, value in config.all_kwargs().items()
                 if name in self.arg_names or name not in OBEYED_OPTIONS + IGNORED_OPTIONS
             }
 
-        kernel = self._jit._read(captures).with_autotune(
+        kernel = untuned.with_autotune(
             [(constants(config), config.num_warps or 0) for config in configs],
             [name for name in self.keys if name in self.arg_names],  # Triton ignores others.
             self.reset_to_zero,
