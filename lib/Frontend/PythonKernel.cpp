@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringSwitch.h"
 
 #include <cstdio>
 
@@ -32,10 +33,17 @@ PythonKernel::PythonKernel(const std::shared_ptr<const detail::Function> &functi
 static std::optional<DType> annotatedType(const Expression &annotation, const Scope &scope) {
   const auto *text = std::get_if<String>(&annotation.literal);
   StringRef name = text ? StringRef(**text) : annotation.name;
-  name = name.substr(name.rfind('.') + 1);
+  name = name.substr(name.rfind('.') + 1).trim();
+  name.consume_back("_t");
+  name = llvm::StringSwitch<StringRef>(name)
+             .Cases({"i1", "u1", "uint1"}, "int1")
+             .Case("half", "float16")
+             .Case("float", "float32")
+             .Case("double", "float64")
+             .Default(name);
   Value type = resolveStatically(annotation, scope);
   if (!type.is<Type>())
-    type = findMember({"tl"}, name == "float" ? "float32" : name).value_or(None());
+    type = findMember({"tl"}, name).value_or(None());
   if (const auto *known = type.getIf<Type>())
     return known->isPointer ? std::nullopt : std::optional(known->dtype);
   return parseDType(name.consume_front("fp") ? "f" + name.str() : name.str());

@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 from contextlib import suppress
 from enum import Enum
+from inspect import Parameter
 from itertools import count
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
@@ -144,6 +145,8 @@ class Captures:
             items = self.guards.elements(value) if isinstance(value, list) else value
             self._seen[id(value)] = value, Constant.sequence([self.constant(i) for i in items])
             return self._seen[id(value)][1]
+        if value is Parameter.empty:
+            return Constant.opaque("a default that was removed: pass the argument")
         if callable(value) and hasattr(value, "__name__"):
             return Constant.opaque(f"the Python function {value.__name__}, which has no @jit")
         return Constant.opaque(f"a Python object of type {type(value).__name__}")

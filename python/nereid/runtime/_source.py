@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import inspect
 import linecache
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from ..errors import InvalidValueError
+from ..language._types import BY_FRAMEWORK_NAME, dtype
 
 
 class Mentions:
@@ -73,15 +73,38 @@ def _is_read_first(name: str, definition: ast.FunctionDef) -> bool:
     return next(uses(definition), False)
 
 
+def _spelling_of(annotation: object) -> str:
+    """What tells the front end an annotation's meaning: "constexpr", a type's name, or nothing."""
+    if isinstance(annotation, str):
+        return annotation
+    if isinstance(annotation, dtype):
+        return next(name for name, known in BY_FRAMEWORK_NAME.items() if known == annotation)
+    if annotation is inspect.Parameter.empty:
+        return ""
+    text = annotation.__name__ if isinstance(annotation, type) else str(annotation)
+    name = text.rpartition(".")[2]
+    return "constexpr" if "constexpr" in text else name if name.isidentifier() else ""
+
+
+def _spells(node: ast.expr, spelling: str) -> bool:
+    if isinstance(node, ast.Constant) and node.value == spelling:
+        return True
+    text = ast.unparse(node)
+    if isinstance(node, ast.Call | ast.Subscript | ast.BinOp):
+        return spelling in (text, "constexpr" if ".constexpr" in text else "")
+    return spelling in (text, getattr(node, "attr", None))
+
+
 class Source:
     """One `def`, read when it is decorated, since its file may change afterwards.
 
     Python evaluates defaults and annotations once, in a scope that may be gone or changed by the
-    first launch. So in `def f(x, N: tl.constexpr = size * 2)` the default becomes a new name, which
-    `pinned` binds to the value that Python found. So does an annotation that uses a local name.
+    first launch, and a decorator may replace them. So the text is made to agree with `signature`.
+    In `def f(x, n: index, N: tl.constexpr = size * 2)` the annotation `index` becomes 'int64', and
+    the default becomes a new name, which `pinned` binds to the value that Python found.
     """
 
-    def __init__(self, fn: FunctionType) -> None:
+    def __init__(self, fn: FunctionType, signature: inspect.Signature) -> None:
         lines, self.line = _lines_of(fn)
         self.file = fn.__code__.co_filename
         self.pinned: dict[str, Any] = {}
@@ -105,12 +128,7 @@ class Source:
             # In Triton, unlike Python, `silu = silu(x)` first reads the global.
             if name not in fn.__globals__ or not _is_read_first(name, definition):
                 self.mentions.attributes.pop(name, None)
-        # From the last to the first, so that a replacement moves none of those to come.
-        for node, value, pin in reversed(list(self._signature(fn, definition.args))):
-            if pin is None:
-                self.mentions.add(node)
-            else:
-                self._pin(node, pin, value)
+        self._agree_with(signature, definition)
         self.line += definition.lineno - 2
         self.text = "".join(self._lines[definition.lineno - 1 :])
 
@@ -119,34 +137,50 @@ class Source:
         indentation = self.text.removesuffix(self.text.lstrip())
         self.text, self.line = f"{indentation}@{name}\n{self.text}", self.line - 1
 
-    @staticmethod
-    def _signature(
-        fn: FunctionType, arguments: ast.arguments
-    ) -> Iterator[tuple[ast.expr, Any, str | None]]:
-        """Each annotation and default, with its value and the name to pin it under, if any."""
+    def _agree_with(self, signature: inspect.Signature, definition: ast.FunctionDef) -> None:
+        arguments = definition.args
         positional = [*arguments.posonlyargs, *arguments.args]
         defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
-        parameters = inspect.signature(fn).parameters
-        visible = {*fn.__code__.co_freevars, *vars(builtins)}
-        for argument, default in zip(
+        written = zip(
             [*positional, *arguments.kwonlyargs], [*defaults, *arguments.kw_defaults], strict=True
-        ):
-            name, parameter = argument.arg, parameters[argument.arg]
-            if annotation := argument.annotation:
-                names = {node.id for node in ast.walk(annotation) if isinstance(node, ast.Name)}
-                is_lost = any(n not in fn.__globals__ for n in names - visible)
-                can_pin = is_lost and not isinstance(parameter.annotation, str)
-                yield annotation, parameter.annotation, f"type_of_{name}" if can_pin else None
-            if default and not isinstance(default, ast.Constant):
-                yield default, parameter.default, f"default_of_{name}"
+        )
+        # From the last to the first, so that a replacement moves none of those to come.
+        for argument, default in reversed(list(written)):
+            if argument.arg not in signature.parameters:
+                raise InvalidValueError(
+                    f"the __signature__ of {definition.name} lacks the parameter '{argument.arg}'"
+                )
+            parameter = signature.parameters[argument.arg]
+            self._set_default(argument, default, parameter.default)
+            self._set_annotation(argument, _spelling_of(parameter.annotation))
 
-    def _pin(self, node: ast.expr, name: str, value: Any) -> None:
-        while name in self.mentions.attributes:
+    def _set_default(self, argument: ast.arg, written: ast.expr | None, value: object) -> None:
+        if written is None and value is inspect.Parameter.empty:
+            return
+        is_literal = isinstance(written, ast.Constant) and type(written.value) is type(value)
+        if written and is_literal and repr(ast.literal_eval(written)) == repr(value):
+            return
+        name = f"default_of_{argument.arg}"
+        while name in self.mentions.attributes or name in self.pinned:
             name += "_"
         self.pinned[name] = value
-        first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
+        self._write(name if written else f"={name}", written or argument, replaces=bool(written))
+
+    def _set_annotation(self, argument: ast.arg, spelling: str) -> None:
+        written = argument.annotation
+        if written and _spells(written, spelling):
+            self.mentions.add(written)
+        elif written:
+            self._write(repr(spelling), written, replaces=True)
+        elif spelling:
+            self._write(f": {spelling!r}", argument, replaces=False)
+
+    def _write(self, text: str, node: ast.expr | ast.arg, replaces: bool) -> None:
+        """Puts `text` in the place of `node`, or else after it. Every line keeps its number."""
+        last, end = (node.end_lineno or node.lineno) - 1, node.end_col_offset
+        first, start = (node.lineno - 1, node.col_offset) if replaces else (last, end)
         # Columns count bytes.
-        before = self._lines[first].encode()[: node.col_offset].decode()
-        after = self._lines[last].encode()[node.end_col_offset :].decode()
-        replacement = before + name + "\n" * (last - first) + after
+        before = self._lines[first].encode()[:start].decode()
+        after = self._lines[last].encode()[end:].decode()
+        replacement = before + text + "\n" * (last - first) + after
         self._lines[first : last + 1] = [line + "\n" for line in replacement.split("\n")[:-1]]

@@ -48,10 +48,13 @@ class JITFunction(LaunchedInterface):
             raise ArgumentError(f"@jit must be the first decorator on a function, not on {fn!r}")
         super().__init__(inspect.unwrap(fn))
         self._jit = self
-        self._source = Source(self.fn)
+        # As in Triton a wrapper's `__signature__` counts, but not one for other parameters.
+        self.signature, own = inspect.signature(fn), inspect.signature(self.fn)
+        if list(self.signature.parameters) != list(own.parameters):
+            self.signature = own
+        self._source = Source(self.fn, self.signature)
         self._argument: tuple[_core.Guards, _core.Argument] | None = None
         self.pre_run_hooks: list[Callable[..., object]] = []
-        self.signature = inspect.signature(self.fn)
         parameters = self.signature.parameters
         self.arg_names = list(parameters)
         self._defaults = {n: p.default for n, p in parameters.items() if p.default is not p.empty}
