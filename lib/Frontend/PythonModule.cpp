@@ -54,6 +54,8 @@ Value PythonModule::attempt(Position position, llvm::function_ref<Value(Interpre
 
 /// The error for reading `name`, whose assignment failed with `cause`.
 static Unknown unknownGlobal(StringRef name, const SourceError &cause) {
+  if (cause.isAboutText)
+    return {std::make_shared<SourceError>(cause)};
   auto error = std::make_shared<SourceError>(
       ("the value of '" + name + "' isn't known at compile time").str(), Position(),
       cause.needsHost);

@@ -62,6 +62,8 @@ struct SourceError : std::exception {
   std::vector<Note> notes;
   /// The source may well be right, but only Python could evaluate it.
   bool needsHost;
+  /// It is about how the text is written, and so says more than that some global is unknown.
+  bool isAboutText = false;
   /// `Assertion` for a `static_assert`, which makes the autotuner skip a config.
   Error::Kind kind = Error::Kind::Source;
 };

@@ -82,9 +82,9 @@ std::string formatShape(ArrayRef<int64_t> shape) {
 }
 
 static StringRef nameOf(Record::Kind kind) {
-  static constexpr std::array kNames = {"tuple",        "dict",   "slice",      "range",
-                                        "static_range", "method", "block type", "block pointer",
-                                        "Config",       "import"};
+  static constexpr std::array kNames = {"tuple",         "bytes object", "dict",   "slice",
+                                        "range",         "static_range", "method", "block type",
+                                        "block pointer", "Config",       "import"};
   return kNames[size_t(kind)];
 }
 

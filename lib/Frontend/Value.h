@@ -146,6 +146,7 @@ struct Record {
   /// Each kind lists its items.
   enum class Kind : std::uint8_t {
     Tuple,        ///< elements...; a list is a tuple too
+    Bytes,        ///< integers...
     Dict,         ///< pairs...
     Slice,        ///< start, stop, step
     Range,        ///< start, stop, step

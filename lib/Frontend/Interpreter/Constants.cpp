@@ -109,18 +109,25 @@ static Sequence repeat(const Sequence &sequence, Integer times) {
   return result;
 }
 
+/// Bytes behave as a tuple of integers does, but don't mix with one.
+static Record::Kind sequenceKind(const Value &value) {
+  return itemsOf(value, Record::Kind::Bytes) ? Record::Kind::Bytes : Record::Kind::Tuple;
+}
+
 static std::optional<Value> foldSequences(Operator op, const Value &left, const Value &right) {
   if (op == Add && left.asString() && right.asString())
     return *left.asString() + *right.asString();
-  if (op == Add && itemsOf(left) && itemsOf(right))
-    return makeTuple(llvm::to_vector(llvm::concat<const Value>(*itemsOf(left), *itemsOf(right))));
+  Record::Kind kind = sequenceKind(left);
+  const std::vector<Value> *items = itemsOf(left, kind), *more = itemsOf(right, kind);
+  if (op == Add && items && more)
+    return makeRecord(kind, llvm::to_vector(llvm::concat<const Value>(*items, *more)));
   if (op == Mul && left.isNumber() && !right.isNumber())
     return foldSequences(op, right, left);
   std::optional<Integer> times = op == Mul ? right.asInteger() : std::nullopt;
   if (times && left.asString())
     return repeat(*left.asString(), *times);
-  if (times && itemsOf(left))
-    return makeTuple(repeat(*itemsOf(left), *times));
+  if (times && items)
+    return makeRecord(kind, repeat(*items, *times));
   return std::nullopt;
 }
 
@@ -131,17 +138,22 @@ static std::optional<std::partial_ordering> order(const Value &a, const Value &b
     return a.asFloat() <=> b.asFloat();
   if (a.asString() && b.asString())
     return *a.asString() <=> *b.asString();
-  if (!itemsOf(a) || !itemsOf(b))
+  const std::vector<Value> *first = itemsOf(a, sequenceKind(a)),
+                           *second = itemsOf(b, sequenceKind(a));
+  if (!first || !second)
     return std::nullopt;
-  for (auto [x, y] : llvm::zip(*itemsOf(a), *itemsOf(b)))
+  for (auto [x, y] : llvm::zip(*first, *second))
     if (!areEqual(x, y))
       return order(x, y);
-  return itemsOf(a)->size() <=> itemsOf(b)->size();
+  return first->size() <=> second->size();
 }
 
 static bool contains(const Value &container, const Value &element) {
   if (container.asString() && element.asString())
     return StringRef(*container.asString()).contains(*element.asString());
+  const std::vector<Value> *whole = itemsOf(container, Record::Kind::Bytes);
+  if (const std::vector<Value> *part = itemsOf(element, Record::Kind::Bytes); whole && part)
+    return part->empty() || !std::ranges::search(*whole, *part, areEqual).empty();
   return llvm::any_of(elementsOf(container), [&](const Value &x) { return areEqual(x, element); });
 }
 
@@ -210,7 +222,7 @@ Integer rangeLength(ArrayRef<Value> bounds) {
 }
 
 Values elementsOf(const Value &iterable) {
-  if (const std::vector<Value> *items = itemsOf(iterable))
+  if (const std::vector<Value> *items = itemsOf(iterable, sequenceKind(iterable)))
     return {items->begin(), items->end()};
   Values elements;
   if (const std::vector<Value> *pairs = itemsOf(iterable, Record::Kind::Dict)) {
@@ -230,7 +242,7 @@ Values elementsOf(const Value &iterable) {
   return elements;
 }
 
-static Value slice(ArrayRef<Value> items, ArrayRef<Value> bounds) {
+static Values slice(ArrayRef<Value> items, ArrayRef<Value> bounds) {
   auto size = Integer(items.size());
   Integer step = bounds[2].is<None>() ? 1 : std::clamp(toIndex(bounds[2]), -size - 1, size + 1);
   if (step == 0)
@@ -246,7 +258,7 @@ static Value slice(ArrayRef<Value> items, ArrayRef<Value> bounds) {
   for (Integer i = clamp(bounds[0], step > 0 ? low : high); step > 0 ? i < stop : i > stop;
        i += step)
     picked.push_back(items[size_t(i)]);
-  return makeTuple(picked);
+  return picked;
 }
 
 Value foldSubscript(const Value &object, const Value &index) {
@@ -255,11 +267,11 @@ Value foldSubscript(const Value &object, const Value &index) {
       return *found;
     fail("the dict has no key that is " + index.describe());
   }
-  const std::vector<Value> *items = itemsOf(object);
+  const std::vector<Value> *items = itemsOf(object, sequenceKind(object));
   if (!items)
     fail("can't index " + object.describe());
   if (const std::vector<Value> *bounds = itemsOf(index, Record::Kind::Slice))
-    return slice(*items, *bounds);
+    return makeRecord(sequenceKind(object), slice(*items, *bounds));
   auto size = Integer(items->size());
   Integer place = toIndex(index);
   if (place < -size || place >= size)

@@ -74,6 +74,9 @@ Value Interpreter::dispatch(const Expression &expression) {
   switch (expression.kind) {
   case Kind::Literal:
     return std::visit([](const auto &literal) { return Value(literal); }, expression.literal);
+  case Kind::Bytes:
+    return charge(makeRecord(Record::Kind::Bytes,
+                             Values(StringRef(*std::get<String>(expression.literal)).bytes())));
   case Kind::Name:
     return lookup(expression.name);
   case Kind::Attribute:
@@ -131,6 +134,11 @@ Value Interpreter::dispatch(const Expression &expression) {
   }
   case Kind::Lambda:
     return evaluateLambda(expression);
+  case Kind::Unreadable: {
+    SourceError error(*std::get<String>(expression.literal));
+    error.isAboutText = true;
+    throw std::move(error);
+  }
   case Kind::Unsupported:
     failWithoutHost(expression.name + " isn't supported");
   default:
@@ -149,7 +157,8 @@ Value Interpreter::binary(Operator op, const Value &left, const Value &right) {
                    !(isComparison(op) && (left.is<None>() || right.is<None>()));
   if (isRunTime)
     return builder().binary(op, left, right);
-  bool searches = (op == Operator::In || op == Operator::NotIn) && right.asRecord();
+  bool searches = (op == Operator::In || op == Operator::NotIn) && right.asRecord() &&
+                  !itemsOf(right, Record::Kind::Bytes);
   return charge(foldBinary(op, charge(left), charge(searches ? makeTuple(iterate(right)) : right)));
 }
 

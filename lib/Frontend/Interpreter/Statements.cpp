@@ -28,7 +28,8 @@ Interpreter::Flow Interpreter::execute(const Suite &suite) {
 Interpreter::Flow Interpreter::dispatch(const Statement &statement) {
   switch (statement.kind) {
   case Kind::Evaluate:
-    if (!executeMutation(statement))
+    // What a docstring says doesn't matter.
+    if (statement.value->kind != Expression::Kind::Unreadable && !executeMutation(statement))
       evaluate(*statement.value);
     return Flow::Next;
   case Kind::Assign:

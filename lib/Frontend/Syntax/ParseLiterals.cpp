@@ -3,6 +3,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Unicode.h"
 
 using llvm::StringRef;
 
@@ -42,30 +43,63 @@ const Expression *Parser::parseNumber() {
   return number;
 }
 
-/// Moves the escape sequence that follows a backslash from `text` to `value`.
-static void takeEscape(StringRef &text, std::string &value) {
-  constexpr llvm::StringLiteral kLetters = "abfnrtv\\'\"";
-  constexpr llvm::StringLiteral kMeanings = "\a\b\f\n\r\t\v\\'\"";
-  if (text.consume_front("\n"))
-    return;
-  if (size_t letter = kLetters.find(text.front()); letter != StringRef::npos) {
-    value += kMeanings[letter];
-    text = text.drop_front();
-    return;
-  }
-  size_t hexDigits = text[0] == 'x' ? 2 : text[0] == 'u' ? 4 : text[0] == 'U' ? 8 : 0;
-  StringRef digits =
-      hexDigits ? text.substr(1, hexDigits)
-                : text.take_front(3).take_while([](char c) { return c >= '0' && c < '8'; });
-  unsigned code = 0;
+/// Python's strings may hold half of a surrogate pair, which LLVM doesn't encode.
+static void appendCharacter(unsigned code, std::string &value) {
   std::array<char, UNI_MAX_UTF8_BYTES_PER_CODE_POINT> bytes{};
   char *end = bytes.data();
-  if (digits.getAsInteger(hexDigits ? 16 : 8, code) || !llvm::ConvertCodePointToUTF8(code, end)) {
-    value += '\\';
-    return;
+  if (llvm::ConvertCodePointToUTF8(code, end))
+    value.append(bytes.data(), end);
+  else
+    value += {'\xED', char(0x80 | (code >> 6 & 0x3F)), char(0x80 | (code & 0x3F))};
+}
+
+/// Moves the escape sequence that follows a backslash from `text` to `value`. Returns what is wrong
+/// with it, if anything is.
+static std::optional<std::string> takeEscape(StringRef &text, bool isBytes, std::string &value) {
+  constexpr llvm::StringLiteral kLetters = "abfnrtv\\'\"";
+  constexpr llvm::StringLiteral kMeanings = "\a\b\f\n\r\t\v\\'\"";
+  char letter = text.front();
+  if (text.consume_front("\n"))
+    return std::nullopt;
+  if (size_t place = kLetters.find(letter); place != StringRef::npos) {
+    value += kMeanings[place];
+    text = text.drop_front();
+    return std::nullopt;
   }
-  value.append(bytes.data(), end);
-  text = text.drop_front(digits.size() + size_t(hexDigits > 0));
+
+  unsigned code = 0;
+  StringRef octal = text.take_front(3).take_while([](char c) { return c >= '0' && c < '8'; });
+  if (!octal.getAsInteger(8, code)) {
+    text = text.drop_front(octal.size());
+  } else if (letter == 'x' || (!isBytes && llvm::toLower(letter) == 'u')) {
+    size_t count = letter == 'x' ? 2 : letter == 'u' ? 4 : 8;
+    StringRef digits = text.substr(1, count).take_while(llvm::isHexDigit);
+    std::string escape = "the escape '\\" + text.take_front(1 + digits.size()).str() + "'";
+    if (digits.size() < count || digits.getAsInteger(16, code))
+      return escape + " needs " + std::to_string(count) + " hexadecimal digits";
+    if (constexpr unsigned kLast = 0x10FFFF; code > kLast)
+      return escape + " is past the last character of Unicode";
+    text = text.drop_front(1 + count);
+  } else if (letter == 'N' && !isBytes) {
+    constexpr size_t kLongestName = 128;
+    size_t end = text.take_front(kLongestName).find('}');
+    if (!text.starts_with("N{") || end == StringRef::npos)
+      return "the escape '\\N' needs a character's name in braces";
+    StringRef name = text.slice(2, end);
+    text = text.drop_front(end + 1);
+    std::optional<char32_t> named = llvm::sys::unicode::nameToCodepointStrict(name.upper());
+    if (!named)
+      return "the escape '\\N{" + name.str() + "}' isn't the full name of a character";
+    code = *named;
+  } else {
+    value += '\\';
+    return std::nullopt;
+  }
+  if (isBytes)
+    value += char(code);
+  else
+    appendCharacter(code, value);
+  return std::nullopt;
 }
 
 /// Parses what follows the '{' of a field. Conversions and formats are accepted and not applied.
@@ -91,23 +125,36 @@ void Parser::parseField(StringRef &text, Expression &format) {
 
 const Expression *Parser::parseStrings() {
   Expression *format = make(Kind::Format, position());
+  auto prefixOf = [](const Token &string) { return string.text.take_while(llvm::isAlpha); };
+  bool isBytes = prefixOf(*token).contains_insensitive('b');
   std::string value;
+  std::optional<std::string> problem;
+  auto makeText = [&](Kind kind, std::string text) {
+    Expression *piece = make(kind, format->position);
+    piece->literal = std::make_shared<const std::string>(std::move(text));
+    return piece;
+  };
   auto endPiece = [&] {
-    Expression *piece = make(Kind::Literal, format->position);
-    piece->literal = std::make_shared<const std::string>(std::exchange(value, {}));
-    format->operands.push_back(piece);
+    format->operands.push_back(
+        makeText(isBytes ? Kind::Bytes : Kind::Literal, std::exchange(value, {})));
   };
   for (; at(Token::Kind::String); ++token) {
-    StringRef prefix = token->text.take_while(llvm::isAlpha);
+    StringRef prefix = prefixOf(*token);
     StringRef text = token->text.drop_front(prefix.size());
     size_t quotes = text.take_front(3).count(text[0]) == 3 ? 3 : 1;
     text = text.drop_front(quotes).drop_back(quotes);
+    if (prefix.contains_insensitive('b') != isBytes)
+      problem = "bytes and a string can't be joined";
+    else if (prefix.contains_insensitive('t'))
+      problem = "template strings aren't supported";
+    else if (isBytes && !llvm::isASCII(text))
+      problem = "in bytes, a character beyond ASCII must be written as an escape";
     bool hasFields = prefix.contains_insensitive('f');
-    while (!text.empty()) {
+    while (!text.empty() && !problem) {
       char c = text.front();
       text = text.drop_front();
       if (c == '\\' && !text.empty() && !prefix.contains_insensitive('r')) {
-        takeEscape(text, value);
+        problem = takeEscape(text, isBytes, value);
       } else if (hasFields && c == '{' && !text.consume_front("{")) {
         endPiece();
         parseField(text, *format);
@@ -118,6 +165,8 @@ const Expression *Parser::parseStrings() {
       }
     }
   }
+  if (problem)
+    return makeText(Kind::Unreadable, *problem);
   endPiece();
   return format->operands.size() == 1 ? format->operands[0] : format;
 }

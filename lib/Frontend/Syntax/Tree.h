@@ -38,6 +38,7 @@ struct Expression {
   /// Each kind lists its operands.
   enum class Kind : std::uint8_t {
     Literal,
+    Bytes, ///< has them as its `literal`
     Name,
     Attribute,     ///< object; has a `name`
     Subscript,     ///< object, index
@@ -58,6 +59,7 @@ struct Expression {
     Conditional,   ///< condition, if true, if false
     Format,        ///< the pieces of an f-string...
     Lambda,        ///< has the `name` of one of its arena's `lambdas`
+    Unreadable,    ///< a string whose meaning isn't known; its `literal` says why
     Unsupported,   ///< has a `name`
   };
 
