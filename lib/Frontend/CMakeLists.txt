@@ -1,6 +1,6 @@
 nereid_add_layer(Frontend
-  Captures.cpp Files.cpp Fingerprint.cpp Importer.cpp Kernels.cpp MlirFile.cpp PythonFile.cpp
-  PythonKernel.cpp PythonModule.cpp SourceText.cpp Value.cpp
+  Captures.cpp Coding.cpp Files.cpp Fingerprint.cpp Importer.cpp Kernels.cpp MlirFile.cpp
+  PythonFile.cpp PythonKernel.cpp PythonModule.cpp SourceText.cpp Value.cpp
   Builtins/Call.cpp Builtins/Debug.cpp Builtins/Host.cpp Builtins/Libdevice.cpp Builtins/Math.cpp
   Builtins/Memory.cpp Builtins/Names.cpp Builtins/Python.cpp Builtins/Reductions.cpp Builtins/Shapes.cpp
   Builtins/Table.cpp Builtins/Types.cpp

@@ -130,7 +130,9 @@ void Importer::read(File &file) const {
     modules.push_back(file.module.get());
     file.module->run();
   } catch (const Error &error) {
-    file.failure = Unknown::because("can't import " + name + ": " + error.what());
+    SourceError failure("can't import " + name + ": " + error.what());
+    failure.isAboutText = true;
+    file.failure = Unknown{std::make_shared<SourceError>(failure)};
   }
 }
 

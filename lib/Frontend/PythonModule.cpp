@@ -8,7 +8,7 @@
 namespace nereid::frontend {
 
 PythonModule::PythonModule(StringRef text, std::string file, const Importer *importer)
-    : tree(text, std::move(file)), importer(importer) {}
+    : tree(text, std::move(file), /*firstLine=*/1, /*isFile=*/true), importer(importer) {}
 
 void PythonModule::run() {
   globals["__name__"] = std::string("kernels");

@@ -1,9 +1,11 @@
 #include "SourceText.h"
 
+#include "Coding.h"
 #include "Limits.h"
 #include "nereid/Frontend/Diagnostic.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 
 using llvm::StringRef;
@@ -24,12 +26,16 @@ void failWithoutHost(const llvm::Twine &message) {
   throw SourceError(message.str(), {}, /*needsHost=*/true);
 }
 
-SourceText::SourceText(StringRef raw, std::string file, unsigned firstLine)
+SourceText::SourceText(StringRef raw, std::string file, unsigned firstLine, bool isPythonFile)
     : file(std::move(file)), firstLine(firstLine), isBuiltIn(this->file == kBuiltInFile) {
   if (raw.size() > kSourceSize.most)
     throw Error(Error::Kind::Source,
                 formatDiagnostic(this->file, firstLine, 1, kSourceSize.exceeded(), ""));
-  raw.consume_front("\xEF\xBB\xBF");
+  if (llvm::hasUTF16ByteOrderMark({raw.data(), raw.size()}))
+    throw Error(Error::Kind::Source,
+                formatDiagnostic(this->file, firstLine, 1,
+                                 "the coding UTF-16 isn't supported; save the file as UTF-8", ""));
+  bool isUTF8 = raw.consume_front("\xEF\xBB\xBF") || !isPythonFile;
   text.reserve(raw.size() + 1);
   while (!raw.empty()) {
     StringRef piece = raw.substr(0, raw.find('\r'));
@@ -40,6 +46,21 @@ SourceText::SourceText(StringRef raw, std::string file, unsigned firstLine)
   }
   if (!text.ends_with('\n'))
     text += '\n';
+  if (StringRef coding = isUTF8 ? "" : declaredCoding(text); !coding.empty()) {
+    if (std::optional<std::string> decoded = decode(text, coding))
+      text = std::move(*decoded);
+    else
+      unreadCoding = coding;
+  }
+}
+
+std::optional<std::string> SourceText::whyUnreadable(StringRef part) const {
+  if (!unreadCoding.empty() && !llvm::isASCII(part))
+    return "can't read this string in the coding '" + unreadCoding + "'; save the file as UTF-8";
+  const llvm::UTF8 *start = part.bytes_begin();
+  if (!llvm::isLegalUTF8String(&start, part.bytes_end()))
+    return "this string isn't valid UTF-8, and the file declares no other coding";
+  return std::nullopt;
 }
 
 StringRef SourceText::line(unsigned number) const {

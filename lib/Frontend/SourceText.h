@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/ADT/Twine.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,15 +18,21 @@ inline constexpr llvm::StringLiteral kBuiltInFile = "<built-in>";
 /// A file, or the part of one from `firstLine` on, without a BOM and with every line ended by '\n'.
 class SourceText {
 public:
-  /// Throws `Error` if the text is too long.
-  SourceText(llvm::StringRef raw, std::string file, unsigned firstLine = 1);
+  /// Throws `Error` if the text is too long. Only a whole Python file may declare a coding.
+  SourceText(llvm::StringRef raw, std::string file, unsigned firstLine = 1,
+             bool isPythonFile = false);
   SourceText(const SourceText &) = delete;
   SourceText &operator=(const SourceText &) = delete;
 
   /// Empty if the line isn't part of this text.
   llvm::StringRef line(unsigned number) const;
+  /// Why the characters of a part of the text aren't known, if they aren't.
+  std::optional<std::string> whyUnreadable(llvm::StringRef part) const;
 
   std::string text;
+  /// A coding that the file declares and that couldn't be decoded. `text` has the bytes as they
+  /// are.
+  std::string unreadCoding;
   std::string file;
   unsigned firstLine;
   /// Users never see such a text: its ops and its errors take the position of their call.

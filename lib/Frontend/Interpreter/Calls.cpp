@@ -8,21 +8,35 @@
 
 namespace nereid::frontend {
 
-/// Whether a built-in asks only for the truth of an argument: the one of this name or, if there is
-/// no name, the one at this position.
-static bool isCondition(const Value &callee, StringRef name, size_t position) {
+/// The name of the parameter that a built-in has at this position, if it has one.
+static StringRef parameterAt(const Value &callee, size_t position) {
   const auto *builtin = callee.getIf<const Builtin *>();
-  if (builtin && name.empty() && position < (*builtin)->parameters().size())
-    name = (*builtin)->parameters()[position].name;
-  return builtin && (name == "mask" || name == "cond" || name == "condition");
+  return builtin && position < (*builtin)->parameters().size()
+             ? (*builtin)->parameters()[position].name
+             : "";
 }
 
-Value Interpreter::evaluateKeyword(const Value &callee, const Expression &value) {
-  if (emitter || !callee.is<const Builtin *>())
+Value Interpreter::evaluateArgument(const Value &callee, StringRef parameter,
+                                    const Expression &value) {
+  if (!callee.is<const Builtin *>())
     return evaluate(value);
+  if (parameter == "mask" || parameter == "cond" || parameter == "condition")
+    return evaluateCondition(value);
+  return parameter == "msg" ? evaluateMessage(value) : evaluate(value);
+}
+
+/// An assertion that holds needs no message, so one that can't be read gives way to the reason.
+Value Interpreter::evaluateMessage(const Expression &message) {
+  bool isUnreadable = message.kind == Expression::Kind::Unreadable;
+  return isUnreadable ? Value(std::get<String>(message.literal)) : evaluate(message);
+}
+
+Value Interpreter::evaluateKeyword(const Value &callee, const Expression &keyword) {
+  if (emitter || !callee.is<const Builtin *>())
+    return evaluateArgument(callee, keyword.name, keyword[0]);
   // A decorator's hooks are host code. The built-in complains if it needs the value after all.
   try {
-    return evaluate(value);
+    return evaluate(keyword[0]);
   } catch (const SourceError &error) {
     if (!error.needsHost)
       throw;
@@ -34,16 +48,13 @@ Value Interpreter::evaluateCall(const Expression &call) {
   Value callee = evaluate(call[0]);
   Arguments arguments;
   for (const Expression *argument : call.rest()) {
-    if (argument->kind == Expression::Kind::Logical &&
-        isCondition(callee, "", arguments.positional.size())) {
-      arguments.positional.push_back(evaluateCondition(*argument));
-    } else if (argument->kind != Expression::Kind::Keyword) {
+    if (argument->kind == Expression::Kind::Starred) {
       arguments.positional.append(evaluateAll(argument));
-    } else if (StringRef name = argument->name; !name.empty()) {
-      const Expression &value = (*argument)[0];
-      arguments.keywords.emplace_back(name, isCondition(callee, name, 0)
-                                                ? evaluateCondition(value)
-                                                : evaluateKeyword(callee, value));
+    } else if (argument->kind != Expression::Kind::Keyword) {
+      StringRef parameter = parameterAt(callee, arguments.positional.size());
+      arguments.positional.push_back(evaluateArgument(callee, parameter, *argument));
+    } else if (!argument->name.empty()) {
+      arguments.keywords.emplace_back(argument->name, evaluateKeyword(callee, *argument));
     } else {
       for (const Value &pair : iterate(evaluate(*argument)))
         arguments.keywords.emplace_back(itemsOf(pair)->front().str(), itemsOf(pair)->back());

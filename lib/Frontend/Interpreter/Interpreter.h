@@ -116,7 +116,9 @@ private:
 
   // Calls.cpp
   Value evaluateCall(const Expression &call);
-  Value evaluateKeyword(const Value &callee, const Expression &value);
+  Value evaluateArgument(const Value &callee, StringRef parameter, const Expression &value);
+  Value evaluateKeyword(const Value &callee, const Expression &keyword);
+  Value evaluateMessage(const Expression &message);
   Values bind(StringRef function, ArrayRef<ParameterSyntax> parameters, const Scope &scope,
               Arguments arguments);
   Value callDefinition(const Definition &function, Arguments arguments);

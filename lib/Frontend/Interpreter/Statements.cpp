@@ -157,7 +157,7 @@ void Interpreter::executeAssert(const Statement &statement) {
   Value condition = evaluateCondition(*statement.value);
   if (!condition.is<Tensor>() && isTrue(condition))
     return;
-  Value message = statement.message ? evaluate(*statement.message).str() : "";
+  Value message = statement.message ? evaluateMessage(*statement.message).str() : "";
   moveTo(statement.position);
   call(resolvePath(frame->isHost() ? "tl.static_assert" : "tl.device_assert"),
        {{condition.is<Tensor>() ? condition : false, message}});

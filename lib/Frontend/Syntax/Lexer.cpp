@@ -167,12 +167,27 @@ private:
       lexSymbol();
   }
 
+  /// In Shift JIS and its like, a character's second byte may be that of a backslash. Before a
+  /// quote it leaves in doubt where the string ends, and so what the rest of the file is.
+  void checkEndIsCertain(StringRef string) const {
+    if (here.source->unreadCoding.empty())
+      return;
+    for (StringRef tail = string;
+         !(tail = tail.drop_while([](char c) { return llvm::isASCII(c); })).empty();) {
+      tail = tail.drop_front();
+      if (tail.starts_with("\\") && tail.ltrim('\\').take_front().find_if(isQuote) == 0)
+        fail(here.source->whyUnreadable(string).value_or(""), here);
+    }
+  }
+
   void lexString() {
     size_t size = stringSize(rest, 0);
+    StringRef quotes = rest.substr(stringPrefix(rest), 3);
+    bool isLong = quotes.count(quotes[0]) == 3;
+    checkEndIsCertain(rest.take_front(size != kNone || isLong ? size : rest.find('\n')));
     if (size != kNone)
       return take(Kind::String, size);
-    StringRef quotes = rest.substr(stringPrefix(rest), 3);
-    if (quotes.count(quotes[0]) == 3)
+    if (isLong)
       fail("this string is never closed", here);
     add(Kind::Invalid, "this string is never closed");
     advance(rest.find('\n'));

@@ -143,7 +143,9 @@ const Expression *Parser::parseStrings() {
     StringRef text = token->text.drop_front(prefix.size());
     size_t quotes = text.take_front(3).count(text[0]) == 3 ? 3 : 1;
     text = text.drop_front(quotes).drop_back(quotes);
-    if (prefix.contains_insensitive('b') != isBytes)
+    if (std::optional<std::string> why = source.whyUnreadable(text))
+      problem = why;
+    else if (prefix.contains_insensitive('b') != isBytes)
       problem = "bytes and a string can't be joined";
     else if (prefix.contains_insensitive('t'))
       problem = "template strings aren't supported";

@@ -14,8 +14,8 @@ const FunctionSyntax::Parsed &FunctionSyntax::parsed() const {
   return *cache;
 }
 
-SyntaxTree::SyntaxTree(llvm::StringRef text, std::string file, unsigned firstLine)
-    : source(text, std::move(file), firstLine) {
+SyntaxTree::SyntaxTree(llvm::StringRef text, std::string file, unsigned firstLine, bool isFile)
+    : source(text, std::move(file), firstLine, isFile) {
   publishErrors([&] {
     tokens = tokenize(source);
     statements = Parser(source, tokens.data(), arena).parseFile(firstSyntaxError);

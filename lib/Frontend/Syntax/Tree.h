@@ -167,7 +167,7 @@ private:
 /// The top level of a source. A statement with a syntax error becomes an `Unsupported` one.
 struct SyntaxTree {
   /// Throws `Error`.
-  SyntaxTree(llvm::StringRef text, std::string file, unsigned firstLine = 1);
+  SyntaxTree(llvm::StringRef text, std::string file, unsigned firstLine = 1, bool isFile = false);
 
   /// The function of a source that is one `def`.
   const FunctionSyntax &onlyFunction() const;
