@@ -3,9 +3,9 @@
 #ifndef NEREID_PYTHON_BINDINGS_H
 #define NEREID_PYTHON_BINDINGS_H
 
-#include <nanobind/nanobind.h>
+#include "Exit.h"
 
-#include <unistd.h>
+#include <nanobind/nanobind.h>
 
 namespace nereid::python {
 
@@ -39,14 +39,10 @@ private:
   PyObject *object = nullptr;
 };
 
-/// Takes Python's lock back. Once the interpreter exits, that ends a daemon thread by unwinding,
-/// which would abort the process here. So the thread sleeps instead, as it does from Python 3.14
-/// on.
-inline void relock(PyThreadState *thread) noexcept try {
+/// Takes Python's lock back.
+inline void relock(PyThreadState *thread) noexcept {
+  ExitGuard guard;
   PyEval_RestoreThread(thread);
-} catch (...) {
-  while (true)
-    pause();
 }
 
 /// Lets other threads run Python while it lives.
@@ -59,6 +55,16 @@ public:
 
 private:
   PyThreadState *thread = PyEval_SaveThread();
+};
+
+/// Takes the lock back for a while, on a thread that is within an `Unlocked`. Unlike
+/// `nb::gil_scoped_acquire`, it needs nothing of an interpreter that may be gone by then.
+class Relocked {
+public:
+  explicit Relocked(PyThreadState *thread) { relock(thread); }
+  Relocked(const Relocked &) = delete;
+  Relocked &operator=(const Relocked &) = delete;
+  ~Relocked() { PyEval_SaveThread(); }
 };
 
 /// Takes a new reference from the C API, or throws the error that it set.

@@ -35,6 +35,7 @@ static bool isSameValue(PyObject *a, PyObject *b) {
 }
 
 nb::object Guards::read(Place place, nb::object holder, nb::object key, nb::handle missing) {
+  ExitGuard exitGuard;
   Guard guard{place, std::move(holder), std::move(key), {}};
   guard.value = guard.current();
   guards.push_back(guard);
@@ -61,7 +62,7 @@ void bindGuards(nb::module_ &module) {
   using enum Guards::Place;
   nb::class_<Guards>(module, "Guards", collectable<Guards>())
       .def(nb::init<>())
-      .def("hold", &Guards::hold)
+      .def("hold", &Guards::hold, nb::call_guard<ExitGuard>())
       .def("item", [](Guards &self, nb::dict holder, nb::object key,
                       nb::handle missing) { return self.read(Item, holder, key, missing); })
       .def("attribute",

@@ -16,12 +16,17 @@ class Guards {
 public:
   enum class Place { Item, Cell, Attribute, Element, Length };
 
+  ~Guards() { clear(); }
+
   /// Reads a place and remembers it. Returns `missing` if it is empty.
   nb::object read(Place place, nb::object holder, nb::object key, nb::handle missing);
   bool hold() const;
 
   int traverse(visitproc visit, void *arg) const;
-  void clear() { guards.clear(); }
+  void clear() {
+    ExitGuard exitGuard; // The last reference to an old capture may be here.
+    guards.clear();
+  }
 
 private:
   struct Guard {
@@ -43,6 +48,7 @@ nb::type_slots collectable() {
          return nb::inst_ready(self) ? nb::inst_ptr<T>(self)->traverse(visit, arg) : 0;
        })},
       {Py_tp_clear, reinterpret_cast<void *>(+[](PyObject *self) {
+         ExitGuard guard;
          if (nb::inst_ready(self))
            nb::inst_ptr<T>(self)->clear();
          return 0;

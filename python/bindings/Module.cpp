@@ -18,6 +18,7 @@ static void bindDevices(nb::module_ &module) {
   module.def("preferred_device", [] { return Device::preferred().str(); });
   module.def("device_info", [](std::string_view device) { return Device::parse(device).info(); });
   module.def("milliseconds", [](nb::callable work, std::string_view device, std::uintptr_t handle) {
+    ExitGuard guard;
     Stream stream(Device::parse(device), reinterpret_cast<void *>(handle));
     return stream.time([&] { work(); }, {.warmups = 0, .runs = 1}).median / 1e3;
   });
@@ -41,6 +42,10 @@ static void routeLog(nb::object sink) {
     return setLogSink(nullptr);
   // The runtime may drop a sink on any thread, so the reference is never given back.
   setLogSink([sink = sink.release()](LogLevel level, std::string_view message) {
+    // An exiting interpreter would stop this thread, which its main thread may be waiting for.
+    if (!Py_IsInitialized())
+      return;
+    ExitGuard guard;
     nb::gil_scoped_acquire lock;
     try {
       sink(level == LogLevel::Warning, nb::bytes(message.data(), message.size()));

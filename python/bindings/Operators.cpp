@@ -76,7 +76,7 @@ ops::EmbeddingOptions embeddingOptions(nb::handle padding, nb::handle scale, nb:
 template <std::size_t count, typename Function>
 void define(nb::module_ &module, const char *name, Function function) {
   [&]<std::size_t... i>(std::index_sequence<i...>) {
-    module.def(name, function, (void(i), nb::arg().none())...);
+    module.def(name, function, (void(i), nb::arg().none())..., nb::call_guard<ExitGuard>());
   }(std::make_index_sequence<count>());
 }
 

@@ -25,7 +25,7 @@ void *TorchAllocator::allocate(std::size_t bytes, const Stream &stream) {
         .first->first;
 
   // This way is slower, but it tells a lack of room from other failures.
-  nb::gil_scoped_acquire lock;
+  Relocked lock(thread);
   nb::object tensor = allocateScratch.get()(like, bytes);
   std::optional<Tensor> view = TensorReader().read(tensor);
   return view ? tensors.emplace(view->data(), std::move(tensor)).first->first : nullptr;
@@ -34,7 +34,7 @@ void *TorchAllocator::allocate(std::size_t bytes, const Stream &stream) {
 void TorchAllocator::deallocate(void *data, std::size_t, const Stream &) noexcept {
   if (auto found = views.extract(data))
     return found.mapped()->deleter(found.mapped());
-  nb::gil_scoped_acquire lock;
+  Relocked lock(thread);
   tensors.erase(data);
 }
 

@@ -12,7 +12,7 @@ namespace nereid::python {
 /// Takes scratch memory from PyTorch, whose allocator follows the current stream as we do.
 class TorchAllocator : public Allocator {
 public:
-  /// `like` is a tensor on the device. Only the constructor needs Python's lock.
+  /// `like` is a tensor on the device. It is made with Python's lock, and used without.
   explicit TorchAllocator(nb::handle like);
 
   void *allocate(std::size_t bytes, const Stream &stream) override;
@@ -20,6 +20,7 @@ public:
 
 private:
   nb::handle like;
+  PyThreadState *thread = PyThreadState_Get();
   const dlpack::ExchangeTable *table;              ///< Null if PyTorch is too old to have one.
   std::map<void *, dlpack::VersionedView *> views; ///< What came through the table.
   std::map<void *, nb::object> tensors;            ///< What came through Python.

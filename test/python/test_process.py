@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 TRITON_PROGRAM = """
     import sys
 
@@ -135,3 +137,90 @@ def test_a_daemon_thread_may_be_launching_at_exit(run_python):
         print("done")
     """)
     assert printed == "done"
+
+
+# The main thread exits while a daemon thread is in `stay`, which C++ has called.
+EXITING_PROGRAM = """
+    import sys, threading, time, types
+    import nereid, nereid.language as tl, numpy as np
+
+    is_inside = threading.Event()
+
+    def stay(*args, **kwargs):
+        is_inside.set()
+        while True:
+            time.sleep(0.001)
+
+    class Lingering:
+        # Its module goes last, and keeps the process alive until the thread has wanted the lock.
+        def __del__(self, sleep=time.sleep):
+            sleep(0.1)
+
+    sys.modules["lingering"] = types.ModuleType("lingering")
+    sys.modules["lingering"].value = Lingering()
+
+    def having(**members):
+        return type("Object", (), members)()
+
+    def log_to(handle):
+        nereid.set_logger(types.SimpleNamespace(info=handle, warning=handle))
+
+    def in_helpers(message):
+        if threading.current_thread() is not thread or message.startswith("tuned"):
+            stay()
+        time.sleep(0.1)
+
+    def tuned(kernel, **options):
+        configs = [nereid.Config(dict(N=n)) for n in (1, 2, 4)]
+        return nereid.autotune(configs, key=[], **options)(kernel)[(1,)]
+
+    @nereid.jit
+    def put(x, N: tl.constexpr):
+        tl.store(x, N)
+
+    @nereid.jit
+    def put_setting(x):
+        tl.store(x, settings.value)
+
+    def change_setting(value):
+        global settings
+        settings = having(value=1)
+        put_setting[(1,)](x)
+        type(settings).value = value
+        put_setting[(1,)](x)
+
+    def drop_setting():
+        global settings
+        settings = having(value=1, __del__=stay)
+        put_setting[(1,)](x)
+        settings = having(value=2)
+        put_setting[(1,)](x)
+
+    x = np.zeros(1)
+    thread = threading.Thread(target=lambda: eval(sys.argv[1]), daemon=True)
+    thread.start()
+    print(is_inside.wait(120))
+"""
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "log_to(stay), put[(1,)](x, 1)",
+        "log_to(in_helpers), tuned(put)(x)",
+        "put[stay](x, 1)",
+        "put[(having(__index__=stay),)](x, 1)",
+        "put[lambda args: [having(__index__=lambda self: 1, __del__=stay)]](x, 1)",
+        "put[(1,)](having(__dlpack__=stay, __dlpack_device__=lambda self: (1, 0)), 1)",
+        "put[(1,)](having(data_ptr=stay, dtype=tl.float32), 1)",
+        "tuned(put, pre_hook=stay)(x)",
+        "tuned(nereid.heuristics(dict(N=stay))(put))(x)",
+        "change_setting(property(stay))",
+        "globals().update(settings=having(value=property(stay))), put_setting[(1,)](x)",
+        "drop_setting()",
+        "nereid.testing.do_bench(map(lambda f: f(), [int, stay]).__next__)",
+        "nereid._core.softmax(x, x.copy(), having(__index__=stay), False)",
+    ],
+)
+def test_a_daemon_thread_may_be_called_back_at_exit(run_python, work):
+    assert run_python(EXITING_PROGRAM, work, NEREID_CACHE_DIR="") == "True"
