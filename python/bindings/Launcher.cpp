@@ -22,6 +22,7 @@ enum class Action { LaunchIfCurrent, Launch, Warmup };
 /// `function(grid, *arguments, **keywords)`, called with no tuple or dict in between.
 template <Action action>
 PyObject *call(PyObject *self, PyObject *const *values, Py_ssize_t count, PyObject *names) try {
+  ExitGuard guard;
   const Launcher &launcher = *nb::inst_ptr<Launcher>(self);
   if (count == 0)
     throw Error(Error::Kind::Type, "a launch needs a grid");
@@ -33,6 +34,7 @@ PyObject *call(PyObject *self, PyObject *const *values, Py_ssize_t count, PyObje
   std::optional<CompiledKernel> compiled = action == Action::Warmup ? call.warmup() : call.launch();
   return (compiled ? wrap(*compiled, launcher.owner) : nb::none()).release().ptr();
 } catch (...) {
+  ExitGuard guard;
   raiseCurrentException();
   return nullptr;
 }
