@@ -10,10 +10,12 @@ add_subdirectory(Runtime)
 add_subdirectory(Ops)
 
 get_property(layers GLOBAL PROPERTY NEREID_LAYERS)
-add_library(nereid SHARED)
+add_library(nereid SHARED Exit.cpp)
 add_library(Nereid::nereid ALIAS nereid)
 target_link_libraries(nereid PRIVATE ${layers})
 target_link_options(nereid PRIVATE LINKER:--no-undefined,--exclude-libs,ALL)
+# Static objects are never destroyed, as Exit.cpp explains, so the library is never unloaded.
+target_link_options(nereid PRIVATE LINKER:--wrap=__cxa_atexit,--wrap=atexit,-z,nodelete)
 # Releases keep the API, but not the layouts of its types. So a program that was built against
 # another minor release must fail to load, which a version on each symbol brings about.
 file(CONFIGURE OUTPUT symbols.map

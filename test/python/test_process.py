@@ -224,3 +224,26 @@ EXITING_PROGRAM = """
 )
 def test_a_daemon_thread_may_be_called_back_at_exit(run_python, work):
     assert run_python(EXITING_PROGRAM, work, NEREID_CACHE_DIR="") == "True"
+
+
+def test_a_daemon_thread_may_be_compiling_at_exit(run_python):
+    source = """
+        import ctypes, threading, time
+
+        # The first handler runs last, so this one lingers after all that the library has.
+        libc = ctypes.CDLL(None)
+        libc["__cxa_atexit"](libc.usleep, ctypes.c_void_p(500_000), None)
+
+        import nereid, nereid.language as tl, numpy as np
+
+        @nereid.autotune([nereid.Config({"N": n}) for n in range(200)], key=[])
+        @nereid.jit
+        def put(x, N: tl.constexpr):
+            tl.store(x, N)
+
+        threading.Thread(target=put[(1,)], args=(np.zeros(1),), daemon=True).start()
+        while nereid.counters().compiles < 2:
+            time.sleep(0.001)
+        print("done")
+    """
+    assert run_python(source, NEREID_CACHE_DIR="") == "done"
