@@ -24,9 +24,10 @@ def check_training(mesh, of_table, of_ids, of_output, of_grad, rows=10, **option
     )
     table = distribute_tensor(exact.weight.detach().float(), mesh, of_table)
     ours = ops.Embedding.from_pretrained(table, freeze=False, **options)
+    # Older releases of PyTorch get the momentum of a Partial gradient wrong, their own too.
+    momentum = 0 if sparse or (P in of_grad and torch.__version__ < "2.11") else 0.9
     optimizers = [
-        torch.optim.SGD(model.parameters(), lr=0.1, momentum=0 if sparse else 0.9)
-        for model in (exact, ours)
+        torch.optim.SGD(model.parameters(), lr=0.1, momentum=momentum) for model in (exact, ours)
     ]
     for _ in range(3):
         ids = torch.randint(rows, (3, 7)).to(device)
@@ -51,9 +52,10 @@ def check_training(mesh, of_table, of_ids, of_output, of_grad, rows=10, **option
 
 def check_second_derivative(mesh, of_table, of_ids):
     def penalty_gradient(embedding, ids, table):
-        loss = embedding(ids, table.requires_grad_()).pow(3).sum()
-        (slope,) = torch.autograd.grad(loss, table, create_graph=True)
-        return torch.autograd.grad(slope.pow(2).sum(), table)[0]
+        # In older releases of PyTorch, `pow` of a Partial DTensor has wrong gradients.
+        rows = embedding(ids, table.requires_grad_())
+        (slope,) = torch.autograd.grad((rows * rows * rows).sum(), table, create_graph=True)
+        return torch.autograd.grad((slope * slope).sum(), table)[0]
 
     ids, table = (
         torch.randint(8, (4, 4)).to(mesh.device_type),

@@ -43,6 +43,17 @@ def test_importing_loads_no_framework_and_no_driver(run_python):
     assert loaded.split() == ["set()", "False"]
 
 
+def test_the_operators_refuse_an_old_pytorch(run_python, tmp_path):
+    (tmp_path / "torch.py").write_text('__version__ = "2.3.1+cu121"')
+    printed = run_python("""
+        try:
+            import nereid.torch
+        except ImportError as error:
+            print(error)
+    """)
+    assert "needs PyTorch 2.4 or later, and this is 2.3.1+cu121" in printed
+
+
 def test_a_triton_program_runs_and_then_finds_the_cache_warm(run_python, tmp_path):
     options = {"flags": ("-m", "nereid"), "NEREID_CACHE_DIR": str(tmp_path / "cache")}
     assert run_python(TRITON_PROGRAM, "3", **options) == "8.0 True 1"

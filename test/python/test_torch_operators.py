@@ -348,7 +348,7 @@ def test_gradients_without_memory_of_their_own():
     assert_close(jacobian(ops.softmax, x, vectorize=True), jacobian(lambda x: x.softmax(-1), x))
     freed = torch.ones(4, 8)[1:]
     freed.untyped_storage().resize_(0)
-    with pytest.raises(nereid.Error, match="no memory"):
+    with pytest.raises(nereid.Error, match="no memory|storage of size 0"):
         ops.softmax(freed)
 
 

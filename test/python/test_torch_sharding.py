@@ -15,6 +15,8 @@ ops = pytest.importorskip("nereid.torch")
 HERE = Path(__file__).parent
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
 
+needs_dtensors = pytest.mark.skipif(torch.__version__ < "2.5", reason="needs PyTorch 2.5")
+
 
 def run_ranks(device, size, folder):
     worker = [sys.executable, HERE / "sharding_worker.py", device, folder / "store"]
@@ -29,15 +31,18 @@ def run_ranks(device, size, folder):
             rank.kill()
 
 
+@needs_dtensors
 @pytest.mark.parametrize("size", [2, 4])
 def test_gloo(size, tmp_path):
     run_ranks("cpu", size, tmp_path)
 
 
+@needs_dtensors
 def test_nccl_with_one_rank(gpu, tmp_path):
     run_ranks(gpu, 1, tmp_path)
 
 
+@needs_dtensors
 def test_the_torchrun_example():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -6,6 +6,7 @@ table = nereid.torch.Embedding(50257, 768, device="cuda")
 weights = nereid.torch.softmax(table(ids), dim=-1)
 """
 
+from . import _version  # noqa: F401  # First, since it says why the others would fail.
 from ._dispatch import synchronize
 from ._embedding import Embedding, embedding, embedding_backward
 from ._softmax import log_softmax, log_softmax_backward, softmax, softmax_backward

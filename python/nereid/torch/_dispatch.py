@@ -19,15 +19,23 @@ from torch.compiler import is_dynamo_compiling
 
 from .. import _core
 from ..errors import OperandTypeError, OperandValueError
+from ._version import RELEASE
 
 _library = torch.library.Library("nereid", "DEF")
 
 PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+_DTENSOR_MODULE = "torch.distributed.tensor" if RELEASE >= (2, 5) else "torch.distributed._tensor"
 _is_grad_enabled = torch.is_grad_enabled
 _count_modes = torch._C._len_torch_dispatch_stack
-_is_transforming = torch._C._are_functorch_transforms_active
+_are_transforms_active = torch._C._are_functorch_transforms_active
 _is_jit_tracing = torch._C._is_tracing
 _has_storage = torch._C._has_storage
+# Before PyTorch 2.5, `torch.compile` can't trace the question.
+_is_transforming = (
+    _are_transforms_active
+    if RELEASE >= (2, 5)
+    else lambda: not is_dynamo_compiling() and _are_transforms_active()
+)
 
 
 def register(schema: str, run: Callable[..., Any], fake: Callable[..., Any]) -> Any:
@@ -102,8 +110,8 @@ def require_tensor(operator: str, role: str, value: object) -> None:
 
 def has_layout(*tensors: Tensor) -> bool:
     # There is no DTensor until something has imported its module, which takes a second.
-    module = sys.modules.get("torch.distributed.tensor")
-    return module is not None and any(isinstance(tensor, module.DTensor) for tensor in tensors)
+    dtensor = getattr(sys.modules.get(_DTENSOR_MODULE), "DTensor", None)
+    return dtensor is not None and any(isinstance(tensor, dtensor) for tensor in tensors)
 
 
 def require_local(operator: str, role: str, value: Tensor) -> None:

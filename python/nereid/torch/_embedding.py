@@ -17,6 +17,7 @@ from ._dispatch import (
     require_local,
     require_tensor,
 )
+from ._version import RELEASE
 
 # The last parameters of each operator say which rows of the whole table it has.
 _SHARD = "SymInt first_row, SymInt? total_rows"
@@ -203,6 +204,8 @@ def embedding(
         require_tensor("embedding", "input", input)
         require_tensor("embedding", "weight", weight)
         if has_layout(input, weight):
+            if RELEASE < (2, 5):
+                raise OperandValueError("embedding: DTensors need PyTorch 2.5 or later")
             from ._sharded import sharded_embedding
 
             if first_row != 0 or total_rows is not None:
