@@ -25,7 +25,7 @@ set(package ${PROJECT_BINARY_DIR}/python/nereid)
 nanobind_add_module(nereid-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN nereid
   bindings/Arguments.cpp bindings/Call.cpp bindings/Errors.cpp bindings/Exit.cpp
   bindings/Guards.cpp bindings/Kernels.cpp bindings/Launcher.cpp bindings/Module.cpp
-  bindings/Operators.cpp bindings/Scratch.cpp bindings/Tensors.cpp)
+  bindings/Operators.cpp bindings/Scratch.cpp bindings/Streams.cpp bindings/Tensors.cpp)
 target_link_libraries(nereid-python PRIVATE Nereid::nereid)
 # The library is in the package in a wheel, and in lib/ in a build folder or a bundle.
 set_target_properties(nereid-python PROPERTIES

@@ -11,7 +11,7 @@ namespace nereid::python {
 class ArgumentReader {
 public:
   Argument read(nb::handle value, bool isConstexpr);
-  Stream stream() const { return tensors.stream(); }
+  Streams &streams() { return tensors.streams(); }
 
 private:
   std::optional<Argument> readDirectly(nb::handle value, bool isConstexpr);

@@ -17,6 +17,9 @@ static void bindDevices(nb::module_ &module) {
       .def_ro("shared_bytes", &DeviceInfo::sharedBytes);
   module.def("preferred_device", [] { return Device::preferred().str(); });
   module.def("device_info", [](std::string_view device) { return Device::parse(device).info(); });
+  module.def("is_capturing", [](int index, std::uintptr_t handle) {
+    return Stream(Device::cuda(index), reinterpret_cast<void *>(handle)).isCapturing();
+  });
   module.def("milliseconds", [](nb::callable work, std::string_view device, std::uintptr_t handle) {
     ExitGuard guard;
     Stream stream(Device::parse(device), reinterpret_cast<void *>(handle));

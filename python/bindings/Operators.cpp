@@ -40,7 +40,12 @@ auto run(Work work, Objects... objects) {
     };
     std::array views{read(objects)...};
     TorchAllocator allocator(std::array{objects...}.front());
-    Stream stream(reader.stream().device(), reader.stream().handle(), &allocator);
+    // An operator refuses an operand that isn't on its first one's device. All are PyTorch's, so
+    // there is no other stream to release.
+    Device device = views.front().device();
+    const Stream &chosen = reader.streams().settle();
+    Stream stream(device, chosen.device() == device ? chosen.handle() : nullptr, &allocator);
+    reader.streams().acquire();
     Unlocked unlock;
     return std::apply([&](const auto &...view) { return work(stream, view...); }, views);
   });

@@ -1,14 +1,14 @@
 #include "Tensors.h"
 
+#include "nereid/Detail.h"
 #include "nereid/Error.h"
 
-#include <nanobind/stl/string.h>
+#include <algorithm>
 
 namespace nereid::python {
 namespace {
 
 constinit Imported exportTensor("nereid.runtime._frameworks", "export");
-constinit Imported defaultStream("nereid.runtime._frameworks", "default_stream");
 
 /// How the objects of one Python type give their memory.
 struct Protocol {
@@ -70,6 +70,9 @@ Device deviceOf(const dlpack::View &view) {
   case dlpack::DeviceType::CudaManaged:
     return Device::cuda(view.deviceIndex);
   }
+  // An empty tensor is only a placeholder, wherever it is.
+  if (std::ranges::count(std::span(view.shape, view.rank), 0) > 0)
+    return Device::cpu();
   throw Error(Error::Kind::Value, "it is on neither the CPU nor a CUDA device");
 }
 
@@ -84,6 +87,11 @@ Tensor toTensor(const dlpack::View &view) {
   if (reinterpret_cast<std::uintptr_t>(view.data) < kLowestAddress && tensor.elements() > 0)
     throw Error(Error::Kind::Value, "it has no memory of its own");
   return tensor;
+}
+
+/// Null for an empty tensor.
+const void *memoryOf(const Tensor &tensor) {
+  return tensor.extent().bytes() > 0 ? tensor.data() : nullptr;
 }
 
 /// Turns the exception of a framework that won't export a tensor into an `Error`.
@@ -101,28 +109,39 @@ const dlpack::ExchangeTable *exchangeTableOf(nb::handle object) {
   return protocolOf(object.type()).table;
 }
 
-std::optional<Tensor> TensorReader::read(nb::handle object) {
+std::optional<Tensor> TensorReader::read(nb::handle object, const void *standsFor) {
   Protocol protocol = protocolOf(object.type());
   isReadOnly = false;
   if (!protocol.table)
-    return protocol.hasCapsule ? std::optional(readCapsule(object)) : std::nullopt;
+    return protocol.hasCapsule ? std::optional(readCapsule(object, standsFor)) : std::nullopt;
 
   dlpack::View view;
-  if (protocol.table->borrowView(object.ptr(), &view))
-    refuse(nb::python_error());
-  Tensor tensor = toTensor(view);
-  if (!firstStream) {
-    void *handle = nullptr;
-    if (tensor.device().isCuda() &&
-        protocol.table->currentStream(dlpack::DeviceType::Cuda, view.deviceIndex, &handle))
-      throw nb::python_error();
-    firstStream.emplace(tensor.device(), handle);
+  if (protocol.table->borrowView(object.ptr(), &view)) {
+    nb::python_error error;
+    // The slow way takes a little more, such as an empty tensor on PyTorch's meta device.
+    if (protocol.hasCapsule && error.matches(PyExc_Exception))
+      return readCapsule(object, standsFor);
+    refuse(std::move(error));
   }
+  Tensor tensor = toTensor(view);
+  itsStreams.add(
+      tensor.device(), standsFor ? standsFor : memoryOf(tensor), protocol.table, object, [&] {
+        void *handle = nullptr;
+        if (protocol.table->currentStream(dlpack::DeviceType::Cuda, view.deviceIndex, &handle))
+          throw nb::python_error();
+        return handle;
+      });
   return tensor;
 }
 
-Tensor TensorReader::readCapsule(nb::handle object) {
-  nb::object exported = nb::steal(PyObject_CallOneArg(exportTensor.get().ptr(), object.ptr()));
+Tensor TensorReader::readCapsule(nb::handle object, const void *standsFor) {
+  nb::object consumer = nb::none();
+  if (const Stream *stream = itsStreams.gpuStream())
+    consumer = nb::make_tuple(stream->device().index(),
+                              reinterpret_cast<std::uintptr_t>(stream->handle()));
+  PyObject *arguments[] = {object.ptr(), consumer.ptr()};
+  nb::object exported =
+      nb::steal(PyObject_Vectorcall(exportTensor.get().ptr(), arguments, 2, nullptr));
   if (!exported)
     refuse(nb::python_error());
   // A capsule that keeps its name frees the view when it is dropped.
@@ -140,19 +159,28 @@ Tensor TensorReader::readCapsule(nb::handle object) {
   }
   if (!view)
     throw Error(Error::Kind::Type, "its __dlpack__ returned no capsule of DLPack 0 or 1");
-  Tensor tensor = toTensor(*view);
-  if (!firstStream)
-    firstStream.emplace(tensor.device(),
-                        reinterpret_cast<void *>(nb::cast<std::uintptr_t>(exported[1])));
+  dlpack::View described = *view;
+  if (nb::object code = exported[3]; !code.is_none())
+    described.code = static_cast<dlpack::TypeCode>(nb::cast<std::uint8_t>(code));
+  Tensor tensor = toTensor(described);
+  nb::object framework = exported[1];
+  itsStreams.add(tensor.device(), standsFor ? standsFor : memoryOf(tensor),
+                 framework.is_none() ? nullptr : framework.ptr(), object,
+                 [&] { return reinterpret_cast<void *>(nb::cast<std::uintptr_t>(exported[2])); });
   return tensor;
 }
 
-Stream TensorReader::stream() const {
-  if (firstStream)
-    return *firstStream;
-  nb::object place = defaultStream.get()();
-  return Stream(Device::parse(nb::cast<std::string>(place[0])),
-                reinterpret_cast<void *>(nb::cast<std::uintptr_t>(place[1])));
+Argument TensorReader::locate(const Pointer &pointer, nb::handle neighbor) {
+  const void *data = pointer.extent.bytes() > 0 ? pointer.data : nullptr;
+  std::optional<Tensor> beside = read(neighbor, data);
+  if (data && !beside)
+    itsStreams.addHostMemory(data);
+  // Every device reaches pinned memory.
+  if (!data || !beside || (!beside->device().isCuda() && detail::isPinned(data)))
+    return pointer;
+  // As a tensor, so that the launch checks its device.
+  return Argument(detail::Payload(Argument::Kind::Tensor, reinterpret_cast<std::uintptr_t>(data),
+                                  pointer.dtype, pointer.extent, beside->device()));
 }
 
 } // namespace nereid::python

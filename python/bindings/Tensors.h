@@ -3,8 +3,8 @@
 
 #include "Bindings.h"
 #include "DLPack.h"
-#include "nereid/Stream.h"
-#include "nereid/Tensor.h"
+#include "Streams.h"
+#include "nereid/Argument.h"
 
 #include <optional>
 
@@ -13,28 +13,32 @@ namespace nereid::python {
 /// Null if the object's type has none.
 const dlpack::ExchangeTable *exchangeTableOf(nb::handle object);
 
-/// Views the tensors of one call, without a copy, and finds the stream that the call belongs on.
+/// Views the tensors of one call, without a copy, and tells its `Streams` of them.
 ///
 ///     TensorReader tensors;
 ///     std::optional<Tensor> x = tensors.read(object);
-///     kernel.launch(tensors.stream(), ..., *x);
+///     kernel.launch(tensors.streams().settle(), ..., *x);
 ///
 /// The views are valid while the reader and the objects live.
 class TensorReader {
 public:
   /// Nothing if the object doesn't speak DLPack. Throws `Error` if it does and can't be used.
-  std::optional<Tensor> read(nb::handle object);
+  std::optional<Tensor> read(nb::handle object) { return read(object, nullptr); }
   /// Whether the last tensor's owner forbids writes to it.
   bool wasReadOnly() const { return isReadOnly; }
 
-  /// The current stream of the first tensor's framework, on that tensor's device. Before any
-  /// tensor is read, that of the preferred device.
-  Stream stream() const;
+  /// For memory that DLPack doesn't describe. Any tensor beside it, or None, tells its device and
+  /// its framework.
+  Argument locate(const Pointer &pointer, nb::handle neighbor);
+
+  Streams &streams() { return itsStreams; }
 
 private:
-  Tensor readCapsule(nb::handle object);
+  /// `streams` hears of the memory at `standsFor`, if that is given, in place of the object's own.
+  std::optional<Tensor> read(nb::handle object, const void *standsFor);
+  Tensor readCapsule(nb::handle object, const void *standsFor);
 
-  std::optional<Stream> firstStream;
+  Streams itsStreams;
   std::vector<nb::object> capsules;
   bool isReadOnly = false;
 };

@@ -24,6 +24,11 @@ def fill(out, value, N: tl.constexpr = 1):
 
 
 @nereid.jit
+def copy_beside(before, x, out, after, N: tl.constexpr = 4):
+    tl.store(out + tl.arange(0, N), tl.load(x + tl.arange(0, N)))
+
+
+@nereid.jit
 def softmax(x, out, row_stride, column_stride, width, BLOCK: tl.constexpr):
     row, columns = tl.program_id(0), tl.arange(0, BLOCK)
     inside = columns < width

@@ -4,7 +4,7 @@ import nereid
 import nereid.language as tl
 import numpy as np
 import pytest
-from sample_kernels import add, fill, softmax
+from sample_kernels import add, copy_beside, fill, softmax
 
 
 @pytest.fixture
@@ -27,6 +27,53 @@ def test_parameters_empty_and_zero_dimensional_tensors(torch, device):
     assert scalar.item() == 3
     empty = torch.zeros(0, device=device)
     add[(1,)](empty, empty, empty, 0)
+
+
+@pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float8_e5m2"])
+def test_fp8_tensors(torch, device, dtype):
+    dtype = getattr(torch, dtype)
+    x = torch.tensor([[0.5, 8], [-1.5, 8], [3, 8]], device=device).to(dtype)
+    out = torch.zeros(2, device=device)
+    add[(1,)](x[1], x[2], out, 2)
+    assert out.tolist() == [1.5, 16]
+    fill[(1,)](x.t()[1, 2], 0.25)
+    fill[(1,)](nereid.reinterpret(x[:, 1], tl.uint8), 0)
+    assert x.float().tolist() == [[0.5, 0], [-1.5, 8], [3, 0.25]]
+
+
+def test_other_fp8_formats_are_refused(torch):
+    if not hasattr(torch, "float8_e4m3fnuz"):
+        pytest.skip("needs a PyTorch with more fp8 formats")
+    with pytest.raises(nereid.ArgumentError, match="argument 'out'"):
+        fill[(1,)](torch.empty(1, dtype=torch.float8_e4m3fnuz), 1.0)
+
+
+def test_an_empty_tensor_is_a_placeholder(torch, device):
+    x = torch.ones(4, device=device)
+    places = ["cpu", "meta", "cuda"] if torch.cuda.is_available() else ["cpu", "meta"]
+    for empty in np.zeros(0, np.float32), *(torch.zeros(3, 0, device=each) for each in places):
+        out = torch.zeros(4, device=device)
+        copy_beside[(1,)](empty, x, out, empty)
+        assert out.tolist() == [1] * 4
+
+
+def test_a_host_launch_leaves_cuda_alone(torch, device, run_python):
+    source = """
+        import os, sys
+        import nereid, nereid.language as tl, numpy as np, torch
+
+        @nereid.jit
+        def put(x, y):
+            tl.store(x, 1)
+
+        put[(1,)](torch.zeros(1), np.zeros(1))
+        if os.fork() == 0:
+            x = torch.zeros(1, device=sys.argv[1])
+            put[(1,)](x, x)
+            os._exit(int(x.item()) + 6)
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert run_python(source, device) == "7"
 
 
 def test_tensors_without_memory_are_refused(torch):
