@@ -77,13 +77,6 @@ Argument reinterpret(const Reinterpreted &wrapper, TensorReader &tensors) {
   return withItsRights(Tensor(base->data(), wrapper.type, base->device(), {elements}), tensors);
 }
 
-Argument locate(const Address &address, TensorReader &tensors) {
-  std::optional<Tensor> neighbor = tensors.read(address.neighbor);
-  if (neighbor && neighbor->device() != tensors.stream().device())
-    throw Error(Error::Kind::Value, "it is on another device than the arguments before it");
-  return address.pointer;
-}
-
 } // namespace
 
 std::optional<Argument> ArgumentReader::readDirectly(nb::handle value, bool isConstexpr) {
@@ -103,8 +96,10 @@ std::optional<Argument> ArgumentReader::readDirectly(nb::handle value, bool isCo
     return nb::cast<Argument>(value);
   if (nb::isinstance<Reinterpreted>(value))
     return reinterpret(nb::cast<const Reinterpreted &>(value), tensors);
-  if (nb::isinstance<Address>(value))
-    return locate(nb::cast<const Address &>(value), tensors);
+  if (nb::isinstance<Address>(value)) {
+    const auto &address = nb::cast<const Address &>(value);
+    return tensors.locate(address.pointer, address.neighbor);
+  }
   return std::nullopt;
 }
 

@@ -99,13 +99,16 @@ void Call::setOption(LaunchOptions &into, const Launcher::Keyword &keyword,
 }
 
 std::optional<CompiledKernel> Call::launch() {
-  launcher.kernel.launch(reader.stream(), makeGrid(), std::span<const Argument>(arguments),
-                         options);
+  Streams &streams = reader.streams();
+  Grid sizes = makeGrid();
+  streams.acquire();
+  launcher.kernel.launch(streams.settle(), sizes, std::span<const Argument>(arguments), options);
+  streams.release();
   return launched;
 }
 
 CompiledKernel Call::warmup() {
-  return launcher.kernel.warmup(reader.stream(), makeGrid(), arguments, options);
+  return launcher.kernel.warmup(reader.streams().settle(), makeGrid(), arguments, options);
 }
 
 Grid Call::makeGrid() {
@@ -170,6 +173,7 @@ void Call::derive(int config, std::span<Argument> derived) {
   for (auto [name, value] : nb::borrow<nb::dict>(values))
     if (int parameter = launcher.keyword(name).parameter; parameter >= 0)
       derived[parameter] = convert(parameter, value);
+  reader.streams().reacquire();
 }
 
 void Call::adjust(int config, LaunchOptions &adjusted) {
@@ -187,15 +191,22 @@ void Call::prune(std::vector<int> &configs) {
         nb::cast<std::vector<int>>(launcher.hooks.attr("prune")(givenValues(), positionalCount));
 }
 
+template <typename... Values>
+void Call::runHook(const char *name, Values... values) {
+  reader.streams().release();
+  launcher.hooks.attr(name)(values...);
+  reader.streams().reacquire();
+}
+
 void Call::beforeTrial(int config) {
   hadTrials = true;
   if (!launcher.hooks.is_none())
-    launcher.hooks.attr("before_trial")(valuesFor(config));
+    runHook("before_trial", valuesFor(config));
 }
 
 void Call::afterTrial(int config) {
   if (!launcher.hooks.is_none())
-    launcher.hooks.attr("after_trial")(valuesFor(config));
+    runHook("after_trial", valuesFor(config));
 }
 
 bool Call::inspectsTrials() {
@@ -205,12 +216,12 @@ bool Call::inspectsTrials() {
 void Call::decided(int config, const CompiledKernel &compiled) {
   launched = compiled;
   if (hadTrials && !launcher.hooks.is_none())
-    launcher.hooks.attr("after_tuning")(valuesFor(config));
+    runHook("after_tuning", valuesFor(config));
 }
 
 void Call::beforeLaunch(int config) {
   if (!launcher.hooks.is_none())
-    launcher.hooks.attr("before_launch")(config, valuesFor(config));
+    runHook("before_launch", config, valuesFor(config));
 }
 
 } // namespace nereid::python

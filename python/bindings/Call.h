@@ -34,6 +34,10 @@ private:
   /// Every parameter's value under a config, as the user's functions receive them.
   nb::handle valuesFor(int config);
 
+  /// A hook may work on the tensors, each on its own framework's stream.
+  template <typename... Values>
+  void runHook(const char *name, Values... values);
+
   void beginWait() noexcept override { waitingThread = PyEval_SaveThread(); }
   void endWait() noexcept override { relock(waitingThread); }
   void derive(int config, std::span<Argument> derived) override;
