@@ -3,7 +3,7 @@ target_link_libraries(NereidCampaign PUBLIC NereidToolSupport)
 
 # It sees the public API alone.
 add_executable(nereid-fuzz
-  nereid-fuzz.cpp Arithmetic.cpp Blocks.cpp Evaluator.cpp Memory.cpp Statements.cpp)
+  nereid-fuzz.cpp Arithmetic.cpp Blocks.cpp Evaluator.cpp Memory.cpp Races.cpp Statements.cpp)
 target_link_libraries(nereid-fuzz PRIVATE NereidCampaign)
 add_test(NAME fuzz-kernels COMMAND nereid-fuzz --count 100)
 

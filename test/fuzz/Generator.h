@@ -22,7 +22,7 @@ struct PointerArgument {
   int first; ///< The element that it points to, which decides its alignment.
 };
 
-/// A random kernel `fuzzed(pointers..., scalars...)`, and what it must do.
+/// A random kernel `fuzzed(pointers..., scalars..., race)`, and what it must do.
 struct Sample {
   std::string source;
   std::vector<Array> arrays;
@@ -34,6 +34,9 @@ struct Sample {
   /// Program `p` of a 1-D grid ends like `programs[p % programs.size()]`.
   std::vector<State> programs;
 };
+
+/// The i32 elements of the last argument, which programs race for. They may end with any values.
+inline constexpr int kRaceCells = 8;
 
 /// With a `limit`, the kernel is cut short after that many statements.
 Sample generate(std::uint64_t seed, int limit = INT32_MAX);
@@ -112,6 +115,10 @@ private:
   /// Loads and stores one pattern of addresses at distances that make a barrier only just needed,
   /// or only just not.
   Statement slide();
+
+  // Races.cpp
+  /// Gives what `source` does, by way of memory that all programs change meanwhile.
+  Expression throughRace(const Expression &source);
 
   // Statements.cpp
   Statement assign(const Expression &target, const Expression &source);

@@ -24,7 +24,40 @@ def compose(factor0, term0, factor1, term1):
     return factor0 * factor1, term0 * factor1 + term1
 
 @triton.jit
-def fuzzed(w0, w1, r2, r3, out, n0, n1, n2):
+def peek(cells, hint: tl.constexpr):
+    seen = tl.load(cells, cache_modifier=hint)
+    tl.atomic_add(cells, 1, sem='relaxed')
+    return seen
+
+@triton.jit
+def by_either_branch(value, index, cell, hint: tl.constexpr):
+    if peek(cell, hint) % 2 == 0:
+        last = tl.max(index)
+    else:
+        last = index.numel - 1 - tl.min(index) + tl.sum(index & 0)
+    return tl.where(last == index.numel - 1, value, tl.zeros_like(value))
+
+@triton.jit
+def after_some_turns(value, index, cell, hint: tl.constexpr):
+    turns, total = peek(cell, hint) % 3, 0
+    for _ in range(turns):
+        total += tl.max(index) + 1
+    return tl.where(total == turns * index.numel, value, tl.zeros_like(value))
+
+@triton.jit
+def if_all_equal(value, index, cells, hint: tl.constexpr, axis: tl.constexpr):
+    seen = peek(cells, hint) + index - index % index.numel
+    if axis is None:
+        seen = tl.reshape(seen, (1, index.numel))
+    else:
+        others: tl.constexpr = [k for k in range(len(index.shape)) if k != axis]
+        seen = tl.permute(seen, [axis] + others)
+        seen = tl.reshape(seen, (index.shape[axis], index.numel // index.shape[axis]))
+    spread = tl.max(tl.max(seen, 1) - tl.min(seen, 1))
+    return tl.where(spread == 0, value, tl.zeros_like(value))
+
+@triton.jit
+def fuzzed(w0, w1, r2, r3, out, n0, n1, n2, race):
 )";
 
 /// More turns than this are taken for a loop without end.
@@ -154,7 +187,8 @@ Generator::Statement Generator::statement() {
       return assign(target, oneIn(2) ? arithmetic(target, next) : next());
     }
     Shape shape = anyShape();
-    return define(value(oneIn(12) ? Bool : numberType(), shape, depth));
+    Expression made = value(oneIn(12) ? Bool : numberType(), shape, depth);
+    return define(oneIn(4) ? throughRace(made) : made);
   }
   switch (choice) {
   case 8:
@@ -191,7 +225,7 @@ bool Generator::accept(const Statement &next) {
   sample.programs = std::move(programs);
   sample.source += indent(next.text);
   auto has = [&](const char *word) { return next.text.find(word) != std::string::npos; };
-  sample.mayPoll |= has("while") && (has("volatile") || has("= tl.atomic"));
+  sample.mayPoll |= has("while") && (has("volatile") || has("= tl.atomic") || has("'.c"));
   return true;
 }
 

@@ -119,6 +119,9 @@ std::string run(const Sample &sample, const Kernel &kernel, const Settings &sett
                all.device(), {all.elements() - pointer.first}));
   }
   arguments.insert(arguments.end(), sample.scalars.begin(), sample.scalars.end());
+  Buffer race(stream, kRaceCells * sizeof(std::int32_t));
+  stream.fill(race.data(), 0, race.bytes());
+  arguments.emplace_back(race.view(DType::I32, {kRaceCells}));
   kernel.launch(stream, {launch.programs}, arguments, {.threads = launch.threads});
   stream.synchronize();
 
@@ -182,6 +185,8 @@ int main(int argc, char **argv) {
     passed = runCampaign(line, "kernels", [&](std::uint64_t seed) {
       if (line.get("--print"))
         std::cout << describe(generate(seed)) << std::flush;
+      // Races show if programs take turns, and a missing barrier whether they do or not.
+      setenv("NEREID_INTERLEAVE", seed % 4 ? "1" : "0", 1);
       return check(seed, settings, INT32_MAX);
     });
     std::filesystem::remove_all(cache);
