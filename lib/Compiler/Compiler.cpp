@@ -1,5 +1,6 @@
 #include "nereid/Compiler/Compiler.h"
 #include "Contexts.h"
+#include "Limits.h"
 #include "Traits.h"
 #include "nereid/Dialect/Dialect.h"
 #include "nereid/Dialect/Kernel.h"
@@ -71,14 +72,11 @@ public:
   Artifact distribute(Mapping mapping, Target target) {
     run(Error::Kind::Internal,
         [](PassManager &passes) { ir::buildThreadPipeline(passes.nest<func::FuncOp>()); });
+    if (std::string excess = findExcess(kernel, target); !excess.empty())
+      throw Error(Error::Kind::Resources,
+                  "with " + mapping.str() + ", kernel '" + source.name + "' " + excess);
     Artifact artifact{.mapping = mapping, .sharedBytes = ir::sharedBytesOf(kernel)};
     artifact.overlaps = kernel->hasAttr(ir::kOverlapsAttr) && target.canOverlap();
-    if (artifact.sharedBytes > target.maxSharedBytes())
-      throw Error(Error::Kind::Resources,
-                  "kernel '" + source.name + "' needs " + std::to_string(artifact.sharedBytes) +
-                      " bytes of shared memory with " + mapping.str() + ", and the limit is " +
-                      std::to_string(target.maxSharedBytes()));
-
     for (unsigned number = 0; number < kernel.getNumArguments(); ++number) {
       KernelParameter parameter = ir::parameterOf(kernel, number);
       if (parameter.kind != KernelParameter::Kind::GridX &&

@@ -11,10 +11,16 @@ namespace nereid::compiler {
 static constexpr int kMaxUsefulElements = 256;
 /// Past this many, it takes minutes.
 static constexpr int kMaxElements = 2048;
+/// So many take about half a minute and 2 GB to compile.
+static constexpr long long kMaxInstructions = 1'000'000;
 static constexpr int kPackedBlockThreads = 128;
 static constexpr int kClusterBlockThreads = 128;
 
 static int floorPowerOfTwo(long long n) { return int(std::bit_floor(unsigned(std::max(n, 1LL)))); }
+
+static long long instructionsOf(const Traits &traits, int threads) {
+  return traits.ownInstructions + traits.sharedInstructions / threads;
+}
 
 /// Why this workload can't have this mapping, or nothing.
 static std::string objection(const Workload &workload, Mapping mapping) {
@@ -29,6 +35,10 @@ static std::string objection(const Workload &workload, Mapping mapping) {
   if (int each = workload.traits.blockElements / mapping.threads; each > kMaxElements)
     return "each thread would hold " + std::to_string(each) + " elements, and the limit is " +
            std::to_string(kMaxElements);
+  if (long long each = instructionsOf(workload.traits, mapping.threads); each > kMaxInstructions)
+    return "each thread would have about " + std::to_string(each) +
+           " instructions, and the limit is " + std::to_string(kMaxInstructions) +
+           ": unroll less, or use smaller blocks";
   return {};
 }
 
@@ -60,7 +70,8 @@ static bool isEligible(const Workload &workload, Mapping mapping) {
           mapping.threads <= std::max<long long>(1LL * workload.numWarps * kWarpSize, least));
 }
 
-static int largestTeam(const Workload &workload) {
+static int largestTeam(Workload workload) {
+  workload.traits.ownInstructions = workload.traits.sharedInstructions = 0;
   int threads = kMaxBlockThreads * kMaxClusterBlocks;
   while (threads > 1 && !isEligible(workload, place(workload, threads)))
     threads /= 2;
@@ -80,8 +91,10 @@ static int preferredTeam(const Workload &workload) {
   const Traits &traits = workload.traits;
   int elements = traits.blockElements;
   // A CPU gains nothing from threads, but its compile time grows with a thread's elements.
-  if (workload.target.sm == 0)
-    return std::max(elements / 32, 1);
+  if (workload.target.sm == 0) {
+    int few = std::max(elements / 32, 1);
+    return instructionsOf(traits, few) > kMaxInstructions / 4 ? std::max(elements / 8, 1) : few;
+  }
 
   // A thread moves 64 bytes, or 32 if rows are short or several blocks are in flight at once.
   int perAccess = traits.accessBytes / traits.elementBytes;

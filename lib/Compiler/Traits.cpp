@@ -5,6 +5,7 @@
 #include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/BlockOps.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -61,6 +62,20 @@ static int64_t peakLiveBytes(Operation *kernel) {
   return peak;
 }
 
+/// Adds what an op comes to in the back end, as measured by the memory that it takes there.
+static void countInstructions(Operation *op, Traits &traits) {
+  if (op->hasTrait<OpTrait::ConstantLike>() || isa<SplatOp, BroadcastOp, ReshapeOp, HintOp>(op))
+    return;
+  int64_t elements = 0;
+  for (Type type : llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
+    elements = std::max(elements, elementCount(type));
+  int each = Access::of(op)                                                     ? 8
+             : isa<LibdeviceOp>(op) || isa<math::MathDialect>(op->getDialect()) ? 4
+                                                                                : 1;
+  traits.ownInstructions += op->getNumRegions() > 0 || isa<AssertOp>(op) ? 40 : each;
+  traits.sharedInstructions += each * elements;
+}
+
 static void describeMemory(Operation *kernel, ArrayRef<Access> accesses, Traits &traits) {
   SmallVector<Value> helm = conditionsOf(kernel);
   for (const Access &access : accesses) {
@@ -95,6 +110,7 @@ Traits traitsOf(Operation *kernel) {
       traits.blockElements = std::max(traits.blockElements, int(elementCount(type)));
     if (std::optional<Access> access = Access::of(op))
       accesses.push_back(*access);
+    countInstructions(op, traits);
     traits.communicates |= communicates(op);
     if (isPollingLoop(op)) {
       traits.polls = true;

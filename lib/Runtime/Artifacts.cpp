@@ -40,7 +40,8 @@ static compiler::Traits readOrAnalyze(const std::string &digest,
   return traits;
 }
 
-const compiler::Traits &getTraits(const SourcePtr &source, const Signature &signature) {
+const compiler::Traits &getTraits(const SourcePtr &source, Signature signature) {
+  signature.checkBounds = false; // The checks come after the analysis.
   // A mistake is remembered too, or each of a kernel's configs would take its time to find it.
   using Outcome = std::variant<compiler::Traits, Error>;
   static auto &known = *new OnceMap<Outcome>;

@@ -20,7 +20,7 @@ struct Variant {
   std::unique_ptr<device::Executable> executable; ///< Null if it was only compiled.
 };
 
-const compiler::Traits &getTraits(const SourcePtr &source, const Signature &signature);
+const compiler::Traits &getTraits(const SourcePtr &source, Signature signature);
 
 /// Loads the variant on `backend`, unless that is null. Throws an `Error` of kind `Resources` if
 /// the mapping asks too much.

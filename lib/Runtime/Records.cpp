@@ -9,10 +9,10 @@ namespace {
 // a structured binding, so that a new member is a compile error here instead of a silent loss.
 
 void fields(auto &archive, compiler::Traits &traits) {
-  auto &[elements, access, element, live, communicates, polls, forever, touched, written, read,
-         steering, untraced] = traits;
-  archive(elements, access, element, live, communicates, polls, forever, touched, written, read,
-          steering, untraced);
+  auto &[elements, access, element, live, communicates, polls, forever, own, shared, touched,
+         written, read, steering, untraced] = traits;
+  archive(elements, access, element, live, communicates, polls, forever, own, shared, touched,
+          written, read, steering, untraced);
 }
 
 void fields(auto &archive, Mapping &mapping) {

@@ -1,4 +1,5 @@
 nereid_add_layer(Target
+  BackEnd.cpp
   CodeGen.cpp
   ConvertToLLVM.cpp
   Host/LowerForHost.cpp

@@ -1,6 +1,7 @@
 // From the LLVM dialect, through LLVM, to PTX or an object file.
 
 #include "nereid/Target/CodeGen.h"
+#include "BackEnd.h"
 #include "Host/Metering.h"
 #include "Host/Resumable.h"
 #include "Libdevice.h"
@@ -12,10 +13,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
@@ -32,9 +30,6 @@ namespace nereid::target {
 static constexpr StringLiteral kInlineLibdevice = "nvvm-reflect,always-inline,globaldce,";
 static constexpr StringLiteral kSimplify =
     "function(scalarizer,adce,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
-
-/// The host's scheduler and register allocator take quadratic time on long, straight code.
-static constexpr unsigned kMostOptimizedInstructions = 4000;
 
 void registerTranslations(mlir::DialectRegistry &registry) {
   mlir::registerBuiltinDialectTranslation(registry);
@@ -108,35 +103,6 @@ static Error optimize(Module &module, TargetMachine &machine, StringRef pipeline
   return Error::success();
 }
 
-namespace {
-/// Two passes of the NVPTX back end compare each integer sum with those before it, which takes
-/// minutes in a kernel with thousands. Such a kernel goes without them.
-class QuadraticPassGate : public OptPassGate {
-public:
-  explicit QuadraticPassGate(Function &kernel)
-      : sums(count_if(instructions(kernel),
-                      [](Instruction &i) { return i.getOpcode() == Instruction::Add; })) {}
-
-  bool isEnabled() const override { return sums > kMaxSums; }
-  bool shouldRunPass(StringRef name, StringRef) const override {
-    return name != "slsr" && name != "nary-reassociate";
-  }
-
-private:
-  static constexpr int64_t kMaxSums = 400;
-  int64_t sums;
-};
-} // namespace
-
-static std::string emit(Module &module, TargetMachine &machine, CodeGenFileType type) {
-  SmallString<0> bytes;
-  raw_svector_ostream os(bytes);
-  legacy::PassManager passes;
-  machine.addPassesToEmitFile(passes, os, nullptr, type);
-  passes.run(module);
-  return std::string(bytes);
-}
-
 /// Keeps LLVM's errors, which would otherwise end the process.
 static void collectError(const DiagnosticInfo *diagnostic, void *errors) {
   raw_string_ostream os(*static_cast<std::string *>(errors));
@@ -172,19 +138,16 @@ Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, O
   if (Error error = optimize(*module, *machine, (inlining + kSimplify).str()))
     return error;
 
-  QuadraticPassGate gate(kernel);
-  context.setOptPassGate(gate);
   if (target.host)
     meterLoops(kernel);
   Code code{{}, kernel.getName().str(), target.host ? makeResumable(kernel) : 0};
-  if (target.host && kernel.getInstructionCount() > kMostOptimizedInstructions)
-    machine->setOptLevel(CodeGenOptLevel::None);
   if (output == Output::LLVM)
     raw_string_ostream(code.bytes) << *module;
   else
-    code.bytes = emit(*module, *machine,
-                      target.host && output == Output::Loadable ? CodeGenFileType::ObjectFile
-                                                                : CodeGenFileType::AssemblyFile);
+    code.bytes =
+        runBackEnd(kernel, *machine,
+                   target.host && output == Output::Loadable ? CodeGenFileType::ObjectFile
+                                                             : CodeGenFileType::AssemblyFile);
   if (!errors.empty())
     return createStringError(errors);
   return code;

@@ -14,7 +14,10 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 
 using namespace mlir;
 
@@ -56,11 +59,31 @@ struct Move : ConvertOpToLLVMPattern<From> {
   }
 };
 
+/// Each `scf` op splits its block, which moves all that follows it. From the last op to the first
+/// that is linear, and outside a conversion nothing keeps a record of each move.
+void flattenControlFlow(Operation *module) {
+  RewritePatternSet patterns(module->getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+
+  SmallVector<Operation *> structured;
+  module->walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op))
+      structured.push_back(op);
+  });
+  PatternRewriter rewriter(module->getContext());
+  for (Operation *op : structured)
+    (void)applicator.matchAndRewrite(op, rewriter); // The conversion reports one that is left.
+}
+
 struct ConvertToLLVM : impl::ConvertToLLVMBase<ConvertToLLVM> {
   using Base::Base;
 
   void runOnOperation() override {
     MLIRContext *context = &getContext();
+    flattenControlFlow(getOperation());
     LLVMTypeConverter types(context);
     if (halvesAsIntegers)
       types.addConversion([](Type type) -> std::optional<Type> {
@@ -74,7 +97,6 @@ struct ConvertToLLVM : impl::ConvertToLLVMBase<ConvertToLLVM> {
     RewritePatternSet patterns(context);
     patterns.add<ConstantBits, Move<arith::BitcastOp, LLVM::BitcastOp>,
                  Move<arith::SelectOp, LLVM::SelectOp>>(types, /*benefit=*/2);
-    populateSCFToControlFlowConversionPatterns(patterns);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateArithToLLVMConversionPatterns(types, patterns);
     cf::populateControlFlowToLLVMConversionPatterns(types, patterns);

@@ -19,7 +19,9 @@ struct Traits {
   bool communicates = false; ///< Threads exchange values: it reduces, scans or gathers.
   bool polls = false;        ///< It may wait for other programs, which must then run beside it.
   bool mayPollForever = false; ///< Otherwise it gives up in the end.
-  long long touchedBytes = 0;  ///< By a program that makes each of its accesses once.
+  /// About how many instructions each thread has, and how many more the team's threads share out.
+  long long ownInstructions = 0, sharedInstructions = 0;
+  long long touchedBytes = 0; ///< By a program that makes each of its accesses once.
   /// The arguments that it may write through, read through, and be steered by: what it reads there
   /// decides an address, a mask or a branch.
   std::vector<int> written, read, steering;

@@ -28,7 +28,8 @@ int makeResumable(Function &kernel) {
   Value *resumeAt = field(offsetof(HostThread, resumeAt));
   SwitchInst *dispatch = b.CreateSwitch(b.CreateLoad(b.getInt32Ty(), resumeAt), start);
 
-  for (CallInst *wait : waits) {
+  // Backwards, since a split moves all that follows it in its block.
+  for (CallInst *wait : reverse(waits)) {
     ConstantInt *number = b.getInt32(dispatch->getNumCases() + 1);
     BasicBlock *before = wait->getParent();
     BasicBlock *after = before->splitBasicBlock(wait->getNextNode(), "resume");

@@ -1,0 +1,30 @@
+#include "Limits.h"
+
+#include "nereid/Dialect/Dialect.h"
+#include "nereid/Dialect/Kernel.h"
+
+using namespace mlir;
+
+namespace nereid::compiler {
+
+static constexpr int64_t kMaxParameterBytes = 32764;
+
+static int64_t countParameterBytes(FunctionOpInterface kernel) {
+  uint64_t bytes = 0;
+  for (Type type : kernel.getArgumentTypes())
+    bytes = llvm::alignTo(bytes, ir::elementBytes(type)) + ir::elementBytes(type);
+  return int64_t(bytes);
+}
+
+std::string findExcess(FunctionOpInterface kernel, Target target) {
+  const std::tuple<int64_t, int64_t, const char *> needs[] = {
+      {ir::sharedBytesOf(kernel), target.maxSharedBytes(), "bytes of shared memory"},
+      {target.host ? 0 : countParameterBytes(kernel), kMaxParameterBytes, "bytes of arguments"}};
+  for (auto [amount, limit, what] : needs)
+    if (amount > limit)
+      return "needs " + std::to_string(amount) + " " + what + ", and the limit is " +
+             std::to_string(limit);
+  return {};
+}
+
+} // namespace nereid::compiler
