@@ -35,16 +35,20 @@ def Nereid_ThreadShuffleOp : Nereid_ThreadOp<"shuffle", [Synchronizes,
                                                          AllTypesMatch<["words", "result"]>]> {
   let summary = "Reads the words of the lane whose index differs from this one's by `xor`";
   let description = [{
-    Every lane in the bit set `members` that hasn't exited must run the same op.
+    Every lane in the bit set `members` that hasn't exited must run the same op. With `lowest`,
+    it reads the lane that has none of those bits instead, so all that differ in them get the same.
 
     ```mlir
     %theirs = nereid.thread.shuffle %mine xor 16 among %members : vector<1xi32>
     ```
   }];
   let arguments = (ins Nereid_Words:$words,
-                       ConfinedAttr<I32Attr, [IntPositive, IntMaxValue<31>]>:$laneXor, I32:$members);
+                       ConfinedAttr<I32Attr, [IntPositive, IntMaxValue<31>]>:$laneXor, I32:$members,
+                       UnitAttr:$lowest);
   let results = (outs Nereid_Words:$result);
-  let assemblyFormat = "$words `xor` $laneXor `among` $members attr-dict `:` type($words)";
+  let assemblyFormat = [{
+    $words `xor` $laneXor (`lowest` $lowest^)? `among` $members attr-dict `:` type($words)
+  }];
 }
 
 def Nereid_ThreadBarrierOp : Nereid_ThreadOp<"barrier", [Synchronizes]> {

@@ -143,7 +143,8 @@ private:
       return add(lanes, resize(mul(lane, 4 * kHostShuffleWords), 64));
     };
     Value lane = bitAnd(specialRegister(Register::Thread), kWarpSize - 1);
-    Value mine = wordsOf(lane), theirs = wordsOf(bitXor(lane, op.getLaneXor()));
+    Value source = op.getLowest() ? bitAnd(lane, ~op.getLaneXor()) : bitXor(lane, op.getLaneXor());
+    Value mine = wordsOf(lane), theirs = wordsOf(source);
     Words words;
     for (int64_t first = 0; first < lengthOf(op); first += kHostShuffleWords) {
       auto round = llvm::seq(std::min<int64_t>(lengthOf(op) - first, kHostShuffleWords));

@@ -131,6 +131,18 @@ Value NVPTXLowering::local(Type type) {
   return slot;
 }
 
+Value NVPTXLowering::shuffle(ThreadShuffleOp op) {
+  Value lane = i32(op.getLaneXor());
+  if (op.getLowest())
+    lane = bitAnd(specialRegister(Register::Thread, mapping.blockThreads),
+                  (kWarpSize - 1) ^ op.getLaneXor());
+  return forEachElement(op.getWords(), [&](ValueRange word) {
+    return intrinsic(op.getLowest() ? "llvm.nvvm.shfl.sync.idx.i32"
+                                    : "llvm.nvvm.shfl.sync.bfly.i32",
+                     getI32Type(), {op.getMembers(), word[0], lane, i32(kWarpSize - 1)});
+  });
+}
+
 void NVPTXLowering::barrier(ThreadBarrierOp op) {
   if (op.getReach() == Reach::Warp) {
     intrinsic("llvm.nvvm.bar.warp.sync", {}, op.getMembers());
@@ -220,12 +232,7 @@ Value NVPTXLowering::lowerMachineOp(Operation *op) {
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](ThreadIdOp id) { result = specialRegister(id.getWhich(), int64_t(id.getBound())); })
       .Case([&](ThreadSharedOp) { result = resize(sharedAt(0), 64); })
-      .Case([&](ThreadShuffleOp shuffle) {
-        result = forEachElement(shuffle.getWords(), [&](ValueRange word) {
-          return intrinsic("llvm.nvvm.shfl.sync.bfly.i32", getI32Type(),
-                           {shuffle.getMembers(), word[0], i32(shuffle.getLaneXor()), i32(31)});
-        });
-      })
+      .Case([&](ThreadShuffleOp swap) { result = shuffle(swap); })
       .Case([&](ThreadPeerOp peer) {
         result = forEachElement(peer.getOperands(), [&](ValueRange place) {
           return resize(inPeer(place[0], place[1]), 64);

@@ -60,6 +60,7 @@ private:
   Value isFirstThread();
   Value sharedAt(int64_t offset);
   Value inPeer(Value address, Value rank);
+  Value shuffle(ir::ThreadShuffleOp op);
   void barrier(ir::ThreadBarrierOp op);
   Value exchange(ir::ThreadExchangeOp op);
   void print(ir::ThreadPrintOp op);

@@ -316,14 +316,18 @@ Value Distributor::mergeBits(Value registers, const Layout &layout, unsigned mas
 }
 
 Value Distributor::shareFirstCopy(Value registers, const Layout &layout) {
-  // Pretend that the copies are different elements, zero in all but the first, and OR them.
+  unsigned inWarp = layout.copyMask() & ((1U << laneBits) - 1);
+  if (inWarp)
+    registers = fromWords(*this, shuffle(toWords(*this, {registers}), inWarp, /*lowest=*/true),
+                          {registers})[0];
+  // Pretend that the warps' copies are different elements, zero in all but the first, and OR them.
   Layout unfolded = layout;
-  for (int &bit : unfolded.threadBits)
+  for (int &bit : llvm::drop_begin(unfolded.threadBits, laneBits))
     if (bit == kNoBit)
       bit = unfolded.indexBits++;
   unsigned copies = (1U << unfolded.indexBits) - (1U << layout.indexBits);
   Value own = asInteger(registers);
-  own = select(isFirstAmong(layout.copyMask()), own, zero(own.getType()));
+  own = select(isFirstAmong(layout.copyMask() ^ inWarp), own, zero(own.getType()));
   return reinterpret(mergeBits(own, unfolded, copies), getElementTypeOrSelf(registers));
 }
 

@@ -151,7 +151,7 @@ std::pair<Distributed, Distributed> splitAt(Team &team, const Distributed &block
 
   low.values = blocks.values;
   if (thread < team.laneBits) {
-    high.values = fromWords(team, team.shuffle(toWords(team, low.values), thread), low.values);
+    high.values = fromWords(team, team.shuffle(toWords(team, low.values), 1 << thread), low.values);
   } else {
     Value partners = team.bitXor(team.indices(layout), 1 << bit);
     for (Value value : blocks.values)

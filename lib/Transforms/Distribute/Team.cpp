@@ -74,10 +74,10 @@ void Team::barrier(bool acrossBlocks) {
         *this, acrossBlocks && mapping.isCluster() ? Reach::Cluster : Reach::Block, Value());
 }
 
-Value Team::shuffle(Value words, int laneBit) {
+Value Team::shuffle(Value words, unsigned mask, bool lowest) {
   // If all programs of the warp come here, one shuffle of the whole warp serves them at once.
   bool wholeWarp = !mayDiverge && mapping.blockThreads >= kWarpSize;
-  return ThreadShuffleOp::create(*this, words, 1 << laneBit, wholeWarp ? i32(-1) : laneMask());
+  return ThreadShuffleOp::create(*this, words, mask, wholeWarp ? i32(-1) : laneMask(), lowest);
 }
 
 int Team::scratchBudget() const { return sharedBudget / 3 * 2 / mapping.programsPerBlock(); }

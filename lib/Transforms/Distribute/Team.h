@@ -33,8 +33,9 @@ public:
 
   /// Waits for the whole team, or only for its threads in this thread block.
   void barrier(bool acrossBlocks = true);
-  /// The words of the thread whose index differs from this one's in a lane bit.
-  Value shuffle(Value words, int laneBit);
+  /// The words of the thread whose index differs from this one's in the lane bits of `mask`, or
+  /// with `lowest`, has none of them.
+  Value shuffle(Value words, unsigned mask, bool lowest = false);
 
   /// The most scratch memory that an op should use if it can work in several rounds.
   int scratchBudget() const;
