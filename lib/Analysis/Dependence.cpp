@@ -35,7 +35,7 @@ DenseSet<Value> sourcesOf(ValueRange values, Operation *scope) {
       for (OpOperand *use : flows->second.lookup(value))
         pending.push_back(use->get());
       pending.append(controlsOf(op));
-    } else if (isa<OpResult>(value)) {
+    } else if (op != scope) {
       op->walk([&](Operation *part) { llvm::append_range(pending, part->getOperands()); });
     }
   }

@@ -72,9 +72,8 @@ public:
   Artifact distribute(Mapping mapping, Target target) {
     run(Error::Kind::Internal,
         [](PassManager &passes) { ir::buildThreadPipeline(passes.nest<func::FuncOp>()); });
-    if (std::string excess = findExcess(kernel, target); !excess.empty())
-      throw Error(Error::Kind::Resources,
-                  "with " + mapping.str() + ", kernel '" + source.name + "' " + excess);
+    if (std::string excess = findExcess(kernel, mapping, target); !excess.empty())
+      throw Error(Error::Kind::Resources, "kernel '" + source.name + "' " + excess);
     Artifact artifact{.mapping = mapping, .sharedBytes = ir::sharedBytesOf(kernel)};
     artifact.overlaps = kernel->hasAttr(ir::kOverlapsAttr) && target.canOverlap();
     for (unsigned number = 0; number < kernel.getNumArguments(); ++number) {

@@ -16,14 +16,14 @@ static int64_t countParameterBytes(FunctionOpInterface kernel) {
   return int64_t(bytes);
 }
 
-std::string findExcess(FunctionOpInterface kernel, Target target) {
+std::string findExcess(FunctionOpInterface kernel, Mapping mapping, Target target) {
   const std::tuple<int64_t, int64_t, const char *> needs[] = {
       {ir::sharedBytesOf(kernel), target.maxSharedBytes(), "bytes of shared memory"},
       {target.host ? 0 : countParameterBytes(kernel), kMaxParameterBytes, "bytes of arguments"}};
   for (auto [amount, limit, what] : needs)
     if (amount > limit)
-      return "needs " + std::to_string(amount) + " " + what + ", and the limit is " +
-             std::to_string(limit);
+      return "needs " + std::to_string(amount) + " " + what + " with " + mapping.str() +
+             ", and the limit is " + std::to_string(limit);
   return {};
 }
 

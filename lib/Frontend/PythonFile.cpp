@@ -44,11 +44,14 @@ void applyAutotune(KernelSource &kernel, ArrayRef<Value> options) {
 }
 
 /// A rule for a name that is no parameter sets an option, such as `num_warps`, and is passed over.
+/// Not to fuse is right whatever a rule for `enable_fp_fusion` would say.
 void applyHeuristics(PythonKernel &kernel, const Value &rules) {
-  for (const Value &pair : pairsOf(rules))
+  for (const Value &pair : pairsOf(rules)) {
+    kernel.mayFuse &= !areEqual(itemsOf(pair)->front(), std::string("enable_fp_fusion"));
     for (auto [i, parameter] : llvm::enumerate(kernel.parameters))
       if (areEqual(itemsOf(pair)->front(), parameter.name))
         kernel.addHeuristic(int(i), itemsOf(pair)->back());
+  }
 }
 
 /// Rules that only Python could make may override any default, so none is to be trusted.

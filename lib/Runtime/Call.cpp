@@ -223,7 +223,9 @@ void Call::requireValues() const {
 }
 
 Signature Call::signature() const {
-  Signature signature{.disjoint = disjoint, .checkBounds = checksBounds, .fuses = options.fpFusion};
+  Signature signature{.disjoint = disjoint,
+                      .checkBounds = checksBounds,
+                      .fuses = options.fpFusion && kernel.source->mayFuse};
   for (auto [argument, binding] : llvm::zip_equal(bound, bindings)) {
     if (argument.tupleSize() > 0)
       signature.arguments.push_back({.tupleSize = static_cast<int>(argument.tupleSize())});

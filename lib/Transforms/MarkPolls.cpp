@@ -24,15 +24,20 @@ struct MarkPolls : impl::MarkPollsBase<MarkPolls> {
     });
   }
 
-  /// Whether it reads again and again what an atomic outside the loop updates.
+  /// Whether it reads again and again what an atomic updates, in a loop that does no other work.
   bool watchesGate(LoadOp load, Operation *loop) {
-    if (!isa<scf::WhileOp>(loop) || atomics.empty() || !isSameEachTurn(load.getPointer(), loop))
+    auto findWork = [&](Operation *op) {
+      bool works = (Access::of(op) && op != load) ||
+                   llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+      return works ? WalkResult::interrupt() : WalkResult::advance();
+    };
+    if (!isa<scf::WhileOp>(loop) || atomics.empty() || loop->walk(findWork).wasInterrupted() ||
+        !isSameEachTurn(load.getPointer(), loop))
       return false;
     const auto &accesses = getAnalysis<AccessAnalysis>();
     Origins read = accesses.originsOf(load.getPointer());
     return llvm::any_of(atomics, [&](AtomicOp atomic) {
-      return !loop->isAncestor(atomic) &&
-             accesses.originsOf(atomic.getPointer()).arguments.anyCommon(read.arguments);
+      return accesses.originsOf(atomic.getPointer()).arguments.anyCommon(read.arguments);
     });
   }
 

@@ -235,3 +235,85 @@ def test_a_read_only_array_is_never_written(increment, is_tuned):
             kernel[grid](array, 100, *block)
         kernel[grid](frozen.copy(), 100, *block)
     assert not frozen.any()
+
+
+def test_a_post_hook_sees_a_trial_and_keeps_what_others_write(increment):
+    x, seen = np.zeros(32, np.int32), []
+
+    def inspect(arguments, exception):
+        seen.append(x[:16].tolist())
+        x[16:] += 1
+
+    nereid.autotune(configs(), key=[], post_hook=inspect)(increment)[grid](x, 16)
+    assert seen and all(values == [1] * 16 for values in seen)
+    assert x.tolist() == [1] * 16 + [len(seen)] * 16
+
+
+def test_a_pre_hook_prepares_each_trial():
+    @nereid.autotune(configs(pre_hook=lambda arguments: arguments["gate"].fill(0)), key=[])
+    @nereid.jit
+    def take(gate, BLOCK: tl.constexpr):
+        while tl.atomic_cas(gate, 0, 1) != 0:
+            pass
+
+    take[(1,)](np.ones(1, np.int32))
+    assert take.tuning.why_untuned == ""
+
+
+SERVICE = """
+    import sys
+    import nereid, nereid.language as tl
+    import numpy as np
+
+    shipped = sys.argv[1] == "shipped"
+    nereid.configure_cache(read_only=shipped, miss_is_error=shipped)
+
+    def prune(given, named, **_):
+        return [nereid.Config({"B": b * named["scale"]}) for b in (16, 64)]
+
+    @nereid.autotune([nereid.Config({"B": 1})], ["scale"], {"early_config_prune": prune})
+    @nereid.jit
+    def fill(x, n, scale, B: tl.constexpr):
+        i = tl.program_id(0) * B + tl.arange(0, B)
+        tl.store(x + i, B, i < n)
+
+    def launch(n, scale, length=None):
+        x = np.zeros(n, np.int32)
+        fill[lambda a: (nereid.cdiv(n, a["B"]),)](x[:length], n, scale)
+        return int(x[-1])
+
+    # The last one leaves its view, so it can't be tuned.
+    cases = [(n, scale) for scale in (1, 2) for n in (250, 256, 300, 1, 70000)] + [(99, 4, 9)]
+    chosen = {case: launch(*case) for case in (cases[::-1] if shipped else cases)}
+    print(sorted({(case[1], block) for case, block in chosen.items()}), nereid.counters().tunings)
+"""
+
+
+def test_a_shipped_cache_serves_its_launches_in_any_order(run_python, tmp_path):
+    settings = {"NEREID_CACHE_DIR": str(tmp_path / "cache")}
+    choices, tunings = run_python(SERVICE, "filling", **settings).rsplit(" ", 1)
+    assert choices.count("(") == 3 and tunings == "2"
+    assert run_python(SERVICE, "shipped", **settings) == choices + " 0"
+
+
+def test_tuning_many_keys_keeps_memory_flat(run_python):
+    growth = run_python(
+        """
+        import resource
+        import nereid, nereid.language as tl
+        import numpy as np
+
+        @nereid.autotune([nereid.Config({"B": b}) for b in (8, 16)], ["n"])
+        @nereid.jit
+        def count(x, n, B: tl.constexpr):
+            tl.store(x + n, tl.load(x + n) + B)
+
+        x, peaks = np.zeros(1 << 18, np.int32), []
+        for n in range(400):
+            count[(1,)](x, n)
+            peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
+        print(peaks[-1] - peaks[20])
+        """,
+        NEREID_CACHE_DIR="",
+    )
+    assert int(growth) < 16

@@ -56,7 +56,8 @@ set(frontend $<TARGET_OBJECTS:syntax-address>
              "$<FILTER:$<TARGET_OBJECTS:NereidFrontend>,EXCLUDE,/Syntax/|/SourceText>")
 get_property(others GLOBAL PROPERTY NEREID_LAYERS)
 list(REMOVE_ITEM others NereidDevice NereidFrontend NereidOps NereidRuntime)
-set(harness "$<FILTER:$<TARGET_OBJECTS:nereid-tests>,INCLUDE,/(Main|Support).cpp>")
+set(embedded "$<FILTER:$<TARGET_OBJECTS:NereidRuntime>,INCLUDE,/embedded/>")
+set(harness ${embedded} "$<FILTER:$<TARGET_OBJECTS:nereid-tests>,INCLUDE,/(Main|Support).cpp>")
 
 foreach(sanitizer address thread)
   add_objects(runtime-${sanitizer} ${sanitizer} lib/Device/*.cpp lib/Runtime/*.cpp)

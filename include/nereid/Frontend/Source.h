@@ -39,6 +39,7 @@ public:
   std::vector<Parameter> parameters;
   std::vector<Requirement> requirements;
   detail::JitOptions jit;
+  bool mayFuse = true; ///< Otherwise no launch of it fuses products and sums.
   std::optional<Autotune> autotune;
   /// The parameters that `@triton.heuristics` supplies, in the order in which to `derive` them.
   std::vector<int> derived;

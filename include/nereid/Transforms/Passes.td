@@ -32,9 +32,9 @@ def ForbidFusion : KernelPass<"forbid-fusion"> {
 def MarkPolls : KernelPass<"mark-polls"> {
   let summary = "Makes the loads by which a loop waits volatile";
   let description = [{
-    Those are the `cg` and `cv` loads that decide how a loop goes on, and a `while` loop's plain
-    ones of a fixed place that an atomic updates. Otherwise they could be merged, hoisted or
-    dropped with their loop, and nothing would know that programs wait for each other.
+    Those are the `cg` and `cv` loads that decide how a loop goes on, and a plain one of a
+    place that an atomic updates, in a `while` loop that does nothing else. Otherwise they could be
+    merged, hoisted or dropped with their loop, and nothing would know that programs wait.
   }];
 }
 

@@ -156,6 +156,28 @@ TEST_CASE("a launch uses the caller's context, and leaves the current one as it 
   launchAndCheck(Device::cuda(Device::cudaCount() - 1));
 }
 
+TEST_CASE("a GPU reaches pinned host memory, and no other", "[runtime]") {
+  if (!haveGpu())
+    return;
+  Application application;
+  Stream stream = application.stream();
+  int *pinned = nullptr;
+  cuda("cuMemHostAlloc", &pinned, 64 * sizeof(int), 0U);
+  std::fill_n(pinned, 64, 1);
+  std::vector<int> pageable(64);
+  int amount = freshNumber();
+  Kernel add = kernelFrom(addSource(amount, kTwoBlocks));
+  auto launch = [&](int *data, int n) {
+    add.launch(stream, {2}, Tensor(data, DType::I32, Device::cpu(), {n}), n);
+    stream.synchronize();
+  };
+  launch(pinned, 64);
+  CHECK(std::vector(pinned, pinned + 64) == filled(64, 1 + amount));
+  CHECK_NOTHROW(launch(pageable.data(), 0));
+  checkError([&] { launch(pageable.data(), 64); }, Error::Kind::Value, {"'x'", "pinned"});
+  cuda("cuMemFreeHost", pinned);
+}
+
 TEST_CASE("a fault on the GPU is raised by the next launch", "[runtime]") {
   if (!haveGpu())
     return;

@@ -1,6 +1,7 @@
 #include "Fixtures.h"
 
 #include <map>
+#include <set>
 
 namespace nereid::test {
 namespace {
@@ -96,6 +97,46 @@ TEST_CASE("each value of the key is tuned once", "[runtime]") {
   CHECK(counted(&Counters::tunings) == 2);
   CHECK(add.x.read()[198] == 4 * add.amount);
   CHECK(add.x.read()[199] == 2 * add.amount);
+}
+
+TEST_CASE("a key chooses its config once, whatever the grid and the other arguments", "[runtime]") {
+  Stream stream(GENERATE(devices()));
+  Kernel add = kernelFrom(addSource(freshNumber(), kTwoBlocks));
+  add = add.withAutotune(Autotune{add.autotune()->configs});
+  Array<int> x(stream, filled(1 << 16, 0));
+  Counted counted;
+  std::set<int> configs;
+  for (int n : {250, 1, 256, 300, 5000, 65535}) {
+    add.launch(stream, blocksOf(n), x.slice(n % 2, n), n);
+    configs.insert(add.lastTuning()->trials[add.lastTuning()->best].config);
+  }
+  CHECK(configs.size() == 1);
+  CHECK(counted(&Counters::tunings) == 1);
+
+  // Asked to, it times the mappings of that config for another grid.
+  std::vector<Argument> arguments{x.tensor(), 5000};
+  TuningResult result = add.tune(stream, blocksOf(5000), arguments);
+  CHECK_FALSE(result.fromCache);
+  for (const Trial &trial : result.trials)
+    CHECK(configs.contains(trial.config));
+  CHECK(add.withAutotune(*add.autotune()).warmup(stream, blocksOf(5000), arguments).mapping() ==
+        result.trials[result.best].mapping);
+}
+
+TEST_CASE("a key's config gives way only where it can't run", "[runtime]") {
+  Stream stream(Device::cpu());
+  Kernel kernel = kernelFrom(R"(
+@triton.autotune([triton.Config({'N': 1}), triton.Config({'N': 2})], key=[])
+@triton.jit
+def only(out, ALLOWED: tl.constexpr, N: tl.constexpr):
+    tl.static_assert(N & ALLOWED)
+    tl.store(out, N)
+)");
+  Array<int> out(stream, {0});
+  for (auto [allowed, expected] : {std::pair{2, 2}, {3, 2}, {1, 1}, {7, 2}}) {
+    kernel.launch(stream, {1}, out.tensor(), allowed);
+    CHECK(out.read()[0] == expected);
+  }
 }
 
 TEST_CASE("an error in the middle of a tuning leaves no trace", "[runtime]") {
