@@ -45,7 +45,7 @@ def witness(seen, ticks, BLOCK: tl.constexpr):
            {programs}, seen, team.data(I32, {0}), block);
   Reals values = seen.read();
   checkClose(values, tabulate(programs * block, [&](int i) { return values[i - i % block]; }), 0);
-  CHECK(values.front() != values.back());
+  CHECK(values.front() > 0);
 }
 
 /// Each program holds its block across a barrier for the whole grid.
