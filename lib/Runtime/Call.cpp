@@ -366,7 +366,7 @@ void Call::run(const Variant &variant, const Stream &stream, device::Manner mann
   auto shiftOf = [&](int index) { return shifts.empty() ? 0 : shifts[index].value_or(0); };
   auto extentOf = [&](int index) {
     Extent extent = bound[index].extent();
-    return shifts.empty() || shifts[index]
+    return shifts.empty() || shifts[index] || kernel.checkBounds
                ? Extent{extent.begin + shiftOf(index), extent.end + shiftOf(index)}
                : Extent::unknown();
   };

@@ -89,8 +89,8 @@ public:
   /// For each argument, the bytes from it to the memory that stands in for it, if any does.
   using Shifts = llvm::ArrayRef<std::optional<std::uintptr_t>>;
 
-  /// Launches a variant of this call's signature. With `shifts`, a bounds check concerns only the
-  /// arguments that have one.
+  /// Launches a variant of this call's signature. With `shifts`, `withBoundsChecks` concerns only
+  /// the arguments that have one.
   void run(const Variant &variant, const Stream &stream, device::Manner manner = {},
            Shifts shifts = {}) const;
 

@@ -47,7 +47,7 @@ void Candidate::makeRoom(const Venue &venue) {
   if (!workload || !polls())
     return;
 
-  capacity = variant->executable->capacity(stream);
+  std::int64_t capacity = variant->executable->capacity(stream);
   Mapping tight = mapping;
   tight.residents = residentsFor(*call, venue.backend->partitionOf(stream));
   const LaunchOptions &options = call->options;

@@ -25,8 +25,6 @@ struct Candidate {
   Mapping mapping;
   std::optional<compiler::Workload> workload; ///< Nothing if the config itself has failed.
   const Variant *variant = nullptr;
-  /// How many of its programs run at once. It is known only if they may wait for each other.
-  std::int64_t capacity = INT64_MAX;
   std::optional<Error> failure;
   double microseconds = 0;
 

@@ -13,7 +13,7 @@ using Phase = TuningProgress::Phase;
 
 namespace {
 
-/// Ends a probe's polling programs after a while, by claiming its record.
+/// Ends a trial's polling programs after a while, by claiming its record.
 class Watchdog {
 public:
   static constexpr std::uint32_t kGaveUp = UINT32_MAX;
@@ -50,7 +50,7 @@ std::string Trials::run() {
     const Call &call = *candidate.call;
     Digest digest;
     digest.add(call.signature()).add(call.kernel.config(call.config()).constants);
-    digest.add(call.programs()).add(candidate.polls() ? call.config() : 0);
+    digest.add(call.programs());
     Probe *&probe = byConfig[digest.str()];
     if (!probe)
       probe = &probes.emplace_back(Probe{call.withBoundsChecks()});
@@ -58,29 +58,19 @@ std::string Trials::run() {
   }
   compile(probes);
 
-  std::string obstacle;
+  auto hasFailed = [](const Candidate &some) { return some.failure.has_value(); };
   for (Probe &probe : probes) {
-    if (llvm::all_of(probe.candidates, [](Candidate *some) { return some->failure.has_value(); }))
+    if (llvm::all_of(llvm::make_pointee_range(probe.candidates), hasFailed))
       continue;
-    std::optional<Error> flaw = runProbe(probe);
-    // A grid whose programs wait for each other may need as many at once as the probe had.
-    if (!flaw && probe.built.polls())
-      std::erase_if(probe.candidates, [&](const Candidate *some) {
-        return some->capacity >= std::min(probe.built.capacity, probe.call.programs());
-      });
-    else if (!flaw)
+    runTrial(probe.built, /*isProbe=*/true);
+    if (!probe.built.failure)
       continue;
-    for (Candidate *candidate : llvm::make_filter_range(
-             probe.candidates, [](const Candidate *some) { return !some->failure; })) {
-      candidate->failure = flaw.value_or(
-          Error(Error::Kind::Resources, "too few of its polling programs would run at once"));
-      obstacle = candidate->failure->what();
-    }
+    obstacle = probe.built.failure->what();
+    for (Candidate *candidate : probe.candidates)
+      candidate->failure = probe.built.failure;
   }
-  if (llvm::all_of(candidates, [](const Candidate &some) { return some.failure.has_value(); }))
-    return obstacle;
   timeCandidates();
-  return {};
+  return llvm::all_of(candidates, hasFailed) ? obstacle : "";
 }
 
 void Trials::report(Phase phase, int done, int total) const {
@@ -113,7 +103,7 @@ void Trials::compile(std::deque<Probe> &probes) {
   report(Phase::Compiling, total, total);
 }
 
-bool Trials::runTrial(Candidate &candidate, llvm::function_ref<void(Call::Shifts)> launch) {
+bool Trials::runTrial(Candidate &candidate, bool isProbe) {
   if (candidate.failure)
     return false;
   device::checkInterrupt();
@@ -122,39 +112,47 @@ bool Trials::runTrial(Candidate &candidate, llvm::function_ref<void(Call::Shifts
     hooks->beforeLaunch(call.config());
     hooks->beforeTrial(call.config());
   }
-  {
+  bool isMeasured = false;
+  candidate.attempt([&] {
     // Around the measurement, so that the time of getting a lock back isn't part of it.
     Wait wait(hooks);
     auto shifts = rehearsal.prepare(call);
-    candidate.attempt([&] { launch(shifts); });
-  }
+    auto launch = [&](FaultRecord *record) {
+      auto run = [&] {
+        call.run(*candidate.variant, venue.stream, {.silent = true, .probe = record}, shifts);
+      };
+      isProbe ? run() : timer.measure(run);
+      isMeasured = !isProbe;
+    };
+    isProbe || candidate.polls() ? supervise(candidate, launch) : launch(nullptr);
+  });
   if (hooks)
     rehearsal.show([&] { hooks->afterTrial(call.config()); });
-  return !candidate.failure;
+  return isMeasured;
 }
 
-std::optional<Error> Trials::runProbe(Probe &probe) {
-  Candidate &built = probe.built;
-  FaultRecord *record = venue.backend->faults.borrow();
-  runTrial(built, [&](Call::Shifts shifts) {
-    std::optional<Watchdog> watchdog;
-    if (built.polls()) {
-      venue.backend->synchronize(venue.stream.handle());
-      watchdog.emplace(*record);
-    }
-    probe.call.run(*built.variant, venue.stream, {.silent = true, .probe = record}, shifts);
-    venue.backend->synchronize(venue.stream.handle());
-  });
+void Trials::supervise(Candidate &candidate, llvm::function_ref<void(FaultRecord *)> launch) {
+  device::Backend &backend = *venue.backend;
+  FaultRecord *record = backend.faults.borrow();
+  std::optional<Watchdog> watchdog;
+  if (candidate.polls()) {
+    backend.synchronize(venue.stream.handle());
+    watchdog.emplace(*record);
+  }
+  launch(record);
+  backend.synchronize(venue.stream.handle());
+  watchdog.reset();
   FaultRecord outcome = *record;
-  venue.backend->faults.giveBack(record);
+  backend.faults.giveBack(record);
 
-  if (built.failure || outcome.site == 0)
-    return built.failure;
+  if (outcome.site == 0)
+    return;
   if (outcome.site == Watchdog::kGaveUp)
-    return Error(Error::Kind::Resources, "it was still polling after a second, so it may wait for "
-                                         "something that a trial doesn't see");
-  Error fault = device::describeFault(outcome, built.variant->compiled.artifact.faultSites);
-  return Error(fault.kind(), std::string("it leaves a tensor that it writes: ") + fault.what());
+    obstacle = "it was still polling after a second, so it may wait for what a trial doesn't see";
+  else
+    obstacle =
+        device::describeFault(outcome, candidate.variant->compiled.artifact.faultSites).what();
+  candidate.failure = Error(Error::Kind::Resources, obstacle);
 }
 
 void Trials::timeCandidates() {
@@ -166,16 +164,11 @@ void Trials::timeCandidates() {
       Wait wait(hooks);
       std::vector<double> spans = timer.read();
       for (auto [position, span] : llvm::zip_equal(unread, spans))
-        times[position] = span;
+        times[position] = candidates[order[position]].failure ? INFINITY : span;
       unread.clear();
     };
     for (auto [position, index] : llvm::enumerate(order)) {
-      Candidate &candidate = candidates[index];
-      if (runTrial(candidate, [&](Call::Shifts shifts) {
-            timer.measure([&] {
-              candidate.call->run(*candidate.variant, venue.stream, {.silent = true}, shifts);
-            });
-          }))
+      if (runTrial(candidates[index], /*isProbe=*/false))
         unread.push_back(position);
       // Nothing bounds the first runs' time, and what is in the stream can't be interrupted.
       if (heat == 0)

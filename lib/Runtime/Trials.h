@@ -1,8 +1,8 @@
 // Compiling and timing the candidates of one tuning.
 //
 // Trials run on a `Rehearsal`'s memory, which is only safe for a kernel that stays within its
-// tensors, and that waits for nothing outside the launch. So each config first runs once as a
-// probe, with bounds checks and a time limit on its waits. One that fails is skipped.
+// tensors. So each config first runs once as a probe, with bounds checks, and is skipped if that
+// fails. A trial could also wait for ever for a write to the real tensors, so polling has a limit.
 
 #ifndef NEREID_RUNTIME_TRIALS_H
 #define NEREID_RUNTIME_TRIALS_H
@@ -18,7 +18,7 @@ public:
   /// `options` may be null.
   Trials(std::vector<Candidate> &candidates, const Venue &venue, const TuneOptions *options);
 
-  /// Gives each candidate its time or its failure. Returns why no probe passed, or nothing.
+  /// Gives each candidate its time or its failure. Returns why no trial was safe, or nothing.
   std::string run();
 
 private:
@@ -30,10 +30,11 @@ private:
   };
 
   void compile(std::deque<Probe> &probes);
-  std::optional<Error> runProbe(Probe &probe);
   void timeCandidates();
-  /// `launch` runs the candidate once, given the shifts. Returns whether it has.
-  bool runTrial(Candidate &candidate, llvm::function_ref<void(Call::Shifts)> launch);
+  /// Runs a candidate once, between its hooks. Returns whether the timer has measured it.
+  bool runTrial(Candidate &candidate, bool isProbe);
+  /// Waits for a run that may leave its tensors or poll, and fails the candidate if it does so.
+  void supervise(Candidate &candidate, llvm::function_ref<void(FaultRecord *)> launch);
   void report(TuningProgress::Phase phase, int done, int total) const;
 
   std::vector<Candidate> &candidates;
@@ -42,6 +43,7 @@ private:
   LaunchHooks *hooks;
   Rehearsal rehearsal;
   device::Timer timer;
+  std::string obstacle; ///< The last reason why a trial wasn't safe.
 };
 
 } // namespace nereid::runtime

@@ -17,7 +17,7 @@ namespace nereid::device {
 struct Manner {
   bool cooperative = false; ///< The device must run all programs at once, or refuse.
   bool silent = false;      ///< It prints nothing, and raises no fault.
-  /// Where a silent launch reports accesses out of bounds, or null.
+  /// Null, or where a silent launch reports bounds checks and is told to stop polling.
   FaultRecord *probe = nullptr;
 };
 

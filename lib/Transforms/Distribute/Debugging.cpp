@@ -53,12 +53,16 @@ void Distributor::lower(AssertOp op) {
 
 void Distributor::poll() {
   ThreadPollOp::create(*this);
+  // The program that this one waits for may have ended at an assertion, and a trial may wait for
+  // what never comes. Otherwise the record, which is in the host's memory, needn't be read.
+  Value record = faultRecord(/*forBounds=*/true), watches = compare(CmpIPredicate::ne, record, 0);
   if (!asserts)
-    return;
-  // The program that this one waits for may have ended at an assertion.
-  Value record = faultRecord(/*forBounds=*/true);
+    watches = bitAnd(watches, compare(CmpIPredicate::eq, faultRecord(/*forBounds=*/false), 0));
+  auto branch = scf::IfOp::create(*this, watches);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
   Layout scalar = Layout::of(getI32Type(), bits);
-  Value looks = bitAnd(compare(CmpIPredicate::ne, record, 0), isFirstAmong(scalar.copyMask()));
+  Value looks = isFirstAmong(scalar.copyMask());
   auto site = ThreadLoadOp::create(*this, Space::Global, spread(record, 1), spread(looks, 1),
                                    spread(i32(0), 1));
   site.setIsVolatile(true);

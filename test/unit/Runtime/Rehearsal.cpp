@@ -145,4 +145,21 @@ TEST_CASE("a kernel that waits for something outside its launch isn't tuned", "[
   CHECK(flag.read() == std::vector{2});
 }
 
+TEST_CASE("a trial doesn't wait for a lock that somebody held when it was copied", "[runtime]") {
+  struct Rival : detail::LaunchHooks {
+    void beforeTrial(int) override { setLock(++trials == 3); }
+    void decided(int, const CompiledKernel &) override { setLock(false); }
+    std::function<void(bool)> setLock;
+    int trials = 0;
+  } hooks;
+  Stream stream(GENERATE(filter([](Device any) { return any.emulatedSm() == 0; }, devices())));
+  Array<int> lock(stream, {0});
+  hooks.setLock = [&](bool isHeld) { stream.fill(lock.data(), isHeld, 1); };
+  Kernel take = tunedFrom("lock", "    while tl.atomic_cas(lock, 0, 2) != 0:\n        pass");
+  take.launch(stream, {1}, {.hooks = &hooks}, lock.tensor());
+  CHECK(take.lastTuning()->whyUntuned.empty());
+  CHECK_THAT(take.lastTuning()->trials.front().failure, Catch::Contains("still polling"));
+  CHECK(lock.read() == std::vector{2});
+}
+
 } // namespace nereid::test
