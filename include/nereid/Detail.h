@@ -41,8 +41,9 @@ NEREID_API Argument constexprArgument(const Constant &constant);
 /// process that hasn't initialized CUDA, which it never does.
 NEREID_API bool isPinned(const void *address);
 
-/// Sets what a long launch on the CPU or a tuning calls a few times a second, on the thread that
-/// began it and maybe within a wait. If that throws, the work ends early with its exception.
+/// Sets what a compilation, a tuning or a launch on the CPU calls a few times a second, on the
+/// thread that began it and maybe within a wait. If that throws, the work ends early with its
+/// exception.
 NEREID_API void setInterruptCheck(void (*check)());
 
 /// How a language binding takes part in one launch. Each function is called on the launching

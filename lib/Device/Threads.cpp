@@ -34,8 +34,10 @@ void runOnThreads(int count, llvm::function_ref<void(int, MustStop)> work) {
   std::vector<std::future<void>> helpers;
   for (int thread = 1; thread < count; ++thread) {
     try {
-      helpers.push_back(
-          std::async(std::launch::async, [&, thread] { guard([&] { work(thread, hasFailed); }); }));
+      helpers.push_back(std::async(std::launch::async, [&, thread] {
+        becomeHelper(failed);
+        guard([&] { work(thread, hasFailed); });
+      }));
     } catch (const std::system_error &) {
       break; // The process is at its limit of threads, so those that it has do the work.
     }

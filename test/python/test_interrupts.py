@@ -18,6 +18,19 @@ PROGRAM = """
         while tl.atomic_add(x, 0) == 0:
             pass
 
+    @nereid.jit
+    def long(x, C: tl.constexpr):
+        i = tl.arange(0, 1024)
+        for j in tl.static_range(6000):
+            tl.store(x + i + j, C, i + j < 1)
+
+    def interrupt_compiling():
+        configs = [nereid.Config(dict(C=c)) for c in range(3)]
+        try:
+            nereid.autotune(configs, [])(long)[(1,)](x)
+        finally:
+            assert nereid.counters().compiles == 0
+
     tuned = nereid.autotune([nereid.Config(dict(C=c)) for c in range(3)], [])(spin)
     x = np.zeros(1, np.int32)
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -38,6 +51,7 @@ PROGRAM = """
         "spin[(2**31 - 1, 65535)](x, -1, 0)",
         "poll[(8,)](x)",
         "tuned[(1,)](x, 0)",
+        "interrupt_compiling()",
     ],
 )
 def test_ctrl_c(run_python, launch):

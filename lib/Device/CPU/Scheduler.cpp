@@ -36,7 +36,8 @@ struct Meter : HostMeter {
   explicit Meter(MustStop mustStop) : HostMeter{kTank, check}, mustStop(mustStop) {}
 
   void charge(std::size_t instructions) {
-    if ((fuel -= static_cast<std::int64_t>(instructions)) < 0)
+    fuel -= static_cast<std::int64_t>(instructions);
+    if (fuel < 0)
       check(this);
   }
 
