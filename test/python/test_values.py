@@ -259,6 +259,16 @@ def test_a_body_that_needs_an_unsigned_index_keeps_it(dtype):
         run(kernel, 1, "i8", -2, one(5, dtype))
 
 
+def test_an_unsigned_stop_keeps_the_index_unsigned():
+    @nereid.jit
+    def kernel(out, start, stop):
+        for i in range(start, tl.load(stop)):
+            tl.store(out + i, (i * 2654435761) >> 28)
+
+    hashes = [i * 2654435761 % 2**32 >> 28 for i in range(4)]
+    assert run(kernel, 4, "i8", 0, one(4, "u4")) == hashes
+
+
 # Members of enums
 
 Shape = enum.Enum("Shape", {"ROUND": 1, "FLAT": 2})

@@ -208,8 +208,8 @@ static bool mayBeBelow(const Value &bound, int limit) {
   return !mlir::matchPattern(tensor->handle, mlir::m_ConstantInt(&known)) || known.slt(limit);
 }
 
-/// The index has the type that the bounds promote to, unless that is unsigned and the range may
-/// visit a negative number. Then it has a wider, signed one.
+/// The index has the type that the bounds promote to. If that is unsigned, any negative numbers are
+/// visited in a signed one.
 Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bounds) {
   using enum Operator;
   using enum DType;
@@ -222,11 +222,8 @@ Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bo
   bool startsBelow = mayBeBelow(bounds[0], 0);
   if (type.isSigned() || !(startsBelow || (mayBeBelow(bounds[1], -1) && mayBeBelow(bounds[2], 0))))
     return emitRange(loop, bounds, type);
-  if (type != U64)
-    return emitInEither(loop, bounds, type == U32 ? I64 : I32, type);
 
-  // Nothing is wider than a u64, so each side of zero gets a loop, and a step of 0 skips the
-  // second:
+  // Each side of zero gets a loop, and a step of 0 skips the second:
   //
   //     range(-5, n, 3)    is    range(-5, 0, 3) in i64, and then range(1, n, 3) in u64
   Builder &b = builder();
@@ -244,9 +241,11 @@ Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bo
   Tensor firstStep = startsBelow ? b.select(isNegative, step, 0) : step;
   Tensor secondStep = startsBelow ? b.select(b.binary(BitAnd, isNegative, isDownward), 0, step)
                                   : b.select(b.binary(BitAnd, endsBelow, isDownward), step, 0);
-  Type first = startsBelow ? I64 : U64, second = startsBelow ? U64 : I64;
+  Type below = type.bits() < 32 ? I32 : I64;
+  Type first = startsBelow ? below : type, second = startsBelow ? type : below;
   emitInEither(loop, {start, border, firstStep}, first, second);
-  return emitInEither(loop, {b.convert(next, second), stop, secondStep}, second, first);
+  return emitInEither(loop, {b.convert(next, startsBelow ? U64 : I64), stop, secondStep}, second,
+                      first);
 }
 
 /// A body may compile only with an index of the other signedness: `i % n` does if n is unsigned. It
