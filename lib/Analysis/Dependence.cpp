@@ -1,15 +1,13 @@
 #include "nereid/Analysis/Dependence.h"
 
-#include "nereid/Analysis/Accesses.h"
-
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
 namespace nereid::ir {
 
-/// What decides whether, or how often, an op's regions or the rest of the program run.
-static SmallVector<Value> controlsOf(Operation *op) {
+SmallVector<Value> controlsOf(Operation *op) {
   if (auto loop = dyn_cast<scf::WhileOp>(op))
     return {loop.getConditionOp().getCondition()};
   if (isa<scf::ForOp>(op))
@@ -42,34 +40,43 @@ DenseSet<Value> sourcesOf(ValueRange values, Operation *scope) {
   return found;
 }
 
-SmallVector<Value> conditionsOf(Operation *kernel) {
-  SmallVector<Value> conditions;
-  kernel->walk([&](Operation *op) { conditions.append(controlsOf(op)); });
-  return conditions;
-}
-
 bool isSameEachTurn(Value value, Operation *loop) {
   return llvm::none_of(sourcesOf(value, loop), [&](Value source) {
     return isa<BlockArgument>(source) && source.getParentBlock()->getParentOp() == loop;
   });
 }
 
-SmallVector<LoadOp> awaitedLoadsOf(Operation *loop) {
+/// Whether an atomic may be there only for what it reads.
+static bool onlyLooks(AtomicOp atomic) {
+  return atomic.getKind() == AtomicKind::CAS || atomic.getKind() == AtomicKind::Exchange ||
+         matchPattern(atomic.getValue(), m_Zero());
+}
+
+SmallVector<Access> awaitedBy(Operation *loop) {
   auto counted = dyn_cast<scf::ForOp>(loop);
-  SmallVector<LoadOp> loads;
+  SmallVector<Access> reads;
   if (counted || isa<scf::WhileOp>(loop))
-    loop->walk([&](LoadOp load) {
-      if (!counted || load.getType().isInteger())
-        loads.push_back(load);
+    loop->walk([&](Operation *op) {
+      std::optional<Access> access = Access::of(op);
+      if (!access || op->use_empty())
+        return;
+      auto atomic = dyn_cast<AtomicOp>(op);
+      if (!counted || (getElementTypeOrSelf(op->getResult(0)).isInteger() &&
+                       (atomic ? onlyLooks(atomic) : access->observes() || access->skipsCache())))
+        reads.push_back(*access);
     });
-  if (loads.empty())
-    return loads;
+  if (reads.empty())
+    return reads;
   DenseSet<Value> deciding =
       counted ? sourcesOf(counted.getYieldedValues(), loop) : sourcesOf(controlsOf(loop), loop);
-  llvm::erase_if(loads, [&](LoadOp load) {
-    return !deciding.contains(load) || (counted && !isSameEachTurn(load.getPointer(), loop));
+  llvm::erase_if(reads, [&](const Access &read) {
+    bool decides = deciding.contains(read.op->getResult(0));
+    if (counted)
+      return !decides || !isSameEachTurn(read.pointer, loop);
+    // It may also decide by way of memory.
+    return !decides && !(read.skipsCache() && isSameEachTurn(read.pointer, loop));
   });
-  return loads;
+  return reads;
 }
 
 bool isPollingLoop(Operation *op) {
@@ -79,8 +86,7 @@ bool isPollingLoop(Operation *op) {
   };
   if (!isa<scf::ForOp, scf::WhileOp>(op) || !op->walk(findObserver).wasInterrupted())
     return false;
-  return isa<scf::WhileOp>(op) ||
-         llvm::any_of(awaitedLoadsOf(op), [](LoadOp load) { return load.getIsVolatile(); });
+  return isa<scf::WhileOp>(op) || !awaitedBy(op).empty();
 }
 
 } // namespace nereid::ir

@@ -77,7 +77,8 @@ static void countInstructions(Operation *op, Traits &traits) {
 }
 
 static void describeMemory(Operation *kernel, ArrayRef<Access> accesses, Traits &traits) {
-  SmallVector<Value> helm = conditionsOf(kernel);
+  SmallVector<Value> helm;
+  kernel->walk([&](Operation *op) { helm.append(controlsOf(op)); });
   for (const Access &access : accesses) {
     traits.touchedBytes += bytesOf(access);
     helm.push_back(access.pointer);

@@ -41,8 +41,7 @@ FaultRecord *FaultBoard::borrow() {
     returned.push_back(static_cast<FaultRecord *>(makeRecord()));
   FaultRecord *record = returned.back();
   returned.pop_back();
-  // Its alarm is the word after it, which nobody reads.
-  return new (record) FaultRecord{.alarm = reinterpret_cast<std::uint32_t *>(record + 1)};
+  return new (record) FaultRecord{.alarm = new (record + 1) std::uint32_t(0)};
 }
 
 void FaultBoard::giveBack(FaultRecord *record) {

@@ -27,6 +27,7 @@ struct Candidate {
   const Variant *variant = nullptr;
   std::optional<Error> failure;
   double microseconds = 0;
+  bool failsAssertion = false; ///< In a trial, at run time.
 
   bool polls() const { return workload && workload->traits.polls; }
 

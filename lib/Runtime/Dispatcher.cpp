@@ -91,8 +91,7 @@ std::optional<Dispatcher::Plan> Dispatcher::makePlan(Call &call, const Venue &ve
   if (calls.empty())
     return std::nullopt;
   Choice choice = Tuner(std::move(calls), venue).choose();
-  // What stood in during a capture isn't kept, so that the next launch outside one tunes.
-  if (!choice.result.whyUntuned.empty() && venue.backend->isCapturing(venue.stream.handle()))
+  if (choice.isPostponed)
     return Plan{choice.config()};
   return adopt(call, venue, std::move(choice));
 }

@@ -34,8 +34,8 @@ void fields(auto &archive, TuningResult &result) {
   archive(trials, best, fromCache, whyUntuned, milliseconds);
 }
 void fields(auto &archive, Choice &choice) {
-  auto &[result, ranking, family, occasion, usual, programs] = choice;
-  archive(result, ranking, family, occasion, usual, programs);
+  auto &[result, ranking, family, occasion, usual, programs, isPostponed] = choice;
+  archive(result, ranking, family, occasion, usual, programs, isPostponed);
 }
 
 void fields(auto &archive, Envelope &envelope) {

@@ -22,8 +22,9 @@ struct Choice {
   std::vector<Mapping> ranking; ///< The best config's mappings, fastest first.
   /// Digests of the launch's constexprs and options, and of all that its plan depends on.
   std::string family, occasion;
-  Mapping usual;          ///< The heuristic's mapping for it.
-  long long programs = 0; ///< Its grid's bucket.
+  Mapping usual;            ///< The heuristic's mapping for it.
+  long long programs = 0;   ///< Its grid's bucket.
+  bool isPostponed = false; ///< It stands in for a tuning that the next launch should try again.
 
   int config() const { return result.trials[result.best].config; }
 };

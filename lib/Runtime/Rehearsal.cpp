@@ -11,13 +11,25 @@ std::string_view rehearsalKernels();
 
 namespace nereid::runtime {
 
-/// So much may be copied, however little of it a launch touches.
-static constexpr double kCopyBudget = 256 << 20;
+/// However little of them a launch touches, tensors are copied up to the first of these sizes in
+/// all, and up to the second if nothing else will do.
+static constexpr double kCheapCopies = 16 << 20, kNeededCopies = 256 << 20;
 /// A stand-in's address is the original's, modulo this.
 static constexpr std::size_t kAlignment = 4096;
 
 [[noreturn]] static void refuse(const std::string &cause) {
   throw Error(Error::Kind::Resources, cause);
+}
+
+/// Whether a trial should zero an argument. The gaps of a strided tensor may hold another.
+static bool isZeroed(const Call &call, std::size_t index) {
+  Extent extent = call.arguments()[index].extent();
+  return call.rule(index).isResetToZero &&
+         llvm::none_of(llvm::seq(call.arguments().size()), [&](std::size_t other) {
+           Extent near = call.arguments()[other].extent();
+           return !call.rule(other).isResetToZero && near.isKnown() && near.begin < extent.end &&
+                  extent.begin < near.end;
+         });
 }
 
 std::vector<Rehearsal::Region> Rehearsal::findRegions(llvm::ArrayRef<Candidate> candidates) {
@@ -41,7 +53,7 @@ std::vector<Rehearsal::Region> Rehearsal::findRegions(llvm::ArrayRef<Candidate> 
         refuse("it writes to '" + call.nameOf(index) + "', whose extent is unknown");
       if (extent.isKnown() && extent.bytes() > 0)
         tensors.push_back({extent, call.nameOf(index), sizeOf(argument.dtype()), isWritten,
-                           isIn(traits.read), isIn(traits.steering)});
+                           isIn(traits.read), isIn(traits.steering), isZeroed(call, index)});
     }
   }
 
@@ -60,6 +72,7 @@ std::vector<Rehearsal::Region> Rehearsal::findRegions(llvm::ArrayRef<Candidate> 
       region.name = tensor.name;
     region.isRead |= tensor.isRead;
     region.steers |= tensor.steers;
+    region.isZeroed |= tensor.isZeroed;
   }
   std::erase_if(regions, [](const Region &region) { return !region.isWritten; });
   return regions;
@@ -78,37 +91,25 @@ Rehearsal::Rehearsal(llvm::ArrayRef<Candidate> candidates, const Venue &venue, b
   std::ranges::sort(regions, {}, [](const Region &region) { return region.extent.bytes(); });
   for (Region &region : regions) {
     std::size_t bytes = region.extent.bytes();
-    bool needsValues = anySteers && region.isRead;
-    double budget = kCopyBudget + (needsValues || isShown ? 2 * touched : 0);
-    void *memory = nullptr;
-    if (copied + static_cast<double>(bytes) <= budget) {
+    double excess = copied + static_cast<double>(bytes) - 2 * touched;
+    const char *need = isShown ? "a hook looks at each trial's results"
+                       : anySteers && region.isRead
+                           ? "it takes addresses or branches from memory that it writes"
+                           : nullptr;
+    if (!need && excess > kCheapCopies)
+      region.sparse = venue.backend->allocateSparse(stream.handle(), bytes + kAlignment);
+    if (!region.sparse) {
+      if (excess > kNeededCopies)
+        refuse(std::string(need ? need : "the device has no sparse memory to spare") + ", and '" +
+               region.name + "' is too large to copy for the little that it touches");
       copied += static_cast<double>(bytes);
       region.copy = Buffer(stream, bytes + kAlignment);
       region.before = Buffer(stream, isShown ? bytes : 0);
-      memory = region.copy.data();
-    } else if (needsValues) {
-      refuse("it takes addresses or branches from memory that it writes, and '" + region.name +
-             "' is too large to copy for the little that it touches");
-    } else {
-      region.sparse = venue.backend->allocateSparse(stream.handle(), bytes + kAlignment);
-      memory = region.sparse.get();
-      if (!memory)
-        refuse("there is no room for a stand-in for '" + region.name + "'");
     }
+    void *memory = region.sparse ? region.sparse.get() : region.copy.data();
     region.shift = reinterpret_cast<std::uintptr_t>(memory) - region.extent.begin;
     region.shift += -region.shift % kAlignment;
   }
-}
-
-/// Whether a trial should zero an argument. The gaps of a strided tensor may hold another.
-static bool isZeroed(const Call &call, std::size_t index) {
-  Extent extent = call.arguments()[index].extent();
-  return call.rule(index).isResetToZero &&
-         llvm::none_of(llvm::seq(call.arguments().size()), [&](std::size_t other) {
-           Extent near = call.arguments()[other].extent();
-           return !call.rule(other).isResetToZero && near.isKnown() && near.begin < extent.end &&
-                  extent.begin < near.end;
-         });
 }
 
 std::vector<std::optional<std::uintptr_t>> Rehearsal::prepare(const Call &call) const {
@@ -140,19 +141,20 @@ std::vector<std::optional<std::uintptr_t>> Rehearsal::prepare(const Call &call) 
   return shifts;
 }
 
-void Rehearsal::replace(const Region &region, void *from, void *to) const {
+void Rehearsal::swap(const Region &region, bool back) const {
   constexpr std::size_t kBlock = 1024;
-  static const Kernel &kernel = *new Kernel(
-      Module::fromSource(std::string(embedded::rehearsalKernels()), "<built-in replace>")
-          .kernel("replace"));
+  static const Kernel &kernel =
+      *new Kernel(Module::fromSource(std::string(embedded::rehearsalKernels()), "<built-in swap>")
+                      .kernel("swap"));
   auto dtype = static_cast<DType>(static_cast<int>(DType::U8) + std::countr_zero(region.grain));
   auto view = [&](void *data) {
     auto address = reinterpret_cast<std::uintptr_t>(data);
     return Pointer{data, dtype, {address, address + region.extent.bytes()}};
   };
   std::size_t count = region.extent.bytes() / region.grain;
-  kernel.launch(stream, {llvm::divideCeil(count, kBlock)}, view(region.original()), view(from),
-                view(to), count, kBlock);
+  kernel.launch(stream, {llvm::divideCeil(count, kBlock)}, view(region.original()),
+                view(region.before.data()), view(region.standIn()), count, back, region.isZeroed,
+                kBlock);
 }
 
 void Rehearsal::show(llvm::function_ref<void()> inspect) const {
@@ -160,8 +162,8 @@ void Rehearsal::show(llvm::function_ref<void()> inspect) const {
   auto move = [&](bool back) {
     device::Undisturbed undisturbed;
     for (const Region &region : regions)
-      if (void *before = region.before.data())
-        replace(region, back ? region.standIn() : before, back ? before : region.standIn());
+      if (region.before.data())
+        swap(region, back);
   };
   move(/*back=*/false);
   try {

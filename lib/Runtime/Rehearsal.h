@@ -35,7 +35,7 @@ private:
     Extent extent;
     std::string name;      ///< That of a written one.
     std::size_t grain = 0; ///< The size of their smallest element.
-    bool isWritten = false, isRead = false, steers = false;
+    bool isWritten = false, isRead = false, steers = false, isZeroed = false;
     std::uintptr_t shift = 0;
     Buffer copy, before; ///< The second is the caller's values, kept for `show`.
     std::shared_ptr<void> sparse;
@@ -45,7 +45,7 @@ private:
   };
 
   static std::vector<Region> findRegions(llvm::ArrayRef<Candidate> candidates);
-  void replace(const Region &region, void *from, void *to) const;
+  void swap(const Region &region, bool back) const;
 
   Stream stream;
   std::vector<Region> regions;

@@ -63,12 +63,19 @@ std::string Trials::run() {
     if (llvm::all_of(llvm::make_pointee_range(probe.candidates), hasFailed))
       continue;
     runTrial(probe.built, /*isProbe=*/true);
-    if (!probe.built.failure)
-      continue;
-    obstacle = probe.built.failure->what();
-    for (Candidate *candidate : probe.candidates)
-      candidate->failure = probe.built.failure;
+    if (probe.built.failure)
+      obstacle = probe.built.failure->what();
+    for (Candidate *candidate : probe.candidates) {
+      candidate->failure = candidate->failure ? candidate->failure : probe.built.failure;
+      candidate->failsAssertion = probe.built.failsAssertion;
+    }
   }
+  // A program that ends at an assertion is quick, and mustn't win for that.
+  if (llvm::any_of(candidates,
+                   [](const Candidate &some) { return !some.failure && !some.failsAssertion; }))
+    for (Candidate &candidate : candidates)
+      if (!candidate.failure && candidate.failsAssertion)
+        candidate.failure = Error(Error::Kind::Assertion, "it fails an assertion");
   timeCandidates();
   return llvm::all_of(candidates, hasFailed) ? obstacle : "";
 }
@@ -143,10 +150,13 @@ void Trials::supervise(Candidate &candidate, llvm::function_ref<void(FaultRecord
   backend.synchronize(venue.stream.handle());
   watchdog.reset();
   FaultRecord outcome = *record;
+  bool isAlarmed = *record->alarm != 0;
   backend.faults.giveBack(record);
 
-  if (outcome.site == 0)
+  if (outcome.site == 0) {
+    candidate.failsAssertion |= isAlarmed;
     return;
+  }
   if (outcome.site == Watchdog::kGaveUp)
     obstacle = "it was still polling after a second, so it may wait for what a trial doesn't see";
   else

@@ -50,18 +50,19 @@ Tuner::Tuner(std::vector<Call> viable, const Venue &venue, const TuneOptions *op
   description = describe(*kernel.source, calls.front().signature()) + " on " + device.name;
 }
 
-const Call &Tuner::callFor(const Choice &choice) const {
-  return *std::ranges::find(calls, choice.config(), &Call::config);
+const Call &Tuner::callFor(int config) const {
+  return *std::ranges::find(calls, config, &Call::config);
 }
 
 Choice Tuner::decide(bool mayTune) {
   auto isFinal = [&](const Choice &choice) {
-    return !choice.result.whyUntuned.empty() || choice.occasion == occasionOf(callFor(choice));
+    return !choice.result.whyUntuned.empty() ||
+           choice.occasion == occasionOf(callFor(choice.config()));
   };
   auto canRun = [&](const Choice &choice) {
-    std::vector<Mapping> ranking = carryOver(choice, callFor(choice));
+    std::vector<Mapping> ranking = carryOver(choice, callFor(choice.config()));
     Wait wait(hooks);
-    return !buildPreferred(callFor(choice), venue, ranking).failure;
+    return !buildPreferred(callFor(choice.config()), venue, ranking).failure;
   };
 
   Digest name = key;
@@ -69,13 +70,13 @@ Choice Tuner::decide(bool mayTune) {
   // A `static_assert` may refuse the key's config for these arguments, and let another through.
   if (!isFinal(choice) && !canRun(choice)) {
     for (int config : configs)
-      name.add(occasionOf(*std::ranges::find(calls, config, &Call::config)));
+      name.add(occasionOf(callFor(config)));
     choice = obtain(name, calls, mayTune);
   }
   if (isFinal(choice))
     return choice;
 
-  const Call &call = callFor(choice);
+  const Call &call = callFor(choice.config());
   name.add(llvm::find(configs, call.config()) - configs.begin()).add(familyOf(call));
   if (choice.family != familyOf(call))
     choice = obtain(name, call, mayTune);
@@ -142,6 +143,11 @@ std::optional<Choice> Tuner::find(const std::string &digest) {
 
 Choice Tuner::obtain(const Digest &name, llvm::ArrayRef<Call> among, bool mayTune) {
   std::string digest = name.str();
+  // What kept a launch from being tuned may depend on its data, so that stands only where nothing
+  // new may be compiled. There it goes before what a later launch of the key has chosen.
+  if (!options && cache::options().missIsError)
+    if (auto refusal = disk::read<Refusal>(disk::kRefusal, nameOfRefusal(name)))
+      return fallBack(among, refusal->message);
   std::unique_lock lock = lockChoice(digest, hooks);
   if (!options || !options->fresh)
     if (std::optional<Choice> earlier = find(digest))
@@ -150,9 +156,12 @@ Choice Tuner::obtain(const Digest &name, llvm::ArrayRef<Call> among, bool mayTun
     return fallBack(among, "it has only been warmed up");
 
   Elapsed elapsed;
-  Choice choice = tune(digest, among);
+  Choice choice = tune(among);
   if (!choice.result.whyUntuned.empty()) {
     log(LogLevel::Info, "didn't tune " + description + ": " + choice.result.whyUntuned);
+    if (!choice.isPostponed)
+      disk::write(disk::kRefusal, nameOfRefusal(name), description,
+                  encode(Refusal{Error::Kind::Resources, choice.result.whyUntuned}));
     return choice;
   }
   choice.result.milliseconds = 1e3 * elapsed.seconds();
@@ -187,9 +196,19 @@ Choice Tuner::fallBack(llvm::ArrayRef<Call> among, const std::string &reason) co
   throw Error(failure.value());
 }
 
-Choice Tuner::tune(const std::string &digest, llvm::ArrayRef<Call> among) {
+Choice Tuner::postpone(llvm::ArrayRef<Call> among, const std::string &reason) const {
+  Choice choice = fallBack(among, reason);
+  choice.isPostponed = true;
+  return choice;
+}
+
+std::string Tuner::nameOfRefusal(const Digest &name) const {
+  return Digest(name).add(occasionOf(callFor(configs.front()))).str();
+}
+
+Choice Tuner::tune(llvm::ArrayRef<Call> among) {
   if (venue.backend->isCapturing(venue.stream.handle()))
-    return fallBack(among, "a graph is being captured");
+    return postpone(among, "a graph is being captured");
   std::vector<Candidate> candidates;
   {
     Wait wait(hooks);
@@ -206,20 +225,16 @@ Choice Tuner::tune(const std::string &digest, llvm::ArrayRef<Call> among) {
       throw;
     return fallBack(among, error.what());
   }
-  // Only now is it a miss: no cache holds a tuning of what can't be tuned. What the probes have
-  // found depends on the data, so it stands only where there can be no new trials.
-  if (!options || !options->fresh) {
-    if (cache::options().missIsError)
-      if (auto refusal = disk::read<Refusal>(disk::kRefusal, digest))
-        return fallBack(among, refusal->message);
+  // Only now is it a miss: no cache holds a tuning of what can't be tuned.
+  if (!options || !options->fresh)
     disk::permitMiss(disk::kTuning, description);
-  }
-  std::string obstacle = trials->run();
-  if (obstacle.empty())
-    return pickBest(candidates);
-  disk::write(disk::kRefusal, digest, description,
-              encode(Refusal{Error::Kind::Resources, obstacle}));
-  return fallBack(among, obstacle);
+  if (std::string obstacle = trials->run(); !obstacle.empty())
+    return fallBack(among, obstacle);
+  Choice choice = pickBest(candidates);
+  // The launch is about to fail, and those times say nothing of one that doesn't.
+  return candidates[choice.result.best].failsAssertion && !options
+             ? postpone(among, "it fails an assertion")
+             : choice;
 }
 
 Choice Tuner::pickBest(llvm::ArrayRef<Candidate> candidates) const {

@@ -33,13 +33,16 @@ private:
   /// The choice of this name, from memory, from disk, or else from a tuning of `among`.
   Choice obtain(const Digest &name, llvm::ArrayRef<Call> among, bool mayTune);
   std::optional<Choice> find(const std::string &digest);
-  Choice tune(const std::string &digest, llvm::ArrayRef<Call> among);
+  Choice tune(llvm::ArrayRef<Call> among);
   Choice pickBest(llvm::ArrayRef<Candidate> candidates) const;
   /// The first usable config under the heuristic's mapping.
   Choice fallBack(llvm::ArrayRef<Call> among, const std::string &reason) const;
+  /// The same, for this launch alone.
+  Choice postpone(llvm::ArrayRef<Call> among, const std::string &reason) const;
   /// The mappings of `choice` that suit a launch which it wasn't made for.
   std::vector<Mapping> carryOver(const Choice &choice, const Call &call) const;
-  const Call &callFor(const Choice &choice) const;
+  const Call &callFor(int config) const;
+  std::string nameOfRefusal(const Digest &name) const;
 
   std::vector<Call> calls;
   const Venue &venue;

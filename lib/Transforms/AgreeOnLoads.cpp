@@ -1,5 +1,6 @@
 #include "nereid/Analysis/Accesses.h"
 #include "nereid/Analysis/Dependence.h"
+#include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Dialect/Layout.h"
 #include "nereid/Transforms/Passes.h"
@@ -27,6 +28,29 @@ static DenseSet<Operation *> findUsersOfFirstCopy(func::FuncOp kernel) {
   return found;
 }
 
+/// Whether threads that disagree about running `op` could miss each other.
+static bool meets(Operation *op) {
+  std::optional<Access> access = Access::of(op);
+  return access ? access->observes()
+                : isa<AgreeOp, AssertOp, BarrierOp, ConvertLayoutOp, GatherOp, HistogramOp,
+                      ReduceOp, ScanOp, SplitOp>(op);
+}
+
+/// The values that decide whether a team comes to a place where it meets, or with `everywhere`, to
+/// any place.
+static DenseSet<Value> findDeciding(func::FuncOp kernel, bool everywhere) {
+  DenseSet<Operation *> meeting;
+  SmallVector<Value> controls;
+  kernel.walk([&](Operation *op) {
+    if (everywhere || meets(op) || meeting.contains(op)) {
+      meeting.insert(op->getParentOp());
+      if (!op->getParentOfType<ReduceOp>() && !op->getParentOfType<ScanOp>())
+        controls.append(controlsOf(op));
+    }
+  });
+  return sourcesOf(controls, kernel);
+}
+
 /// It waits for the load, so it goes as late as it can, and later loads start meanwhile.
 static void agreeOn(LoadOp load) {
   Operation *first = nullptr;
@@ -49,29 +73,41 @@ struct AgreeOnLoads : impl::AgreeOnLoadsBase<AgreeOnLoads> {
     if (failed(mapping))
       return signalPassFailure();
     const auto &accesses = getAnalysis<AccessAnalysis>();
-    markAnalysesPreserved<AccessAnalysis>();
+    markAnalysesPreserved<AccessAnalysis, StrideAnalysis>();
 
     // The first copy alone makes a volatile load, so that needs nothing here.
-    SmallVector<Access> exposed;
+    SmallVector<LoadOp> copied;
     kernel.walk([&](LoadOp load) {
-      Access access{load, load.getPointer()};
-      if (!load.getIsVolatile() && (!accesses.isInvariant(access) || access.skipsCache()) &&
+      if (!load.getIsVolatile() &&
           Layout::of(load.getType(), int(llvm::Log2_32(mapping->threads))).copyMask())
-        exposed.push_back(access);
+        copied.push_back(load);
     });
-    if (exposed.empty())
+    if (copied.empty())
       return;
 
     DenseSet<Operation *> takeFirst = findUsersOfFirstCopy(kernel);
-    DenseSet<Value> deciding = sourcesOf(conditionsOf(kernel), kernel);
-    for (const Access &access : exposed) {
-      auto load = cast<LoadOp>(access.op);
-      // On a block, `cg` is usually a hint for data that is read once.
-      bool races = accesses.mayOverlap(accesses.originsOf(access.pointer), accesses.written()) ||
-                   (access.skipsCache() && !isa<TensorType>(load.getType()));
-      if ((races || deciding.contains(load)) &&
-          llvm::any_of(load->getUsers(), [&](Operation *op) { return !takeFirst.contains(op); }))
+    auto agreeIf = [&](function_ref<bool(const Access &)> matters) {
+      llvm::erase_if(copied, [&](LoadOp load) {
+        if (llvm::all_of(load->getUsers(), [&](Operation *op) { return takeFirst.contains(op); }) ||
+            !matters({load, load.getPointer()}))
+          return false;
         agreeOn(load);
+        return true;
+      });
+    };
+    DenseSet<Value> deciding = findDeciding(kernel, /*everywhere=*/true);
+    agreeIf([&](const Access &load) {
+      // On a block, `cg` is usually a hint for data that is read once.
+      Value value = load.op->getResult(0);
+      return accesses.mayOverlap(accesses.originsOf(load.pointer), accesses.written()) ||
+             (load.skipsCache() && (!isa<TensorType>(value.getType()) || deciding.contains(value)));
+    });
+    // Another stream may change any memory, and that mustn't make barriers slip. Each agreement is
+    // one more place where the team meets.
+    for (size_t before = 0; !copied.empty() && copied.size() != before;) {
+      before = copied.size();
+      deciding = findDeciding(kernel, /*everywhere=*/false);
+      agreeIf([&](const Access &load) { return deciding.contains(load.op->getResult(0)); });
     }
   }
 };

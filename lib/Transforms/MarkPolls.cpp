@@ -18,8 +18,9 @@ struct MarkPolls : impl::MarkPollsBase<MarkPolls> {
     atomics.clear();
     getOperation().walk([&](AtomicOp atomic) { atomics.push_back(atomic); });
     getOperation().walk([&](Operation *loop) {
-      for (LoadOp load : awaitedLoadsOf(loop))
-        if (Access{load, load.getPointer()}.skipsCache() || watchesGate(load, loop))
+      for (const Access &read : awaitedBy(loop))
+        if (auto load = dyn_cast<LoadOp>(read.op);
+            load && (read.skipsCache() || watchesGate(load, loop)))
           load.setIsVolatile(true);
     });
   }

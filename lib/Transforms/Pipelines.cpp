@@ -22,8 +22,8 @@ void buildSimplifyPipeline(OpPassManager &kernel) {
 
 void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping) {
   kernel.addPass(createAssignLayouts({mapping.threads, mapping.blockThreads}));
-  kernel.addPass(createAgreeOnLoads());
   kernel.addPass(createOrderAccesses());
+  kernel.addPass(createAgreeOnLoads());
 }
 
 void buildThreadPipeline(OpPassManager &kernel) {

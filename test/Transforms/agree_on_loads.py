@@ -2,6 +2,7 @@
 # RUN: nereid compile %s branch %{args} | FileCheck %s --check-prefix AGREES
 # RUN: nereid compile %s spread %{args} | FileCheck %s --check-prefix AGREES
 # RUN: nereid compile %s hinted %{args} | FileCheck %s --check-prefix AGREES
+# RUN: nereid compile %s stop %{args} | FileCheck %s --check-prefix AGREES
 # RUN: nereid compile %s count %{args} | FileCheck %s --implicit-check-not nereid.agree
 # RUN: nereid compile %s length %{args} | FileCheck %s --implicit-check-not nereid.agree
 # RUN: nereid compile %s in_place %{args} | FileCheck %s --implicit-check-not nereid.agree
@@ -33,13 +34,20 @@ def hinted(x, y):
         tl.store(y, 1)
 
 
+# Another stream may write `x`.
+@triton.jit
+def stop(x, y):
+    if tl.load(x):
+        tl.store(y, tl.sum(tl.arange(0, 256)))
+
+
 # The first thread alone stores.
 @triton.jit
 def count(x, y):
     tl.store(x, tl.load(x) + 1)
 
 
-# Nothing writes `x`.
+# The kernel doesn't write `x`, and its threads never meet.
 @triton.jit
 def length(x, y):
     for i in range(tl.load(x)):

@@ -6,6 +6,8 @@
 # RUN: nereid compile %s gate %{args} | FileCheck %s --check-prefix POLLS
 # RUN: nereid compile %s stream %{args} | FileCheck %s --implicit-check-not volatile
 # RUN: nereid compile %s stream 'flag=*i32' 'out=*i32' n=i32 | FileCheck %s --check-prefix PTX
+# RUN: nereid compile %s all_of %{args} | FileCheck %s --check-prefix POLLS
+# RUN: nereid compile %s ask 'flag=*i32' 'out=*i32' n=i32 --emit thread | FileCheck %s --check-prefix ASK
 
 # POLLS: scf.{{while|for}}
 # POLLS: nereid.load {{.*}}volatile
@@ -33,6 +35,24 @@ def retry(flag, out, n):
     seen = 0
     for _ in range(n):
         seen |= tl.load(flag, cache_modifier=".cg")
+    tl.store(out, seen)
+
+
+@triton.jit
+def all_of(flag, out, n):
+    seen = 0
+    for _ in range(n):
+        seen |= tl.min(tl.load(flag + tl.arange(0, 8), cache_modifier=".cv"))
+    tl.store(out, seen)
+
+
+# ASK: nereid.thread.poll
+@triton.jit
+def ask(flag, out, n):
+    seen = 0
+    for _ in range(n):
+        if seen == 0:
+            seen = tl.atomic_add(flag, 0)
     tl.store(out, seen)
 
 

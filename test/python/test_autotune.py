@@ -237,16 +237,32 @@ def test_a_read_only_array_is_never_written(increment, is_tuned):
     assert not frozen.any()
 
 
-def test_a_post_hook_sees_a_trial_and_keeps_what_others_write(increment):
+@pytest.mark.parametrize("reset", [[], ["x"]])
+def test_a_post_hook_sees_a_trial_and_keeps_what_others_write(increment, reset):
     x, seen = np.zeros(32, np.int32), []
 
     def inspect(arguments, exception):
         seen.append(x[:16].tolist())
         x[16:] += 1
 
-    nereid.autotune(configs(), key=[], post_hook=inspect)(increment)[grid](x, 16)
+    nereid.autotune(configs(), key=[], reset_to_zero=reset, post_hook=inspect)(increment)[grid](
+        x, 16
+    )
     assert seen and all(values == [1] * 16 for values in seen)
     assert x.tolist() == [1] * 16 + [len(seen)] * 16
+
+
+@pytest.mark.parametrize("size", [16, 1 << 28])
+def test_a_post_hook_may_undo_a_trial(increment, size):
+    x = np.zeros(size, np.int32)
+
+    def undo(arguments, exception):
+        x[:16] -= 1
+
+    kernel = nereid.autotune(configs(), key=[], post_hook=undo)(increment)
+    kernel[grid](x, 16)
+    assert x[:16].tolist() == [1] * 16
+    assert ("a hook looks" in kernel.tuning.why_untuned) == (size > 16)
 
 
 def test_a_pre_hook_prepares_each_trial():
@@ -282,17 +298,17 @@ SERVICE = """
         fill[lambda a: (nereid.cdiv(n, a["B"]),)](x[:length], n, scale)
         return int(x[-1])
 
-    # The last one leaves its view, so it can't be tuned.
-    cases = [(n, scale) for scale in (1, 2) for n in (250, 256, 300, 1, 70000)] + [(99, 4, 9)]
+    # The first one leaves its view, so it can't be tuned.
+    cases = [(2001, 2, 9)] + [(n, scale) for scale in (1, 2) for n in (250, 256, 300, 1, 70000)]
     chosen = {case: launch(*case) for case in (cases[::-1] if shipped else cases)}
-    print(sorted({(case[1], block) for case, block in chosen.items()}), nereid.counters().tunings)
+    print(sorted({(case[1:], block) for case, block in chosen.items()}), nereid.counters().tunings)
 """
 
 
 def test_a_shipped_cache_serves_its_launches_in_any_order(run_python, tmp_path):
     settings = {"NEREID_CACHE_DIR": str(tmp_path / "cache")}
     choices, tunings = run_python(SERVICE, "filling", **settings).rsplit(" ", 1)
-    assert choices.count("(") == 3 and tunings == "2"
+    assert choices.count("((") == 3 and tunings == "2"
     assert run_python(SERVICE, "shipped", **settings) == choices + " 0"
 
 

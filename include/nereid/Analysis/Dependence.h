@@ -3,6 +3,7 @@
 #ifndef NEREID_ANALYSIS_DEPENDENCE_H
 #define NEREID_ANALYSIS_DEPENDENCE_H
 
+#include "nereid/Analysis/Accesses.h"
 #include "nereid/Dialect/BlockOps.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -13,21 +14,20 @@ namespace nereid::ir {
 /// branches, but not memory.
 llvm::DenseSet<mlir::Value> sourcesOf(mlir::ValueRange values, mlir::Operation *scope);
 
-/// What decides a kernel's path: the conditions of its branches and assertions, and its loops'
-/// ends.
-llvm::SmallVector<mlir::Value> conditionsOf(mlir::Operation *kernel);
+/// What decides whether, or how often, an op's regions or the rest of the program run.
+llvm::SmallVector<mlir::Value> controlsOf(mlir::Operation *op);
 
 /// Whether `value` is the same in each turn of `loop`, unless memory changes.
 bool isSameEachTurn(mlir::Value value, mlir::Operation *loop);
 
-/// The loads by which a loop could wait for a change in memory. A `while` loop's decide whether it
-/// goes on. A `for` loop's read one integer again and again, and carry what follows from it:
+/// The reads by which a loop could wait for a change in memory. A `while` loop's decide whether it
+/// goes on. A `for` loop's read the same integers afresh each turn, and carry what follows:
 ///
-///     while load(flag) == 0: ...             for _ in range(tries): seen |= load(flag)
-llvm::SmallVector<LoadOp> awaitedLoadsOf(mlir::Operation *loop);
+///     while load(flag) == 0: ...           for _ in range(tries): seen |= atomic_add(flag, 0)
+llvm::SmallVector<Access> awaitedBy(mlir::Operation *loop);
 
 /// Whether `op` is a loop that may wait for another program: a `while` loop that observes memory,
-/// or a `for` loop whose awaited load is volatile.
+/// or a `for` loop that awaits some.
 bool isPollingLoop(mlir::Operation *op);
 
 } // namespace nereid::ir

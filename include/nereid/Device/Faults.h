@@ -29,7 +29,7 @@ public:
   /// The record of a kernel with these sites. All of them cost a launch one read, of their alarm.
   FaultRecord *watchKernel(std::vector<FaultSite> sites);
 
-  /// A clear record that only its borrower looks at. It comes back once no kernel uses it.
+  /// A clear record with an alarm of its own. It comes back once no kernel uses it.
   FaultRecord *borrow();
   void giveBack(FaultRecord *record);
 

@@ -30,7 +30,7 @@ struct FaultRecord {
   std::uint32_t *alarm;     ///< A word that the kernel then sets, and that many records share.
 };
 
-/// Added to a record's address, it silences all but the bounds checks.
+/// Added to a record's address, it silences prints, and leaves `site` to the bounds checks.
 inline constexpr std::uint64_t kOnlyBounds = 1;
 
 /// Why a host thread stopped: it goes on once all threads of this scope have stopped alike.

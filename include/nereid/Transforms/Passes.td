@@ -103,8 +103,8 @@ def AgreeOnLoads : KernelPass<"agree-on-loads"> {
   let description = [{
     Each thread loads its own copy, at its own time. Copies that differ would take different
     branches, and miss each other's barriers. So an `agree` follows a load of an argument that the
-    kernel writes, unless the first copy alone is used. Memory that only other kernels write gets
-    one if the kernel shows that it expects them to, by a `cg` or `cv` load or by synchronizing.
+    kernel writes, or a scalar `cg` or `cv` load, unless the first copy alone is used. Any other load
+    gets one if it decides whether the team comes to a place where it meets.
   }];
 }
 

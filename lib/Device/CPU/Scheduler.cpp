@@ -16,17 +16,16 @@
 namespace nereid::device::cpu {
 namespace {
 
-/// Memory of a kernel's own, in lines so that it is aligned.
+/// Memory of a kernel's own. It aligns itself, as the C library's aligned blocks fragment the heap.
 class Memory {
 public:
-  explicit Memory(std::size_t bytes) : lines(bytes / kHostAlignment + 1) {}
-  std::byte *data() { return lines.front().bytes; }
+  explicit Memory(std::size_t size) : bytes(size + kHostAlignment) {}
+  std::byte *data() {
+    return bytes.data() + -reinterpret_cast<std::uintptr_t>(bytes.data()) % kHostAlignment;
+  }
 
 private:
-  struct alignas(kHostAlignment) Line {
-    std::byte bytes[kHostAlignment];
-  };
-  std::vector<Line> lines;
+  std::vector<std::byte> bytes;
 };
 
 /// Looks up from the work after each few milliseconds' worth of instructions.

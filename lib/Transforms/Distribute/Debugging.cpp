@@ -20,35 +20,39 @@ Value Distributor::faultRecord(bool forBounds) {
                 zero(given.getType()));
 }
 
-void Distributor::report(Value record, Value condition, function_ref<void()> body) {
-  auto branch = scf::IfOp::create(*this, bitAnd(compare(CmpIPredicate::ne, record, 0), condition));
-  InsertionGuard guard(*this);
-  setInsertionPointToStart(branch.thenBlock());
-  body();
-}
-
 void Distributor::lower(AssertOp op) {
   faults.push_back({op.getLoc(), op.getMessageAttr(), op.getBounds()});
-  Value record = faultRecord(op.getBounds()), failed = bitNot(registersOf(op.getCondition()));
+  Value failed = bitNot(registersOf(op.getCondition()));
   if (matchPattern(failed, m_Zero()))
     return;
-  report(record, anyOf(*this, failed), [&] {
-    // The first thread to claim the record fills it.
-    Value earlier = ThreadAtomicOp::create(
-        *this, AtomicKind::CAS, Scope::Device, Space::Global, spread(record, 1),
-        spread(i32(int64_t(faults.size())), 1), spread(i32(0), 1), spread(boolean(true), 1));
-    Value isFirst = compare(CmpIPredicate::eq, extract(earlier, 0), 0);
-    int64_t at = offsetof(FaultRecord, program);
-    store(*this, Space::Global, add(record, integers(getI64Type(), {at, at + 4, at + 8})),
-          assemble({programId(0), programId(1), programId(2)}), isFirst);
-    Value alarmAt = spread(add(record, offsetof(FaultRecord, alarm)), 1);
-    store(*this, Space::Global, load(*this, Space::Global, alarmAt, isFirst, alarmAt),
-          spread(i32(1), 1), isFirst);
-  });
+  {
+    auto branch = scf::IfOp::create(*this, anyOf(*this, failed));
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(branch.thenBlock());
+    report(op.getBounds());
+  }
   if (op.getBounds())
     return;
   Layout layout = layoutOf(op.getCondition());
   ThreadExitOp::create(*this, extract(mergeBits(failed, layout, (1U << layout.indexBits) - 1), 0));
+}
+
+// Predicates stand for branches here: LLVM would test each branch on the record against all others.
+void Distributor::report(bool isBoundsCheck) {
+  // The first thread to claim the record fills it.
+  Value record = faultRecord(/*forBounds=*/true);
+  Value claims = compare(CmpIPredicate::ne, faultRecord(isBoundsCheck), 0);
+  Value earlier = ThreadAtomicOp::create(*this, AtomicKind::CAS, Scope::Device, Space::Global,
+                                         spread(record, 1), spread(i32(int64_t(faults.size())), 1),
+                                         spread(i32(0), 1), spread(claims, 1));
+  int64_t at = offsetof(FaultRecord, program);
+  store(*this, Space::Global, add(record, integers(getI64Type(), {at, at + 4, at + 8})),
+        assemble({programId(0), programId(1), programId(2)}),
+        bitAnd(claims, compare(CmpIPredicate::eq, extract(earlier, 0), 0)));
+  Value exists = compare(CmpIPredicate::ne, record, 0);
+  Value alarmAt = spread(add(record, offsetof(FaultRecord, alarm)), 1);
+  store(*this, Space::Global, load(*this, Space::Global, alarmAt, exists, alarmAt),
+        spread(i32(1), 1), exists);
 }
 
 void Distributor::poll() {
@@ -94,33 +98,35 @@ void Distributor::lower(PrintOp op) {
   Value value = op.getValue();
   Layout layout = Layout::of(value ? value.getType() : getI1Type(), bits);
 
-  report(faultRecord(/*forBounds=*/false), isFirstAmong(layout.copyMask()), [&] {
-    SmallVector<Value> arguments{programId(0), programId(1), programId(2)};
-    std::string format = "pid (%u, %u, %u) ";
-    if (!value) {
-      ThreadPrintOp::create(*this, format + prefix + "\n", arguments);
-      return;
-    }
-    Value positions = indices(layout);
-    auto loop = scf::ForOp::create(*this, i32(0), i32(layout.registers()), i32(1));
-    setInsertionPointToStart(loop.getBody());
-    Value reg = arith::IndexCastOp::create(*this, getIndexType(), loop.getInductionVar());
-    auto current = [&](Value vector) -> Value {
-      return vector::ExtractOp::create(*this, vector, OpFoldResult(reg));
-    };
+  Value isLoud = compare(CmpIPredicate::ne, faultRecord(/*forBounds=*/false), 0);
+  auto branch = scf::IfOp::create(*this, bitAnd(isLoud, isFirstAmong(layout.copyMask())));
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
+  SmallVector<Value> arguments{programId(0), programId(1), programId(2)};
+  std::string format = "pid (%u, %u, %u) ";
+  if (!value) {
+    ThreadPrintOp::create(*this, format + prefix + "\n", arguments);
+    return;
+  }
+  Value positions = indices(layout);
+  auto loop = scf::ForOp::create(*this, i32(0), i32(layout.registers()), i32(1));
+  setInsertionPointToStart(loop.getBody());
+  Value reg = arith::IndexCastOp::create(*this, getIndexType(), loop.getInductionVar());
+  auto current = [&](Value vector) -> Value {
+    return vector::ExtractOp::create(*this, vector, OpFoldResult(reg));
+  };
 
-    format += "idx (";
-    auto block = dyn_cast<RankedTensorType>(value.getType());
-    for (int axis = 0; block && axis < block.getRank(); ++axis) {
-      BitMap axisBits = bitsOfAxis(block, axis);
-      Value position = shift(current(positions), axisBits.empty() ? 0 : -axisBits.front());
-      arguments.push_back(bitAnd(position, block.getDimSize(axis) - 1));
-      format += axis == 0 ? "%u" : ", %u";
-    }
-    auto [conversion, element] = formatted(*this, op, current(registersOf(value)));
-    arguments.push_back(element);
-    ThreadPrintOp::create(*this, format + ") " + prefix + conversion + "\n", arguments);
-  });
+  format += "idx (";
+  auto block = dyn_cast<RankedTensorType>(value.getType());
+  for (int axis = 0; block && axis < block.getRank(); ++axis) {
+    BitMap axisBits = bitsOfAxis(block, axis);
+    Value position = shift(current(positions), axisBits.empty() ? 0 : -axisBits.front());
+    arguments.push_back(bitAnd(position, block.getDimSize(axis) - 1));
+    format += axis == 0 ? "%u" : ", %u";
+  }
+  auto [conversion, element] = formatted(*this, op, current(registersOf(value)));
+  arguments.push_back(element);
+  ThreadPrintOp::create(*this, format + ") " + prefix + conversion + "\n", arguments);
 }
 
 } // namespace nereid::ir

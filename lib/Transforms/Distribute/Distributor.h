@@ -65,8 +65,8 @@ private:
   /// The address of the `FaultRecord` for bounds checks, or for all else. It is 0 if they are
   /// silent.
   Value faultRecord(bool forBounds);
-  /// Builds `body` under a condition, unless there is no record.
-  void report(Value record, Value condition, llvm::function_ref<void()> body);
+  /// Reports the last of `faults`.
+  void report(bool isBoundsCheck);
 
   mlir::FunctionOpInterface kernel;
   const StrideAnalysis &strides;

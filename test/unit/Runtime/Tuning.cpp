@@ -210,6 +210,24 @@ def never(x):
   CHECK_NOTHROW(stream.synchronize());
 }
 
+TEST_CASE("a config doesn't win by failing an assertion early", "[runtime]") {
+  Stream stream(GENERATE(devices()));
+  Kernel kernel = kernelFrom(R"(
+@triton.autotune([triton.Config({'STEP': n}) for n in (4, 3)], key=[])
+@triton.jit
+def count(out, n, STEP: tl.constexpr):
+    tl.device_assert(n % STEP == 0, "ragged")
+    for _ in range(0, n, STEP):
+        tl.atomic_add(out, STEP)
+)");
+  Array<int> out(stream, {0});
+  auto launch = [&](int n) { kernel.launch(stream, {1}, out.tensor(), n), stream.synchronize(); };
+  checkError([&] { launch(30001); }, Error::Kind::Assertion, {"ragged"});
+  launch(30003);
+  CHECK(out.read()[0] == 30003);
+  CHECK(kernel.lastTuning()->trials.front().failure == "it fails an assertion");
+}
+
 TEST_CASE("a config that needs too much is skipped, unless all do", "[runtime]") {
   TunedAdd add(Stream(GENERATE(devices())));
   // One thread can't hold a million elements.
