@@ -73,8 +73,9 @@ SmallVector<Access> awaitedBy(Operation *loop) {
     bool decides = deciding.contains(read.op->getResult(0));
     if (counted)
       return !decides || !isSameEachTurn(read.pointer, loop);
-    // It may also decide by way of memory.
-    return !decides && !(read.skipsCache() && isSameEachTurn(read.pointer, loop));
+    // A flag may also decide by way of memory.
+    return !decides && !(read.skipsCache() && read.op->getResult(0).getType().isInteger() &&
+                         isSameEachTurn(read.pointer, loop));
   });
   return reads;
 }

@@ -225,7 +225,7 @@ bool Generator::accept(const Statement &next) {
   sample.programs = std::move(programs);
   sample.source += indent(next.text);
   auto has = [&](const char *word) { return next.text.find(word) != std::string::npos; };
-  sample.mayPoll |= has("while") && (has("volatile") || has("= tl.atomic") || has("='.c"));
+  sample.mayPoll |= has("while") && (has("volatile") || has("= tl.atomic") || has("'.c"));
   return true;
 }
 

@@ -20,9 +20,9 @@ PROGRAM = """
 
     @nereid.jit
     def long(x, C: tl.constexpr):
-        i = tl.arange(0, 1024)
+        i, n = tl.arange(0, 1024), tl.load(x)
         for j in tl.static_range(6000):
-            tl.store(x + i + j, C, i + j < 1)
+            tl.store(x + i + j, C, i + j < n)
 
     def interrupt_compiling():
         configs = [nereid.Config(dict(C=c)) for c in range(3)]

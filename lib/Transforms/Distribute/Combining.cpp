@@ -316,6 +316,10 @@ Value Distributor::mergeBits(Value registers, const Layout &layout, unsigned mas
 }
 
 Value Distributor::shareFirstCopy(Value registers, const Layout &layout) {
+  // ptxas knows that what all threads read from one address is uniform, and can branch on it
+  // cheaply.
+  if (layout.copyMask() >> laneBits && !(layout.copyMask() >> blockBits))
+    return convert(*this, registers, layout, layout);
   unsigned inWarp = layout.copyMask() & ((1U << laneBits) - 1);
   if (inWarp)
     registers = fromWords(*this, shuffle(toWords(*this, {registers}), inWarp, /*lowest=*/true),
