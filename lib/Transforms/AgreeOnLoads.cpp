@@ -102,16 +102,12 @@ struct AgreeOnLoads : impl::AgreeOnLoadsBase<AgreeOnLoads> {
       return accesses.mayOverlap(accesses.originsOf(load.pointer), accesses.written()) ||
              (load.skipsCache() && (!isa<TensorType>(value.getType()) || deciding.contains(value)));
     });
-    // Another stream may change any memory, and that mustn't make barriers slip. Only a cluster
-    // that meets no other kernel goes without: meeting before its loads costs a quarter of its
-    // speed. Each agreement is one more place where the team meets.
+    // Another stream may change any memory, and that mustn't make barriers slip. Each agreement is
+    // one more place where the team meets.
     for (size_t before = 0; !copied.empty() && copied.size() != before;) {
       before = copied.size();
       deciding = findDeciding(kernel, /*everywhere=*/false);
-      agreeIf([&](const Access &load) {
-        return deciding.contains(load.op->getResult(0)) &&
-               !(mapping->isCluster() && accesses.isInvariant(load));
-      });
+      agreeIf([&](const Access &load) { return deciding.contains(load.op->getResult(0)); });
     }
   }
 };

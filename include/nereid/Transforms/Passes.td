@@ -104,8 +104,7 @@ def AgreeOnLoads : KernelPass<"agree-on-loads"> {
     Each thread loads its own copy, at its own time. Copies that differ would take different
     branches, and miss each other's barriers. So an `agree` follows a load of an argument that the
     kernel writes, or a scalar `cg` or `cv` load, unless the first copy alone is used. Any other load
-    gets one if it decides whether the team comes to a place where it meets, unless the team is a
-    cluster and nothing suggests that the memory changes.
+    gets one if it decides whether the team comes to a place where it meets.
   }];
 }
 

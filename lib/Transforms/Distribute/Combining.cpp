@@ -315,24 +315,30 @@ Value Distributor::mergeBits(Value registers, const Layout &layout, unsigned mas
   return Reduction(*this, {{registers}, layout}, mask, {apply, true}).run().front();
 }
 
+// Each way ends with all lanes reading one address or one lane. ptxas then knows that the value is
+// uniform, and a branch on it costs the code behind it nothing.
 Value Distributor::shareFirstCopy(Value registers, const Layout &layout) {
-  // ptxas knows that what all threads read from one address is uniform, and can branch on it
-  // cheaply.
-  if (layout.copyMask() >> laneBits && !(layout.copyMask() >> blockBits))
-    return convert(*this, registers, layout, layout);
   unsigned inWarp = layout.copyMask() & ((1U << laneBits) - 1);
-  if (inWarp)
-    registers = fromWords(*this, shuffle(toWords(*this, {registers}), inWarp, /*lowest=*/true),
-                          {registers})[0];
+  auto shareInWarp = [&](Value own) {
+    return inWarp
+               ? fromWords(*this, shuffle(toWords(*this, {own}), inWarp, /*lowest=*/true), {own})[0]
+               : own;
+  };
+  if (layout.copyMask() == inWarp)
+    return shareInWarp(registers);
+  if (!(layout.copyMask() >> blockBits))
+    return convert(*this, registers, layout, layout);
+
   // Pretend that the warps' copies are different elements, zero in all but the first, and OR them.
   Layout unfolded = layout;
   for (int &bit : llvm::drop_begin(unfolded.threadBits, laneBits))
     if (bit == kNoBit)
       bit = unfolded.indexBits++;
   unsigned copies = (1U << unfolded.indexBits) - (1U << layout.indexBits);
-  Value own = asInteger(registers);
+  Value own = asInteger(shareInWarp(registers));
   own = select(isFirstAmong(layout.copyMask() ^ inWarp), own, zero(own.getType()));
-  return reinterpret(mergeBits(own, unfolded, copies), getElementTypeOrSelf(registers));
+  return reinterpret(shareInWarp(mergeBits(own, unfolded, copies)),
+                     getElementTypeOrSelf(registers));
 }
 
 } // namespace nereid::ir
