@@ -7,6 +7,7 @@ nereid_add_layer(Target
   Host/Resumable.cpp
   Libdevice.cpp
   Lowering.cpp
+  NVPTX/Errata.cpp
   NVPTX/LowerForNVPTX.cpp
   NVPTX/Math.cpp
   NVPTX/Memory.cpp

@@ -5,6 +5,7 @@
 #include "Host/Metering.h"
 #include "Host/Resumable.h"
 #include "Libdevice.h"
+#include "NVPTX/Errata.h"
 #include "nereid/Support/KernelABI.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -140,6 +141,8 @@ Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, O
 
   if (target.host)
     meterLoops(kernel);
+  else
+    avoidErrata(kernel);
   Code code{{}, kernel.getName().str(), target.host ? makeResumable(kernel) : 0};
   if (output == Output::LLVM)
     raw_string_ostream(code.bytes) << *module;

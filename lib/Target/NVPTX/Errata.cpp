@@ -1,0 +1,39 @@
+// For sm_90, ptxas 12.4 to 13.0 joins two signed minima or maxima in one instruction, and loses a
+// negation on the way:
+//
+//     neg.s32 n, b;  min.s32 t, a, n;  min.s32 r, t, c;      becomes      VIMNMX3 r, a, b, c
+//
+// It may first bring the two together by unrolling a loop, and it may be given PTX for an earlier
+// GPU. So wherever an operand may end as a negation, a `prmt` that changes nothing hides that.
+
+#include "Errata.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace nereid::target {
+
+static bool mayNegate(Value *value) {
+  auto *op = dyn_cast<Instruction>(value);
+  return op && is_contained({Instruction::Sub, Instruction::SDiv}, op->getOpcode());
+}
+
+void avoidErrata(Function &kernel) {
+  for (Instruction &instruction : instructions(kernel)) {
+    auto *extremum = dyn_cast<MinMaxIntrinsic>(&instruction);
+    if (!extremum || !extremum->isSigned() || !extremum->getType()->isIntegerTy(32))
+      continue;
+    IRBuilder<> b(extremum);
+    InlineAsm *same = InlineAsm::get(FunctionType::get(b.getInt32Ty(), b.getInt32Ty(), false),
+                                     "prmt.b32 $0, $1, $1, 0x3210;", "=r,r", false);
+    for (Use &operand : extremum->args())
+      if (mayNegate(operand))
+        operand.set(b.CreateCall(same, operand.get()));
+  }
+}
+
+} // namespace nereid::target
