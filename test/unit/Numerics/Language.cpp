@@ -221,3 +221,21 @@ def count(out, N: tl.constexpr):
   checkError([&] { team.run(source, {1}, out, 1 << 21); }, Error::Kind::Source, {"test.py:6"});
   checkError([&] { team.run(source, {1}, out, 48); }, Error::Kind::Source, {"test.py:6", "power"});
 }
+
+TEST_CASE("nested minima and maxima keep a negation", "[numerics]") {
+  Team team = GENERATE(teams({1}));
+  Data out = team.unwritten(DType::I32, 4);
+  team.run(R"(
+@triton.jit
+def extremes(x, out, n):
+    a, b, c = tl.load(x), tl.load(x + 1), tl.load(x + 2)
+    tl.store(out, tl.minimum(tl.minimum(a, -b), c))
+    tl.store(out + 1, tl.maximum(tl.maximum(a, b * -1), c))
+    tl.store(out + 2, tl.minimum(tl.minimum(a, b // -2), c))
+    for i in range(n):
+        a = tl.minimum(a, -tl.load(x + i))
+    tl.store(out + 3, a)
+)",
+           {1}, team.data(DType::I32, {1, 8, 3, 9, 2, 4, 5, 6}), out, 8);
+  checkEqual(out, {-8, 3, -4, -9});
+}
