@@ -1,4 +1,4 @@
-// For sm_90, ptxas 12.4 to 13.0 joins two signed minima or maxima in one instruction, and loses a
+// For sm_90, ptxas 12.8 and 13.0 join two signed minima or maxima in one instruction, and lose a
 // negation on the way:
 //
 //     neg.s32 n, b;  min.s32 t, a, n;  min.s32 r, t, c;      becomes      VIMNMX3 r, a, b, c
