@@ -67,6 +67,11 @@ Value Captures::toValue(const Constant &constant, StringRef name, size_t depth) 
           return items.back();
       return makeTuple(items);
     } else if constexpr (std::is_same_v<T, detail::Builtin>) {
+      if (StringRef path = held.path; path.consume_front("*")) {
+        Value pointee = resolvePath(path);
+        const auto *type = pointee.getIf<Type>();
+        return type ? Type(type->dtype, /*isPointer=*/true) : pointee;
+      }
       std::optional<Value> local = file ? file->lookup(held.path) : std::nullopt;
       return local ? *local : resolvePath(held.path);
     } else if constexpr (std::is_same_v<T, detail::Namespace>) {

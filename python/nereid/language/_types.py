@@ -41,6 +41,9 @@ def path_of(value: object) -> str | None:
         return f"triton.language.PropagateNan.{value.name}"
     if isinstance(value, dtype):
         return f"triton.language.{value.name.replace('fp', 'float')}"
+    if isinstance(value, pointer_type):
+        pointee = _unwrap(value.element_ty)
+        return f"*{path_of(pointee)}" if isinstance(pointee, dtype) else None
     if isinstance(value, BuiltinFunctionType) and value.__module__ == "math":
         return f"math.{value.__name__}"
     if not isinstance(value, FunctionType | type):
@@ -82,6 +85,25 @@ class dtype:
 
     def __reduce__(self) -> tuple[type[dtype], tuple[str]]:
         return dtype, (self.name,)
+
+    @property
+    def int_bitwidth(self) -> int:
+        if not self.is_int():
+            raise AttributeError("int_bitwidth")
+        return self.primitive_bitwidth
+
+    @property
+    def fp_mantissa_width(self) -> int:
+        if not self.is_floating():
+            raise AttributeError("fp_mantissa_width")
+        exponent = {"fp16": 5, "bf16": 8, "fp32": 8, "fp64": 11}.get(self.name)
+        return self.primitive_bitwidth - 1 - (exponent or int(self.name.removeprefix("fp8e")[0]))
+
+    def get_int_max_value(self) -> int:
+        return (1 << (self.int_bitwidth - self.is_int_signed())) - 1
+
+    def get_int_min_value(self) -> int:
+        return self.get_int_max_value() + 1 - (1 << self.int_bitwidth)
 
     def is_standard_floating(self) -> bool:
         return self.is_floating() and not self.is_fp8()
@@ -153,6 +175,13 @@ class pointer_type:
 
     def __init__(self, element_ty: dtype, address_space: int = 1, const: bool = False) -> None:
         self.element_ty = element_ty
+
+    def __eq__(self, other: object) -> bool:
+        other = _unwrap(other)
+        return isinstance(other, pointer_type) and other.element_ty == self.element_ty
+
+    def __hash__(self) -> int:
+        return hash((pointer_type, self.element_ty))
 
 
 class block_type:

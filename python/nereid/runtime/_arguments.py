@@ -21,7 +21,7 @@ def _immutable_argument(value: object) -> _core.Argument:
 
 def simplify(value: Any, is_constexpr: bool) -> object:
     """Something that the extension can pass in place of `value`, or NotImplemented."""
-    if is_constexpr and isinstance(value, str | _types.dtype | Enum):
+    if is_constexpr and isinstance(value, str | _types.dtype | _types.pointer_type | Enum):
         return _immutable_argument(value)
     if isinstance(value, _types.constexpr):
         return value.value if is_constexpr else simplify_element(value)
