@@ -14,15 +14,24 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
 
+# Most of a file's time goes to the headers of MLIR, Catch2 or nanobind, so each target is compiled
+# and linted as one unit. Names at file scope must therefore differ throughout a layer.
+option(NEREID_UNITY_BUILD "Compile each layer and each program as one unit" ON)
+set(CMAKE_UNITY_BUILD ${NEREID_UNITY_BUILD})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 # What code inside the library sees: every header, generated ones too, and LLVM.
 add_library(nereid_internal INTERFACE)
 target_include_directories(nereid_internal INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(nereid_internal SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(nereid_internal INTERFACE nereid_llvm)
 
-# nereid_add_layer(Name sources...) defines the object library NereidName, a part of libnereid.
+# nereid_add_layer(Name) defines the object library NereidName, a part of libnereid, from all the
+# sources in this folder and below.
 function(nereid_add_layer name)
-  add_library(Nereid${name} OBJECT ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(Nereid${name} OBJECT ${sources})
+  target_include_directories(Nereid${name} PRIVATE .)
   target_link_libraries(Nereid${name} PUBLIC nereid_internal)
   add_dependencies(Nereid${name} nereid-tablegen)
   set_property(GLOBAL APPEND PROPERTY NEREID_LAYERS Nereid${name})

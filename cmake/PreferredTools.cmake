@@ -2,11 +2,13 @@
 
 include(${CMAKE_CURRENT_LIST_DIR}/Prerequisites.cmake)
 
-if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  set(CMAKE_C_COMPILER clang-22)
+if(NOT CMAKE_CXX_COMPILER AND "$ENV{CXX}" STREQUAL "")
   set(CMAKE_CXX_COMPILER clang++-22)
+  if(NOT CMAKE_C_COMPILER AND "$ENV{CC}" STREQUAL "")
+    set(CMAKE_C_COMPILER clang-22)
+  endif()
 endif()
-if(CMAKE_CXX_COMPILER MATCHES "^[^ ;]+$")
+if("${CMAKE_CXX_COMPILER}" MATCHES "^[^ ;]+$")
   find_program(nereid_compiler ${CMAKE_CXX_COMPILER} NO_CACHE)
   if(NOT nereid_compiler)
     nereid_report_missing(${CMAKE_CXX_COMPILER})

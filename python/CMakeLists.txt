@@ -22,10 +22,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir ERROR_QUIET
 find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_hint})
 
 set(package ${PROJECT_BINARY_DIR}/python/nereid)
-nanobind_add_module(nereid-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN nereid
-  bindings/Arguments.cpp bindings/Call.cpp bindings/Errors.cpp bindings/Exit.cpp
-  bindings/Guards.cpp bindings/Kernels.cpp bindings/Launcher.cpp bindings/Module.cpp
-  bindings/Operators.cpp bindings/Scratch.cpp bindings/Streams.cpp bindings/Tensors.cpp)
+file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(nereid-python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN nereid ${bindings})
+# nanobind's own files aren't written to share a unit.
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(nereid-python PRIVATE Nereid::nereid)
 # The library is in the package in a wheel, and in lib/ in a build folder or a bundle.
 set_target_properties(nereid-python PROPERTIES

@@ -17,7 +17,7 @@ class Constant;
 // Not a part of the API: see Detail.h.
 namespace detail {
 /// A name of the language itself, by its full path: "triton.language", "triton.language.exp".
-struct Builtin {
+struct BuiltinPath {
   std::string path;
 };
 /// A module or another object, of which a kernel reads these attributes.
@@ -50,7 +50,7 @@ public:
   Constant(std::string text) : held(std::move(text)) {}
   Constant(DType type) : held(type) {}
   Constant(Tuple tuple) : held(std::move(tuple)) {}
-  Constant(detail::Builtin builtin) : held(std::move(builtin)) {}
+  Constant(detail::BuiltinPath builtin) : held(std::move(builtin)) {}
   Constant(detail::Namespace names) : held(std::move(names)) {}
   Constant(std::shared_ptr<const detail::Function> function) : held(std::move(function)) {}
   Constant(detail::Opaque opaque) : held(std::move(opaque)) {}
@@ -69,7 +69,7 @@ private:
   friend struct detail::ConstantAccess;
 
   std::variant<None, bool, std::int64_t, std::uint64_t, double, std::string, DType, Tuple,
-               detail::Builtin, detail::Namespace, std::shared_ptr<const detail::Function>,
+               detail::BuiltinPath, detail::Namespace, std::shared_ptr<const detail::Function>,
                detail::Opaque>
       held;
 };

@@ -30,7 +30,7 @@ struct Autotune {
 struct Trial {
   int config = 0;      ///< An index into `Autotune::configs`.
   int threads = 0;     ///< The size of a program's team. It has `threads / 32.0` warps.
-  std::string mapping; ///< For people: "4 threads, 32 programs a block".
+  std::string mapping; ///< For people: "4 threads, 32 programs a thread block".
   int registers = 0;   ///< For each thread. 0 on the CPU.
   int sharedBytes = 0;
   double microseconds = 0; ///< 0 if it wasn't timed.

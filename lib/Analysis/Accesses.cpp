@@ -44,28 +44,28 @@ void Origins::print(raw_ostream &os) const {
 
 namespace {
 
-using Lattice = FactLattice<Origins>;
+using OriginLattice = FactLattice<Origins>;
 
 bool isPointer(Value value) { return isa<PointerType>(getElementTypeOrSelf(value)); }
 
-class Propagation : public dataflow::SparseForwardDataFlowAnalysis<Lattice> {
+class OriginPropagation : public dataflow::SparseForwardDataFlowAnalysis<OriginLattice> {
 public:
   using SparseForwardDataFlowAnalysis::SparseForwardDataFlowAnalysis;
 
-  LogicalResult visitOperation(Operation *op, ArrayRef<const Lattice *> operands,
-                               ArrayRef<Lattice *> results) override {
-    for (Lattice *result : results) {
+  LogicalResult visitOperation(Operation *op, ArrayRef<const OriginLattice *> operands,
+                               ArrayRef<OriginLattice *> results) override {
+    for (OriginLattice *result : results) {
       if (!isPointer(result->getAnchor()))
         continue;
       if (op->getNumRegions() > 0 || llvm::none_of(op->getOperands(), isPointer))
         setToEntryState(result);
-      for (const Lattice *operand : operands)
+      for (const OriginLattice *operand : operands)
         propagateIfChanged(result, result->join(operand->getValue()));
     }
     return success();
   }
 
-  void setToEntryState(Lattice *lattice) override {
+  void setToEntryState(OriginLattice *lattice) override {
     Value value = lattice->getAnchor();
     if (!isPointer(value))
       return;
@@ -84,7 +84,7 @@ public:
 } // namespace
 
 AccessAnalysis::AccessAnalysis(Operation *kernel)
-    : origins(solveForward<Origins, Propagation>(kernel)),
+    : origins(solveForward<Origins, OriginPropagation>(kernel)),
       disjoint(kernel->hasAttr(kDisjointAttr)) {
   kernel->walk([&](Operation *op) {
     std::optional<Access> access = Access::of(op);
@@ -92,7 +92,7 @@ AccessAnalysis::AccessAnalysis(Operation *kernel)
       writes = Origins::join(writes, originsOf(access->pointer));
     auto atomic = dyn_cast<AtomicOp>(op);
     if (access && access->observes()) {
-      peeks |= !atomic || atomic.getScope() == Scope::Program ||
+      peeks |= !atomic || atomic.getScope() == MemoryScope::Program ||
                !llvm::is_contained({Ordering::Acquire, Ordering::Acq_Rel}, atomic.getOrdering());
       synchronizes |= !atomic;
     }

@@ -92,17 +92,17 @@ void Strides::print(raw_ostream &os) const {
 
 namespace {
 
-using Lattice = FactLattice<Strides>;
+using StrideLattice = FactLattice<Strides>;
 
-class Propagation : public dataflow::SparseForwardDataFlowAnalysis<Lattice> {
+class StridePropagation : public dataflow::SparseForwardDataFlowAnalysis<StrideLattice> {
 public:
-  Propagation(DataFlowSolver &solver, const RangeAnalysis &ranges, bool usesHints)
+  StridePropagation(DataFlowSolver &solver, const RangeAnalysis &ranges, bool usesHints)
       : SparseForwardDataFlowAnalysis(solver), ranges(ranges), usesHints(usesHints) {}
 
-  LogicalResult visitOperation(Operation *op, ArrayRef<const Lattice *> operands,
-                               ArrayRef<Lattice *> results) override {
+  LogicalResult visitOperation(Operation *op, ArrayRef<const StrideLattice *> operands,
+                               ArrayRef<StrideLattice *> results) override {
     SmallVector<Strides, 3> known;
-    for (const Lattice *operand : operands) {
+    for (const StrideLattice *operand : operands) {
       const std::optional<Strides> &fact = operand->getValue().fact;
       if (!fact)
         return success();
@@ -110,26 +110,26 @@ public:
     }
     Strides strides =
         isa<HintOp>(op) && !usesHints ? known.front() : inferStrides(op, known, ranges);
-    for (Lattice *result : results)
+    for (StrideLattice *result : results)
       propagateIfChanged(result, result->join({strides}));
     return success();
   }
 
   void visitNonControlFlowArguments(Operation *op, const RegionSuccessor &successor,
-                                    ArrayRef<Lattice *> arguments, unsigned first) override {
+                                    ArrayRef<StrideLattice *> arguments, unsigned first) override {
     auto loop = dyn_cast<LoopLikeOpInterface>(op);
     std::optional<Value> index = loop ? loop.getSingleInductionVar() : std::nullopt;
     if (!index || successor.isParent())
       return SparseForwardDataFlowAnalysis::visitNonControlFlowArguments(op, successor, arguments,
                                                                          first);
     // An index is its lower bound plus some steps, so it is as divisible as both.
-    Lattice *lattice = getLatticeElement(*index);
+    StrideLattice *lattice = getLatticeElement(*index);
     ProgramPoint *body = getProgramPointBefore(index->getParentBlock());
     for (Value part : {op->getOperand(0), op->getOperand(2)})
       propagateIfChanged(lattice, lattice->join(getLatticeElementFor(body, part)->getValue()));
   }
 
-  void setToEntryState(Lattice *lattice) override {
+  void setToEntryState(StrideLattice *lattice) override {
     Value value = lattice->getAnchor();
     Strides strides = Strides::unknown(value.getType());
     if (auto kernel = dyn_cast<FunctionOpInterface>(value.getParentBlock()->getParentOp());
@@ -151,7 +151,7 @@ private:
 StrideAnalysis::StrideAnalysis(Operation *kernel) {
   const RangeAnalysis ranges(kernel);
   auto solve = [&](bool usesHints) {
-    return solveForward<Strides, Propagation>(kernel, ranges, usesHints);
+    return solveForward<Strides, StridePropagation>(kernel, ranges, usesHints);
   };
   strides = solve(true);
   if (kernel->walk([](HintOp) { return WalkResult::interrupt(); }).wasInterrupted())

@@ -1,1 +1,1 @@
-nereid_add_layer(Compiler Compiler.cpp Contexts.cpp Limits.cpp Mappings.cpp Traits.cpp)
+nereid_add_layer(Compiler)

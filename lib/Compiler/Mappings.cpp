@@ -13,8 +13,8 @@ static constexpr int kMaxUsefulElements = 256;
 static constexpr int kMaxElements = 2048;
 /// So many take about half a minute and 2 GB to compile.
 static constexpr long long kMaxInstructions = 1'000'000;
-static constexpr int kPackedBlockThreads = 128;
-static constexpr int kClusterBlockThreads = 128;
+static constexpr int kPackedThreadBlockSize = 128;
+static constexpr int kClusterThreadBlockSize = 128;
 
 static int floorPowerOfTwo(long long n) { return int(std::bit_floor(unsigned(std::max(n, 1LL)))); }
 
@@ -28,9 +28,9 @@ static std::string objection(const Workload &workload, Mapping mapping) {
     return flaw;
   if (mapping.isCluster() && !workload.target.hasClusters())
     return "a team of more than 1024 threads is a cluster, which needs sm_90 or later";
-  if (mapping.threads != mapping.blockThreads && workload.traits.mayPollForever)
+  if (mapping.threads != mapping.threadBlockSize && workload.traits.mayPollForever)
     return "a kernel that polls memory has one thread block for each program";
-  if (mapping.blocksFor(workload.programsX) > INT_MAX)
+  if (mapping.threadBlocksFor(workload.programsX) > INT_MAX)
     return "the grid would have more than 2147483647 thread blocks on its x axis";
   if (int each = workload.traits.blockElements / mapping.threads; each > kMaxElements)
     return "each thread would hold " + std::to_string(each) + " elements, and the limit is " +
@@ -44,7 +44,7 @@ static std::string objection(const Workload &workload, Mapping mapping) {
 
 /// Small thread blocks are best, because more of them fit on a multiprocessor and take turns.
 static Mapping asCluster(int threads) {
-  return {threads, std::max(kClusterBlockThreads, threads / kMaxClusterBlocks)};
+  return {threads, std::max(kClusterThreadBlockSize, threads / kMaxClusterSize)};
 }
 
 /// The usual thread block for a team of this size.
@@ -54,9 +54,9 @@ static Mapping place(const Workload &workload, int threads) {
     long long programs = std::min<long long>(std::bit_ceil(uint64_t(workload.programsX)),
                                              workload.programs / workload.multiprocessors);
     return {threads, floorPowerOfTwo(std::clamp<long long>(programs * threads, kWarpSize,
-                                                           kPackedBlockThreads))};
+                                                           kPackedThreadBlockSize))};
   }
-  if (threads <= kMaxBlockThreads)
+  if (threads <= kMaxThreadBlockSize)
     return {threads, threads};
   return asCluster(threads);
 }
@@ -72,7 +72,7 @@ static bool isEligible(const Workload &workload, Mapping mapping) {
 
 static int largestTeam(Workload workload) {
   workload.traits.ownInstructions = workload.traits.sharedInstructions = 0;
-  int threads = kMaxBlockThreads * kMaxClusterBlocks;
+  int threads = kMaxThreadBlockSize * kMaxClusterSize;
   while (threads > 1 && !isEligible(workload, place(workload, threads)))
     threads /= 2;
   return threads;
@@ -124,7 +124,7 @@ Mapping heuristicMapping(const Workload &workload) {
       mappingForThreads(workload, std::min(preferredTeam(workload), largestTeam(workload)));
   // Threads that never meet finish soon, and then starting many small thread blocks takes too long.
   if (mapping.isCluster() && !workload.traits.communicates)
-    return {mapping.threads, std::max(mapping.blockThreads, 2 * kClusterBlockThreads)};
+    return {mapping.threads, std::max(mapping.threadBlockSize, 2 * kClusterThreadBlockSize)};
   // A thread block that fills a multiprocessor leaves it idle while it reduces. Several small ones
   // take turns.
   Mapping cluster = asCluster(mapping.threads);
@@ -144,8 +144,8 @@ std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads)
   };
   // A cluster gives way to fewer, larger thread blocks, and then to a smaller team.
   for (Mapping next = first; next.isCluster();) {
-    if (next.blockThreads < kMaxBlockThreads)
-      next.blockThreads *= 2;
+    if (next.threadBlockSize < kMaxThreadBlockSize)
+      next.threadBlockSize *= 2;
     else if (threads == 0)
       next.threads /= 2;
     else
@@ -158,7 +158,8 @@ std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads)
 }
 
 bool isWorthFitting(const Workload &workload, Mapping mapping, bool atAnyCost) {
-  if (mapping.isCluster() || mapping.residents > workload.target.maxResidents(mapping.blockThreads))
+  if (mapping.isCluster() ||
+      mapping.residents > workload.target.maxResidents(mapping.threadBlockSize))
     return false;
   long long words = 1LL * workload.traits.blockElements * workload.traits.liveBytes / 4;
   // Triton's code may hold less at once than the traits count.
@@ -176,7 +177,7 @@ std::vector<Mapping> candidateMappings(const Workload &workload, const std::vect
   };
 
   for (int warps : numWarps)
-    if (warps > 0 && warps <= kMaxBlockThreads / kWarpSize)
+    if (warps > 0 && warps <= kMaxThreadBlockSize / kWarpSize)
       offer(place(workload, warps * kWarpSize));
   if (workload.target.sm == 0)
     return mappings;
@@ -185,8 +186,8 @@ std::vector<Mapping> candidateMappings(const Workload &workload, const std::vect
       break;
     offer(place(workload, threads));
     if (threads >= 512 && !workload.traits.polls)
-      for (int blockThreads : {128, 256, 512, 1024})
-        offer({threads, std::min(blockThreads, threads)});
+      for (int threadBlockSize : {128, 256, 512, 1024})
+        offer({threads, std::min(threadBlockSize, threads)});
   }
   return mappings;
 }

@@ -139,7 +139,7 @@ Traits traitsOf(Operation *kernel) {
 // multiprocessor. Left alone, ptxas spends half as many registers again as the data needs: a
 // softmax with 64 floats a thread gets 95, and two thread blocks of 256 fit where three could.
 int registerLimit(Operation *kernel, Mapping mapping) {
-  constexpr int64_t kWorking = 16, kLeastData = 32, kMostData = 64, kBlockRegisters = 1 << 16;
+  constexpr int64_t kWorking = 16, kLeastData = 32, kMostData = 64, kThreadBlockRegisters = 1 << 16;
   bool reduces = false, isPlain = true;
   kernel->walk([&](Operation *op) {
     reduces |= isa<ReduceOp>(op);
@@ -153,7 +153,7 @@ int registerLimit(Operation *kernel, Mapping mapping) {
   // Under a limit, ptxas keeps 16-bit data packed, and widens it a second time.
   else if (data > kMostData && data <= 2 * kMostData && traitsOf(kernel).elementBytes == 2)
     limit = 2 * kMostData;
-  return limit * mapping.blockThreads <= kBlockRegisters ? int(limit) : 0;
+  return limit * mapping.threadBlockSize <= kThreadBlockRegisters ? int(limit) : 0;
 }
 
 } // namespace nereid::compiler

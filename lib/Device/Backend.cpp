@@ -12,13 +12,13 @@ Executable::Executable(const Artifact &artifact)
       faultSlot = static_cast<int>(slot);
 }
 
-unsigned Executable::blocksOnX(GridSize grid) const {
-  long long blocks = mapping.blocksFor(grid.x);
-  if (blocks > kMaxGridX)
+unsigned Executable::threadBlocksOnX(GridSize grid) const {
+  long long count = mapping.threadBlocksFor(grid.x);
+  if (count > kMaxGridX)
     throw Error(Error::Kind::Resources, std::to_string(grid.x) + " programs of " + mapping.str() +
                                             " need more than " + std::to_string(kMaxGridX) +
                                             " thread blocks on the x axis");
-  return static_cast<unsigned>(blocks);
+  return static_cast<unsigned>(count);
 }
 
 void Executable::fillFaultSlot(std::span<std::uint64_t> slots, const Manner &manner,
@@ -37,11 +37,11 @@ void Backend::raiseFaults(void *stream) {
     throw Error(*error);
 }
 
-Scope::Scope(Device device) {
-  current = device.isCuda() ? &cuda::enter(device.index(), pushed) : &cpu::backendFor(device);
+CurrentDevice::CurrentDevice(Device device) {
+  entered = device.isCuda() ? &cuda::enter(device.index(), pushed) : &cpu::backendFor(device);
 }
 
-Scope::~Scope() {
+CurrentDevice::~CurrentDevice() {
   if (pushed)
     cuda::leave();
 }

@@ -12,7 +12,7 @@ Buffer::Buffer(const Stream &stream, std::size_t bytes) : stream(stream), size(b
   if (Allocator *allocator = stream.allocator())
     address = allocator->allocate(bytes, stream);
   else if (bytes <= PTRDIFF_MAX)
-    address = device::Scope(stream.device()).backend().allocate(stream.handle(), bytes);
+    address = device::CurrentDevice(stream.device()).backend().allocate(stream.handle(), bytes);
   if (!address)
     throw Error(Error::Kind::Resources, "no room for " + std::to_string(bytes) + " bytes on " +
                                             stream.device().str() +
@@ -36,7 +36,7 @@ Buffer::~Buffer() {
     return;
   }
   try {
-    device::Scope(stream.device()).backend().deallocate(stream.handle(), address);
+    device::CurrentDevice(stream.device()).backend().deallocate(stream.handle(), address);
   } catch (const Error &) {
     // The context is lost or shutting down, and has taken its memory along.
     return;

@@ -6,29 +6,29 @@
 
 namespace nereid {
 
-using device::Scope;
+using device::CurrentDevice;
 
 Allocator::~Allocator() = default;
 
 void Stream::synchronize() const {
-  Scope scope(where);
-  if (scope.backend().isCapturing(queue))
+  CurrentDevice current(where);
+  if (current.backend().isCapturing(queue))
     throw Error(Error::Kind::Value,
                 "a stream can't be synchronized while a graph is captured from it");
-  scope.backend().synchronize(queue);
-  scope.backend().raiseFaults(queue);
+  current.backend().synchronize(queue);
+  current.backend().raiseFaults(queue);
 }
 
-bool Stream::isCapturing() const { return Scope(where).backend().isCapturing(queue); }
+bool Stream::isCapturing() const { return CurrentDevice(where).backend().isCapturing(queue); }
 
 void Stream::copy(void *to, const void *from, std::size_t bytes) const {
   if (bytes > 0)
-    Scope(where).backend().copy(queue, to, from, bytes);
+    CurrentDevice(where).backend().copy(queue, to, from, bytes);
 }
 
 void Stream::fill(void *to, std::uint8_t byte, std::size_t bytes) const {
   if (bytes > 0)
-    Scope(where).backend().fill(queue, to, byte, bytes);
+    CurrentDevice(where).backend().fill(queue, to, byte, bytes);
 }
 
 Timing Stream::time(const std::function<void()> &work, const TimingOptions &options) const {

@@ -2,8 +2,8 @@
 
 namespace nereid::device {
 
-Timer::Timer(const Stream &stream, bool coldCache) : stream(stream), scope(stream.device()) {
-  Backend &backend = scope.backend();
+Timer::Timer(const Stream &stream, bool coldCache) : stream(stream), current(stream.device()) {
+  Backend &backend = current.backend();
   if (backend.isCapturing(stream.handle()))
     throw Error(Error::Kind::Value, "a stream can't be timed while a graph is captured from it");
   // The L2 isn't strictly least-recently-used, so writing its size once isn't enough.

@@ -1,1 +1,1 @@
-nereid_add_layer(Dialect BlockOps.cpp Dialect.cpp Kernel.cpp Layout.cpp Loops.cpp ThreadOps.cpp)
+nereid_add_layer(Dialect)

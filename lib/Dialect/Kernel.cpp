@@ -24,7 +24,7 @@ FailureOr<Mapping> mappingOf(Operation *kernel) {
 
 void setMapping(Operation *kernel, Mapping mapping) {
   kernel->setAttr(kMappingAttr,
-                  Builder(kernel).getDenseI32ArrayAttr({mapping.threads, mapping.blockThreads}));
+                  Builder(kernel).getDenseI32ArrayAttr({mapping.threads, mapping.threadBlockSize}));
 }
 
 int sharedBytesOf(Operation *kernel) {

@@ -1,6 +1,6 @@
 // Kernels that are written in block IR.
 
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "Kernels.h"
 #include "nereid/Dialect/Dialect.h"
 #include "nereid/Frontend/Diagnostic.h"
@@ -93,7 +93,7 @@ void simplifyLocations(FuncOp kernel, StringRef file) {
 
 /// The type of the argument that a parameter takes. An integer's sign is left open.
 std::optional<Type> argumentType(mlir::Type type) {
-  Builder builder(*type.getContext());
+  BlockBuilder builder(*type.getContext());
   for (auto dtype = DType::Bool; dtype <= DType::F64; dtype = DType(int(dtype) + 1))
     for (bool isPointer : {false, true})
       if (builder.irType({dtype, isPointer}) == type)
@@ -111,7 +111,7 @@ public:
     for (mlir::BlockArgument argument : function.getArguments()) {
       unsigned i = argument.getArgNumber();
       auto given = function.getArgAttrOfType<mlir::StringAttr>(i, ir::kNameAttr);
-      Parameter &parameter =
+      SourceParameter &parameter =
           parameters.emplace_back(given ? given.str() : "arg" + std::to_string(i));
       std::optional<Type> type = argumentType(argument.getType());
       if (!type)
@@ -142,7 +142,7 @@ public:
 
     simplifyLocations(kernel, source->file);
 
-    Builder builder(context);
+    BlockBuilder builder(context);
     for (auto [i, parameter, type, argument] :
          llvm::enumerate(parameters, types, signature.arguments)) {
       Type given(argument.dtype, argument.kind == ArgumentType::Kind::Pointer);

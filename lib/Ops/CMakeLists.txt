@@ -1,14 +1,4 @@
-nereid_add_layer(Ops
-  EmbeddingGradient.cpp
-  Flatten.cpp
-  Grouping.cpp
-  Ids.cpp
-  Lookup.cpp
-  Operator.cpp
-  Sharding.cpp
-  Softmax.cpp
-  SparseGradient.cpp
-)
+nereid_add_layer(Ops)
 
 set(kernels ${PROJECT_SOURCE_DIR}/kernels)
 nereid_embed(NereidOps commonKernels ${kernels}/common.py)

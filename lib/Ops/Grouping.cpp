@@ -53,8 +53,8 @@ Buffer allocateParts(const Stream &stream, std::initializer_list<Part> parts) {
 }
 
 /// The shape of the radix sort.
-struct Plan {
-  Plan(std::int64_t count, std::int64_t rows) : count(count) {
+struct SortPlan {
+  SortPlan(std::int64_t count, std::int64_t rows) : count(count) {
     // The row past the last one must fit too.
     int bits = std::max(static_cast<int>(std::bit_width(std::uint64_t(rows))), 1);
     // With 11 bits each entry goes to a sector of its own. For many, that costs more than a pass.
@@ -72,7 +72,7 @@ struct Plan {
 };
 
 /// Sorts by one digit. The first pass finds its digits already counted.
-void moveEntries(const Stream &stream, const Plan &plan, int pass, Pointer to, Pointer from,
+void moveEntries(const Stream &stream, const SortPlan &plan, int pass, Pointer to, Pointer from,
                  Pointer counts) {
   static const Kernel countDigits = groupingKernel("count_digits");
   static const Kernel accumulateCounts = groupingKernel("accumulate_counts");
@@ -101,7 +101,7 @@ Groups groupIds(const Stream &stream, const Staged &ids, const TableRows &rows, 
   static const Kernel groupFew = groupingKernel("group_few");
   static const Kernel makeEntries = groupingKernel("make_entries");
   static const Kernel markRuns = groupingKernel("mark_runs");
-  Plan plan(ids.size(0), rows.count);
+  SortPlan plan(ids.size(0), rows.count);
   Groups groups;
   Pointer spare, counts;
   // The first two start as zeros.

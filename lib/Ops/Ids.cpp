@@ -70,11 +70,11 @@ static void *recordOnGpu(const Stream &stream) {
   static std::mutex mutex;
   static std::map<device::Backend *, void *> records;
 
-  device::Scope scope(stream.device());
+  device::CurrentDevice current(stream.device());
   std::scoped_lock lock(mutex);
-  void *&record = records[&scope.backend()];
+  void *&record = records[&current.backend()];
   if (!record)
-    record = scope.backend().faults.watch(describeBadId);
+    record = current.backend().faults.watch(describeBadId);
   return record;
 }
 

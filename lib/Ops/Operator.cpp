@@ -27,10 +27,10 @@ std::string describe(Sizes shape) {
 }
 
 Operator::Operator(const char *name, const Stream &stream) : stream(stream), name(name) {
-  device::Scope scope(stream.device());
-  target = scope.backend().target;
-  multiprocessors = scope.backend().info.multiprocessors;
-  scope.backend().raiseFaults(stream.handle());
+  device::CurrentDevice current(stream.device());
+  target = current.backend().target;
+  multiprocessors = current.backend().info.multiprocessors;
+  current.backend().raiseFaults(stream.handle());
   device::holdFaults();
 }
 

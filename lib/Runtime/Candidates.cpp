@@ -1,6 +1,6 @@
 #include "Candidates.h"
 
-#include "Keys.h"
+#include "Cache/Keys.h"
 #include "Monitoring.h"
 #include "nereid/Device/Threads.h"
 
@@ -30,7 +30,7 @@ void Candidate::build(const Venue &venue) {
   });
 }
 
-int residentsFor(const Call &call, device::Partition partition) {
+int residentsFor(const KernelCall &call, device::Partition partition) {
   constexpr std::int64_t kTooMany = 33;
   return static_cast<int>(
       std::min((call.programs() - 1) / std::max(partition.multiprocessors, 1) + 1, kTooMany));
@@ -77,7 +77,7 @@ Trial Candidate::trial() const {
   return row;
 }
 
-std::vector<Call> viableCalls(const Call &call) {
+std::vector<KernelCall> viableCalls(const KernelCall &call) {
   std::vector<int> configs(call.kernel.countConfigs());
   std::iota(configs.begin(), configs.end(), 0);
   if (call.options.hooks && configs.size() > 1)
@@ -85,7 +85,7 @@ std::vector<Call> viableCalls(const Call &call) {
   if (configs.empty())
     throw Error(Error::Kind::Value, call.kernel.name() + ": pruning left no config");
 
-  std::vector<Call> calls;
+  std::vector<KernelCall> calls;
   for (int config : configs) {
     if (config < 0 || config >= call.kernel.countConfigs())
       throw Error(Error::Kind::Value, call.kernel.name() + ": pruning gave an unknown config");
@@ -98,7 +98,7 @@ std::vector<Call> viableCalls(const Call &call) {
 
 /// A candidate for each mapping that `list` gives, or a failed one.
 static std::vector<Candidate>
-enlist(const Call &call, const Venue &venue,
+enlist(const KernelCall &call, const Venue &venue,
        llvm::function_ref<std::vector<Mapping>(const compiler::Workload &)> list) {
   std::vector<Candidate> candidates;
   Candidate config{&call};
@@ -113,7 +113,7 @@ enlist(const Call &call, const Venue &venue,
   return config.failure ? std::vector{config} : candidates;
 }
 
-std::vector<Candidate> candidatesOf(const Call &call, const Venue &venue) {
+std::vector<Candidate> candidatesOf(const KernelCall &call, const Venue &venue) {
   return enlist(call, venue, [&](const compiler::Workload &workload) {
     if (call.options.threads != 0)
       return std::vector{compiler::mappingForThreads(workload, call.options.threads)};
@@ -122,7 +122,8 @@ std::vector<Candidate> candidatesOf(const Call &call, const Venue &venue) {
   });
 }
 
-Candidate buildPreferred(const Call &call, const Venue &venue, llvm::ArrayRef<Mapping> ranking) {
+Candidate buildPreferred(const KernelCall &call, const Venue &venue,
+                         llvm::ArrayRef<Mapping> ranking) {
   std::vector<Candidate> candidates = enlist(call, venue, [&](const compiler::Workload &workload) {
     std::vector<Mapping> mappings = ranking;
     llvm::append_range(mappings, compiler::mappingsByPreference(workload, call.options.threads));
@@ -144,7 +145,7 @@ static std::vector<Candidate> dropDuplicates(const std::vector<std::vector<Candi
   std::vector<Candidate> kept;
   std::map<std::pair<std::string, Mapping>, std::size_t> positions;
   for (const std::vector<Candidate> &candidates : byCall) {
-    const Call &call = *candidates.front().call;
+    const KernelCall &call = *candidates.front().call;
     const Config &config = call.kernel.config(call.config());
     Digest digest;
     digest.add(call.signature()).add(config.constants);
@@ -160,7 +161,7 @@ static std::vector<Candidate> dropDuplicates(const std::vector<std::vector<Candi
   return kept;
 }
 
-std::vector<Candidate> listCandidates(llvm::ArrayRef<Call> calls, const Venue &venue) {
+std::vector<Candidate> listCandidates(llvm::ArrayRef<KernelCall> calls, const Venue &venue) {
   std::vector<std::vector<Candidate>> byCall(calls.size());
   std::atomic<std::size_t> next = 0;
   int threads = std::min(device::countCores(), static_cast<int>(calls.size()));

@@ -3,7 +3,7 @@
 #ifndef NEREID_RUNTIME_CANDIDATES_H
 #define NEREID_RUNTIME_CANDIDATES_H
 
-#include "Call.h"
+#include "KernelCall.h"
 
 namespace nereid::runtime {
 
@@ -21,7 +21,7 @@ struct Venue {
 
 /// One config under one mapping.
 struct Candidate {
-  const Call *call;
+  const KernelCall *call;
   Mapping mapping;
   std::optional<compiler::Workload> workload; ///< Nothing if the config itself has failed.
   const Variant *variant = nullptr;
@@ -44,20 +44,20 @@ private:
 
 /// The thread blocks that each multiprocessor needs for all programs to run at once. All counts
 /// that no GPU has room for give the same number.
-int residentsFor(const Call &call, device::Partition partition);
+int residentsFor(const KernelCall &call, device::Partition partition);
 
 /// The call under each config that its hooks keep and that has programs to run.
-std::vector<Call> viableCalls(const Call &call);
+std::vector<KernelCall> viableCalls(const KernelCall &call);
 
 /// What the autotuner should time of one config, the heuristic's mapping first. If the config is
 /// unusable, that is one failed candidate.
-std::vector<Candidate> candidatesOf(const Call &call, const Venue &venue);
+std::vector<Candidate> candidatesOf(const KernelCall &call, const Venue &venue);
 /// The same for several configs, without duplicates.
-std::vector<Candidate> listCandidates(llvm::ArrayRef<Call> calls, const Venue &venue);
+std::vector<Candidate> listCandidates(llvm::ArrayRef<KernelCall> calls, const Venue &venue);
 
 /// The first mapping that the venue can run, of `ranking` and then of the compiler's. It is built,
 /// or else has failed.
-Candidate buildPreferred(const Call &call, const Venue &venue,
+Candidate buildPreferred(const KernelCall &call, const Venue &venue,
                          llvm::ArrayRef<Mapping> ranking = {});
 
 } // namespace nereid::runtime

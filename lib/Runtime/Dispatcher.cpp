@@ -1,17 +1,17 @@
 #include "Dispatcher.h"
 
 #include "Monitoring.h"
-#include "Tuner.h"
+#include "Tuning/Tuner.h"
 
 namespace nereid::runtime {
 
-static Key guessKey(const Call &call) {
+static Key guessKey(const KernelCall &call) {
   Key key;
   call.describeGiven(key);
   return key;
 }
 
-static Key planKey(const Call &call, const device::Backend &backend) {
+static Key planKey(const KernelCall &call, const device::Backend &backend) {
   Key key{reinterpret_cast<std::uintptr_t>(&backend)};
   call.describeSpecialization(key);
   call.describeCircumstances(key);
@@ -19,11 +19,12 @@ static Key planKey(const Call &call, const device::Backend &backend) {
 }
 
 Kernel Dispatcher::makeKernel(SourcePtr source, std::optional<Autotune> autotune) {
-  return Kernel(std::make_shared<Dispatcher>(Definition(std::move(source), std::move(autotune))));
+  return Kernel(
+      std::make_shared<Dispatcher>(ResolvedKernel(std::move(source), std::move(autotune))));
 }
 
 /// Binds the call under the config that it will most likely use. Returns whether anything runs.
-bool Dispatcher::configure(Call &call) const {
+bool Dispatcher::configure(KernelCall &call) const {
   if (kernel.countConfigs() == 1) {
     call.configure(0);
     return !call.isEmpty();
@@ -33,13 +34,13 @@ bool Dispatcher::configure(Call &call) const {
     if (!call.isEmpty())
       return true;
   }
-  std::vector<Call> calls = viableCalls(call);
+  std::vector<KernelCall> calls = viableCalls(call);
   if (!calls.empty())
     call.configure(calls.front().config());
   return !calls.empty();
 }
 
-static Candidate build(const Call &call, const Venue &venue, const Choice *choice) {
+static Candidate build(const KernelCall &call, const Venue &venue, const Choice *choice) {
   Wait wait(call.options.hooks);
   Candidate built =
       choice ? buildPreferred(call, venue, choice->ranking) : buildPreferred(call, venue);
@@ -48,7 +49,8 @@ static Candidate build(const Call &call, const Venue &venue, const Choice *choic
   return built;
 }
 
-const Variant &Dispatcher::variantFor(const Call &call, const Venue &venue, const Plan &plan) {
+const Variant &Dispatcher::variantFor(const KernelCall &call, const Venue &venue,
+                                      const Plan &plan) {
   if (plan.variant)
     return *plan.variant;
   device::Partition partition = venue.backend->partitionOf(venue.stream.handle());
@@ -63,7 +65,8 @@ const Variant &Dispatcher::variantFor(const Call &call, const Venue &venue, cons
 }
 
 /// Makes launches like `call` follow `choice`, and leaves the call under the chosen config.
-Dispatcher::Plan Dispatcher::adopt(Call &call, const Venue &venue, std::optional<Choice> choice) {
+Dispatcher::Plan Dispatcher::adopt(KernelCall &call, const Venue &venue,
+                                   std::optional<Choice> choice) {
   Plan plan;
   if (choice) {
     std::scoped_lock lock(mutex);
@@ -84,10 +87,10 @@ Dispatcher::Plan Dispatcher::adopt(Call &call, const Venue &venue, std::optional
 }
 
 /// Returns nothing if only pruned configs have programs to run.
-std::optional<Dispatcher::Plan> Dispatcher::makePlan(Call &call, const Venue &venue) {
+std::optional<Dispatcher::Plan> Dispatcher::makePlan(KernelCall &call, const Venue &venue) {
   if (!kernel.autotune)
     return adopt(call, venue, std::nullopt);
-  std::vector<Call> calls = viableCalls(call);
+  std::vector<KernelCall> calls = viableCalls(call);
   if (calls.empty())
     return std::nullopt;
   Choice choice = Tuner(std::move(calls), venue).choose();
@@ -96,12 +99,12 @@ std::optional<Dispatcher::Plan> Dispatcher::makePlan(Call &call, const Venue &ve
   return adopt(call, venue, std::move(choice));
 }
 
-void Dispatcher::launch(Call &call, const Stream &stream) {
+void Dispatcher::launch(KernelCall &call, const Stream &stream) {
   if (!configure(call))
     return;
   call.requireValues();
-  device::Scope scope(stream.device());
-  device::Backend &backend = scope.backend();
+  device::CurrentDevice current(stream.device());
+  device::Backend &backend = current.backend();
   backend.raiseFaults(stream.handle());
   Venue venue(stream, backend);
 
@@ -134,32 +137,32 @@ void Dispatcher::launch(Call &call, const Stream &stream) {
   backend.raiseFaults(stream.handle());
 }
 
-TuningResult Dispatcher::tune(Call &call, const Stream &stream, const TuneOptions &options) {
-  std::vector<Call> calls = viableCalls(call);
+TuningResult Dispatcher::tune(KernelCall &call, const Stream &stream, const TuneOptions &options) {
+  std::vector<KernelCall> calls = viableCalls(call);
   if (calls.empty() || !configure(call))
     throw Error(Error::Kind::Value, kernel.name() + ": an empty grid has nothing to tune");
   call.requireValues();
-  device::Scope scope(stream.device());
-  Venue venue(stream, scope.backend());
+  device::CurrentDevice current(stream.device());
+  Venue venue(stream, current.backend());
   Choice choice = Tuner(std::move(calls), venue, &options).choose();
   if (choice.result.whyUntuned.empty())
     lastTuning = &adopt(call, venue, choice).choice->result;
   return choice.result;
 }
 
-const Variant &Dispatcher::warmup(Call &call, const Stream &stream) {
+const Variant &Dispatcher::warmup(KernelCall &call, const Stream &stream) {
   if (!configure(call))
     call.configure(0);
-  device::Scope scope(stream.device());
-  Venue venue(stream, scope.backend());
-  if (const Plan *plan = plans.find(planKey(call, scope.backend()))) {
+  device::CurrentDevice current(stream.device());
+  Venue venue(stream, current.backend());
+  if (const Plan *plan = plans.find(planKey(call, current.backend()))) {
     call.configure(plan->config);
     return variantFor(call, venue, *plan);
   }
   if (!kernel.autotune)
     return *build(call, venue, nullptr).variant;
 
-  std::vector<Call> calls = viableCalls(call);
+  std::vector<KernelCall> calls = viableCalls(call);
   if (calls.empty())
     calls.push_back(call);
   Choice choice = Tuner(std::move(calls), venue).recall();

@@ -21,16 +21,16 @@ namespace nereid::runtime {
 /// What the copies of a `Kernel` share.
 class Dispatcher {
 public:
-  explicit Dispatcher(Definition definition) : kernel(std::move(definition)) {}
+  explicit Dispatcher(ResolvedKernel definition) : kernel(std::move(definition)) {}
 
   /// A new kernel, with a dispatcher of its own.
   static Kernel makeKernel(SourcePtr source, std::optional<Autotune> autotune);
 
-  void launch(Call &call, const Stream &stream);
-  TuningResult tune(Call &call, const Stream &stream, const TuneOptions &options);
-  const Variant &warmup(Call &call, const Stream &stream);
+  void launch(KernelCall &call, const Stream &stream);
+  TuningResult tune(KernelCall &call, const Stream &stream, const TuneOptions &options);
+  const Variant &warmup(KernelCall &call, const Stream &stream);
 
-  const Definition kernel;
+  const ResolvedKernel kernel;
   std::atomic<const TuningResult *> lastTuning = nullptr;
 
 private:
@@ -43,10 +43,10 @@ private:
     bool operator==(const Plan &) const = default;
   };
 
-  bool configure(Call &call) const;
-  std::optional<Plan> makePlan(Call &call, const Venue &venue);
-  Plan adopt(Call &call, const Venue &venue, std::optional<Choice> choice);
-  const Variant &variantFor(const Call &call, const Venue &venue, const Plan &plan);
+  bool configure(KernelCall &call) const;
+  std::optional<Plan> makePlan(KernelCall &call, const Venue &venue);
+  Plan adopt(KernelCall &call, const Venue &venue, std::optional<Choice> choice);
+  const Variant &variantFor(const KernelCall &call, const Venue &venue, const Plan &plan);
 
   KeyTable<int> guesses;
   KeyTable<Plan> plans;

@@ -5,7 +5,7 @@
 
 namespace nereid {
 
-using runtime::Call;
+using runtime::KernelCall;
 
 detail::LaunchHooks::~LaunchHooks() = default;
 
@@ -41,14 +41,14 @@ const Autotune *Kernel::autotune() const {
 
 void Kernel::launch(const Stream &stream, const Grid &grid, std::span<const Argument> arguments,
                     const LaunchOptions &options) const {
-  Call call(dispatcher->kernel, stream.device(), grid, arguments, options);
+  KernelCall call(dispatcher->kernel, stream.device(), grid, arguments, options);
   dispatcher->launch(call, stream);
 }
 
 TuningResult Kernel::tune(const Stream &stream, const Grid &grid,
                           std::span<const Argument> arguments, const LaunchOptions &options,
                           const TuneOptions &tuneOptions) const {
-  Call call(dispatcher->kernel, stream.device(), grid, arguments, options);
+  KernelCall call(dispatcher->kernel, stream.device(), grid, arguments, options);
   return dispatcher->tune(call, stream, tuneOptions);
 }
 
@@ -57,20 +57,20 @@ const TuningResult *Kernel::lastTuning() const { return dispatcher->lastTuning; 
 CompiledKernel Kernel::warmup(const Stream &stream, const Grid &grid,
                               std::span<const Argument> arguments,
                               const LaunchOptions &options) const {
-  Call call(dispatcher->kernel, stream.device(), grid, arguments, options);
+  KernelCall call(dispatcher->kernel, stream.device(), grid, arguments, options);
   return CompiledKernel(dispatcher->warmup(call, stream));
 }
 
 CompiledKernel Kernel::compile(std::string_view target, std::span<const Argument> arguments,
                                const LaunchOptions &options, GridSize size) const {
   // Here, unlike in a launch, the caller may give a config's values.
-  runtime::Definition kernel = dispatcher->kernel;
-  std::erase_if(kernel.assignments.front(), [&](const auto &assignment) {
-    auto index = static_cast<std::size_t>(assignment.parameter);
+  runtime::ResolvedKernel kernel = dispatcher->kernel;
+  std::erase_if(kernel.configValues.front(), [&](const auto &given) {
+    auto index = static_cast<std::size_t>(given.parameter);
     return index < arguments.size() && arguments[index].kind() != Argument::Kind::Omitted;
   });
   Grid grid(size);
-  Call call(kernel, std::nullopt, grid, arguments, options);
+  KernelCall call(kernel, std::nullopt, grid, arguments, options);
   call.configure(0);
   runtime::Candidate candidate =
       runtime::buildPreferred(call, runtime::Venue(device::parseTarget(target)));

@@ -23,7 +23,7 @@ std::string printReal(double real) {
 }
 
 /// Fingerprints each function once, as many callers may share one helper.
-class Fingerprinter {
+class ConstantFingerprinter {
 public:
   std::string of(const Constant &constant) {
     std::string body;
@@ -82,7 +82,7 @@ std::string Constant::str() const {
                               llvm::map_range(tuple, [](const Constant &c) { return c.str(); });
                           return "(" + llvm::join(parts, ", ") + (tuple.size() == 1 ? ",)" : ")");
                         },
-                        [](const Builtin &builtin) { return builtin.path; },
+                        [](const BuiltinPath &builtin) { return builtin.path; },
                         [](const Namespace &names) -> Text {
                           return isMember(names) ? names->at(kMemberValue).str() : "<namespace>";
                         },
@@ -95,6 +95,6 @@ std::string Constant::str() const {
                     held);
 }
 
-std::string fingerprintOf(const Constant &constant) { return Fingerprinter().of(constant); }
+std::string fingerprintOf(const Constant &constant) { return ConstantFingerprinter().of(constant); }
 
 } // namespace nereid

@@ -3,7 +3,8 @@
 #include <array>
 
 namespace nereid {
-namespace {
+// The rows name their types, which mean something else to HostLibdevice.cpp.
+namespace prototypes {
 
 template <DType type>
 struct Tag {
@@ -32,8 +33,8 @@ constexpr LibdeviceFunction kFunctions[] = {
 #include "nereid/Support/Libdevice.def"
 };
 
-} // namespace
+} // namespace prototypes
 
-std::span<const LibdeviceFunction> libdeviceFunctions() { return kFunctions; }
+std::span<const LibdeviceFunction> libdeviceFunctions() { return prototypes::kFunctions; }
 
 } // namespace nereid

@@ -10,13 +10,13 @@ static bool isPowerOfTwoUpTo(int count, int limit) {
 }
 
 std::string Mapping::flaw() const {
-  if (!isPowerOfTwoUpTo(threads, kMaxBlockThreads * kMaxClusterBlocks))
+  if (!isPowerOfTwoUpTo(threads, kMaxThreadBlockSize * kMaxClusterSize))
     return "a team has a power of two of threads, from 1 to 16384";
-  if (!isPowerOfTwoUpTo(blockThreads, kMaxBlockThreads))
+  if (!isPowerOfTwoUpTo(threadBlockSize, kMaxThreadBlockSize))
     return "a thread block has a power of two of threads, from 1 to 1024";
   if (isPacked() && threads > kWarpSize)
     return "only teams of at most 32 threads share a thread block";
-  if (isCluster() && (blockThreads < kWarpSize || blocksPerProgram() > kMaxClusterBlocks))
+  if (isCluster() && (threadBlockSize < kWarpSize || clusterSize() > kMaxClusterSize))
     return "a cluster has at most 16 thread blocks, of whole warps";
   return {};
 }
@@ -24,7 +24,7 @@ std::string Mapping::flaw() const {
 int Mapping::registerShare() const {
   // A multiprocessor has four files of registers, and a warp takes whole groups from one of them.
   constexpr int kFiles = 4, kEachLane = 512, kGroup = 8, kMost = 255;
-  int warps = residents * ((blockThreads + kWarpSize - 1) / kWarpSize);
+  int warps = residents * ((threadBlockSize + kWarpSize - 1) / kWarpSize);
   int each = kEachLane / std::max((warps + kFiles - 1) / kFiles, 1);
   return std::min(each / kGroup * kGroup, kMost);
 }
@@ -32,9 +32,9 @@ int Mapping::registerShare() const {
 std::string Mapping::str() const {
   std::string text = std::to_string(threads) + (threads == 1 ? " thread" : " threads");
   if (isPacked())
-    return text + ", " + std::to_string(programsPerBlock()) + " programs a thread block";
+    return text + ", " + std::to_string(programsPerThreadBlock()) + " programs a thread block";
   if (isCluster())
-    return text + ", cluster of " + std::to_string(blocksPerProgram());
+    return text + ", cluster of " + std::to_string(clusterSize());
   if (residents > 0)
     return text + ", " + std::to_string(residents) + " programs a multiprocessor";
   return text;

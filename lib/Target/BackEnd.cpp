@@ -9,8 +9,6 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Pass.h"
 
-using namespace llvm;
-
 namespace nereid::target {
 namespace {
 
@@ -21,28 +19,31 @@ constexpr unsigned kMostInstructions = 30000;
 constexpr unsigned kMostHostInstructions = 4000;
 
 /// Refuses passes as they are added. A gate would still compute the analyses that they require.
-class ChoosyManager : public legacy::PassManager {
+class ChoosyManager : public llvm::legacy::PassManager {
 public:
-  void add(Pass *pass) override {
-    if (is_contained(refused, pass->getPassName()))
+  void add(llvm::Pass *pass) override {
+    if (llvm::is_contained(refused, pass->getPassName()))
       delete pass;
     else
       PassManager::add(pass);
   }
 
-  SmallVector<StringRef> refused;
+  llvm::SmallVector<llvm::StringRef> refused;
 };
 
 } // namespace
 
-std::string runBackEnd(Function &kernel, TargetMachine &machine, CodeGenFileType type) {
+std::string runBackEnd(llvm::Function &kernel, llvm::TargetMachine &machine,
+                       llvm::CodeGenFileType type) {
   ChoosyManager passes;
   // These compare each integer sum with those before it.
-  auto isSum = [](const Instruction &some) { return some.getOpcode() == Instruction::Add; };
-  if (count_if(instructions(kernel), isSum) > kMostSums)
+  auto isSum = [](const llvm::Instruction &some) {
+    return some.getOpcode() == llvm::Instruction::Add;
+  };
+  if (llvm::count_if(instructions(kernel), isSum) > kMostSums)
     passes.refused.append({"Straight line strength reduction", "Nary reassociation"});
   // These describe each loop's values in terms of all loops before it, and recursively.
-  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> loops;
+  llvm::SmallVector<std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>> loops;
   FindFunctionBackedges(kernel, loops);
   if (loops.size() > kMostLoops)
     passes.refused.append({"Canonicalize Freeze Instructions in Loops", "Loop Strength Reduction",
@@ -55,10 +56,10 @@ std::string runBackEnd(Function &kernel, TargetMachine &machine, CodeGenFileType
                            "Peephole Optimizations", "Register Coalescer",
                            "Machine Instruction Scheduler"});
   if (!machine.getTargetTriple().isNVPTX() && kernel.getInstructionCount() > kMostHostInstructions)
-    machine.setOptLevel(CodeGenOptLevel::None);
+    machine.setOptLevel(llvm::CodeGenOptLevel::None);
 
-  SmallString<0> bytes;
-  raw_svector_ostream os(bytes);
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream os(bytes);
   machine.addPassesToEmitFile(passes, os, nullptr, type);
   passes.run(*kernel.getParent());
   return std::string(bytes);

@@ -22,14 +22,12 @@
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
 
-using namespace llvm;
-
 namespace nereid::target {
 
 // Thread IR is already in its final shape, and ptxas optimizes again, so little is left to do:
 // split the vectors into registers, share what they have in common, and drop the dead ones.
-static constexpr StringLiteral kInlineLibdevice = "nvvm-reflect,always-inline,globaldce,";
-static constexpr StringLiteral kSimplify =
+static constexpr llvm::StringLiteral kInlineLibdevice = "nvvm-reflect,always-inline,globaldce,";
+static constexpr llvm::StringLiteral kSimplify =
     "function(scalarizer,adce,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
 
 void registerTranslations(mlir::DialectRegistry &registry) {
@@ -43,100 +41,104 @@ static void initializeTargets() {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-    InitializeNativeTarget();
-    InitializeNativeTargetAsmPrinter();
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
     return true;
   }();
 }
 
-static std::unique_ptr<TargetMachine> makeMachine(Target target) {
+static std::unique_ptr<llvm::TargetMachine> makeMachine(Target target) {
   initializeTargets();
-  Triple triple(target.host ? sys::getProcessTriple() : "nvptx64-nvidia-cuda");
+  llvm::Triple triple(target.host ? llvm::sys::getProcessTriple() : "nvptx64-nvidia-cuda");
   std::string processor = "sm_" + std::to_string(target.sm), unused;
   // The newest PTX that the oldest supported driver loads. Earlier ones take 4 KB of parameters.
-  SubtargetFeatures features("+ptx81");
+  llvm::SubtargetFeatures features("+ptx81");
   if (target.host) {
-    processor = sys::getHostCPUName();
-    features = SubtargetFeatures();
-    for (const auto &feature : sys::getHostCPUFeatures())
+    processor = llvm::sys::getHostCPUName();
+    features = llvm::SubtargetFeatures();
+    for (const auto &feature : llvm::sys::getHostCPUFeatures())
       features.AddFeature(feature.getKey(), feature.getValue());
   }
-  return std::unique_ptr<TargetMachine>(
-      TargetRegistry::lookupTarget(triple, unused)
-          ->createTargetMachine(triple, processor, features.getString(), TargetOptions(),
-                                Reloc::PIC_, std::nullopt, CodeGenOptLevel::Less));
+  return std::unique_ptr<llvm::TargetMachine>(
+      llvm::TargetRegistry::lookupTarget(triple, unused)
+          ->createTargetMachine(triple, processor, features.getString(), llvm::TargetOptions(),
+                                llvm::Reloc::PIC_, std::nullopt, llvm::CodeGenOptLevel::Less));
 }
 
-std::string entryName(StringRef name, Target target) {
+std::string entryName(llvm::StringRef name, Target target) {
   std::string entry(name);
-  std::ranges::replace_if(entry, [](char c) { return !isAlnum(c); }, '_');
+  std::ranges::replace_if(entry, [](char c) { return !llvm::isAlnum(c); }, '_');
   // What the kernel may call, and the words that ptxas keeps for itself.
-  bool isTaken = target.host || entry.size() < 2 || isDigit(entry.front()) ||
-                 entry.starts_with("__") || entry.starts_with("nereid_") ||
-                 is_contained({"vprintf", "A7", "WARP_SZ", "function_name", "inlined_at"}, entry);
+  bool isTaken =
+      target.host || entry.size() < 2 || llvm::isDigit(entry.front()) || entry.starts_with("__") ||
+      entry.starts_with("nereid_") ||
+      llvm::is_contained({"vprintf", "A7", "WARP_SZ", "function_name", "inlined_at"}, entry);
   return isTaken ? "kernel_" + entry : entry;
 }
 
-static void markAsKernel(Function &kernel, Mapping mapping, int maxRegisters) {
-  kernel.setCallingConv(CallingConv::PTX_Kernel);
-  kernel.addFnAttr("nvvm.reqntid", std::to_string(mapping.blockThreads));
+static void markAsKernel(llvm::Function &kernel, Mapping mapping, int maxRegisters) {
+  kernel.setCallingConv(llvm::CallingConv::PTX_Kernel);
+  kernel.addFnAttr("nvvm.reqntid", std::to_string(mapping.threadBlockSize));
   if (maxRegisters > 0)
     kernel.addFnAttr("nvvm.maxnreg", std::to_string(maxRegisters));
   if (mapping.isCluster())
-    kernel.addFnAttr("nvvm.cluster_dim", std::to_string(mapping.blocksPerProgram()) + ",1,1");
+    kernel.addFnAttr("nvvm.cluster_dim", std::to_string(mapping.clusterSize()) + ",1,1");
 }
 
-static Error optimize(Module &module, TargetMachine &machine, StringRef pipeline) {
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager components;
-  ModuleAnalysisManager modules;
-  PassBuilder builder(&machine);
+static llvm::Error optimize(llvm::Module &module, llvm::TargetMachine &machine,
+                            llvm::StringRef pipeline) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
-  ModulePassManager passes;
-  if (Error error = builder.parsePassPipeline(passes, pipeline))
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
     return error;
   passes.run(module, modules);
-  return Error::success();
+  return llvm::Error::success();
 }
 
 /// Keeps LLVM's errors, which would otherwise end the process.
-static void collectError(const DiagnosticInfo *diagnostic, void *errors) {
-  raw_string_ostream os(*static_cast<std::string *>(errors));
-  DiagnosticPrinterRawOStream printer(os);
-  if (diagnostic->getSeverity() == DS_Error)
+static void collectError(const llvm::DiagnosticInfo *diagnostic, void *errors) {
+  llvm::raw_string_ostream os(*static_cast<std::string *>(errors));
+  llvm::DiagnosticPrinterRawOStream printer(os);
+  if (diagnostic->getSeverity() == llvm::DS_Error)
     diagnostic->print(printer);
 }
 
-Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, Output output,
-                        int maxRegisters) {
-  LLVMContext context;
+llvm::Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, Output output,
+                              int maxRegisters) {
+  llvm::LLVMContext context;
   std::string errors;
   context.setDiagnosticHandlerCallBack(collectError, &errors);
   context.setDiscardValueNames(output != Output::LLVM);
-  std::unique_ptr<Module> module =
+  std::unique_ptr<llvm::Module> module =
       mlir::translateModuleToLLVMIR(source, context, "nereid", /*disableVerification=*/true);
   if (!module)
-    return createStringError("the kernel can't be translated to LLVM IR");
-  std::unique_ptr<TargetMachine> machine = makeMachine(target);
+    return llvm::createStringError("the kernel can't be translated to LLVM IR");
+  std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target);
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
 
-  Function &kernel = *find_if(*module, [](Function &f) { return !f.isDeclaration(); });
+  llvm::Function &kernel =
+      *llvm::find_if(*module, [](llvm::Function &f) { return !f.isDeclaration(); });
   if (target.host)
     kernel.setName(kHostEntry);
   else
     markAsKernel(kernel, mapping, maxRegisters);
 
-  Expected<bool> callsLibdevice = resolveLibdevice(*module, /*link=*/!target.host);
+  llvm::Expected<bool> callsLibdevice = resolveLibdevice(*module, /*link=*/!target.host);
   if (!callsLibdevice)
     return callsLibdevice.takeError();
-  StringRef inlining = *callsLibdevice && !target.host ? StringRef(kInlineLibdevice) : "";
-  if (Error error = optimize(*module, *machine, (inlining + kSimplify).str()))
+  llvm::StringRef inlining =
+      *callsLibdevice && !target.host ? llvm::StringRef(kInlineLibdevice) : "";
+  if (llvm::Error error = optimize(*module, *machine, (inlining + kSimplify).str()))
     return error;
 
   if (target.host)
@@ -145,14 +147,14 @@ Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, O
     avoidErrata(kernel);
   Code code{{}, kernel.getName().str(), target.host ? makeResumable(kernel) : 0};
   if (output == Output::LLVM)
-    raw_string_ostream(code.bytes) << *module;
+    llvm::raw_string_ostream(code.bytes) << *module;
   else
     code.bytes =
         runBackEnd(kernel, *machine,
-                   target.host && output == Output::Loadable ? CodeGenFileType::ObjectFile
-                                                             : CodeGenFileType::AssemblyFile);
+                   target.host && output == Output::Loadable ? llvm::CodeGenFileType::ObjectFile
+                                                             : llvm::CodeGenFileType::AssemblyFile);
   if (!errors.empty())
-    return createStringError(errors);
+    return llvm::createStringError(errors);
   return code;
 }
 

@@ -5,22 +5,20 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 
-using namespace llvm;
-
 namespace nereid::embedded {
 std::string_view libdevice();
 } // namespace nereid::embedded
 
 namespace nereid::target {
 
-static bool isLibdevice(const Function &function) {
+static bool isLibdevice(const llvm::Function &function) {
   return function.isDeclaration() && function.getName().starts_with("__nv_");
 }
 
-Expected<bool> resolveLibdevice(Module &module, bool link) {
-  if (none_of(module, isLibdevice))
+llvm::Expected<bool> resolveLibdevice(llvm::Module &module, bool link) {
+  if (llvm::none_of(module, isLibdevice))
     return false;
-  for (Function &called : make_filter_range(module, isLibdevice)) {
+  for (llvm::Function &called : llvm::make_filter_range(module, isLibdevice)) {
     called.setDoesNotAccessMemory();
     called.setWillReturn();
     called.setDoesNotThrow();
@@ -28,24 +26,26 @@ Expected<bool> resolveLibdevice(Module &module, bool link) {
   if (!link)
     return true;
 
-  auto library = getLazyBitcodeModule({embedded::libdevice(), "libdevice"}, module.getContext());
+  auto library =
+      llvm::getLazyBitcodeModule({embedded::libdevice(), "libdevice"}, module.getContext());
   if (!library)
     return library.takeError();
   (*library)->setTargetTriple(module.getTargetTriple());
   (*library)->setDataLayout(module.getDataLayout());
-  auto internalize = [](Module &linked, const StringSet<> &added) {
-    for (StringRef name : added.keys()) {
-      GlobalValue *global = linked.getNamedValue(name);
+  auto internalize = [](llvm::Module &linked, const llvm::StringSet<> &added) {
+    for (llvm::StringRef name : added.keys()) {
+      llvm::GlobalValue *global = linked.getNamedValue(name);
       if (!global || global->isDeclaration())
         continue;
-      global->setLinkage(GlobalValue::InternalLinkage);
-      if (auto *body = dyn_cast<Function>(global);
-          body && !body->hasFnAttribute(Attribute::NoInline))
-        body->addFnAttr(Attribute::AlwaysInline);
+      global->setLinkage(llvm::GlobalValue::InternalLinkage);
+      if (auto *body = llvm::dyn_cast<llvm::Function>(global);
+          body && !body->hasFnAttribute(llvm::Attribute::NoInline))
+        body->addFnAttr(llvm::Attribute::AlwaysInline);
     }
   };
-  if (Linker::linkModules(module, std::move(*library), Linker::LinkOnlyNeeded, internalize))
-    return createStringError("libdevice can't be linked");
+  if (llvm::Linker::linkModules(module, std::move(*library), llvm::Linker::LinkOnlyNeeded,
+                                internalize))
+    return llvm::createStringError("libdevice can't be linked");
   return true;
 }
 

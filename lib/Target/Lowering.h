@@ -1,9 +1,9 @@
 #ifndef NEREID_LIB_TARGET_LOWERING_H
 #define NEREID_LIB_TARGET_LOWERING_H
 
+#include "nereid/Dialect/ThreadBuilder.h"
 #include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Support/Mapping.h"
-#include "nereid/Transforms/Builder.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -19,12 +19,12 @@ struct Piece {
 /// Rewrites a kernel's machine ops and math in place. This class does what all targets share: it
 /// widens arithmetic on small floats, calls libdevice, and cuts accesses into pieces. Each hook
 /// builds before the op and returns its replacement.
-class Lowering : public ir::Builder {
+class Lowering : public ir::ThreadBuilder {
 public:
   using Words = llvm::SmallVector<Value>;
 
   Lowering(mlir::FunctionOpInterface kernel, Mapping mapping)
-      : Builder(&kernel.front().front()), kernel(kernel), mapping(mapping) {}
+      : ThreadBuilder(&kernel.front().front()), kernel(kernel), mapping(mapping) {}
   virtual ~Lowering() = default;
 
   void run();

@@ -37,7 +37,7 @@ bool isSmallFloat(Type type) {
   return element && element.getWidth() < 32;
 }
 
-Value decodeSmallFloat(ir::Builder &b, Value small) {
+Value decodeSmallFloat(ir::ThreadBuilder &b, Value small) {
   Format format(small.getType());
   Type f32 = b.getF32Type();
   Value bits = b.resize(b.asInteger(small), 32);
@@ -53,7 +53,7 @@ Value decodeSmallFloat(ir::Builder &b, Value small) {
   return b.reinterpret(b.bitOr(result, b.shift(b.bitXor(bits, magnitude), 32 - format.width)), f32);
 }
 
-Value encodeSmallFloat(ir::Builder &b, Value wide, Type element) {
+Value encodeSmallFloat(ir::ThreadBuilder &b, Value wide, Type element) {
   Format format(element);
   Value bits = b.asInteger(wide), magnitude = b.bitAnd(bits, kF32Magnitude);
   int64_t rebias = int64_t(kF32Bias - format.bias) << kF32Mantissa;

@@ -3,17 +3,17 @@
 #ifndef NEREID_LIB_TARGET_SMALLFLOATS_H
 #define NEREID_LIB_TARGET_SMALLFLOATS_H
 
-#include "nereid/Transforms/Builder.h"
+#include "nereid/Dialect/ThreadBuilder.h"
 
 namespace nereid::target {
 
 bool isSmallFloat(mlir::Type type);
 
 /// The exact f32 value.
-mlir::Value decodeSmallFloat(ir::Builder &b, mlir::Value small);
+mlir::Value decodeSmallFloat(ir::ThreadBuilder &b, mlir::Value small);
 
 /// Rounds an f32 to the nearest even `element`. Like the GPU, it saturates 8-bit floats.
-mlir::Value encodeSmallFloat(ir::Builder &b, mlir::Value wide, mlir::Type element);
+mlir::Value encodeSmallFloat(ir::ThreadBuilder &b, mlir::Value wide, mlir::Type element);
 
 } // namespace nereid::target
 

@@ -21,7 +21,7 @@ void buildSimplifyPipeline(OpPassManager &kernel) {
 }
 
 void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping) {
-  kernel.addPass(createAssignLayouts({mapping.threads, mapping.blockThreads}));
+  kernel.addPass(createAssignLayouts({mapping.threads, mapping.threadBlockSize}));
   kernel.addPass(createOrderAccesses());
   kernel.addPass(createAgreeOnLoads());
 }
@@ -38,8 +38,8 @@ namespace {
 struct MappingOptions : PassPipelineOptions<MappingOptions> {
   Option<int> threads{*this, "threads", llvm::cl::desc("Threads in a program's team"),
                       llvm::cl::init(Mapping().threads)};
-  Option<int> blockThreads{*this, "block-threads", llvm::cl::desc("Threads in a thread block"),
-                           llvm::cl::init(Mapping().blockThreads)};
+  Option<int> threadBlockSize{*this, "block-threads", llvm::cl::desc("Threads in a thread block"),
+                              llvm::cl::init(Mapping().threadBlockSize)};
 };
 } // namespace
 
@@ -50,7 +50,8 @@ void registerPipelines() {
   PassPipelineRegistration<MappingOptions>(
       "nereid-lay-out", "Fits block IR to a mapping",
       [](OpPassManager &module, const MappingOptions &options) {
-        buildLayoutPipeline(module.nest<func::FuncOp>(), {options.threads, options.blockThreads});
+        buildLayoutPipeline(module.nest<func::FuncOp>(),
+                            {options.threads, options.threadBlockSize});
       });
   PassPipelineRegistration<>(
       "nereid-to-threads", "Lowers laid-out block IR to thread IR",

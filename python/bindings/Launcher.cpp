@@ -1,6 +1,6 @@
 #include "Launcher.h"
 
-#include "Call.h"
+#include "PythonCall.h"
 #include "nereid/Error.h"
 
 namespace nereid::python {
@@ -30,7 +30,7 @@ PyObject *call(PyObject *self, PyObject *const *values, Py_ssize_t count, PyObje
     return PyObject_Vectorcall(nb::getattr(launcher.owner, "_relaunch").ptr(), values, count,
                                names);
 
-  Call call(launcher, values, count, names);
+  PythonCall call(launcher, values, count, names);
   std::optional<CompiledKernel> compiled = action == Action::Warmup ? call.warmup() : call.launch();
   return (compiled ? wrap(*compiled, launcher.owner) : nb::none()).release().ptr();
 } catch (...) {

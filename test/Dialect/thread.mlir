@@ -2,8 +2,8 @@
 // RUN: nereid-opt %s | nereid-opt | FileCheck %s
 
 func.func @threads(%words: vector<2xi32>, %at: vector<2xi64>, %on: vector<2xi1>, %x: vector<8xf32>, %sends: i1) {
-  // CHECK: nereid.thread.id block_y below 128
-  %id = nereid.thread.id block_y below 128
+  // CHECK: nereid.thread.id thread_block_y below 128
+  %id = nereid.thread.id thread_block_y below 128
   // CHECK: nereid.thread.shuffle %arg0 xor 16 among %0 : vector<2xi32>
   %theirs = nereid.thread.shuffle %words xor 16 among %id : vector<2xi32>
   // CHECK: nereid.thread.barrier warp among %0

@@ -19,7 +19,7 @@
 // BLOCK: nereid.thread.load global {{.*}} : vector<1xi64>, vector<4xf32>
 // BLOCK-COUNT-5: nereid.thread.shuffle
 // BLOCK: nereid.thread.store shared
-// BLOCK-NEXT: nereid.thread.barrier block
+// BLOCK-NEXT: nereid.thread.barrier thread_block
 // BLOCK: nereid.thread.load shared {{.*}} : vector<1xi64>, vector<4xi32>
 
 // Eight warps send a word each.

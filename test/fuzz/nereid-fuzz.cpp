@@ -33,7 +33,7 @@ std::vector<Launch> chooseLaunches(const Sample &sample, std::uint64_t seed, boo
   int period = int(sample.programs.size());
   // Compiling takes longer the more elements a thread has, so there are 16 at most, or now and then
   // 64. A block too large for that in one warp gets the heuristic's team instead.
-  int least = std::max(sample.blockBits - (random.oneIn(8) ? 6 : 4), 0);
+  int least = std::max(sample.threadBlockBits - (random.oneIn(8) ? 6 : 4), 0);
   std::vector<Launch> launches{{0, period}};
   if (least <= 5) {
     int threads = 1 << random.between(least, random.oneIn(2) ? 5 : std::min(least + 2, 5));

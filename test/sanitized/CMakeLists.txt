@@ -5,6 +5,7 @@
 
 # The fuzzers are compiled in every build, so that they keep up with the code and get linted.
 add_library(NereidFuzzTargets OBJECT FuzzCache.cpp FuzzNpy.cpp FuzzSource.cpp Options.cpp)
+set_target_properties(NereidFuzzTargets PROPERTIES UNITY_BUILD OFF) # Each is a program.
 set(includes lib/Frontend lib/Runtime test/unit tools/support)
 list(TRANSFORM includes PREPEND ${PROJECT_SOURCE_DIR}/)
 target_include_directories(NereidFuzzTargets PRIVATE ${includes})

@@ -1,6 +1,6 @@
 // Any bytes are a record that survives being written again, or a miss.
 
-#include "DiskCache.h"
+#include "Cache/DiskCache.h"
 #include "Fuzzer.h"
 
 namespace nereid::test {

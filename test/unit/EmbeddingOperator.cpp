@@ -1,6 +1,6 @@
 // The embedding lookup, `maxNorm`, and the sparse gradient.
 
-#include "Reals.h"
+#include "RealArray.h"
 
 #include <cmath>
 #include <future>
@@ -8,7 +8,6 @@
 
 using namespace nereid;
 using namespace nereid::test;
-using enum Error::Kind;
 
 namespace {
 
@@ -30,7 +29,7 @@ Doubles lookUp(const Stream &stream, const Tensor &table, const Tensor &ids,
                const ops::EmbeddingOptions &options = {}) {
   Integers shape(ids.shape().begin(), ids.shape().end());
   shape.push_back(table.shape().back());
-  Reals out(stream, Doubles(ids.elements() * shape.back() + 1, 77), table.dtype());
+  RealArray out(stream, Doubles(ids.elements() * shape.back() + 1, 77), table.dtype());
   ops::embedding(stream, table, ids, out.tensor(shape), options);
   Doubles rows = out.read();
   CHECK(rows.back() == 77);
@@ -53,7 +52,7 @@ Entries sparseGradient(const Stream &stream, const Tensor &grad, const Integers 
                        std::int64_t height, const ops::EmbeddingOptions &options = {}) {
   std::int64_t count = std::ssize(ids), width = grad.shape().back();
   Array rows(stream, Integers(count));
-  Reals values(stream, Doubles(count * width));
+  RealArray values(stream, Doubles(count * width));
   std::int64_t kept =
       ops::embeddingBackwardSparse(stream, grad, Array(stream, ids).tensor(), height, rows.tensor(),
                                    values.tensor({count, width}), options);
@@ -77,16 +76,16 @@ TEST_CASE("a lookup copies rows of every dtype and width", "[embedding]") {
                                                              {DType::F32, 4099},
                                                              {DType::F64, 3}}) {
     CAPTURE(stream.device().info().target, nameOf(type), width);
-    Doubles values = randomReals(20 * width);
-    Reals table(stream, values, type);
+    Doubles values = randomDoubles(20 * width);
+    RealArray table(stream, values, type);
     CHECK((lookUp(stream, table.tensor({20, width}), ids) == rowsOf(values, width, ids)));
   }
 }
 
 TEST_CASE("ids and tables may have any shape and strides", "[embedding]") {
   Stream stream(GENERATE(devices()));
-  Doubles values = randomReals(400);
-  Reals table(stream, values);
+  Doubles values = randomDoubles(400);
+  RealArray table(stream, values);
   Integers stored = someIds(24, 20);
   Array narrow(stream, std::vector<std::int32_t>(stored.begin(), stored.end()));
 
@@ -124,7 +123,7 @@ TEST_CASE("a table may pass 2^31 elements", "[embedding]") {
 
 TEST_CASE("a new count of ids compiles nothing", "[embedding]") {
   Stream stream(GENERATE(devices()));
-  Reals table(stream, Doubles(20 * 16)), grad(stream, {1});
+  RealArray table(stream, Doubles(20 * 16)), grad(stream, {1});
   auto use = [&](std::int64_t count) {
     lookUp(stream, table.tensor({20, 16}), someIds(count, 20), {.maxNorm = 1});
     sparseGradient(stream, grad.tensor({count, 16}, {0, 0}), someIds(count, 20), 20);
@@ -138,12 +137,12 @@ TEST_CASE("a new count of ids compiles nothing", "[embedding]") {
 
 TEST_CASE("the padding row is looked up as it is stored", "[embedding]") {
   Stream stream(GENERATE(devices()));
-  Reals table(stream, {1, 2, 3});
+  RealArray table(stream, {1, 2, 3});
   for (std::int64_t padding : {-3, -1, 0, 2})
     CHECK(lookUp(stream, table.tensor({3, 1}), {2, 0}, {.paddingIdx = padding}) == Doubles{3, 1});
   for (std::int64_t padding : {-4, 3})
     checkError([&] { lookUp(stream, table.tensor({3, 1}), {2, 0}, {.paddingIdx = padding}); },
-               Value, {"padding_idx", "3 rows"});
+               Error::Kind::Value, {"padding_idx", "3 rows"});
 }
 
 TEST_CASE("max_norm rescales each row that is looked up, once", "[embedding]") {
@@ -157,12 +156,12 @@ TEST_CASE("max_norm rescales each row that is looked up, once", "[embedding]") {
                              {2.0, DType::BF16},
                              {3.0, DType::F64}}) {
     CAPTURE(stream.device().info().target, order, nameOf(type));
-    Doubles values = randomReals(40 * kWidth);
+    Doubles values = randomDoubles(40 * kWidth);
     std::fill_n(&values[kWidth], kWidth, 0);
     values[kWidth] = 0.0625; // Row 1 is small enough already.
     Integers ids{0, 1, 33, 35};
     ids.insert(ids.end(), 200, 33);
-    Reals table(stream, values, type);
+    RealArray table(stream, values, type);
     Doubles found =
         lookUp(stream, table.tensor({40, kWidth}), ids, {.maxNorm = 0.1, .normType = order});
     Doubles after = table.read();
@@ -189,10 +188,10 @@ TEST_CASE("max_norm rescales each row that is looked up, once", "[embedding]") {
 
 TEST_CASE("a bad id yields zeros and an error, and the device goes on", "[embedding]") {
   Stream stream(GENERATE(devices()));
-  Reals table(stream, {1, 2, 3});
+  RealArray table(stream, {1, 2, 3});
   for (std::int64_t bad : {3L, -1L, 1L << 32, INT64_MIN}) {
     Array ids(stream, Integers{2, bad, 0});
-    Reals out(stream, {9, 9, 9});
+    RealArray out(stream, {9, 9, 9});
     auto call = [&](std::int64_t width) {
       ops::embedding(stream, table.tensor({3, width}), ids.tensor(), out.tensor({3, width}),
                      {.maxNorm = 100});
@@ -200,19 +199,20 @@ TEST_CASE("a bad id yields zeros and an error, and the device goes on", "[embedd
     for (std::int64_t width : {0, 1}) {
       if (stream.device().isCuda())
         call(width);
-      checkError([&] { stream.device().isCuda() ? stream.synchronize() : call(width); }, Index,
-                 {"id " + std::to_string(bad), "3 rows"});
+      checkError([&] { stream.device().isCuda() ? stream.synchronize() : call(width); },
+                 Error::Kind::Index, {"id " + std::to_string(bad), "3 rows"});
     }
     CHECK(out.read() == Doubles{3, 0, 1});
   }
   CHECK(lookUp(stream, table.tensor({3, 1}), Integers{1}) == Doubles{2});
-  checkError([&] { lookUp(stream, table.tensor({0, 1}), Integers{0}); }, Index, {"0 rows"});
+  checkError([&] { lookUp(stream, table.tensor({0, 1}), Integers{0}); }, Error::Kind::Index,
+             {"0 rows"});
 }
 
 TEST_CASE("on the CPU a bad id is an error in its own thread alone", "[embedding]") {
   auto countErrors = [](std::int64_t id) {
     Stream stream(Device::cpu());
-    Reals table(stream, {1, 2, 3}), out(stream, {9});
+    RealArray table(stream, {1, 2, 3}), out(stream, {9});
     Array ids(stream, Integers{id});
     int errors = 0;
     for (int call = 0; call < 2000; ++call) {
@@ -231,7 +231,7 @@ TEST_CASE("on the CPU a bad id is an error in its own thread alone", "[embedding
 
 TEST_CASE("the sparse gradient lists ids in order, without padding", "[embedding]") {
   Stream stream(GENERATE(devices()));
-  Reals grad(stream, {1, 2, 3, 4, 5, 6, 7, 8});
+  RealArray grad(stream, {1, 2, 3, 4, 5, 6, 7, 8});
   Tensor rows = grad.tensor({4, 2});
   CHECK(sparseGradient(stream, rows, {4, 0, 4, 2}, 5) == Entries{{4, 0, 4, 2}, grad.read()});
   CHECK(sparseGradient(stream, rows, {4, 0, 4, 2}, 5, {.paddingIdx = -1}) ==
@@ -241,35 +241,36 @@ TEST_CASE("the sparse gradient lists ids in order, without padding", "[embedding
   CHECK(sparseGradient(stream, grad.tensor({2, 2}, {0, 0}), {3, 1}, 5) ==
         Entries{{3, 1}, {1, 1, 1, 1}});
 
-  checkError([&] { sparseGradient(stream, rows, {4, 0, 5, 2}, 5); }, Index, {"id 5"});
-  checkError([&] { sparseGradient(stream, rows, {4, 0, 4}, 5); }, Value, {"[3, 2]", "[4, 2]"});
+  checkError([&] { sparseGradient(stream, rows, {4, 0, 5, 2}, 5); }, Error::Kind::Index, {"id 5"});
+  checkError([&] { sparseGradient(stream, rows, {4, 0, 4}, 5); }, Error::Kind::Value,
+             {"[3, 2]", "[4, 2]"});
   checkError([&] { sparseGradient(stream, rows, {4, 0, 4, 2}, 5, {.scaleGradByFreq = true}); },
-             Value, {"scale_grad_by_freq", "sparse"});
+             Error::Kind::Value, {"scale_grad_by_freq", "sparse"});
 }
 
 TEST_CASE("the sparse gradient keeps its order over a million ids", "[embedding]") {
   Stream stream(GENERATE(devices()));
   Integers ids = someIds(1100000, 3);
   Entries expected;
-  Doubles values = randomReals(ids.size());
+  Doubles values = randomDoubles(ids.size());
   for (std::size_t i = 0; i < ids.size(); ++i)
     if (ids[i] != 1) {
       expected.rows.push_back(ids[i]);
       expected.values.push_back(values[i]);
     }
-  Reals grad(stream, values);
+  RealArray grad(stream, values);
   CHECK((sparseGradient(stream, grad.tensor({std::ssize(ids), 1}), ids, 3, {.paddingIdx = 1}) ==
          expected));
 }
 
 TEST_CASE("a row shard yields zeros and no entries for other shards' ids", "[embedding]") {
   Stream stream(GENERATE(devices()));
-  Reals table(stream, {NAN, 5, 6}), grad(stream, {1, 2, 3, 4, 5});
+  RealArray table(stream, {NAN, 5, 6}), grad(stream, {1, 2, 3, 4, 5});
   ops::EmbeddingOptions shard{.firstRow = 4, .totalRows = 10};
   Integers ids{0, 5, 9, 6, 3};
   CHECK(lookUp(stream, table.tensor({3, 1}), ids, shard) == Doubles{0, 5, 0, 6, 0});
   CHECK(lookUp(stream, table.tensor({0, 1}), ids, shard) == Doubles(5, 0));
-  checkError([&] { lookUp(stream, table.tensor({3, 1}), Integers{10}, shard); }, Index,
+  checkError([&] { lookUp(stream, table.tensor({3, 1}), Integers{10}, shard); }, Error::Kind::Index,
              {"id 10", "10 rows"});
 
   // Padding is an id of the whole table: 1 isn't this shard's row 1, and -4 is its row 2.
@@ -292,7 +293,7 @@ TEST_CASE("scratch memory comes from the stream's allocator, and goes back", "[e
     }
   } allocator;
   Stream stream(Device::cpu());
-  Reals table(stream, {4});
+  RealArray table(stream, {4});
   Array ids(stream, Integers{0});
   ops::embeddingRenorm(Stream(stream.device(), nullptr, &allocator), table.tensor({1, 1}),
                        ids.tensor(), {.maxNorm = 0});
@@ -302,11 +303,11 @@ TEST_CASE("scratch memory comes from the stream's allocator, and goes back", "[e
 
 TEST_CASE("embedding names what is wrong with its arguments", "[embedding]") {
   Stream stream(Device::cpu());
-  Reals values(stream, Doubles(6)), out(stream, Doubles(6), DType::F16);
+  RealArray values(stream, Doubles(6)), out(stream, Doubles(6), DType::F16);
   Tensor table = values.tensor({3, 2});
   Integers ids{0, 1};
   auto refuses = [&](const Tensor &table, const ops::EmbeddingOptions &options, const char *cause) {
-    checkError([&] { lookUp(stream, table, ids, options); }, Value, {cause});
+    checkError([&] { lookUp(stream, table, ids, options); }, Error::Kind::Value, {cause});
   };
   refuses(values.tensor({6}), {}, "2-D");
   refuses(table, {.maxNorm = 1, .normType = 0}, "norm_type");
@@ -314,8 +315,8 @@ TEST_CASE("embedding names what is wrong with its arguments", "[embedding]") {
   refuses(values.tensor({3, 2}, {0, 1}), {.maxNorm = 1}, "overlap");
   refuses(table, {.firstRow = 1}, "doesn't fit");
   refuses(table, {.maxNorm = 1, .totalRows = 6}, "row sharding");
-  checkError([&] { lookUp(stream, table, table); }, Type, {"i32 or i64"});
+  checkError([&] { lookUp(stream, table, table); }, Error::Kind::Type, {"i32 or i64"});
   checkError(
-      [&] { ops::embedding(stream, table, Array(stream, ids).tensor(), out.tensor({2, 2})); }, Type,
-      {"f32", "f16"});
+      [&] { ops::embedding(stream, table, Array(stream, ids).tensor(), out.tensor({2, 2})); },
+      Error::Kind::Type, {"f32", "f16"});
 }

@@ -1,6 +1,6 @@
 // The rules of sharded embedding, and its shards run in turn on one device.
 
-#include "Reals.h"
+#include "RealArray.h"
 
 using namespace nereid;
 using namespace nereid::sharding;
@@ -120,7 +120,7 @@ TEST_CASE("shards, run in turn and combined, give the unsharded result", "[shard
   Stream stream(GENERATE(devices()));
   constexpr std::int64_t kRows = 10, kWidth = 6, kPadding = 1;
   const Integers ids{9, 5, 1, 0, 5, 8, 4, 3, 1, 7};
-  const Doubles weights = randomReals(kRows * kWidth), grad = randomReals(kRows * kWidth, 1);
+  const Doubles weights = randomDoubles(kRows * kWidth), grad = randomDoubles(kRows * kWidth, 1);
   Doubles expected, expectedGrad(weights.size());
   for (std::size_t at = 0; at < ids.size(); ++at)
     for (std::int64_t column = 0; column < kWidth; ++column) {
@@ -140,11 +140,12 @@ TEST_CASE("shards, run in turn and combined, give the unsharded result", "[shard
       auto options = optionsForRank(table, rank, {.paddingIdx = kPadding - kRows});
       Integers tableShape = sliceOf(table, rank).shape, shape = sliceOf(specs.output, rank).shape;
       Array myIds(stream, partOf(ids, input, rank));
-      Reals mine(stream, partOf(weights, table, rank)), out(stream, Doubles(shape[0] * shape[1]));
+      RealArray mine(stream, partOf(weights, table, rank)),
+          out(stream, Doubles(shape[0] * shape[1]));
       ops::embedding(stream, mine.tensor(tableShape), myIds.tensor(), out.tensor(shape), options);
       addPart(output, out.read(), specs.output, rank, mesh);
 
-      Reals incoming(stream, partOf(grad, specs.outputGrad, rank));
+      RealArray incoming(stream, partOf(grad, specs.outputGrad, rank));
       ops::embeddingBackward(stream, incoming.tensor(shape), myIds.tensor(),
                              mine.tensor(tableShape), options);
       addPart(tableGrad, mine.read(), specs.tableGrad, rank, mesh);

@@ -1,6 +1,6 @@
 // Softmax and log-softmax, forward and backward, against float64.
 
-#include "Reals.h"
+#include "RealArray.h"
 
 #include <cmath>
 #include <numeric>
@@ -11,7 +11,7 @@ using namespace nereid::test;
 
 namespace {
 
-constexpr double kInfinity = INFINITY, kUnwritten = 77;
+constexpr double kUntouched = 77;
 
 struct Case {
   Integers shape;
@@ -56,7 +56,7 @@ public:
       : memory(stream, scatter(c, values), type),
         tensor(memory.tensor(c.shape, c.strides, c.first)) {}
 
-  Reals memory;
+  RealArray memory;
   Tensor tensor;
 
 private:
@@ -78,14 +78,14 @@ Doubles checkForward(const Stream &stream, const Case &c, Doubles x) {
   CAPTURE(stream.device().info().target, c.shape, c.dim, c.strides, nameOf(c.type), c.log);
   Strided input(stream, c, x, c.type);
   Comparison comparison{c.outType.value_or(c.type)};
-  Reals out(stream, Doubles(x.size() + 1, kUnwritten), comparison.type);
+  RealArray out(stream, Doubles(x.size() + 1, kUntouched), comparison.type);
   ops::softmax(stream, input.tensor, out.tensor(c.shape), {c.dim, c.log});
   Doubles y = out.read();
-  CHECK(y.back() == kUnwritten);
+  CHECK(y.back() == kUntouched);
   y.pop_back();
 
   forEachRow(c, [&](const Integers &row) {
-    double peak = -kInfinity;
+    double peak = -HUGE_VAL;
     long double sum = 0;
     for (std::int64_t i : row)
       peak = std::fmax(peak, x[i]);
@@ -101,9 +101,10 @@ Doubles checkForward(const Stream &stream, const Case &c, Doubles x) {
 }
 
 void checkBoth(const Stream &stream, const Case &c) {
-  Doubles p = checkForward(stream, c, randomReals(product(c.shape))), dp = randomReals(p.size(), 1);
+  Doubles p = checkForward(stream, c, randomDoubles(product(c.shape))),
+          dp = randomDoubles(p.size(), 1);
   CAPTURE(stream.device().info().target, c.shape, c.dim, c.strides, nameOf(c.type), c.log);
-  Reals output(stream, p, c.outType.value_or(c.type)), out(stream, dp, c.type);
+  RealArray output(stream, p, c.outType.value_or(c.type)), out(stream, dp, c.type);
   Strided grad(stream, c, dp, c.outType.value_or(c.type));
   ops::softmaxBackward(stream, output.tensor(c.shape), grad.tensor, out.tensor(c.shape),
                        {c.dim, c.log});
@@ -142,7 +143,7 @@ TEST_CASE("softmax streams long rows on a GPU without clusters", "[softmax]") {
 
 TEST_CASE("softmax takes a row of 2^24 elements", "[softmax]") {
   Stream stream(haveGpu() ? Device::cuda() : Device::cpu());
-  checkForward(stream, {.shape = {1 << 24}}, randomReals(1 << 24));
+  checkForward(stream, {.shape = {1 << 24}}, randomDoubles(1 << 24));
 }
 
 TEST_CASE("softmax takes every dtype, and another for its output", "[softmax]") {
@@ -163,7 +164,7 @@ TEST_CASE("softmax reads nothing on the page after an input that is wider than i
   for (DType type : {DType::F32, DType::F64}) {
     for (std::size_t gap : {0, 16, 32, 48}) {
       char *start = pages + (kPage - kWidth * sizeOf(type)) / 16 * 16 - gap;
-      Reals out(stream, Doubles(kWidth), DType::BF16);
+      RealArray out(stream, Doubles(kWidth), DType::BF16);
       ops::softmax(stream, Tensor(start, type, stream.device(), {kWidth}), out.tensor({kWidth}));
       CHECK(std::abs(out.read().back() * kWidth - 1) < 0.01);
     }
@@ -193,16 +194,16 @@ TEST_CASE("softmax takes any strides", "[softmax]") {
 TEST_CASE("softmax of -inf is 0, and a row with no finite maximum is NaN", "[softmax]") {
   Stream stream(GENERATE(devices()));
   for (std::int64_t width : {1023, 300001}) {
-    Doubles x = randomReals(7 * width);
-    std::fill_n(&x[0], width - 2, -kInfinity);
-    std::fill_n(&x[width], width, -kInfinity);
-    x[3 * width] = kInfinity;
+    Doubles x = randomDoubles(7 * width);
+    std::fill_n(&x[0], width - 2, -HUGE_VAL);
+    std::fill_n(&x[width], width, -HUGE_VAL);
+    x[3 * width] = HUGE_VAL;
     x[5 * width - 1] = NAN;
-    std::fill_n(&x[6 * width], width - 2, -kInfinity);
+    std::fill_n(&x[6 * width], width - 2, -HUGE_VAL);
     x[6 * width] = NAN;
     for (bool log : {false, true}) {
       Doubles y = checkForward(stream, {.shape = {7, width}, .log = log}, x);
-      CHECK(y[width - 3] == (log ? -kInfinity : 0));
+      CHECK(y[width - 3] == (log ? -HUGE_VAL : 0));
       CHECK(std::ranges::count_if(y, [](double v) { return std::isnan(v); }) == 4 * width);
     }
   }
@@ -216,17 +217,17 @@ TEST_CASE("65537 zeros give 1/65537 each", "[softmax]") {
 
 TEST_CASE("softmax takes a scalar and empty tensors", "[softmax]") {
   Stream stream(GENERATE(devices()));
-  Reals x(stream, {-3}), y(stream, {kUnwritten});
+  RealArray x(stream, {-3}), y(stream, {kUntouched});
   ops::softmax(stream, x.tensor({0, 4}), y.tensor({0, 4}));
   ops::softmax(stream, x.tensor({4, 0}), y.tensor({4, 0}));
-  CHECK(y.read() == Doubles{kUnwritten});
+  CHECK(y.read() == Doubles{kUntouched});
   ops::softmax(stream, x.tensor({}), y.tensor({}), {.dim = 0});
   CHECK(y.read() == Doubles{1});
 }
 
 TEST_CASE("growing rows share a few softmax kernels", "[softmax]") {
   Stream stream(GENERATE(devices()));
-  Reals x(stream, Doubles(4000)), y(stream, Doubles(4000));
+  RealArray x(stream, Doubles(4000)), y(stream, Doubles(4000));
   auto before = counters().compiles;
   for (std::int64_t width = 1600; width < 1700; ++width)
     ops::softmax(stream, x.tensor({2, width}), y.tensor({2, width}));
@@ -236,7 +237,7 @@ TEST_CASE("growing rows share a few softmax kernels", "[softmax]") {
 TEST_CASE("softmax names what is wrong with its arguments", "[softmax]") {
   using enum Error::Kind;
   Stream stream(Device::cpu());
-  Reals a(stream, Doubles(6)), b(stream, Doubles(6)), c(stream, Doubles(6));
+  RealArray a(stream, Doubles(6)), b(stream, Doubles(6)), c(stream, Doubles(6));
   Array<std::int32_t> integers(stream, {1, 2});
   Tensor x = a.tensor({2, 3}), y = b.tensor({2, 3}), z = c.tensor({2, 3});
   Tensor elsewhere(y.data(), DType::F32, Device::cuda(), {2, 3});

@@ -47,12 +47,12 @@ private:
 class BareKernel {
 public:
   BareKernel(const std::string &ptx, const Workload &workload, unsigned threads)
-      : blocks(workload.rows), threads(threads) {
+      : threadBlocks(workload.rows), threads(threads) {
     std::size_t entry = ptx.find(".entry ") + 7, open = ptx.find('(', entry);
     // After the two pointers a kernel may take its grid's size, or an address for faults.
     for (const std::string &parameter : split(ptx.substr(open, ptx.find(')', open) - open), ','))
       slots.push_back(slots.size() < 2 ? workload.arguments[slots.size()].bits()
-                      : parameter.find("32 ") != std::string::npos ? blocks
+                      : parameter.find("32 ") != std::string::npos ? threadBlocks
                                                                    : 0);
     for (std::uint64_t &slot : slots)
       parameters.push_back(&slot);
@@ -68,12 +68,12 @@ public:
   }
 
   void launch(unsigned sharedBytes) {
-    launchKernel(function, blocks, 1, 1, threads, 1, 1, sharedBytes, nullptr, parameters.data(),
-                 nullptr);
+    launchKernel(function, threadBlocks, 1, 1, threads, 1, 1, sharedBytes, nullptr,
+                 parameters.data(), nullptr);
   }
 
 private:
-  unsigned blocks, threads;
+  unsigned threadBlocks, threads;
   void *function = nullptr;
   std::vector<std::uint64_t> slots;
   std::vector<void *> parameters;

@@ -1,7 +1,7 @@
 // What the runtime asks of a device. The CPU and CUDA each implement it.
 //
-//     Scope scope(stream.device());
-//     auto executable = scope.backend().load(artifact, scope.backend().assemble(artifact));
+//     CurrentDevice current(stream.device());
+//     auto executable = current.backend().load(artifact, current.backend().assemble(artifact));
 //     executable->launch(stream.handle(), grid, slots, {});
 
 #ifndef NEREID_DEVICE_BACKEND_H
@@ -45,7 +45,7 @@ protected:
   explicit Executable(const Artifact &artifact);
 
   /// The thread blocks on the x axis. Throws if that is past the limit.
-  unsigned blocksOnX(GridSize grid) const;
+  unsigned threadBlocksOnX(GridSize grid) const;
   /// Gives the kernel the record that `manner` calls for, which is usually `own`.
   void fillFaultSlot(std::span<std::uint64_t> slots, const Manner &manner, FaultRecord *own) const;
 
@@ -66,7 +66,7 @@ public:
 };
 
 /// A CUDA context, or the CPU under one emulation. It is thread-safe and never destroyed. Only
-/// `assemble`, `load` and `Executable::capacity` may be called outside a `Scope` of it.
+/// `assemble`, `load` and `Executable::capacity` may be called outside a `CurrentDevice` of it.
 class Backend {
 public:
   virtual ~Backend() = default;
@@ -106,17 +106,17 @@ protected:
 };
 
 /// Makes a device current on this thread, and restores the caller's afterwards.
-class Scope {
+class CurrentDevice {
 public:
-  explicit Scope(Device device);
-  Scope(const Scope &) = delete;
-  Scope &operator=(const Scope &) = delete;
-  ~Scope();
+  explicit CurrentDevice(Device device);
+  CurrentDevice(const CurrentDevice &) = delete;
+  CurrentDevice &operator=(const CurrentDevice &) = delete;
+  ~CurrentDevice();
 
-  Backend &backend() const { return *current; }
+  Backend &backend() const { return *entered; }
 
 private:
-  Backend *current;
+  Backend *entered;
   bool pushed = false;
 };
 

@@ -21,7 +21,7 @@ public:
 
 private:
   Stream stream;
-  Scope scope;
+  CurrentDevice current;
   Buffer evictor;
   std::unique_ptr<Stopwatch> stopwatch;
 };

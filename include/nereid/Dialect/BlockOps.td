@@ -350,7 +350,7 @@ def Nereid_AtomicOp : Nereid_Op<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
     %old = nereid.atomic add relaxed device %p, %x if %inside : tensor<128x!nereid.ptr<f32>>
     ```
   }];
-  let arguments = (ins Nereid_AtomicKind:$kind, Nereid_Ordering:$ordering, Nereid_Scope:$scope,
+  let arguments = (ins Nereid_AtomicKind:$kind, Nereid_Ordering:$ordering, Nereid_MemoryScope:$scope,
                        Nereid_Pointers:$pointer, Nereid_Numbers:$value,
                        Optional<Nereid_Numbers>:$expected, Optional<Nereid_Mask>:$mask,
                        UnitAttr:$implicit);

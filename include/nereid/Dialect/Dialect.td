@@ -76,14 +76,14 @@ def Nereid_AtomicKind : Nereid_Enum<"AtomicKind", "atomic operation",
     ["Add", "And", "Or", "Xor", "Max", "Min", "UMax", "UMin", "Exchange", "CAS"]>;
 def Nereid_Ordering : Nereid_Enum<"Ordering", "memory ordering",
     ["Relaxed", "Acquire", "Release", "Acq_Rel"]>;
-def Nereid_Scope : Nereid_Enum<"Scope", "threads that an ordering concerns",
+def Nereid_MemoryScope : Nereid_Enum<"MemoryScope", "threads that an ordering concerns",
     ["Program", "Device", "System"]>;
 def Nereid_Cache : Nereid_Enum<"Cache", "PTX cache operator",
     ["None", "CA", "CG", "CS", "CV", "WB", "WT"]>;
 def Nereid_Eviction : Nereid_Enum<"Eviction", "eviction priority", ["Normal", "First", "Last"]>;
 def Nereid_Space : Nereid_Enum<"Space", "address space", ["Global", "Shared", "Cluster"]>;
-def Nereid_Reach : Nereid_Enum<"Reach", "threads that meet", ["Warp", "Block", "Cluster"]>;
+def Nereid_Reach : Nereid_Enum<"Reach", "threads that meet", ["Warp", "Thread_Block", "Cluster"]>;
 def Nereid_Register : Nereid_Enum<"Register", "special register",
-    ["Thread", "Block_X", "Block_Y", "Block_Z", "Grid_Y", "Grid_Z"]>;
+    ["Thread", "Thread_Block_X", "Thread_Block_Y", "Thread_Block_Z", "Grid_Y", "Grid_Z"]>;
 
 #endif // NEREID_DIALECT_TD

@@ -10,7 +10,7 @@
 
 namespace nereid::ir {
 
-/// `nereid.mapping = array<i32: threads, blockThreads>`. Fails, with an error, if there is none.
+/// `nereid.mapping = array<i32: threads, threadBlockSize>`. Fails, with an error, if there is none.
 mlir::FailureOr<Mapping> mappingOf(mlir::Operation *kernel);
 void setMapping(mlir::Operation *kernel, Mapping mapping);
 

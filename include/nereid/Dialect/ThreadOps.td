@@ -57,7 +57,7 @@ def Nereid_ThreadBarrierOp : Nereid_ThreadOp<"barrier", [Synchronizes]> {
     A `warp` barrier concerns the lanes in the bit set `members`.
 
     ```mlir
-    nereid.thread.barrier block
+    nereid.thread.barrier thread_block
     ```
   }];
   let arguments = (ins Nereid_Reach:$reach, Optional<I32>:$members);
@@ -204,7 +204,7 @@ def Nereid_ThreadAtomicOp : Nereid_ThreadOp<"atomic", [Synchronizes, HasPredicat
     %old = nereid.thread.atomic add device global %at, %x if %on : vector<2xi64>, vector<8xf32>
     ```
   }];
-  let arguments = (ins Nereid_AtomicKind:$kind, Nereid_Scope:$scope,
+  let arguments = (ins Nereid_AtomicKind:$kind, Nereid_MemoryScope:$scope,
                        Nereid_Space:$space, Nereid_Addresses:$addresses, Nereid_Registers:$values,
                        Optional<Nereid_Registers>:$expected, RegistersOf<[I1]>:$mask,
                        UnitAttr:$reads);
@@ -223,7 +223,7 @@ def Nereid_ThreadFenceOp : Nereid_ThreadOp<"fence", [Synchronizes]> {
     nereid.thread.fence device
     ```
   }];
-  let arguments = (ins Nereid_Scope:$scope);
+  let arguments = (ins Nereid_MemoryScope:$scope);
   let assemblyFormat = "$scope attr-dict";
 }
 

@@ -15,7 +15,7 @@ class OwningOpRef;
 
 namespace nereid::frontend {
 
-struct Parameter {
+struct SourceParameter {
   std::string name;
   bool isConstexpr = false;
   std::optional<DType> scalarType; ///< From an annotation such as `n: tl.int64`.
@@ -36,7 +36,7 @@ public:
   virtual ~KernelSource() = default;
 
   std::string name;
-  std::vector<Parameter> parameters;
+  std::vector<SourceParameter> parameters;
   std::vector<Requirement> requirements;
   detail::JitOptions jit;
   bool mayFuse = true; ///< Otherwise no launch of it fuses products and sums.

@@ -36,10 +36,10 @@ inline constexpr std::uint64_t kOnlyBounds = 1;
 /// Why a host thread stopped: it goes on once all threads of this scope have stopped alike.
 enum class HostWait : std::uint32_t {
   Done,
-  Warp,    ///< Those of its team that are in its warp.
-  Block,   ///< Those of its team that are in its thread block.
-  Cluster, ///< Its whole team.
-  Poll,    ///< Its whole team, and other programs should get a turn: it waits for one of them.
+  Warp,        ///< Those of its team that are in its warp.
+  ThreadBlock, ///< Those of its team that are in its thread block.
+  Cluster,     ///< Its whole team.
+  Poll,        ///< Its whole team, and other programs should get a turn: it waits for one of them.
 };
 
 /// Lets the host look up from a long launch. Each turn of a loop takes its instructions from
@@ -57,10 +57,10 @@ struct HostThread {
   std::byte *shared;    ///< The shared memory of the cluster's first thread block, aligned to 64.
   std::uint32_t *lanes; ///< `kHostShuffleWords` words for each lane of the warp, in lane order.
   HostMeter *meter;
-  std::uint32_t resumeAt; ///< 0 at the start.
-  std::uint32_t thread;   ///< Its index in the thread block.
-  std::uint32_t block[3]; ///< Its thread block's index in the grid.
-  std::uint32_t grid[3];  ///< The grid's size in thread blocks.
+  std::uint32_t resumeAt;       ///< 0 at the start.
+  std::uint32_t thread;         ///< Its index in the thread block.
+  std::uint32_t threadBlock[3]; ///< Its thread block's index in the grid.
+  std::uint32_t grid[3];        ///< The grid's size in thread blocks.
 };
 
 /// The thread blocks of a cluster have their shared memory `Artifact::sharedBytes` apart.

@@ -8,8 +8,8 @@
 namespace nereid {
 
 inline constexpr int kWarpSize = 32;
-inline constexpr int kMaxBlockThreads = 1024;
-inline constexpr int kMaxClusterBlocks = 16;
+inline constexpr int kMaxThreadBlockSize = 1024;
+inline constexpr int kMaxClusterSize = 16;
 /// The most programs, and the most thread blocks, on the axes of a grid.
 inline constexpr std::int64_t kMaxGridX = INT32_MAX, kMaxGridYZ = UINT16_MAX;
 
@@ -22,20 +22,22 @@ inline constexpr std::int64_t kMaxGridX = INT32_MAX, kMaxGridYZ = UINT16_MAX;
 ///
 /// Only teams of at most one warp are packed. Packing and clusters use the grid's x axis.
 struct Mapping {
-  int threads = 128;      ///< The size of a program's team.
-  int blockThreads = 128; ///< The size of a thread block.
+  int threads = 128;         ///< The size of a program's team.
+  int threadBlockSize = 128; ///< The size of a thread block.
   /// If not 0, so many thread blocks must fit a multiprocessor at once, because their programs wait
   /// for each other. Each then makes do with its share of the registers and the shared memory.
   int residents = 0;
 
-  int programsPerBlock() const { return threads < blockThreads ? blockThreads / threads : 1; }
-  int blocksPerProgram() const { return threads > blockThreads ? threads / blockThreads : 1; }
-  bool isPacked() const { return threads < blockThreads; }
-  bool isCluster() const { return threads > blockThreads; }
+  int programsPerThreadBlock() const {
+    return threads < threadBlockSize ? threadBlockSize / threads : 1;
+  }
+  int clusterSize() const { return threads > threadBlockSize ? threads / threadBlockSize : 1; }
+  bool isPacked() const { return threads < threadBlockSize; }
+  bool isCluster() const { return threads > threadBlockSize; }
 
   /// How many thread blocks the x axis needs for `programs` programs.
-  long long blocksFor(long long programs) const {
-    return (programs + programsPerBlock() - 1) / programsPerBlock() * blocksPerProgram();
+  long long threadBlocksFor(long long programs) const {
+    return (programs + programsPerThreadBlock() - 1) / programsPerThreadBlock() * clusterSize();
   }
 
   /// The registers that `residents` leaves each thread.

@@ -20,9 +20,9 @@ struct Target {
   }
 
   /// How many thread blocks of this size a multiprocessor holds, if they need little else.
-  int maxResidents(int blockThreads) const {
+  int maxResidents(int threadBlockSize) const {
     bool isLarge = sm == 80 || sm >= 90;
-    return std::min((isLarge ? 2048 : 1536) / blockThreads, isLarge ? 32 : sm == 89 ? 24 : 16);
+    return std::min((isLarge ? 2048 : 1536) / threadBlockSize, isLarge ? 32 : sm == 89 ? 24 : 16);
   }
 
   bool operator==(const Target &) const = default;

@@ -93,7 +93,7 @@ def AssignLayouts : KernelPass<"assign-layouts"> {
   }];
   let options = [
     Option<"threads", "threads", "int", "128", "Threads in a program's team">,
-    Option<"blockThreads", "block-threads", "int", "128", "Threads in a thread block">,
+    Option<"threadBlockSize", "block-threads", "int", "128", "Threads in a thread block">,
   ];
   let dependentDialects = ["::nereid::ir::NereidDialect"];
 }

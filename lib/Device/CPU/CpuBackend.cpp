@@ -32,8 +32,8 @@ public:
   std::int64_t capacity(void *stream) const override {
     if (target.sm == 0)
       return INT64_MAX;
-    return std::int64_t{typicalMultiprocessors(target)} * mapping.programsPerBlock() *
-           target.maxResidents(mapping.blockThreads) / mapping.blocksPerProgram();
+    return std::int64_t{typicalMultiprocessors(target)} * mapping.programsPerThreadBlock() *
+           target.maxResidents(mapping.threadBlockSize) / mapping.clusterSize();
   }
 
   void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
@@ -47,8 +47,8 @@ public:
                    .sharedBytes = static_cast<std::size_t>(sharedBytes),
                    .codeBytes = codeBytes,
                    .parameters = slots.data(),
-                   .blocks = {blocksOnX(grid), static_cast<std::uint32_t>(grid.y),
-                              static_cast<std::uint32_t>(grid.z)},
+                   .grid = {threadBlocksOnX(grid), static_cast<std::uint32_t>(grid.y),
+                            static_cast<std::uint32_t>(grid.z)},
                    .interleaves = isSwitchedOn("NEREID_INTERLEAVE")};
 
     // Starting a thread takes tens of microseconds, so the last launch says how many would pay.
@@ -111,14 +111,14 @@ public:
     return std::make_unique<CpuExecutable>(artifact, target);
   }
 
-  // The C library's `aligned_alloc` can't reuse a block of the same size, so the heap would grow.
+  // The C library's `aligned_alloc` can't reuse memory of the same size, so the heap would grow.
   void *allocate(void *stream, std::size_t bytes) override {
-    auto *block = static_cast<std::uint8_t *>(std::malloc(bytes + kHostAlignment));
-    if (!block)
+    auto *memory = static_cast<std::uint8_t *>(std::malloc(bytes + kHostAlignment));
+    if (!memory)
       return nullptr;
-    std::uint8_t gap = kHostAlignment - reinterpret_cast<std::uintptr_t>(block) % kHostAlignment;
-    block[gap - 1] = gap;
-    return block + gap;
+    std::uint8_t gap = kHostAlignment - reinterpret_cast<std::uintptr_t>(memory) % kHostAlignment;
+    memory[gap - 1] = gap;
+    return memory + gap;
   }
   void deallocate(void *stream, void *data) override {
     auto *aligned = static_cast<std::uint8_t *>(data);

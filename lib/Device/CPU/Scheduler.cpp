@@ -16,7 +16,8 @@
 namespace nereid::device::cpu {
 namespace {
 
-/// Memory of a kernel's own. It aligns itself, as the C library's aligned blocks fragment the heap.
+/// Memory of a kernel's own. It aligns itself, as the C library's aligned allocations fragment the
+/// heap.
 class Memory {
 public:
   explicit Memory(std::size_t size) : bytes(size + kHostAlignment) {}
@@ -60,29 +61,29 @@ public:
   Cluster(const HostLaunch &launch, Meter &meter)
       : launch(launch), meter(meter), teamSize(launch.mapping.threads),
         warpSize(std::min(teamSize, kWarpSize)),
-        blockSize(std::min(teamSize, launch.mapping.blockThreads)), threads(teamSize),
+        threadBlockSize(std::min(teamSize, launch.mapping.threadBlockSize)), threads(teamSize),
         frames(teamSize * launch.frameBytes), shared(sharedBytes()),
         lanes(static_cast<std::size_t>(teamSize / warpSize) * kWarpWords),
-        groups{{{HostWait::Warp, warpSize, 1},
-                {HostWait::Block, blockSize, warpSize},
-                {HostWait::Cluster, teamSize, blockSize}}} {
+        tiers{{{HostWait::Warp, warpSize, 1},
+               {HostWait::ThreadBlock, threadBlockSize, warpSize},
+               {HostWait::Cluster, teamSize, threadBlockSize}}} {
     for (int i = 0; i < teamSize; ++i) {
       threads[i].parameters = launch.parameters;
       threads[i].frame = frames.data() + i * launch.frameBytes;
       threads[i].shared = shared.data();
       threads[i].lanes = &lanes[i / kWarpSize * kWarpWords];
       threads[i].meter = &meter;
-      std::ranges::copy(launch.blocks, threads[i].grid);
+      std::ranges::copy(launch.grid, threads[i].grid);
     }
   }
 
   /// Becomes the grid's cluster number `index`.
   void reset(std::uint64_t index) {
-    std::uint64_t block = index * launch.mapping.blocksPerProgram();
-    std::uint64_t row = block / launch.blocks[0];
-    firstBlock = {static_cast<std::uint32_t>(block % launch.blocks[0]),
-                  static_cast<std::uint32_t>(row % launch.blocks[1]),
-                  static_cast<std::uint32_t>(row / launch.blocks[1])};
+    std::uint64_t first = index * launch.mapping.clusterSize();
+    std::uint64_t row = first / launch.grid[0];
+    firstThreadBlock = {static_cast<std::uint32_t>(first % launch.grid[0]),
+                        static_cast<std::uint32_t>(row % launch.grid[1]),
+                        static_cast<std::uint32_t>(row / launch.grid[1])};
     // As any type this is a huge number, which spoils a maximum as well as a sum.
     constexpr int kPoison = 0x7b;
     std::memset(shared.data(), kPoison, sharedBytes());
@@ -95,13 +96,13 @@ public:
     HostWait wait = launch.entry(&threads[next]);
     if (meter.stopped)
       return State::Ended;
-    for (Group &group : groups) {
-      int place = next & (group.size - 1);
-      if (place < group.partSize)
-        group.wait = wait;
-      else if (group.wait != wait)
+    for (Tier &tier : tiers) {
+      int place = next & (tier.size - 1);
+      if (place < tier.partSize)
+        tier.wait = wait;
+      else if (tier.wait != wait)
         throw Error(Error::Kind::Internal, "the threads of a team wait for different things");
-      if (bool isLast = place + 1 == group.size; !isLast || wait == group.scope) {
+      if (bool isLast = place + 1 == tier.size; !isLast || wait == tier.scope) {
         next += isLast ? -place : 1;
         return State::Running;
       }
@@ -109,7 +110,7 @@ public:
     next = 0;
     if (wait == HostWait::Poll)
       return State::Polling;
-    if (team + 1 == launch.mapping.programsPerBlock())
+    if (team + 1 == launch.mapping.programsPerThreadBlock())
       return State::Ended;
     startTeam(team + 1);
     return State::Running;
@@ -126,7 +127,7 @@ public:
 private:
   /// A warp, a thread block or a team. Its parts run in turn, and again for as long as they wait
   /// for just its `scope`.
-  struct Group {
+  struct Tier {
     HostWait scope;
     int size, partSize;
     HostWait wait = HostWait::Done; ///< That of its first part.
@@ -134,29 +135,30 @@ private:
 
   static constexpr std::size_t kWarpWords = std::size_t{kWarpSize} * kHostShuffleWords;
 
-  std::size_t sharedBytes() const { return launch.sharedBytes * launch.mapping.blocksPerProgram(); }
+  std::size_t sharedBytes() const { return launch.sharedBytes * launch.mapping.clusterSize(); }
 
   void startTeam(int number) {
     team = number;
     HostThread *thread = threads.data();
-    for (int block = 0; block < teamSize / blockSize; ++block) {
-      for (int i = 0; i < blockSize; ++i, ++thread) {
+    for (int rank = 0; rank < teamSize / threadBlockSize; ++rank) {
+      for (int i = 0; i < threadBlockSize; ++i, ++thread) {
         thread->resumeAt = 0;
         thread->thread = team * teamSize + i;
-        std::ranges::copy(firstBlock, thread->block);
-        thread->block[0] += block;
+        std::ranges::copy(firstThreadBlock, thread->threadBlock);
+        thread->threadBlock[0] += rank;
       }
     }
   }
 
   const HostLaunch &launch;
   Meter &meter;
-  int teamSize, warpSize, blockSize; ///< The team's threads: in all, in a warp, in a thread block.
+  int teamSize, warpSize,
+      threadBlockSize; ///< The team's threads: in all, in a warp, in a thread block.
   std::vector<HostThread> threads;
   Memory frames, shared;
   std::vector<std::uint32_t> lanes;
-  std::array<Group, 3> groups;
-  std::array<std::uint32_t, 3> firstBlock{};
+  std::array<Tier, 3> tiers;
+  std::array<std::uint32_t, 3> firstThreadBlock{};
   int team = 0, next = 0;
 };
 
@@ -234,8 +236,8 @@ private:
 } // namespace
 
 double run(const HostLaunch &launch, int threads) {
-  std::uint64_t clusters = std::uint64_t{launch.blocks[0]} / launch.mapping.blocksPerProgram() *
-                           launch.blocks[1] * launch.blocks[2];
+  std::uint64_t clusters = std::uint64_t{launch.grid[0]} / launch.mapping.clusterSize() *
+                           launch.grid[1] * launch.grid[2];
   // Batches keep the workers off the queue's cache line, and small ones let them finish together.
   Queue queue{.size = clusters,
               .batch = std::clamp<std::uint64_t>(clusters / threads / 16, 1, 256)};

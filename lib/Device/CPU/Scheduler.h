@@ -3,8 +3,8 @@
 // Host code is a function that runs one thread up to its next wait. For a team of two warps that
 // shuffles, meets at a barrier and ends, the calls are:
 //
-//     threads  0..31 -> Warp,  threads  0..31 -> Block,
-//     threads 32..63 -> Warp,  threads 32..63 -> Block,
+//     threads  0..31 -> Warp,  threads  0..31 -> ThreadBlock,
+//     threads 32..63 -> Warp,  threads 32..63 -> ThreadBlock,
 //     threads  0..31 -> Done,  threads 32..63 -> Done
 //
 // A warp thus runs as far ahead of the others as it may, and so does a thread block in its cluster.
@@ -30,7 +30,7 @@ struct HostLaunch {
   Mapping mapping;
   std::size_t frameBytes, sharedBytes, codeBytes;
   const std::uint64_t *parameters;
-  std::array<std::uint32_t, 3> blocks; ///< The grid's size in thread blocks.
+  std::array<std::uint32_t, 3> grid; ///< In thread blocks.
   bool interleaves;
 };
 

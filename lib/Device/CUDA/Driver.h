@@ -70,7 +70,7 @@ struct LaunchAttribute {
 };
 
 struct LaunchConfig {
-  unsigned grid[3], block[3], sharedBytes;
+  unsigned grid[3], threadBlock[3], sharedBytes;
   void *stream;
   LaunchAttribute *attributes;
   unsigned attributeCount;

@@ -30,7 +30,7 @@ public:
         overlaps(artifact.overlaps && api.version >= kOverlapVersion) {
     registers = attribute(FunctionAttribute::Registers);
     spilledBytes = attribute(FunctionAttribute::LocalBytes);
-    if (attribute(FunctionAttribute::MaxThreads) < mapping.blockThreads)
+    if (attribute(FunctionAttribute::MaxThreads) < mapping.threadBlockSize)
       throw Error(Error::Kind::Resources, "the GPU has too few registers for " + mapping.str() +
                                               " with " + std::to_string(registers) + " each");
     constexpr int kSharedBytesWithoutOptIn = 48 << 10;
@@ -38,8 +38,8 @@ public:
       CUDA_CALL(cuFuncSetAttribute, function, FunctionAttribute::MaxDynamicSharedBytes,
                 sharedBytes);
     // If the GPU allows no such cluster, `capacity` says so.
-    constexpr int kPortableBlocks = 8;
-    if (mapping.blocksPerProgram() > kPortableBlocks)
+    constexpr int kPortableClusterSize = 8;
+    if (mapping.clusterSize() > kPortableClusterSize)
       api.cuFuncSetAttribute(function, FunctionAttribute::AllowNonPortableCluster, 1);
     if (faultSlot >= 0)
       fault = backend.faults.watchKernel(artifact.faultSites);
@@ -49,14 +49,14 @@ public:
     Pushed pushed(context);
     int count = 0;
     if (!mapping.isCluster()) {
-      CUDA_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &count, function, mapping.blockThreads,
-                sharedBytes);
-      return std::int64_t{count} * mapping.programsPerBlock() *
+      CUDA_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &count, function,
+                mapping.threadBlockSize, sharedBytes);
+      return std::int64_t{count} * mapping.programsPerThreadBlock() *
              backend.partitionOf(stream).multiprocessors;
     }
     // A cluster must fit one group of multiprocessors, whose size differs from one GPU to the next.
     LaunchAttribute cluster{LaunchAttributeId::ClusterSize,
-                            {unsigned(mapping.blocksPerProgram()), 1, 1}};
+                            {unsigned(mapping.clusterSize()), 1, 1}};
     LaunchConfig config = configure(stream, GridSize(), cluster);
     Result result = api.cuOccupancyMaxActiveClusters(&count, function, &config);
     if (result != Result::InvalidClusterSize)
@@ -79,15 +79,16 @@ public:
       return;
     }
     // The PTX states the cluster's size, so a cluster needs no attribute.
-    check(api.cuLaunchKernel(function, blocksOnX(grid), grid.y, grid.z, mapping.blockThreads, 1, 1,
-                             sharedBytes, stream, parameters.data(), nullptr),
+    check(api.cuLaunchKernel(function, threadBlocksOnX(grid), grid.y, grid.z,
+                             mapping.threadBlockSize, 1, 1, sharedBytes, stream, parameters.data(),
+                             nullptr),
           "cuLaunchKernel");
   }
 
 private:
   LaunchConfig configure(void *stream, GridSize grid, LaunchAttribute &attribute) const {
-    return {.grid = {blocksOnX(grid), unsigned(grid.y), unsigned(grid.z)},
-            .block = {unsigned(mapping.blockThreads), 1, 1},
+    return {.grid = {threadBlocksOnX(grid), unsigned(grid.y), unsigned(grid.z)},
+            .threadBlock = {unsigned(mapping.threadBlockSize), 1, 1},
             .sharedBytes = unsigned(sharedBytes),
             .stream = stream,
             .attributes = &attribute,

@@ -43,7 +43,7 @@ struct Call {
   const Builtin &builtin;
   Values arguments;
 
-  Builder &builder() const { return interpreter.builder(); }
+  BlockBuilder &builder() const { return interpreter.builder(); }
   const Value &operator[](std::size_t i) const { return arguments[i]; }
 
   /// A number or a tensor.
@@ -106,7 +106,7 @@ void addShapeBuiltins(Table &table);
 void addTypeBuiltins(Table &table);
 
 /// A member of a module. The module with the empty prefix holds Python's own built-ins.
-std::optional<Value> findMember(Module module, StringRef name);
+std::optional<Value> findMember(LanguageModule module, StringRef name);
 /// What `object.name` calls, with the object as its first argument.
 std::optional<Value> findMethod(const Value &object, StringRef name);
 /// Whether importing a dotted path means the language, whatever files there are.

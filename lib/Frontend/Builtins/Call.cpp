@@ -1,5 +1,5 @@
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "Interpreter/Constants.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,7 @@
 // Assertions and printing, at compile time and at run time.
 
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
 
 namespace nereid::frontend {
@@ -23,7 +23,7 @@ static Value staticPrint(Call &call) {
 }
 
 static Value deviceAssert(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   Tensor holds = builder.convert(call.operand(0), DType::Bool);
   if (!call[2].is<None>())
     holds = builder.binary(Operator::BitOr, holds, builder.unary(Operator::Not, call.tensor(2)));
@@ -32,7 +32,7 @@ static Value deviceAssert(Call &call) {
 }
 
 static Value devicePrint(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   const std::vector<Value> &values = *itemsOf(call[1]);
   if (values.empty())
     builder.create<ir::PrintOp>(call.string(0), nullptr);

@@ -2,7 +2,7 @@
 
 #include "nereid/Support/Libdevice.h"
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -13,7 +13,7 @@ namespace {
 /// How far an argument is from a parameter's type, if it can get there without losing anything. A
 /// literal is nearer than a tensor, so that the tensors choose the overload.
 std::optional<int> distance(const Value &argument, Type parameter) {
-  Type type = Builder::typeOf(argument);
+  Type type = BlockBuilder::typeOf(argument);
   if (type == parameter)
     return 0;
   if (const auto *integer = argument.getIf<Integer>())
@@ -46,15 +46,16 @@ const LibdeviceFunction &resolve(StringRef name, ArrayRef<Value> arguments) {
   }
   if (best)
     return *best;
-  auto given = llvm::map_range(arguments, [](const Value &x) { return Builder::typeOf(x).str(); });
+  auto given =
+      llvm::map_range(arguments, [](const Value &x) { return BlockBuilder::typeOf(x).str(); });
   fail(name + " takes " + llvm::join(offered, " or ") + ", not (" + llvm::join(given, ", ") + ")");
 }
 
 Value callLibdevice(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   ArrayRef<Value> arguments = *itemsOf(call[0]);
   const LibdeviceFunction &overload = resolve(call.builtin.name, arguments);
-  Shape shape = Builder::commonShape(arguments);
+  Shape shape = BlockBuilder::commonShape(arguments);
   SmallVector<mlir::Value> handles;
   for (auto [argument, parameter] : llvm::zip(arguments, overload.parameters))
     handles.push_back(builder.convert(argument, parameter, shape).handle);

@@ -1,7 +1,7 @@
 // Element-by-element functions that have an upstream op.
 
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -27,7 +27,7 @@ static SmallVector<Tensor, 3> floats(Call &call, size_t count) {
 
 template <typename Op, size_t count = 1, Flags flagsOfF32 = Flags::none>
 static Value floatFunction(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   SmallVector<Tensor, 3> operands = floats(call, count);
   // An fma in f32 would round twice.
   constexpr unsigned bits = std::is_same_v<Op, math::FmaOp> ? 16 : 32;
@@ -44,7 +44,7 @@ static Value divide(Call &call) {
 }
 
 static Value absolute(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   Tensor x = call.tensor(0);
   if (x.type.isPointer)
     call.reject(0, "a number");
@@ -66,10 +66,10 @@ static Value multiplyHigh(Call &call) {
 
 template <typename Signed, typename Unsigned, typename IgnoringNaN, typename PropagatingNaN>
 static Value extremum(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   Values values;
   for (size_t i = 0; i < 2; ++i) {
-    Type type = Builder::typeOf(call.operand(i));
+    Type type = BlockBuilder::typeOf(call.operand(i));
     if (type.isPointer)
       call.reject(i, "a number");
     values.push_back(type == DType::BF16 ? builder.convert(call[i], DType::F32) : call[i]);

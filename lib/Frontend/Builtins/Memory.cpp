@@ -1,7 +1,7 @@
 // Loads, stores, atomics and block pointers.
 
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
 
 namespace nereid::frontend {
@@ -12,7 +12,7 @@ using ir::AtomicKind;
 using ir::Cache;
 
 /// Pointers and their mask, in one shape.
-struct Access {
+struct MaskedPointers {
   Tensor pointers;
   mlir::Value mask;
 
@@ -28,19 +28,19 @@ Tensor pointers(Call &call, size_t i) {
 
 /// An argument in the shape of the pointers and in the given type.
 mlir::Value perPointer(Call &call, size_t i, Tensor pointers, Type type) {
-  if (Builder::typeOf(call.operand(i)).isPointer && type.bits() != 64)
+  if (BlockBuilder::typeOf(call.operand(i)).isPointer && type.bits() != 64)
     call.reject(i, "a number");
-  if (ArrayRef(Builder::commonShape({pointers, call[i]})) != pointers.shape())
+  if (ArrayRef(BlockBuilder::commonShape({pointers, call[i]})) != pointers.shape())
     call.reject(i, pointers.shape().empty()
                        ? "a scalar, like the pointer"
                        : "broadcastable to the pointers' shape " + formatShape(pointers.shape()));
   return call.builder().convert(call[i], type, pointers.shape()).handle;
 }
 
-Access maskedAccess(Call &call, Tensor pointers, size_t mask) {
+MaskedPointers maskedAccess(Call &call, Tensor pointers, size_t mask) {
   if (call[mask].is<None>())
     return {pointers, {}};
-  if (Builder::typeOf(call.operand(mask)) != DType::Bool)
+  if (BlockBuilder::typeOf(call.operand(mask)) != DType::Bool)
     call.reject(mask, "a bool or a block of bools");
   return {pointers, perPointer(call, mask, pointers, DType::Bool)};
 }
@@ -50,10 +50,10 @@ const std::vector<Value> *asBlockPointer(const Value &value) {
 }
 
 /// The elements of the block pointer that is the first argument, masked on the checked axes.
-Access blockAccess(Call &call, size_t mask, size_t boundaryCheck) {
+MaskedPointers blockAccess(Call &call, size_t mask, size_t boundaryCheck) {
   if (!call[mask].is<None>())
     call.reject(mask, "None for a block pointer, which has 'boundary_check'");
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   const std::vector<Value> &parts = *asBlockPointer(call[0]);
   auto rank = int64_t(itemsOf(parts[4])->size());
   Shape checked = call[boundaryCheck].is<None>() ? Shape() : call.integers(boundaryCheck);
@@ -96,7 +96,7 @@ Value perAxis(Call &call, size_t i, size_t rank) {
 Value makeBlockPointer(Call &call) {
   Tensor base = pointers(call, 0);
   Shape shape = call.integers(4);
-  Builder::checkShape(shape);
+  BlockBuilder::checkShape(shape);
   size_t rank = shape.size();
   if (!base.shape().empty())
     call.reject(0, "a scalar pointer");
@@ -125,19 +125,20 @@ ir::Eviction eviction(Call &call, size_t i) {
 }
 
 Value load(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   bool padsWithNaN = call.choice(4, false, {{"zero", false}, {"nan", true}});
   if (!call[2].is<None>() && call[1].is<None>())
     call.reject(2, "None when there is no mask");
   if (!asBlockPointer(call[0]) && (call.flag(3) || call.flag(4)))
     fail("'boundary_check' and 'padding_option' are for block pointers; use a mask");
   // A mask may be larger than the pointers, which then repeat.
-  Access access = asBlockPointer(call[0])
-                      ? blockAccess(call, 1, 3)
-                      : maskedAccess(call,
-                                     builder.broadcastTo(pointers(call, 0),
-                                                         Builder::commonShape({call[0], call[1]})),
-                                     1);
+  MaskedPointers access =
+      asBlockPointer(call[0])
+          ? blockAccess(call, 1, 3)
+          : maskedAccess(call,
+                         builder.broadcastTo(pointers(call, 0),
+                                             BlockBuilder::commonShape({call[0], call[1]})),
+                         1);
 
   if (padsWithNaN && !access.pointee().isFloat())
     call.reject(4, "'zero' for integers");
@@ -158,7 +159,7 @@ Value load(Call &call) {
 Value store(Call &call) {
   if (!asBlockPointer(call[0]) && call.flag(3))
     fail("'boundary_check' is for block pointers; use a mask");
-  Access access =
+  MaskedPointers access =
       asBlockPointer(call[0]) ? blockAccess(call, 2, 3) : maskedAccess(call, pointers(call, 0), 2);
   mlir::Value value = perPointer(call, 1, access.pointers, access.pointee());
   Cache cache =
@@ -174,8 +175,8 @@ Value atomic(Call &call) {
   constexpr bool compares = kind == AtomicKind::CAS;
   constexpr bool isBitwise =
       kind == AtomicKind::And || kind == AtomicKind::Or || kind == AtomicKind::Xor;
-  Access access =
-      compares ? Access{pointers(call, 0), {}} : maskedAccess(call, pointers(call, 0), 2);
+  MaskedPointers access =
+      compares ? MaskedPointers{pointers(call, 0), {}} : maskedAccess(call, pointers(call, 0), 2);
   Type type = access.pointee();
   unsigned leastBits = compares || (kind == AtomicKind::Add && type.isFloat()) ? 16 : 32;
   if (type.bits() < leastBits || (isBitwise && type.isFloat()))
@@ -184,11 +185,12 @@ Value atomic(Call &call) {
   mlir::Value expected = compares ? perPointer(call, 1, access.pointers, type) : nullptr;
   mlir::Value value = perPointer(call, compares ? 2 : 1, access.pointers, type);
   using enum ir::Ordering;
-  using enum ir::Scope;
+  using enum ir::MemoryScope;
   ir::Ordering ordering = call.choice(
       3, Acq_Rel,
       {{"relaxed", Relaxed}, {"acquire", Acquire}, {"release", Release}, {"acq_rel", Acq_Rel}});
-  ir::Scope scope = call.choice(4, Device, {{"cta", Program}, {"gpu", Device}, {"sys", System}});
+  ir::MemoryScope scope =
+      call.choice(4, Device, {{"cta", Program}, {"gpu", Device}, {"sys", System}});
   return Tensor{call.builder().create<ir::AtomicOp>(
                     value.getType(), type.isUnsigned() ? unsignedKind : kind, ordering, scope,
                     access.pointers.handle, value, expected, access.mask,

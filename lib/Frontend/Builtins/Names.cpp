@@ -8,7 +8,7 @@ namespace nereid::frontend {
 
 static Value memberOf(const Value &object, StringRef name) {
   std::optional<Value> member;
-  if (const auto *module = object.getIf<Module>())
+  if (const auto *module = object.getIf<LanguageModule>())
     member = findMember(*module, name);
   else if (const auto *names = object.getIf<const Scope *>())
     member = (*names)->lookup(name);
@@ -20,7 +20,7 @@ bool isLanguageImport(StringRef path) {
 }
 
 Value resolvePath(StringRef path) {
-  Value value = Module{isLanguageImport(path) ? "import" : "prefix"};
+  Value value = LanguageModule{isLanguageImport(path) ? "import" : "prefix"};
   for (StringRef name : llvm::split(path, '.'))
     value = memberOf(value, name);
   if (value.is<None>())

@@ -1,7 +1,7 @@
 // Python's own built-ins, and the loops' ranges.
 
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "Interpreter/Constants.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -20,8 +20,8 @@ static Value range(Call &call) {
     const auto *tensor = call[i].getIf<Tensor>();
     if (tensor && kind == Record::Kind::StaticRange)
       call.reject(i, "a constexpr integer");
-    bool isInteger =
-        (tensor ? tensor->size() == 1 : call[i].isNumber()) && Builder::typeOf(call[i]).isInteger();
+    bool isInteger = (tensor ? tensor->size() == 1 : call[i].isNumber()) &&
+                     BlockBuilder::typeOf(call[i]).isInteger();
     if (!isInteger && (i == 0 || !call[i].is<None>()))
       call.reject(i, "an integer scalar");
   }
@@ -49,7 +49,7 @@ static Value extreme(Call &call) {
   return best;
 }
 
-static Value absolute(Call &call) {
+static Value magnitude(Call &call) {
   if (call.operand(0).is<Tensor>())
     return forward(call, "tl.abs", call[0]);
   bool isNegative = std::signbit(call[0].asFloat().value_or(0));
@@ -201,7 +201,7 @@ static Value getAttribute(Call &call) {
 static Value hasAttribute(Call &call) {
   const Value &object = call[0];
   StringRef name = call.string(1);
-  if (const auto *module = object.getIf<Module>())
+  if (const auto *module = object.getIf<LanguageModule>())
     return findMember(*module, name).has_value();
   bool isConstant = object.isNumber() || object.is<None>() || object.is<String>();
   if ((isConstant || object.is<Tensor>()) && findMember({"tensor"}, name))
@@ -234,7 +234,7 @@ void addPythonBuiltins(Table &table) {
   table.add("tl.static_range(arg1, arg2=None, step=None)", range<Record::Kind::StaticRange>);
   table.add("tl.condition(arg1, disable_licm=False)", [](Call &call) { return call[0]; });
 
-  table.add("abs(x)", absolute);
+  table.add("abs(x)", magnitude);
   table.add("all(iterable)",
             [](Call &c) -> Value { return llvm::all_of(c.interpreter.iterate(c[0]), isTrue); });
   table.add("any(iterable)",

@@ -1,7 +1,7 @@
 // Reductions and scans with a given combiner. The prelude builds `sum`, `max` and the rest on them.
 
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
 
 #include "mlir/IR/Iterators.h"
@@ -27,7 +27,7 @@ static SmallVector<mlir::Value> handlesOf(ArrayRef<Tensor> tensors) {
 }
 
 static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sources) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   mlir::OpBuilder::InsertionGuard guard(builder.ir);
   mlir::Block *body = builder.ir.createBlock(&region);
   Values elements;
@@ -61,7 +61,7 @@ static Value resultsOf(Call &call, mlir::Operation *op, ArrayRef<Tensor> sources
 }
 
 static Value reduce(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   SmallVector<Tensor> sources = sourcesOf(call);
   Shape shape(sources[0].shape());
   bool keepsAxes = call.flag(3);
@@ -93,10 +93,10 @@ static Value scan(Call &call) {
 }
 
 static Value histogram(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   Tensor values = call.block(0);
   int64_t bins = call.integer(1);
-  Builder::checkShape(bins);
+  BlockBuilder::checkShape(bins);
   if (!values.type.isInteger())
     call.reject(0, "a block of integers");
   // Narrowing must not bring a value into range.

@@ -1,7 +1,7 @@
 // The grid, making blocks, and rearranging their elements.
 
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
 
 namespace nereid::frontend {
@@ -21,7 +21,7 @@ static Value arange(Call &call) {
 }
 
 static Value full(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   Value value = call.operand(1);
   if (const auto *tensor = value.getIf<Tensor>()) {
     if (tensor->size() != 1)
@@ -34,7 +34,7 @@ static Value full(Call &call) {
 static Value zeros(Call &call) { return call.builder().convert(0, call.type(1), call.integers(0)); }
 
 static Value broadcast(Call &call) {
-  Shape shape = Builder::commonShape(call.arguments);
+  Shape shape = BlockBuilder::commonShape(call.arguments);
   return makeTuple({call.builder().broadcastTo(call.tensor(0), shape),
                     call.builder().broadcastTo(call.tensor(1), shape)});
 }
@@ -75,23 +75,23 @@ static Value swapLastAxes(Call &call) {
 }
 
 static Value join(Call &call) {
-  Builder &builder = call.builder();
-  if (Builder::typeOf(call.operand(0)) != Builder::typeOf(call.operand(1)))
-    call.reject(1, "of the first operand's type, " + Builder::typeOf(call[0]).str());
-  Shape shape = Builder::commonShape(call.arguments);
+  BlockBuilder &builder = call.builder();
+  if (BlockBuilder::typeOf(call.operand(0)) != BlockBuilder::typeOf(call.operand(1)))
+    call.reject(1, "of the first operand's type, " + BlockBuilder::typeOf(call[0]).str());
+  Shape shape = BlockBuilder::commonShape(call.arguments);
   Shape half = shape.empty() ? Shape{1} : shape;
   Tensor first = builder.broadcastTo(call.tensor(0), half);
   Tensor second = builder.broadcastTo(call.tensor(1), half);
   half.push_back(2);
   shape.push_back(2);
-  Builder::checkShape(half);
+  BlockBuilder::checkShape(half);
   auto pairs =
       builder.create<ir::JoinOp>(builder.irType(first.type, half), first.handle, second.handle);
   return builder.reshape({pairs, first.type}, shape);
 }
 
 static Value split(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   Tensor pairs = call.block(0);
   if (pairs.shape().back() != 2)
     call.reject(0, "a block whose last axis has size 2");
@@ -105,7 +105,7 @@ static Value split(Call &call) {
 }
 
 static Value gather(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   Tensor source = call.block(0);
   Tensor indices = call.block(1);
   unsigned axis = call.axis(2, source.shape().size());

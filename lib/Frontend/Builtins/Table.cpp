@@ -1,7 +1,7 @@
 // The table of built-ins, the modules that lead to it, and the prelude behind it.
 
 #include "Builtins/Builtin.h"
-#include "PythonModule.h"
+#include "Python/PythonModule.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
@@ -47,7 +47,7 @@ static void addModules(Table &table) {
            {"tl.extra.cuda", "tl.extra"},
            {"tl.extra.libdevice", "libdevice"},
        })
-    table.define(path, Module{prefix});
+    table.define(path, LanguageModule{prefix});
 }
 
 /// Names of Triton's that a kernel may mention, and is refused for calling.
@@ -100,7 +100,7 @@ static const Scope &prelude() {
   return *instance;
 }
 
-std::optional<Value> findMember(Module module, StringRef name) {
+std::optional<Value> findMember(LanguageModule module, StringRef name) {
   llvm::SmallString<64> path({module.prefix, module.prefix.empty() ? "" : ".", name});
   if (auto found = table().members.find(path); found != table().members.end())
     return found->second;

@@ -1,7 +1,7 @@
 // Types, the questions that can be asked of them, and casts.
 
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 
 namespace nereid::frontend {
 
@@ -47,7 +47,7 @@ static Value elementType(Call &call) {
 
 static Value dtypeOf(Call &call) {
   const std::vector<Value> *blockPointer = itemsOf(call[0], Record::Kind::BlockPointer);
-  return Builder::typeOf(blockPointer ? blockPointer->front() : call[0]);
+  return BlockBuilder::typeOf(blockPointer ? blockPointer->front() : call[0]);
 }
 
 static Value fullTypeOf(Call &call) {
@@ -73,11 +73,11 @@ static Type integer(Call &call) {
 }
 
 static Value cast(Call &call) {
-  Builder &builder = call.builder();
+  BlockBuilder &builder = call.builder();
   Type type = call.type(1);
   if (call.flag(3))
     return builder.bitcast(call.tensor(0), type);
-  Type from = Builder::typeOf(call.operand(0));
+  Type from = BlockBuilder::typeOf(call.operand(0));
   bool towardZero = call.choice(2, false, {{"rtne", false}, {"rtz", true}});
   bool narrows = from.isFloat() && type.isFloat() && type.bits() < from.bits();
   if (call.flag(2) && !narrows && from != type)

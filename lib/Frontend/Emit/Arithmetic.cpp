@@ -1,6 +1,6 @@
 // Promotion, and the operators on tensors.
 
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -11,7 +11,7 @@ namespace nereid::frontend {
 
 static int kindOf(Type type) { return type.isFloat() ? 2 : int(type != DType::Bool); }
 
-Type Builder::commonType(Type a, Type b) {
+Type BlockBuilder::commonType(Type a, Type b) {
   if (a == b)
     return a;
   if (a.isPointer || b.isPointer || (a.isFloat8() && b.isInteger()) ||
@@ -35,13 +35,13 @@ static Type promotedType(ArrayRef<Value> values, Literals literals) {
   std::optional<Type> numbers;
   for (const Value &value : values) {
     std::optional<Type> &group = value.isNumber() ? numbers : tensors;
-    Type type = Builder::typeOf(value);
-    group = Builder::commonType(group.value_or(type), type);
+    Type type = BlockBuilder::typeOf(value);
+    group = BlockBuilder::commonType(group.value_or(type), type);
   }
   if (!tensors || !numbers)
     return tensors.value_or(numbers.value_or(DType::I32));
   if (literals == Literals::Typed || tensors->isPointer || kindOf(*numbers) > kindOf(*tensors))
-    return Builder::commonType(*tensors, *numbers);
+    return BlockBuilder::commonType(*tensors, *numbers);
   for (const Value &value : values) {
     const auto *integer = value.getIf<Integer>();
     if (integer && tensors->isInteger() && !tensors->holds(*integer))
@@ -51,7 +51,7 @@ static Type promotedType(ArrayRef<Value> values, Literals literals) {
   return *tensors;
 }
 
-SmallVector<Tensor, 3> Builder::promote(ArrayRef<Value> values, Literals literals) {
+SmallVector<Tensor, 3> BlockBuilder::promote(ArrayRef<Value> values, Literals literals) {
   Type type = promotedType(values, literals);
   Shape shape = commonShape(values);
   SmallVector<Tensor, 3> tensors;
@@ -60,8 +60,8 @@ SmallVector<Tensor, 3> Builder::promote(ArrayRef<Value> values, Literals literal
   return tensors;
 }
 
-Tensor Builder::widened(ArrayRef<Tensor> operands, unsigned bits,
-                        llvm::function_ref<mlir::Value(ArrayRef<mlir::Value>)> operation) {
+Tensor BlockBuilder::widened(ArrayRef<Tensor> operands, unsigned bits,
+                             llvm::function_ref<mlir::Value(ArrayRef<mlir::Value>)> operation) {
   Type type = operands.front().type;
   Type wide = type.isFloat() && type.bits() < bits ? DType::F32 : type;
   SmallVector<mlir::Value, 3> handles;
@@ -70,7 +70,7 @@ Tensor Builder::widened(ArrayRef<Tensor> operands, unsigned bits,
   return cast({operation(handles), wide}, type);
 }
 
-Tensor Builder::offsetPointer(Operator op, const Value &pointer, const Value &offset) {
+Tensor BlockBuilder::offsetPointer(Operator op, const Value &pointer, const Value &offset) {
   Type type = typeOf(offset);
   if (!type.isInteger() || (op != Operator::Add && op != Operator::Sub))
     rejectOperands(op, {pointer, offset});
@@ -85,7 +85,7 @@ Tensor Builder::offsetPointer(Operator op, const Value &pointer, const Value &of
       base.type};
 }
 
-Tensor Builder::compare(Operator op, const Value &left, const Value &right) {
+Tensor BlockBuilder::compare(Operator op, const Value &left, const Value &right) {
   using Int = arith::CmpIPredicate;
   using Float = arith::CmpFPredicate;
   struct Predicates {
@@ -111,7 +111,8 @@ Tensor Builder::compare(Operator op, const Value &left, const Value &right) {
       DType::Bool};
 }
 
-static mlir::Value floatOperation(Builder &builder, Operator op, mlir::Value a, mlir::Value b) {
+static mlir::Value floatOperation(BlockBuilder &builder, Operator op, mlir::Value a,
+                                  mlir::Value b) {
   using Flags = arith::FastMathFlags;
   switch (op) {
   case Operator::Add:
@@ -129,7 +130,7 @@ static mlir::Value floatOperation(Builder &builder, Operator op, mlir::Value a, 
 }
 
 template <typename Signed, typename Unsigned = Signed>
-static mlir::Value bySign(Builder &builder, bool isSigned, mlir::Value a, mlir::Value b) {
+static mlir::Value bySign(BlockBuilder &builder, bool isSigned, mlir::Value a, mlir::Value b) {
   if (isSigned)
     return builder.create<Signed>(a, b);
   return builder.create<Unsigned>(a, b);
@@ -160,7 +161,7 @@ static auto *integerOperation(Operator op) {
   }
 }
 
-Tensor Builder::binary(Operator op, const Value &left, const Value &right) {
+Tensor BlockBuilder::binary(Operator op, const Value &left, const Value &right) {
   using enum Operator;
   auto isOperand = [](const Value &value) { return value.isNumber() || value.is<Tensor>(); };
   if (op == MatMul)
@@ -204,7 +205,7 @@ Tensor Builder::binary(Operator op, const Value &left, const Value &right) {
   return {integerOperation(op)(*this, isSigned, a.handle, b.handle), type, isLogical};
 }
 
-Tensor Builder::unary(Operator op, Tensor operand) {
+Tensor BlockBuilder::unary(Operator op, Tensor operand) {
   if (op == Operator::Not)
     return unary(Operator::Invert, cast(operand, DType::Bool));
   if (operand.type.isPointer || (op == Operator::Invert && operand.type.isFloat()))
@@ -218,7 +219,7 @@ Tensor Builder::unary(Operator op, Tensor operand) {
   return binary(Operator::Sub, constant(0, operand.type, operand.shape()), operand);
 }
 
-Tensor Builder::select(const Value &condition, const Value &ifTrue, const Value &ifFalse) {
+Tensor BlockBuilder::select(const Value &condition, const Value &ifTrue, const Value &ifFalse) {
   Shape shape = commonShape({condition, ifTrue, ifFalse});
   Type type = promotedType({ifTrue, ifFalse}, Literals::Adapt);
   Tensor mask = convert(condition, DType::Bool, shape);

@@ -1,6 +1,6 @@
 // Constants, and conversions between types.
 
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -11,7 +11,7 @@ namespace arith = mlir::arith;
 
 namespace nereid::frontend {
 
-Type Builder::typeOf(const Value &value) {
+Type BlockBuilder::typeOf(const Value &value) {
   if (const auto *tensor = value.getIf<Tensor>())
     return tensor->type;
   if (value.is<bool>())
@@ -42,7 +42,7 @@ static Integer toInteger(const Value &number, Type type) {
   return std::isnan(real) ? 0 : Integer(std::max(real, double(type.lowest())));
 }
 
-Tensor Builder::constant(const Value &number, Type type, ArrayRef<int64_t> shape) {
+Tensor BlockBuilder::constant(const Value &number, Type type, ArrayRef<int64_t> shape) {
   if (type.isPointer)
     return cast(constant(number, DType::I64, shape), type);
   mlir::TypedAttr value;
@@ -64,9 +64,9 @@ Tensor Builder::constant(const Value &number, Type type, ArrayRef<int64_t> shape
   return {create<arith::ConstantOp>(value), type};
 }
 
-Tensor Builder::toTensor(const Value &value) { return convert(value, typeOf(value)); }
+Tensor BlockBuilder::toTensor(const Value &value) { return convert(value, typeOf(value)); }
 
-Value Builder::materialize(const Value &value) {
+Value BlockBuilder::materialize(const Value &value) {
   Value result = value;
   if (value.isNumber()) {
     result = toTensor(value);
@@ -80,23 +80,23 @@ Value Builder::materialize(const Value &value) {
   return result;
 }
 
-Tensor Builder::convert(const Value &value, Type type) {
+Tensor BlockBuilder::convert(const Value &value, Type type) {
   if (value.isNumber())
     return constant(value, type, {});
   typeOf(value);
   return cast(*value.getIf<Tensor>(), type);
 }
 
-Tensor Builder::convert(const Value &value, Type type, ArrayRef<int64_t> shape) {
+Tensor BlockBuilder::convert(const Value &value, Type type, ArrayRef<int64_t> shape) {
   return value.isNumber() ? constant(value, type, shape) : broadcastTo(convert(value, type), shape);
 }
 
 template <typename Op>
-static Tensor castWith(Builder &builder, Tensor tensor, Type type) {
+static Tensor castWith(BlockBuilder &builder, Tensor tensor, Type type) {
   return {builder.create<Op>(builder.irType(type, tensor.shape()), tensor.handle), type};
 }
 
-Tensor Builder::cast(Tensor tensor, Type type) {
+Tensor BlockBuilder::cast(Tensor tensor, Type type) {
   Type from = tensor.type;
   if (from == type)
     return tensor;
@@ -135,7 +135,7 @@ Tensor Builder::cast(Tensor tensor, Type type) {
                                    : castWith<arith::TruncFOp>(*this, tensor, type);
 }
 
-Tensor Builder::truncateTowardZero(Tensor tensor, Type type) {
+Tensor BlockBuilder::truncateTowardZero(Tensor tensor, Type type) {
   // Rounding toward zero twice is the same as once.
   if (tensor.type.isFloat16())
     tensor = cast(tensor, DType::F32);
@@ -146,7 +146,7 @@ Tensor Builder::truncateTowardZero(Tensor tensor, Type type) {
   return {truncate, type};
 }
 
-Tensor Builder::bitcast(Tensor tensor, Type type) {
+Tensor BlockBuilder::bitcast(Tensor tensor, Type type) {
   if (tensor.type.bits() != type.bits())
     fail("can't bitcast " + tensor.type.str() + " to " + type.str() + ", whose size is different");
   if (tensor.type.isPointer || type.isPointer)

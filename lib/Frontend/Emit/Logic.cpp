@@ -3,7 +3,7 @@
 //     a or b     is    where(a != 0, a, b), in a type that holds both
 //     a and b    is    where(a != 0, b, a), in b's type, as `a` is given only where it is zero
 
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "Interpreter/Constants.h"
 
 #include "mlir/IR/BuiltinTypes.h"
@@ -30,7 +30,7 @@ static Type typeForBoth(Type a, Type b) {
 }
 
 /// Whether a number that is known at compile time loses nothing by taking this type.
-static bool fits(Builder &builder, const Value &number, Type type) {
+static bool fits(BlockBuilder &builder, const Value &number, Type type) {
   if (!type.isFloat()) {
     std::optional<Integer> integer = number.asInteger();
     return !isTrue(number) || (integer && !type.isPointer && type.holds(*integer));
@@ -42,13 +42,13 @@ static bool fits(Builder &builder, const Value &number, Type type) {
   return !isRounded;
 }
 
-static Type resultType(Builder &builder, Operator op, ArrayRef<Value> operands) {
+static Type resultType(BlockBuilder &builder, Operator op, ArrayRef<Value> operands) {
   const Value &last = operands.back();
   if (op == Operator::And && (last.is<Tensor>() || last.is<bool>()))
-    return Builder::typeOf(last);
+    return BlockBuilder::typeOf(last);
   std::optional<Type> type;
   for (const Value &operand : operands) {
-    Type own = Builder::typeOf(operand);
+    Type own = BlockBuilder::typeOf(operand);
     bool adapts = type && operand.isNumber() && fits(builder, operand, *type);
     if (!adapts && (op == Operator::Or || !own.isPointer))
       type = typeForBoth(type.value_or(own), own);
@@ -56,7 +56,7 @@ static Type resultType(Builder &builder, Operator op, ArrayRef<Value> operands) 
   return type.value_or(DType::Bool);
 }
 
-Value Builder::truthOf(Operator op, ArrayRef<Value> operands) {
+Value BlockBuilder::truthOf(Operator op, ArrayRef<Value> operands) {
   bool isOr = op == Operator::Or;
   if (!operands.back().is<Tensor>()) {
     if (isTrue(operands.back()) == isOr)
@@ -71,7 +71,7 @@ Value Builder::truthOf(Operator op, ArrayRef<Value> operands) {
   return truth;
 }
 
-Value Builder::logical(Operator op, ArrayRef<Value> operands) {
+Value BlockBuilder::logical(Operator op, ArrayRef<Value> operands) {
   bool isOr = op == Operator::Or;
   const Value &last = operands.back();
   // No tensor can hold a string or None, and `a and 0` is zero whatever `a` is.
@@ -99,7 +99,7 @@ Value Builder::logical(Operator op, ArrayRef<Value> operands) {
   return Tensor{toTensor(result).handle, type, /*isLogical=*/true};
 }
 
-Value Builder::makeRoom(const Value &value, const Value &other) {
+Value BlockBuilder::makeRoom(const Value &value, const Value &other) {
   const std::vector<Value> *items = itemsOf(value), *others = itemsOf(other);
   if (items && others && items->size() == others->size()) {
     Values widened;

@@ -1,13 +1,13 @@
 // Locations, types and changes of shape.
 
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
 
 namespace nereid::frontend {
 
 static_assert(kBlockElements.most == ir::kMaxBlockElements);
 
-mlir::Location Builder::location() {
+mlir::Location BlockBuilder::location() {
   if (position != locatedPosition) {
     if (position.source != locatedPosition.source)
       file = ir.getStringAttr(position.source->file);
@@ -36,14 +36,14 @@ static mlir::Type numberType(mlir::Builder &builder, Type type) {
   }
 }
 
-mlir::Type Builder::irType(Type type, ArrayRef<int64_t> shape) {
+mlir::Type BlockBuilder::irType(Type type, ArrayRef<int64_t> shape) {
   mlir::Type element = numberType(ir, type.dtype);
   if (type.isPointer)
     element = ir::PointerType::get(element);
   return shape.empty() ? element : mlir::RankedTensorType::get(shape, element);
 }
 
-void Builder::checkShape(ArrayRef<int64_t> shape) {
+void BlockBuilder::checkShape(ArrayRef<int64_t> shape) {
   kBlockRank.check(shape.size());
   size_t elements = 1;
   for (int64_t size : shape) {
@@ -54,7 +54,7 @@ void Builder::checkShape(ArrayRef<int64_t> shape) {
   }
 }
 
-Shape Builder::commonShape(ArrayRef<Value> values) {
+Shape BlockBuilder::commonShape(ArrayRef<Value> values) {
   Shape common;
   for (const Value &value : values) {
     const auto *tensor = value.getIf<Tensor>();
@@ -75,7 +75,7 @@ Shape Builder::commonShape(ArrayRef<Value> values) {
   return common;
 }
 
-Tensor Builder::broadcastTo(Tensor tensor, ArrayRef<int64_t> shape) {
+Tensor BlockBuilder::broadcastTo(Tensor tensor, ArrayRef<int64_t> shape) {
   ArrayRef<int64_t> from = tensor.shape();
   if (from == shape)
     return tensor;
@@ -95,7 +95,7 @@ Tensor Builder::broadcastTo(Tensor tensor, ArrayRef<int64_t> shape) {
   return {create<ir::BroadcastOp>(result, tensor.handle), tensor.type, tensor.isLogical};
 }
 
-Tensor Builder::reshape(Tensor tensor, ArrayRef<int64_t> shape) {
+Tensor BlockBuilder::reshape(Tensor tensor, ArrayRef<int64_t> shape) {
   if (tensor.shape() == shape)
     return tensor;
   checkShape(shape);
@@ -118,7 +118,7 @@ Tensor Builder::reshape(Tensor tensor, ArrayRef<int64_t> shape) {
   return {reduce.getResult(0), tensor.type};
 }
 
-Tensor Builder::transpose(Tensor tensor, ArrayRef<int64_t> order) {
+Tensor BlockBuilder::transpose(Tensor tensor, ArrayRef<int64_t> order) {
   auto axes = llvm::seq<int64_t>(int64_t(tensor.shape().size()));
   if (!std::is_permutation(order.begin(), order.end(), axes.begin(), axes.end()))
     fail(formatShape(order) + " isn't a permutation of the axes of " + Value(tensor).describe());
@@ -132,7 +132,7 @@ Tensor Builder::transpose(Tensor tensor, ArrayRef<int64_t> order) {
           tensor.type, tensor.isLogical};
 }
 
-Tensor Builder::arange(int64_t size) {
+Tensor BlockBuilder::arange(int64_t size) {
   checkShape(size);
   return {create<ir::ArangeOp>(irType(DType::I32, size)), DType::I32};
 }

@@ -1,6 +1,6 @@
 // Run-time `if`, conditional expressions, and returns under them.
 
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "Interpreter/Interpreter.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -95,7 +95,7 @@ public:
 
 private:
   Interpreter &interpreter;
-  Builder &builder;
+  BlockBuilder &builder;
   const Branch &branch;
   std::vector<Pair> pairs;
 };
@@ -142,20 +142,20 @@ void Interpreter::enterArm(const Branch &branch, unsigned arm) {
   builder().ir.setInsertionPointToEnd(&branch.op->getRegion(arm).front());
 }
 
-/// Runs an arm, a loop's body or a function, and closes the guards that it opens.
+/// Runs an arm, a loop's body or a function, and closes the branches that it leaves open.
 Interpreter::Outcome Interpreter::runRegion(const Assigned &assigned,
                                             llvm::function_ref<Flow()> body) {
-  size_t outerGuards = frame->guards.size();
+  size_t outer = frame->openBranches.size();
   Position start = here;
   Outcome outcome = body() == Flow::Return ? Outcome{true, frame->result, assigned.before}
                                            : Outcome{false, None(), snapshot(assigned.names)};
   moveTo(start);
-  for (; frame->guards.size() > outerGuards; frame->guards.pop_back()) {
-    const Guard &guard = frame->guards.back();
+  for (; frame->openBranches.size() > outer; frame->openBranches.pop_back()) {
+    const OpenBranch &open = frame->openBranches.back();
     std::array<Outcome, 2> arms;
-    arms[guard.openArm] = std::move(outcome);
-    arms[1 - guard.openArm] = {true, guard.result, assigned.before};
-    outcome = merge(guard.branch, std::move(arms), assigned);
+    arms[open.openArm] = std::move(outcome);
+    arms[1 - open.openArm] = {true, open.result, assigned.before};
+    outcome = merge(open.branch, std::move(arms), assigned);
   }
   return outcome;
 }
@@ -198,7 +198,7 @@ Interpreter::Outcome Interpreter::merge(const Branch &branch, std::array<Outcome
   return {joined[0], joined[1], Values(llvm::drop_begin(joined, 2))};
 }
 
-/// Goes on after a run-time statement, under a guard if it may have returned.
+/// Goes on after a run-time statement, in an open branch if it may have returned.
 Interpreter::Flow Interpreter::resume(ArrayRef<StringRef> names, const Outcome &outcome) {
   if (is(outcome.returned, true)) {
     frame->result = outcome.result;
@@ -206,8 +206,8 @@ Interpreter::Flow Interpreter::resume(ArrayRef<StringRef> names, const Outcome &
   }
   restore(names, outcome.variables);
   if (const auto *returned = outcome.returned.getIf<Tensor>()) {
-    frame->guards.push_back({openBranch(*returned), 1, outcome.result});
-    enterArm(frame->guards.back().branch, 1);
+    frame->openBranches.push_back({openBranch(*returned), 1, outcome.result});
+    enterArm(frame->openBranches.back().branch, 1);
   }
   return Flow::Next;
 }
@@ -227,7 +227,7 @@ Interpreter::Flow Interpreter::emitIf(const Statement &statement, const Value &c
     return resume(assigned.names, merge(branch, std::move(arms), assigned));
 
   unsigned open = is(arms[0].returned, true) ? 1 : 0;
-  frame->guards.push_back({branch, open, arms[1 - open].result});
+  frame->openBranches.push_back({branch, open, arms[1 - open].result});
   enterArm(branch, open);
   return resume(assigned.names, arms[open]);
 }

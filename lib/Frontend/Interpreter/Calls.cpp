@@ -1,7 +1,7 @@
 // Binding arguments to parameters, calling built-ins and inlining functions.
 
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "Interpreter/Interpreter.h"
 
 #include "llvm/Support/SaveAndRestore.h"

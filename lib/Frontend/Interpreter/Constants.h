@@ -3,7 +3,7 @@
 #ifndef NEREID_FRONTEND_INTERPRETER_CONSTANTS_H
 #define NEREID_FRONTEND_INTERPRETER_CONSTANTS_H
 
-#include "Value.h"
+#include "Interpreter/Value.h"
 
 namespace nereid::frontend {
 

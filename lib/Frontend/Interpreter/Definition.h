@@ -1,7 +1,7 @@
 #ifndef NEREID_FRONTEND_INTERPRETER_DEFINITION_H
 #define NEREID_FRONTEND_INTERPRETER_DEFINITION_H
 
-#include "Value.h"
+#include "Interpreter/Value.h"
 
 namespace nereid::frontend {
 

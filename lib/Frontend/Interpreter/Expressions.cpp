@@ -1,5 +1,5 @@
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "Interpreter/Constants.h"
 #include "Interpreter/Interpreter.h"
 
@@ -7,15 +7,13 @@
 
 namespace nereid::frontend {
 
-using Kind = Expression::Kind;
-
 static Value known(Value value) {
   if (const auto *unknown = value.getIf<Unknown>())
     throw SourceError(*unknown->error);
   return value;
 }
 
-Builder &Interpreter::builder() {
+BlockBuilder &Interpreter::builder() {
   if (!emitter)
     fail("run-time values exist only inside a kernel");
   return *emitter;
@@ -51,7 +49,7 @@ Value Interpreter::evaluate(const Expression &expression) {
 Values Interpreter::evaluateAll(ArrayRef<const Expression *> expressions) {
   Values values;
   for (const Expression *expression : expressions) {
-    if (expression->kind == Kind::Starred)
+    if (expression->kind == Expression::Kind::Starred)
       values.append(iterate(evaluate((*expression)[0])));
     else
       values.push_back(evaluate(*expression));
@@ -71,6 +69,7 @@ Value Interpreter::dispatch(const Expression &expression) {
     moveTo(expression.position);
     return value;
   };
+  using Kind = Expression::Kind;
   switch (expression.kind) {
   case Kind::Literal:
     return std::visit([](const auto &literal) { return Value(literal); }, expression.literal);
@@ -192,7 +191,7 @@ Value Interpreter::attribute(const Value &object, StringRef name) {
   std::optional<Value> member;
   if (object.member && name == "value" && !object.is<Tensor>()) {
     member = object.member->value;
-  } else if (const auto *module = object.getIf<Module>()) {
+  } else if (const auto *module = object.getIf<LanguageModule>()) {
     member = findMember(*module, name);
   } else if (const auto *names = object.getIf<const Scope *>()) {
     member = (*names)->lookup(name);
@@ -266,7 +265,7 @@ Value Interpreter::evaluateLogical(const Expression &logical, bool isCondition) 
 
 /// The truth of `n or 32` is known at compile time, though its value isn't.
 Value Interpreter::evaluateCondition(const Expression &expression) {
-  if (expression.kind != Kind::Logical)
+  if (expression.kind != Expression::Kind::Logical)
     return evaluate(expression);
   return visit(expression.position,
                [&] { return evaluateLogical(expression, /*isCondition=*/true); });
@@ -289,7 +288,7 @@ void Interpreter::runClauses(const Expression &element, ArrayRef<const Expressio
     return kConstantSize.check(results.size());
   }
   const Expression &clause = *clauses.consume_front();
-  if (clause.kind != Kind::For) {
+  if (clause.kind != Expression::Kind::For) {
     if (isTrue(evaluateCondition(clause)))
       runClauses(element, clauses, results);
     return;

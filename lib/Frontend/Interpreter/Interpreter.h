@@ -8,7 +8,7 @@
 
 namespace nereid::frontend {
 
-class Builder;
+class BlockBuilder;
 
 using Variables = llvm::DenseMap<StringRef, Value>;
 
@@ -17,13 +17,14 @@ struct Arguments {
   SmallVector<std::pair<std::string, Value>, 2> keywords;
 };
 
-/// Walks syntax trees. It computes with compile-time values, has the `Builder` emit IR for run-time
-/// ones, and inlines every call. Without a builder it evaluates a file's constants and decorators.
+/// Walks syntax trees. It computes with compile-time values, has the `BlockBuilder` emit IR for
+/// run-time ones, and inlines every call. Without a builder it evaluates a file's constants and
+/// decorators.
 ///
 /// An interpreter serves one task. A `SourceError` ends that, unless it comes from host code.
 class Interpreter {
 public:
-  Interpreter(Builder *builder, const Limit &budget) : emitter(builder), budget(budget) {}
+  Interpreter(BlockBuilder *builder, const Limit &budget) : emitter(builder), budget(budget) {}
 
   /// Evaluates host code.
   Value evaluateIn(const Scope &scope, const Expression &expression);
@@ -40,7 +41,7 @@ public:
   Value attribute(const Value &object, StringRef name);
   Values iterate(const Value &iterable);
   /// Fails outside a kernel.
-  Builder &builder();
+  BlockBuilder &builder();
   /// Counts work against the budget, and returns `value`, whose weight is the amount.
   Value charge(Value value);
 
@@ -63,7 +64,7 @@ private:
   ///     tl.store(p, x)       becomes    else: tl.store(p, x)
   ///
   /// It stays open until the end of the enclosing arm, loop body or function.
-  struct Guard {
+  struct OpenBranch {
     Branch branch;
     unsigned openArm;
     Value result; ///< What the other arm returned.
@@ -89,7 +90,7 @@ private:
     bool isBuiltIn = false;
     const Frame *parent = nullptr; ///< What a comprehension is in.
     Value result;
-    std::vector<Guard> guards;
+    std::vector<OpenBranch> openBranches;
     /// For each run-time loop in progress, the values that its body began with and hasn't read.
     SmallVector<Variables *, 2> unread;
 
@@ -160,7 +161,7 @@ private:
   Flow emitWhile(const Statement &loop);
   mlir::Operation *emitWhile(const Statement &loop, Carried &carried);
 
-  Builder *emitter;
+  BlockBuilder *emitter;
   const Limit &budget;
   Frame *frame = nullptr;
   Position here; ///< The latest position outside the prelude.

@@ -1,6 +1,6 @@
 // Run-time `for` and `while`.
 
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "Interpreter/Constants.h"
 #include "Interpreter/Interpreter.h"
 #include "nereid/Dialect/BlockOps.h"
@@ -18,8 +18,9 @@ public:
   Checkpoint(Interpreter &interpreter, const Statement &loop)
       : interpreter(interpreter), assigned{loop.assigned, interpreter.snapshot(loop.assigned)},
         block(interpreter.builder().ir.getBlock()), last(block->empty() ? nullptr : &block->back()),
-        guards(interpreter.frame->guards.size()), loops(interpreter.frame->unread.size()),
-        printed(interpreter.printed.size()), position(interpreter.here) {}
+        openBranches(interpreter.frame->openBranches.size()),
+        loops(interpreter.frame->unread.size()), printed(interpreter.printed.size()),
+        position(interpreter.here) {}
 
   /// Erases the ops after `kept`, or else all that are new.
   void rewind(mlir::Operation *kept = nullptr) const {
@@ -27,8 +28,8 @@ public:
       block->back().erase();
     interpreter.builder().ir.setInsertionPointToEnd(block);
     interpreter.restore(assigned.names, assigned.before);
-    std::vector<Guard> &open = interpreter.frame->guards;
-    open.erase(open.begin() + std::ptrdiff_t(guards), open.end());
+    std::vector<OpenBranch> &open = interpreter.frame->openBranches;
+    open.erase(open.begin() + std::ptrdiff_t(openBranches), open.end());
     interpreter.frame->unread.truncate(loops);
     interpreter.printed.resize(printed);
     interpreter.moveTo(position);
@@ -39,7 +40,7 @@ private:
   Assigned assigned;
   mlir::Block *block;
   mlir::Operation *last;
-  size_t guards, loops, printed;
+  size_t openBranches, loops, printed;
   Position position;
 };
 
@@ -69,7 +70,7 @@ public:
       if (carried.tooNarrow.empty())
         return carried.leave(op);
       // The values that show how wide belong to the loop, so it goes only afterwards.
-      Builder &b = interpreter.builder();
+      BlockBuilder &b = interpreter.builder();
       b.ir.setInsertionPoint(op);
       for (auto &[i, value] : carried.tooNarrow)
         value = b.makeRoom(carried.state[i], value);
@@ -138,7 +139,7 @@ private:
   void settle(size_t i, const Value &before, Value &after) {
     if (haveSameType(before, after))
       return;
-    Builder &b = interpreter.builder();
+    BlockBuilder &b = interpreter.builder();
     if (Value wide = b.makeRoom(after, before); haveSameType(b.makeRoom(before, after), wide)) {
       after = wide;
       if (!haveSameType(before, wide))
@@ -170,13 +171,13 @@ private:
 };
 
 /// Widens a bound to 64 bits, keeping its value.
-static Tensor widen(Builder &b, const Value &bound) {
-  Type type = Builder::typeOf(bound) == DType::U64 ? DType::U64 : DType::I64;
+static Tensor widen(BlockBuilder &b, const Value &bound) {
+  Type type = BlockBuilder::typeOf(bound) == DType::U64 ? DType::U64 : DType::I64;
   return b.reshape(b.convert(bound, type), {});
 }
 
 /// How far `to` is above `from`, or else 0. The bits are those of a u64, and saturate.
-static Tensor distanceUp(Builder &b, Tensor from, Tensor to) {
+static Tensor distanceUp(BlockBuilder &b, Tensor from, Tensor to) {
   using enum Operator;
   Tensor isAbove = b.binary(Lt, from, to);
   Tensor distance = b.convert(b.binary(Sub, to, from), DType::I64);
@@ -190,9 +191,9 @@ static Tensor distanceUp(Builder &b, Tensor from, Tensor to) {
 }
 
 static Type promotedType(ArrayRef<Value> bounds) {
-  Type type = Builder::typeOf(bounds[0]);
+  Type type = BlockBuilder::typeOf(bounds[0]);
   for (const Value &bound : bounds)
-    type = Builder::commonType(type, Builder::typeOf(bound));
+    type = BlockBuilder::commonType(type, BlockBuilder::typeOf(bound));
   return type;
 }
 
@@ -226,7 +227,7 @@ Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bo
   // Each side of zero gets a loop, and a step of 0 skips the second:
   //
   //     range(-5, n, 3)    is    range(-5, 0, 3) in i64, and then range(1, n, 3) in u64
-  Builder &b = builder();
+  BlockBuilder &b = builder();
   Tensor start = widen(b, bounds[0]), stop = widen(b, bounds[1]), step = widen(b, bounds[2]);
   Tensor isDownward = b.binary(Lt, step, 0), endsBelow = b.binary(Lt, stop, 0);
   Tensor border =
@@ -268,7 +269,7 @@ Interpreter::Flow Interpreter::emitInEither(const Statement &loop, ArrayRef<Valu
 Interpreter::Flow Interpreter::emitRange(const Statement &loop, ArrayRef<Value> bounds,
                                          Type indexType, bool checksSign) {
   using enum Operator;
-  Builder &b = builder();
+  BlockBuilder &b = builder();
   Type type = promotedType(bounds);
   auto bindIndex = [&](Tensor index) {
     if (checksSign)
@@ -313,7 +314,7 @@ Interpreter::Flow Interpreter::emitWhile(const Statement &loop) {
 }
 
 mlir::Operation *Interpreter::emitWhile(const Statement &loop, Carried &carried) {
-  Builder &b = builder();
+  BlockBuilder &b = builder();
   SmallVector<mlir::Value> initial = carried.initial();
   mlir::TypeRange types = mlir::ValueRange(initial);
   SmallVector<mlir::Location> locations(initial.size(), b.location());

@@ -1,15 +1,13 @@
 // Statements, as far as they are decided at compile time.
 
 #include "Builtins/Builtin.h"
-#include "Emit/Builder.h"
+#include "Emit/BlockBuilder.h"
 #include "Interpreter/Constants.h"
 #include "Interpreter/Interpreter.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace nereid::frontend {
-
-using Kind = Statement::Kind;
 
 void Interpreter::executeIn(const Scope &scope, Variables &globals, const Statement &statement) {
   Frame host{scope, globals, Definition::Kind::Host};
@@ -26,6 +24,7 @@ Interpreter::Flow Interpreter::execute(const Suite &suite) {
 }
 
 Interpreter::Flow Interpreter::dispatch(const Statement &statement) {
+  using Kind = Statement::Kind;
   switch (statement.kind) {
   case Kind::Evaluate:
     // What a docstring says doesn't matter.
@@ -59,7 +58,7 @@ Interpreter::Flow Interpreter::dispatch(const Statement &statement) {
   case Kind::Continue:
     if (!frame->isHost())
       fail("'break' and 'continue' aren't supported in a kernel");
-    return statement.kind == Kind::Break ? Flow::Break : Flow::Continue;
+    return statement.kind == Statement::Kind::Break ? Flow::Break : Flow::Continue;
   case Kind::Try:
     failWithoutHost("'try' isn't supported");
   case Kind::Import:

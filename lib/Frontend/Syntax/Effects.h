@@ -15,7 +15,7 @@ using Names = llvm::SmallSetVector<llvm::StringRef, 8>;
 struct Effects {
   explicit Effects(llvm::ArrayRef<Token> tokens);
 
-  struct Call {
+  struct CallSite {
     llvm::StringRef callee;
     llvm::ArrayRef<Token> arguments;
   };
@@ -23,7 +23,7 @@ struct Effects {
   Names bound;   ///< The `x` of `x, y = 1, 2`, `del x`, `for x in`, `as x`, `import x` and `def x`.
   Names changed; ///< The `x` of `x[i][j] = 1`, `del x[i]` and `x[i].pop()`.
   Names global;  ///< The `x` of `global x`.
-  std::vector<Call> calls; ///< Of plain names.
+  std::vector<CallSite> calls; ///< Of plain names.
 
 private:
   void addStatement(llvm::ArrayRef<Token> tokens);

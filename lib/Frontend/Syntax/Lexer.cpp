@@ -10,7 +10,6 @@ using llvm::StringRef;
 namespace nereid::frontend {
 namespace {
 
-using Kind = Token::Kind;
 constexpr size_t kNone = StringRef::npos;
 
 bool isQuote(char c) { return c == '"' || c == '\''; }
@@ -100,7 +99,7 @@ public:
   std::vector<Token> run() {
     while (!rest.empty())
       lexLine();
-    tokens.push_back({Kind::End, "", here.line, here.column, -1});
+    tokens.push_back({Token::Kind::End, "", here.line, here.column, -1});
     return std::move(tokens);
   }
 
@@ -113,12 +112,12 @@ private:
     rest = rest.substr(size);
   }
 
-  void add(Kind kind, StringRef text) {
+  void add(Token::Kind kind, StringRef text) {
     locateErrors(here, [&] { kTokens.check(tokens.size() + 1); });
     tokens.push_back({kind, text, here.line, here.column, indent});
   }
 
-  void take(Kind kind, size_t size) {
+  void take(Token::Kind kind, size_t size) {
     add(kind, rest.take_front(size));
     advance(size);
   }
@@ -140,12 +139,12 @@ private:
     while (!rest.empty() && (rest[0] != '\n' || (!open.empty() && !startsDefinition())))
       lexToken();
     if (!open.empty()) {
-      tokens[open.back()].kind = Kind::Invalid;
+      tokens[open.back()].kind = Token::Kind::Invalid;
       tokens[open.back()].text = "this bracket is never closed";
       open.clear();
     }
     if (tokens.size() > first)
-      add(Kind::Newline, "");
+      add(Token::Kind::Newline, "");
     advance(1);
   }
 
@@ -160,9 +159,9 @@ private:
     else if (stringPrefix(rest) != kNone)
       lexString();
     else if (llvm::isDigit(c) || (c == '.' && rest.size() > 1 && llvm::isDigit(rest[1])))
-      take(Kind::Number, numberSize(rest));
+      take(Token::Kind::Number, numberSize(rest));
     else if (isNameCharacter(c))
-      take(Kind::Name, rest.find_if_not(isNameCharacter));
+      take(Token::Kind::Name, rest.find_if_not(isNameCharacter));
     else
       lexSymbol();
   }
@@ -186,24 +185,24 @@ private:
     bool isLong = quotes.count(quotes[0]) == 3;
     checkEndIsCertain(rest.take_front(size != kNone || isLong ? size : rest.find('\n')));
     if (size != kNone)
-      return take(Kind::String, size);
+      return take(Token::Kind::String, size);
     if (isLong)
       fail("this string is never closed", here);
-    add(Kind::Invalid, "this string is never closed");
+    add(Token::Kind::Invalid, "this string is never closed");
     advance(rest.find('\n'));
     open.clear();
   }
 
   void lexSymbol() {
     if (!llvm::isPrint(rest[0])) {
-      add(Kind::Invalid, "this character isn't valid in source");
+      add(Token::Kind::Invalid, "this character isn't valid in source");
       return advance(1);
     }
     if (StringRef("([{").contains(rest[0]))
       open.push_back(tokens.size());
     else if (StringRef(")]}").contains(rest[0]) && !open.empty())
       open.pop_back();
-    take(Kind::Symbol, symbolSize(rest));
+    take(Token::Kind::Symbol, symbolSize(rest));
   }
 
   StringRef rest;
@@ -223,7 +222,7 @@ std::vector<Token> tokenize(const SourceText &source) {
 
 std::vector<Token> tokenizeField(StringRef field, Position position) {
   std::vector<Token> tokens = Lexer(field, position).run();
-  llvm::erase_if(tokens, [](const Token &token) { return token.kind == Kind::Newline; });
+  llvm::erase_if(tokens, [](const Token &token) { return token.kind == Token::Kind::Newline; });
   for (Token &token : tokens) {
     token.line = position.line;
     token.column = position.column;

@@ -1,7 +1,7 @@
 #ifndef NEREID_FRONTEND_SYNTAX_LEXER_H
 #define NEREID_FRONTEND_SYNTAX_LEXER_H
 
-#include "SourceText.h"
+#include "Syntax/SourceText.h"
 
 #include <cstdint>
 

@@ -1,8 +1,8 @@
 // The machine ops on a CPU that runs one GPU thread at a time.
 
-#include "../Lowering.h"
-#include "../SmallFloats.h"
+#include "Lowering.h"
 #include "Resumable.h"
+#include "SmallFloats.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Target/Passes.h"
 
@@ -122,16 +122,16 @@ private:
 
   Value specialRegister(Register which) {
     static constexpr size_t kOffsets[] = {
-        offsetof(HostThread, thread),   offsetof(HostThread, block[0]),
-        offsetof(HostThread, block[1]), offsetof(HostThread, block[2]),
-        offsetof(HostThread, grid[1]),  offsetof(HostThread, grid[2])};
+        offsetof(HostThread, thread),         offsetof(HostThread, threadBlock[0]),
+        offsetof(HostThread, threadBlock[1]), offsetof(HostThread, threadBlock[2]),
+        offsetof(HostThread, grid[1]),        offsetof(HostThread, grid[2])};
     return field(getI32Type(), kOffsets[int(which)]);
   }
 
   /// The distance from the cluster's shared memory to that of a thread block.
   Value offsetOfRank(Value rank) { return resize(mul(rank, sharedBytesOf(kernel)), 64); }
   Value ownRank() {
-    return bitAnd(specialRegister(Register::Block_X), mapping.blocksPerProgram() - 1);
+    return bitAnd(specialRegister(Register::Thread_Block_X), mapping.clusterSize() - 1);
   }
   Value sharedOf(Value rank) {
     return add(offsetOfRank(rank), field(getI64Type(), offsetof(HostThread, shared)));

@@ -8,33 +8,32 @@
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
 
-using namespace llvm;
-
 namespace nereid::target {
 
-int makeResumable(Function &kernel) {
-  SmallVector<CallInst *> waits;
-  if (Function *wait = kernel.getParent()->getFunction(kWaitFunction))
-    for (Instruction &instruction : instructions(kernel))
-      if (auto *call = dyn_cast<CallInst>(&instruction); call && call->getCalledFunction() == wait)
+int makeResumable(llvm::Function &kernel) {
+  llvm::SmallVector<llvm::CallInst *> waits;
+  if (llvm::Function *wait = kernel.getParent()->getFunction(kWaitFunction))
+    for (llvm::Instruction &instruction : instructions(kernel))
+      if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+          call && call->getCalledFunction() == wait)
         waits.push_back(call);
   if (waits.empty())
     return kSinkBytes;
 
-  BasicBlock *start = &kernel.getEntryBlock();
-  IRBuilder<> b(BasicBlock::Create(kernel.getContext(), "dispatch", &kernel, start));
+  llvm::BasicBlock *start = &kernel.getEntryBlock();
+  llvm::IRBuilder<> b(llvm::BasicBlock::Create(kernel.getContext(), "dispatch", &kernel, start));
   auto field = [&](size_t offset) { return b.CreatePtrAdd(kernel.getArg(0), b.getInt64(offset)); };
-  Value *frame = b.CreateLoad(b.getPtrTy(), field(offsetof(HostThread, frame)));
-  Value *resumeAt = field(offsetof(HostThread, resumeAt));
-  SwitchInst *dispatch = b.CreateSwitch(b.CreateLoad(b.getInt32Ty(), resumeAt), start);
+  llvm::Value *frame = b.CreateLoad(b.getPtrTy(), field(offsetof(HostThread, frame)));
+  llvm::Value *resumeAt = field(offsetof(HostThread, resumeAt));
+  llvm::SwitchInst *dispatch = b.CreateSwitch(b.CreateLoad(b.getInt32Ty(), resumeAt), start);
 
   // Backwards, since a split moves all that follows it in its block.
-  for (CallInst *wait : reverse(waits)) {
-    ConstantInt *number = b.getInt32(dispatch->getNumCases() + 1);
-    BasicBlock *before = wait->getParent();
-    BasicBlock *after = before->splitBasicBlock(wait->getNextNode(), "resume");
-    if (!PatternMatch::match(wait->getArgOperand(0),
-                             PatternMatch::m_SpecificInt(uint64_t(HostWait::Done))))
+  for (llvm::CallInst *wait : llvm::reverse(waits)) {
+    llvm::ConstantInt *number = b.getInt32(dispatch->getNumCases() + 1);
+    llvm::BasicBlock *before = wait->getParent();
+    llvm::BasicBlock *after = before->splitBasicBlock(wait->getNextNode(), "resume");
+    if (!llvm::PatternMatch::match(wait->getArgOperand(0),
+                                   llvm::PatternMatch::m_SpecificInt(uint64_t(HostWait::Done))))
       dispatch->addCase(number, after);
     before->getTerminator()->eraseFromParent();
     b.SetInsertPoint(before);
@@ -44,22 +43,23 @@ int makeResumable(Function &kernel) {
   }
 
   // The values that live across a wait are those that the new edges keep from dominating a use.
-  DominatorTree dominators(kernel);
-  SmallVector<Instruction *> live;
-  for (Instruction &value : instructions(kernel))
-    if (any_of(value.uses(), [&](const Use &use) { return !dominators.dominates(&value, use); }))
+  llvm::DominatorTree dominators(kernel);
+  llvm::SmallVector<llvm::Instruction *> live;
+  for (llvm::Instruction &value : instructions(kernel))
+    if (llvm::any_of(value.uses(),
+                     [&](const llvm::Use &use) { return !dominators.dominates(&value, use); }))
       live.push_back(&value);
 
   uint64_t size = kSinkBytes;
-  for (Instruction *value : live) {
-    AllocaInst *slot = DemoteRegToStack(*value);
-    size = alignTo(size, slot->getAlign());
+  for (llvm::Instruction *value : live) {
+    llvm::AllocaInst *slot = DemoteRegToStack(*value);
+    size = llvm::alignTo(size, slot->getAlign());
     b.SetInsertPoint(dispatch);
     slot->replaceAllUsesWith(b.CreatePtrAdd(frame, b.getInt64(size)));
     size += kernel.getDataLayout().getTypeAllocSize(slot->getAllocatedType());
     slot->eraseFromParent();
   }
-  return int(alignTo(size, 64));
+  return int(llvm::alignTo(size, 64));
 }
 
 } // namespace nereid::target

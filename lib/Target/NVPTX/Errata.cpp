@@ -13,24 +13,24 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
-using namespace llvm;
-
 namespace nereid::target {
 
-static bool mayNegate(Value *value) {
-  auto *op = dyn_cast<Instruction>(value);
-  return op && is_contained({Instruction::Sub, Instruction::SDiv}, op->getOpcode());
+static bool mayNegate(llvm::Value *value) {
+  auto *op = llvm::dyn_cast<llvm::Instruction>(value);
+  return op &&
+         llvm::is_contained({llvm::Instruction::Sub, llvm::Instruction::SDiv}, op->getOpcode());
 }
 
-void avoidErrata(Function &kernel) {
-  for (Instruction &instruction : instructions(kernel)) {
-    auto *extremum = dyn_cast<MinMaxIntrinsic>(&instruction);
+void avoidErrata(llvm::Function &kernel) {
+  for (llvm::Instruction &instruction : instructions(kernel)) {
+    auto *extremum = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&instruction);
     if (!extremum || !extremum->isSigned() || !extremum->getType()->isIntegerTy(32))
       continue;
-    IRBuilder<> b(extremum);
-    InlineAsm *same = InlineAsm::get(FunctionType::get(b.getInt32Ty(), b.getInt32Ty(), false),
-                                     "prmt.b32 $0, $1, $1, 0x3210;", "=r,r", false);
-    for (Use &operand : extremum->args())
+    llvm::IRBuilder<> b(extremum);
+    llvm::InlineAsm *same =
+        llvm::InlineAsm::get(llvm::FunctionType::get(b.getInt32Ty(), b.getInt32Ty(), false),
+                             "prmt.b32 $0, $1, $1, 0x3210;", "=r,r", false);
+    for (llvm::Use &operand : extremum->args())
       if (mayNegate(operand))
         operand.set(b.CreateCall(same, operand.get()));
   }

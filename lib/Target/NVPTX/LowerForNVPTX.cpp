@@ -99,8 +99,8 @@ Value NVPTXLowering::specialRegister(Register which, int64_t bound) {
 }
 
 Value NVPTXLowering::isFirstThread() {
-  return compare(arith::CmpIPredicate::eq, specialRegister(Register::Thread, mapping.blockThreads),
-                 0);
+  return compare(arith::CmpIPredicate::eq,
+                 specialRegister(Register::Thread, mapping.threadBlockSize), 0);
 }
 
 Value NVPTXLowering::sharedAt(int64_t offset) {
@@ -134,7 +134,7 @@ Value NVPTXLowering::local(Type type) {
 Value NVPTXLowering::shuffle(ThreadShuffleOp op) {
   Value lane = i32(op.getLaneXor());
   if (op.getLowest())
-    lane = bitAnd(specialRegister(Register::Thread, mapping.blockThreads),
+    lane = bitAnd(specialRegister(Register::Thread, mapping.threadBlockSize),
                   (kWarpSize - 1) ^ op.getLaneXor());
   return forEachElement(op.getWords(), [&](ValueRange word) {
     return intrinsic(op.getLowest() ? "llvm.nvvm.shfl.sync.idx.i32"
@@ -146,7 +146,7 @@ Value NVPTXLowering::shuffle(ThreadShuffleOp op) {
 void NVPTXLowering::barrier(ThreadBarrierOp op) {
   if (op.getReach() == Reach::Warp) {
     intrinsic("llvm.nvvm.bar.warp.sync", {}, op.getMembers());
-  } else if (op.getReach() == Reach::Block) {
+  } else if (op.getReach() == Reach::Thread_Block) {
     intrinsic("llvm.nvvm.barrier.cta.sync.aligned.all", {}, i32(0));
   } else {
     intrinsic("llvm.nvvm.barrier.cluster.arrive", {});

@@ -1,7 +1,7 @@
 // The arithmetic that the GPU has its own instructions for.
 
-#include "../SmallFloats.h"
 #include "NVPTXLowering.h"
+#include "SmallFloats.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

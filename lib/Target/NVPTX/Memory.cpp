@@ -31,15 +31,15 @@ static std::string shapeOf(const Piece &piece) {
 }
 
 /// PTX has no 8-bit registers.
-static Lowering::Words inRegisters(ir::Builder &b, const Piece &piece) {
+static Lowering::Words inRegisters(ir::ThreadBuilder &b, const Piece &piece) {
   return llvm::map_to_vector(
       piece.words, [&](Value word) { return b.resize(word, std::max(widthOf(piece), 16U)); });
 }
 
-StringRef NVPTXLowering::nameOf(Scope scope) const {
-  if (scope == Scope::Program)
+StringRef NVPTXLowering::nameOf(MemoryScope scope) const {
+  if (scope == MemoryScope::Program)
     return mapping.isCluster() ? "cluster" : "cta";
-  return scope == Scope::Device ? "gpu" : "sys";
+  return scope == MemoryScope::Device ? "gpu" : "sys";
 }
 
 std::string NVPTXLowering::addressIn(Assembly &ptx, Space space, Value address) {

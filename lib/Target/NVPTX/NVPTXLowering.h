@@ -1,7 +1,7 @@
 #ifndef NEREID_LIB_TARGET_NVPTX_NVPTXLOWERING_H
 #define NEREID_LIB_TARGET_NVPTX_NVPTXLOWERING_H
 
-#include "../Lowering.h"
+#include "Lowering.h"
 
 namespace nereid::target {
 
@@ -52,7 +52,7 @@ private:
   Value update(ir::ThreadAtomicOp op, const Piece &piece) override;
   void addVector(ir::ThreadAtomicOp op, const Piece &piece);
   std::string addressIn(Assembly &ptx, ir::Space space, Value address);
-  llvm::StringRef nameOf(ir::Scope scope) const;
+  llvm::StringRef nameOf(ir::MemoryScope scope) const;
 
   // LowerForNVPTX.cpp
   Value lowerMachineOp(mlir::Operation *op) override;

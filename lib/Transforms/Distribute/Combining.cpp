@@ -1,7 +1,7 @@
 // Reductions and scans. Both work on one index bit at a time, wherever the layout has put it.
 
-#include "../Fusion.h"
 #include "Distributor.h"
+#include "Simplify/Fusion.h"
 #include "nereid/Dialect/ThreadOps.h"
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -65,14 +65,14 @@ private:
       if (isReduced(bit)) {
         slotOfThread[thread] = int(outer.size());
         outer.push_back(bit);
-        if (int(thread) >= team.blockBits)
-          peerBits.push_back(int(thread) - team.blockBits);
+        if (int(thread) >= team.threadBlockBits)
+          peerBits.push_back(int(thread) - team.threadBlockBits);
       }
     }
     // A slot's number is, from the top: the word, the thread's place among the results, the
     // partial.
     int slotBits = int(outer.size());
-    for (int thread = 0; thread < team.blockBits; ++thread)
+    for (int thread = 0; thread < team.threadBlockBits; ++thread)
       if (from.threadBits[thread] != kNoBit && !isReduced(from.threadBits[thread]))
         slotOfThread[thread] = slotBits++;
 
@@ -82,7 +82,7 @@ private:
     Value slots = team.add(team.integers(team.getI32Type(), firstSlots),
                            team.moveBits(team.thread(), slotOfThread));
     int64_t bytes = 4 * lengthOf(words) << slotBits;
-    unsigned copies = from.copyMask() & ((1U << team.blockBits) - 1);
+    unsigned copies = from.copyMask() & ((1U << team.threadBlockBits) - 1);
     Value inbox = peerBits.empty() ? publish(words, slots, bytes, copies)
                                    : exchange(words, slots, bytes, copies, idleLanes, peerBits);
     if (!inbox)
@@ -144,7 +144,7 @@ private:
     Value inbox = own ? team.sharedAt(*own) : team.acquireScratch(bytes);
     store(team, Space::Shared, addressesOf(team, inbox, slots, 4), words,
           team.isFirstAmong(copies));
-    team.barrier(/*acrossBlocks=*/false);
+    team.barrier(/*acrossCluster=*/false);
     return inbox;
   }
 
@@ -155,13 +155,13 @@ private:
       return {};
     // Warps that only hold copies send nothing, so no peer knows when they have read their inbox.
     if (isInLoop() && copies >> team.laneBits)
-      team.barrier(/*acrossBlocks=*/false);
+      team.barrier(/*acrossCluster=*/false);
 
     // Idle lanes each serve a peer; if there are too few, each sends its words several times.
     BitMap rankOfThread(team.bits, kNoBit);
-    for (int thread = team.blockBits; thread < team.bits; ++thread)
-      if (!llvm::is_contained(peerBits, thread - team.blockBits))
-        rankOfThread[thread] = thread - team.blockBits;
+    for (int thread = team.threadBlockBits; thread < team.bits; ++thread)
+      if (!llvm::is_contained(peerBits, thread - team.threadBlockBits))
+        rankOfThread[thread] = thread - team.threadBlockBits;
     for (auto [lane, peer] : llvm::zip(idleLanes, peerBits)) {
       rankOfThread[lane] = peer;
       copies &= ~(1U << lane);
@@ -326,7 +326,7 @@ Value Distributor::shareFirstCopy(Value registers, const Layout &layout) {
   };
   if (layout.copyMask() == inWarp)
     return shareInWarp(registers);
-  if (!(layout.copyMask() >> blockBits))
+  if (!(layout.copyMask() >> threadBlockBits))
     return convert(*this, registers, layout, layout);
 
   // Pretend that the warps' copies are different elements, zero in all but the first, and OR them.

@@ -42,7 +42,7 @@ void Distributor::report(bool isBoundsCheck) {
   // The first thread to claim the record fills it.
   Value record = faultRecord(/*forBounds=*/true);
   Value claims = compare(CmpIPredicate::ne, faultRecord(isBoundsCheck), 0);
-  Value earlier = ThreadAtomicOp::create(*this, AtomicKind::CAS, Scope::Device, Space::Global,
+  Value earlier = ThreadAtomicOp::create(*this, AtomicKind::CAS, MemoryScope::Device, Space::Global,
                                          spread(record, 1), spread(i32(int64_t(faults.size())), 1),
                                          spread(i32(0), 1), spread(claims, 1));
   int64_t at = offsetof(FaultRecord, program);
@@ -75,7 +75,7 @@ void Distributor::poll() {
 }
 
 /// The conversion that prints one element, and the element as `printf` takes it.
-static std::pair<std::string, Value> formatted(Builder &b, PrintOp op, Value element) {
+static std::pair<std::string, Value> formatted(ThreadBuilder &b, PrintOp op, Value element) {
   Type type = element.getType();
   unsigned width = type.getIntOrFloatBitWidth();
   if (op.getHex() || isa<PointerType>(getElementTypeOrSelf(op.getValue())))

@@ -77,7 +77,7 @@ private:
 };
 
 /// Whether any element of a vector of `i1` is true.
-mlir::Value anyOf(Builder &b, mlir::Value flags);
+mlir::Value anyOf(ThreadBuilder &b, mlir::Value flags);
 
 } // namespace nereid::ir
 

@@ -26,7 +26,7 @@ void Distributor::lower(HistogramOp op) {
   Value values = registersOf(op.getSource());
   Value counts = bitAnd(compare(CmpIPredicate::ult, values, binCount),
                         isFirstAmong(layoutOf(op.getSource()).copyMask()));
-  ThreadAtomicOp::create(*this, AtomicKind::Add, Scope::Program, space,
+  ThreadAtomicOp::create(*this, AtomicKind::Add, MemoryScope::Program, space,
                          countsOf(bitAnd(values, binCount - 1)).second,
                          integer(values.getType(), 1), Value(), counts);
   barrier();

@@ -1,6 +1,6 @@
 // Loads, stores and atomics.
 
-#include "../Cold.h"
+#include "Cold.h"
 #include "Distributor.h"
 #include "nereid/Analysis/Trend.h"
 #include "nereid/Dialect/ThreadOps.h"
@@ -14,7 +14,7 @@ namespace nereid::ir {
 
 /// A thread's part of an access, cut into the pieces that single instructions move.
 struct Distributor::Pieces {
-  Builder &b;
+  ThreadBuilder &b;
   BitMap order;    ///< The register bits, those within a piece first.
   int64_t width;   ///< Elements in a piece.
   Value addresses; ///< Of each piece.
@@ -62,7 +62,7 @@ struct Distributor::Pieces {
   }
 };
 
-Value anyOf(Builder &b, Value flags) {
+Value anyOf(ThreadBuilder &b, Value flags) {
   for (int64_t half = lengthOf(flags) / 2; half > 0; half /= 2)
     flags = b.bitOr(b.slice(flags, 0, half), b.slice(flags, half, half));
   return b.extract(flags, 0);

@@ -10,7 +10,7 @@ namespace nereid::ir {
 
 static unsigned widthOf(Value value) { return getElementTypeOrSelf(value).getIntOrFloatBitWidth(); }
 
-Value toWords(Builder &b, const Values &vectors) {
+Value toWords(ThreadBuilder &b, const Values &vectors) {
   Values planes;
   for (Value vector : vectors) {
     Value bits = b.asInteger(vector);
@@ -21,7 +21,7 @@ Value toWords(Builder &b, const Values &vectors) {
   return b.concatenate(planes);
 }
 
-Values fromWords(Builder &b, Value words, const Values &like) {
+Values fromWords(ThreadBuilder &b, Value words, const Values &like) {
   int64_t planes = llvm::count_if(like, [](Value v) { return widthOf(v) == 64; });
   int64_t length = lengthOf(words) / (planes + int64_t(like.size())), plane = 0;
   return llvm::map_to_vector<2>(like, [&](Value model) {
@@ -33,16 +33,16 @@ Values fromWords(Builder &b, Value words, const Values &like) {
   });
 }
 
-Value toStored(Builder &b, Value values) {
+Value toStored(ThreadBuilder &b, Value values) {
   return widthOf(values) <= 8 ? b.resize(b.asInteger(values), 8) : values;
 }
 
-Value fromStored(Builder &b, Value stored, Type element) {
+Value fromStored(ThreadBuilder &b, Value stored, Type element) {
   return element.isInteger(1) ? b.compare(CmpIPredicate::ne, stored, 0)
                               : b.reinterpret(stored, element);
 }
 
-Value addressesOf(Builder &b, Value base, Value indices, int size) {
+Value addressesOf(ThreadBuilder &b, Value base, Value indices, int size) {
   return b.add(b.resize(b.mul(indices, size), 64), base);
 }
 
@@ -53,11 +53,11 @@ std::pair<Space, Value> inPeers(Team &team, Value addresses, Value ranks) {
           ThreadPeerOp::create(team, addresses, team.spread(ranks, lengthOf(addresses)))};
 }
 
-Value load(Builder &b, Space space, Value addresses, Value mask, Value other) {
+Value load(ThreadBuilder &b, Space space, Value addresses, Value mask, Value other) {
   return ThreadLoadOp::create(b, space, addresses, b.spread(mask, lengthOf(addresses)), other);
 }
 
-void store(Builder &b, Space space, Value addresses, Value values, Value mask) {
+void store(ThreadBuilder &b, Space space, Value addresses, Value values, Value mask) {
   ThreadStoreOp::create(b, space, addresses, values, b.spread(mask, lengthOf(addresses)));
 }
 
@@ -66,8 +66,8 @@ Value fetch(Team &team, Value block, const Layout &layout, Value indices, bool i
   BitMap slotOfBit(layout.indexBits, kNoBit), rankOfBit(layout.indexBits, kNoBit);
   int slotBits = 0;
   for (int bit = 0; bit < layout.indexBits; ++bit) {
-    if (int thread = layout.threadBitOf(bit); thread >= team.blockBits)
-      rankOfBit[bit] = thread - team.blockBits;
+    if (int thread = layout.threadBitOf(bit); thread >= team.threadBlockBits)
+      rankOfBit[bit] = thread - team.threadBlockBits;
     else
       slotOfBit[bit] = slotBits++;
   }
@@ -78,7 +78,7 @@ Value fetch(Team &team, Value block, const Layout &layout, Value indices, bool i
   int windowBits = std::min(slotBits, int(llvm::Log2_32(team.scratchBudget() / size)));
   Value written = team.moveBits(team.indices(layout), slotOfBit);
   Value wanted = team.moveBits(indices, slotOfBit);
-  unsigned copies = layout.copyMask() & ((1U << team.blockBits) - 1);
+  unsigned copies = layout.copyMask() & ((1U << team.threadBlockBits) - 1);
 
   // A block too large for the scratch memory passes through it one window at a time.
   auto moveWindow = [&](Value window, Value before) {
@@ -122,7 +122,7 @@ Value fetch(Team &team, Value block, const Layout &layout, Value indices, bool i
 
 Value convert(Team &team, Value block, const Layout &from, const Layout &to) {
   bool isLocal = true;
-  for (int thread = team.blockBits; thread < team.bits; ++thread)
+  for (int thread = team.threadBlockBits; thread < team.bits; ++thread)
     isLocal &=
         from.threadBits[thread] == kNoBit || from.threadBits[thread] == to.threadBits[thread];
   return fetch(team, block, from, team.indices(to), isLocal);
@@ -155,7 +155,7 @@ std::pair<Distributed, Distributed> splitAt(Team &team, const Distributed &block
   } else {
     Value partners = team.bitXor(team.indices(layout), 1 << bit);
     for (Value value : blocks.values)
-      high.values.push_back(fetch(team, value, layout, partners, thread < team.blockBits));
+      high.values.push_back(fetch(team, value, layout, partners, thread < team.threadBlockBits));
   }
   if (ordered) {
     Value isLow = team.isFirstAmong(1 << thread);

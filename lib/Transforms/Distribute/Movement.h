@@ -35,22 +35,23 @@ mlir::Value fetch(Team &team, mlir::Value block, const Layout &layout, mlir::Val
 mlir::Value convert(Team &team, mlir::Value block, const Layout &from, const Layout &to);
 
 /// Lays equally long vectors of any types end to end as 32-bit words.
-mlir::Value toWords(Builder &b, const Values &vectors);
+mlir::Value toWords(ThreadBuilder &b, const Values &vectors);
 /// Takes such words apart into vectors with the element types of `like`, of any one length.
-Values fromWords(Builder &b, mlir::Value words, const Values &like);
+Values fromWords(ThreadBuilder &b, mlir::Value words, const Values &like);
 
 /// Memory holds a bool as a byte, and knows nothing of 8-bit floats.
-mlir::Value toStored(Builder &b, mlir::Value values);
-mlir::Value fromStored(Builder &b, mlir::Value stored, mlir::Type element);
+mlir::Value toStored(ThreadBuilder &b, mlir::Value values);
+mlir::Value fromStored(ThreadBuilder &b, mlir::Value stored, mlir::Type element);
 
 /// `base` plus each of the i32 `indices` times `size`.
-mlir::Value addressesOf(Builder &b, mlir::Value base, mlir::Value indices, int size);
+mlir::Value addressesOf(ThreadBuilder &b, mlir::Value base, mlir::Value indices, int size);
 /// The same places in the thread blocks of `ranks`, if there is a cluster.
 std::pair<Space, mlir::Value> inPeers(Team &team, mlir::Value addresses, mlir::Value ranks);
 /// Plain accesses. The mask may be a scalar.
-mlir::Value load(Builder &b, Space space, mlir::Value addresses, mlir::Value mask,
+mlir::Value load(ThreadBuilder &b, Space space, mlir::Value addresses, mlir::Value mask,
                  mlir::Value other);
-void store(Builder &b, Space space, mlir::Value addresses, mlir::Value values, mlir::Value mask);
+void store(ThreadBuilder &b, Space space, mlir::Value addresses, mlir::Value values,
+           mlir::Value mask);
 
 } // namespace nereid::ir
 

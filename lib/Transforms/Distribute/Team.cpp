@@ -12,19 +12,20 @@ static constexpr int kSharedBudget = 48 << 10;
 static int log2(int count) { return int(llvm::Log2_32(count)); }
 
 Team::Team(FunctionOpInterface kernel, Mapping mapping)
-    : Builder(&kernel.front().front()), mapping(mapping), bits(log2(mapping.threads)),
+    : ThreadBuilder(&kernel.front().front()), mapping(mapping), bits(log2(mapping.threads)),
       laneBits(std::min(bits, log2(kWarpSize))),
-      blockBits(std::min(bits, log2(mapping.blockThreads))), kernel(kernel),
+      threadBlockBits(std::min(bits, log2(mapping.threadBlockSize))), kernel(kernel),
       sharedBudget(std::min(sharedBudgetOf(kernel).value_or(kSharedBudget), kSharedBudget)) {
-  blockThread = specialRegister(Register::Thread, mapping.blockThreads);
+  localThread = specialRegister(Register::Thread, mapping.threadBlockSize);
   // The bound keeps a packed program's index from overflowing.
-  blockIndex = specialRegister(Register::Block_X,
-                               mapping.isCluster() ? kMaxGridX : mapping.blocksFor(kMaxGridX));
+  threadBlockIndex =
+      specialRegister(Register::Thread_Block_X,
+                      mapping.isCluster() ? kMaxGridX : mapping.threadBlocksFor(kMaxGridX));
   if (mapping.isCluster())
-    threadIndex =
-        add(blockThread, shift(bitAnd(blockIndex, mapping.blocksPerProgram() - 1), blockBits));
+    threadIndex = add(localThread,
+                      shift(bitAnd(threadBlockIndex, mapping.clusterSize() - 1), threadBlockBits));
   else
-    threadIndex = mapping.isPacked() ? bitAnd(blockThread, mapping.threads - 1) : blockThread;
+    threadIndex = mapping.isPacked() ? bitAnd(localThread, mapping.threads - 1) : localThread;
 }
 
 Value Team::specialRegister(Register which, int64_t bound) {
@@ -33,10 +34,11 @@ Value Team::specialRegister(Register which, int64_t bound) {
 
 Value Team::programId(unsigned axis) {
   if (axis > 0)
-    return specialRegister(axis == 1 ? Register::Block_Y : Register::Block_Z, kMaxGridYZ);
+    return specialRegister(axis == 1 ? Register::Thread_Block_Y : Register::Thread_Block_Z,
+                           kMaxGridYZ);
   if (mapping.isPacked())
-    return add(mul(blockIndex, mapping.programsPerBlock()), shift(blockThread, -bits));
-  return shift(blockIndex, blockBits - bits);
+    return add(mul(threadBlockIndex, mapping.programsPerThreadBlock()), shift(localThread, -bits));
+  return shift(threadBlockIndex, threadBlockBits - bits);
 }
 
 Value Team::programCount(unsigned axis) {
@@ -61,37 +63,38 @@ Value Team::laneMask() {
   Value first = i32(int64_t(llvm::maskTrailingOnes<uint64_t>(1 << laneBits)));
   if (!mapping.isPacked() || mapping.threads == kWarpSize)
     return first;
-  return binary<arith::ShLIOp>(first, bitAnd(blockThread, kWarpSize - mapping.threads));
+  return binary<arith::ShLIOp>(first, bitAnd(localThread, kWarpSize - mapping.threads));
 }
 
-void Team::barrier(bool acrossBlocks) {
+void Team::barrier(bool acrossCluster) {
   if (mapping.threads == 1)
     return;
   if (mapping.threads <= kWarpSize)
     ThreadBarrierOp::create(*this, Reach::Warp, laneMask());
   else
     ThreadBarrierOp::create(
-        *this, acrossBlocks && mapping.isCluster() ? Reach::Cluster : Reach::Block, Value());
+        *this, acrossCluster && mapping.isCluster() ? Reach::Cluster : Reach::Thread_Block,
+        Value());
 }
 
 Value Team::shuffle(Value words, unsigned mask, bool lowest) {
   // If all programs of the warp come here, one shuffle of the whole warp serves them at once.
-  bool wholeWarp = !mayDiverge && mapping.blockThreads >= kWarpSize;
+  bool wholeWarp = !mayDiverge && mapping.threadBlockSize >= kWarpSize;
   return ThreadShuffleOp::create(*this, words, mask, wholeWarp ? i32(-1) : laneMask(), lowest);
 }
 
-int Team::scratchBudget() const { return sharedBudget / 3 * 2 / mapping.programsPerBlock(); }
+int Team::scratchBudget() const { return sharedBudget / 3 * 2 / mapping.programsPerThreadBlock(); }
 
 Value Team::acquireScratch(int64_t bytes) {
   scratchBytes = std::max(scratchBytes, int64_t(llvm::alignTo(bytes, 16)));
-  barrier(/*acrossBlocks=*/false);
+  barrier(/*acrossCluster=*/false);
   // Nothing may fold the placeholders, so their users are created as they are.
   auto placeholder = [&](SmallVectorImpl<arith::ConstantOp> &all) -> Value {
     return all.emplace_back(arith::ConstantOp::create(*this, getI64IntegerAttr(1)));
   };
   Value offset = placeholder(scratchOffsets);
   if (mapping.isPacked()) {
-    Value program = resize(shift(blockThread, -bits), 64);
+    Value program = resize(shift(localThread, -bits), 64);
     offset = arith::AddIOp::create(
         *this, arith::MulIOp::create(*this, program, placeholder(scratchSizes)), offset);
   }
@@ -111,7 +114,8 @@ int64_t Team::finishSharedMemory() {
     offset.setValueAttr(getI64IntegerAttr(reservedBytes));
   for (arith::ConstantOp size : scratchSizes)
     size.setValueAttr(getI64IntegerAttr(scratchBytes));
-  return int64_t(llvm::alignTo(reservedBytes + scratchBytes * mapping.programsPerBlock(), 64));
+  return int64_t(
+      llvm::alignTo(reservedBytes + scratchBytes * mapping.programsPerThreadBlock(), 64));
 }
 
 } // namespace nereid::ir

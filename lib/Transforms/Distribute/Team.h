@@ -2,8 +2,8 @@
 #define NEREID_LIB_TRANSFORMS_DISTRIBUTE_TEAM_H
 
 #include "nereid/Dialect/Layout.h"
+#include "nereid/Dialect/ThreadBuilder.h"
 #include "nereid/Support/Mapping.h"
-#include "nereid/Transforms/Builder.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -11,15 +11,15 @@ namespace nereid::ir {
 
 /// A builder that knows the mapping: who this thread is, how it meets the rest of its team, and
 /// where the team's shared memory is. All that differs between the three kinds of team starts here.
-class Team : public Builder {
+class Team : public ThreadBuilder {
 public:
   /// Starts to build at the top of the kernel.
   Team(mlir::FunctionOpInterface kernel, Mapping mapping);
 
   const Mapping mapping;
-  const int bits;      ///< Of a thread's index in the team.
-  const int laneBits;  ///< The low ones of them, which stay within a warp.
-  const int blockBits; ///< The low ones of them, which stay within a thread block.
+  const int bits;            ///< Of a thread's index in the team.
+  const int laneBits;        ///< The low ones of them, which stay within a warp.
+  const int threadBlockBits; ///< The low ones of them, which stay within a thread block.
   /// Whether programs that share a warp may take different paths to the op being built.
   bool mayDiverge = false;
 
@@ -32,7 +32,7 @@ public:
   Value indices(const Layout &layout);
 
   /// Waits for the whole team, or only for its threads in this thread block.
-  void barrier(bool acrossBlocks = true);
+  void barrier(bool acrossCluster = true);
   /// The words of the thread whose index differs from this one's in the lane bits of `mask`, or
   /// with `lowest`, has none of them.
   Value shuffle(Value words, unsigned mask, bool lowest = false);
@@ -54,7 +54,7 @@ private:
 
   mlir::FunctionOpInterface kernel;
   int sharedBudget;
-  Value blockThread, blockIndex, threadIndex;
+  Value localThread, threadBlockIndex, threadIndex;
   int reservedBytes = 0;
   int64_t scratchBytes = 0;
   /// Constants that stand for `reservedBytes` and `scratchBytes` until those are final.

@@ -5,24 +5,27 @@
 
 namespace nereid::test {
 
-using enum Error::Kind;
-
 TEST_CASE("a wrong argument is refused by name", "[runtime]") {
   Stream stream(Device::cpu());
   Array<int> x(stream, filled(64, 0));
   Kernel add = kernelFrom(addSource(1));
-  checkError([&] { add.launch(stream, {1}, x.tensor()); }, Type, {"add", "'n'", "missing"});
-  checkError([&] { add.launch(stream, {1}, x.tensor(), 1, 64, 2); }, Type, {"takes 3", "got 4"});
-  checkError([&] { add.launch(stream, {1}, x.tensor(), 1, x.tensor()); }, Type,
+  checkError([&] { add.launch(stream, {1}, x.tensor()); }, Error::Kind::Type,
+             {"add", "'n'", "missing"});
+  checkError([&] { add.launch(stream, {1}, x.tensor(), 1, 64, 2); }, Error::Kind::Type,
+             {"takes 3", "got 4"});
+  checkError([&] { add.launch(stream, {1}, x.tensor(), 1, x.tensor()); }, Error::Kind::Type,
              {"'BLOCK'", "constexpr"});
-  checkError([&] { add.launch(stream, {1}, Argument::anyPointer(DType::I32), 1, 64); }, Type,
-             {"'x'", "needs a value"});
+  checkError([&] { add.launch(stream, {1}, Argument::anyPointer(DType::I32), 1, 64); },
+             Error::Kind::Type, {"'x'", "needs a value"});
   Tensor elsewhere(x.data(), DType::I32, Device::cuda(1), {64});
-  checkError([&] { add.launch(stream, {1}, elsewhere, 1, 64); }, Value, {"'x'", "cuda:1", "cpu"});
+  checkError([&] { add.launch(stream, {1}, elsewhere, 1, 64); }, Error::Kind::Value,
+             {"'x'", "cuda:1", "cpu"});
   Pointer odd{reinterpret_cast<char *>(x.data()) + 2, DType::I32};
-  checkError([&] { add.launch(stream, {1}, odd, 1, 64); }, Value, {"'x'", "aligned", "4 bytes"});
+  checkError([&] { add.launch(stream, {1}, odd, 1, 64); }, Error::Kind::Value,
+             {"'x'", "aligned", "4 bytes"});
   Kernel tuned = kernelFrom(addSource(1, kTwoBlocks));
-  checkError([&] { tuned.launch(stream, {1}, x.tensor(), 1, 64); }, Type, {"'BLOCK'", "autotuner"});
+  checkError([&] { tuned.launch(stream, {1}, x.tensor(), 1, 64); }, Error::Kind::Type,
+             {"'BLOCK'", "autotuner"});
   CHECK(x.read() == filled(64, 0));
 }
 
@@ -34,10 +37,11 @@ TEST_CASE("a grid with a zero runs nothing, and one past the limit is refused", 
   launch({0});
   launch({1, 0});
   launch({1, 1, 0});
-  checkError([&] { launch({std::int64_t{1} << 31}); }, Value, {"x axis", "2147483647"});
-  checkError([&] { launch({1, 65536}); }, Value, {"y axis", "65535"});
-  checkError([&] { launch({1, 1, 65536}); }, Value, {"z axis", "65535"});
-  checkError([&] { launch({-1}); }, Value, {"x axis", "-1"});
+  checkError([&] { launch({std::int64_t{1} << 31}); }, Error::Kind::Value,
+             {"x axis", "2147483647"});
+  checkError([&] { launch({1, 65536}); }, Error::Kind::Value, {"y axis", "65535"});
+  checkError([&] { launch({1, 1, 65536}); }, Error::Kind::Value, {"z axis", "65535"});
+  checkError([&] { launch({-1}); }, Error::Kind::Value, {"x axis", "-1"});
   CHECK(x.read() == filled(64, 0));
 }
 
@@ -68,9 +72,10 @@ def annotated(out, wide: tl.int64, real: tl.float64, half: tl.float16 = 0.1, byt
 
   annotated.launch(stream, {1}, out.tensor(), INT32_MAX, 0.1);
   CHECK(out.read() == std::vector{2.0 * INT32_MAX, 0.1, 1638.0 / 16384, 200.0});
-  checkError([&] { annotated.launch(stream, {1}, out.tensor(), 0.5, 0); }, Type, {"'wide'", "0.5"});
-  checkError([&] { annotated.launch(stream, {1}, out.tensor(), 0, 0, Argument(), 256); }, Value,
-             {"'byte'", "u8", "256"});
+  checkError([&] { annotated.launch(stream, {1}, out.tensor(), 0.5, 0); }, Error::Kind::Type,
+             {"'wide'", "0.5"});
+  checkError([&] { annotated.launch(stream, {1}, out.tensor(), 0, 0, Argument(), 256); },
+             Error::Kind::Value, {"'byte'", "u8", "256"});
 }
 
 TEST_CASE("None, strings and dtypes choose code at compile time", "[runtime]") {
@@ -118,7 +123,7 @@ TEST_CASE("a binding's kernel follows do_not_specialize and its captures", "[run
   Array<int> out(stream, {0});
   auto make = [](int offset) {
     detail::Function function{"def put(out, n):\n    tl.store(out, n + OFFSET)\n", "put.py"};
-    function.captures = {{"tl", detail::Builtin{"triton.language"}}, {"OFFSET", offset}};
+    function.captures = {{"tl", detail::BuiltinPath{"triton.language"}}, {"OFFSET", offset}};
     return detail::makeKernel(std::make_shared<const detail::Function>(function),
                               {.doNotSpecialize = {"n"}});
   };
@@ -161,8 +166,8 @@ TEST_CASE("a kernel compiles for a named target from types alone", "[runtime]") 
   arguments.emplace_back(512);
   CHECK(add.compile("host", arguments).text(CompiledKernel::Level::Block).find("tensor<512x") !=
         std::string::npos);
-  checkError([&] { add.compile("sm_35", arguments); }, Value, {"sm_35", "sm_90"});
-  checkError([&] { add.compile("sm_90", arguments, {.threads = 48}); }, Resources,
+  checkError([&] { add.compile("sm_35", arguments); }, Error::Kind::Value, {"sm_35", "sm_90"});
+  checkError([&] { add.compile("sm_90", arguments, {.threads = 48}); }, Error::Kind::Resources,
              {"power of two"});
 }
 

@@ -4,14 +4,12 @@
 
 namespace nereid::test {
 
-using enum Error::Kind;
-
 TEST_CASE("devices are named as on the command line", "[runtime]") {
   CHECK(Device::parse("cpu") == Device::cpuEmulating(90));
   CHECK(Device::parse("cuda") == Device::cuda(0));
   CHECK(Device::parse("cuda:12").str() == "cuda:12");
   for (const char *name : {"", "gpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999999999", "cpu:0"})
-    checkError([&] { Device::parse(name); }, Value, {name, "cuda:N"});
+    checkError([&] { Device::parse(name); }, Error::Kind::Value, {name, "cuda:N"});
   CHECK(Device::preferred().isCuda() == (Device::cudaCount() > 0));
   checkError([] { Device::cuda(999).info(); }, Error::Kind::Device, {"there is no"});
 }
@@ -23,7 +21,7 @@ TEST_CASE("NEREID_EMULATE gives the CPU a GPU's mappings", "[runtime]") {
   CHECK(Device::cpu().info().multiprocessors == 132);
   CHECK(Device::cpuEmulating(80).info().target == "host-sm_80");
   Setting nonsense("NEREID_EMULATE", "hopper");
-  checkError([] { Device::cpu().info(); }, Value, {"NEREID_EMULATE", "hopper"});
+  checkError([] { Device::cpu().info(); }, Error::Kind::Value, {"NEREID_EMULATE", "hopper"});
 }
 
 TEST_CASE("a tensor's extent covers its strides", "[runtime]") {
@@ -38,19 +36,21 @@ TEST_CASE("a tensor's extent covers its strides", "[runtime]") {
   CHECK(extent({2, 3}, {10, 0}) == std::pair(0, 44));
   CHECK(extent({2, 3}, {-10, 2}) == std::pair(-40, 20));
   CHECK(extent({0, 3}, {10, 2}) == std::pair(0, 0));
-  checkError([&] { extent({2, -3}, {}); }, Value, {"negative"});
-  checkError([&] { extent({2, 3}, {1}); }, Value, {"2 dimensions", "1 strides"});
-  checkError([&] { extent({INT64_MAX, 2}, {}); }, Value, {"too large"});
-  checkError([&] { extent(std::vector<std::int64_t>(17, 1), {}); }, Value, {"at most 16"});
+  checkError([&] { extent({2, -3}, {}); }, Error::Kind::Value, {"negative"});
+  checkError([&] { extent({2, 3}, {1}); }, Error::Kind::Value, {"2 dimensions", "1 strides"});
+  checkError([&] { extent({INT64_MAX, 2}, {}); }, Error::Kind::Value, {"too large"});
+  checkError([&] { extent(std::vector<std::int64_t>(17, 1), {}); }, Error::Kind::Value,
+             {"at most 16"});
 }
 
 TEST_CASE("a failed allocation is an error, and the device stays usable", "[runtime]") {
   Stream stream(GENERATE(devices()));
-  checkError([&] { Buffer huge(stream, SIZE_MAX); }, Resources, {"no room", stream.device().str()});
+  checkError([&] { Buffer huge(stream, SIZE_MAX); }, Error::Kind::Resources,
+             {"no room", stream.device().str()});
   Array<std::uint8_t> bytes(stream, {1, 2, 3, 4});
   stream.fill(bytes.data() + 1, 9, 2);
   CHECK(bytes.read() == std::vector<std::uint8_t>{1, 9, 9, 4});
-  checkError([&] { bytes.tensor({5}); }, Value, {"doesn't fit"});
+  checkError([&] { bytes.tensor({5}); }, Error::Kind::Value, {"doesn't fit"});
 }
 
 TEST_CASE("timing runs the work as often as it is told to", "[runtime]") {
@@ -83,7 +83,7 @@ def count(out, x):
                  ones.tensor());
   };
   if (threads > 1024 && stream.device().isCuda() && stream.device().info().target != "sm_90")
-    return checkError(launch, Resources, {"cluster"});
+    return checkError(launch, Error::Kind::Resources, {"cluster"});
   launch();
   std::vector<int> expected = filled(kPrograms + 64, 0);
   std::iota(expected.begin(), expected.begin() + kPrograms, 64);
@@ -124,7 +124,7 @@ def guarded(out, bad):
         kernel.launch(stream, {8}, out.tensor(), 5);
         stream.synchronize();
       },
-      Assertion, {"test.py:6", "not this one", "program (5, 0, 0)"});
+      Error::Kind::Assertion, {"test.py:6", "not this one", "program (5, 0, 0)"});
   kernel.launch(stream, {8}, out.tensor(), 9);
   CHECK(out.read() == filled(8, 9));
 }
@@ -139,7 +139,7 @@ TEST_CASE("NEREID_CHECK reports an access out of bounds, and doesn't make it", "
         add.launch(stream, {2}, x.slice(0, 64), 128, 64);
         stream.synchronize();
       },
-      Index, {"test.py:7", "'x'", "program (1, 0, 0)"});
+      Error::Kind::Index, {"test.py:7", "'x'", "program (1, 0, 0)"});
   CHECK(x.read().back() == 0);
 }
 
@@ -155,7 +155,7 @@ TEST_CASE("NEREID_CHECK allows the gaps of a strided view, and nothing past its 
   };
   launch(63);
   CHECK(x.read()[61] == 1);
-  checkError([&] { launch(64); }, Index, {"'x'"});
+  checkError([&] { launch(64); }, Error::Kind::Index, {"'x'"});
   CHECK(x.read()[63] == 0);
 }
 

@@ -1,0 +1,272 @@
+#include "Interpreter/Value.h"
+
+#include "Builtins/Builtin.h"
+#include "Interpreter/Definition.h"
+#include "Limits.h"
+#include "nereid/Constant.h"
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
+
+namespace nereid::frontend {
+
+std::string Type::str() const { return (isPointer ? "*" : "") + std::string(nameOf(dtype)); }
+
+std::string Type::tritonName() const {
+  if (isPointer)
+    return "pointer<" + Type(dtype).tritonName() + ">";
+  if (isFloat8())
+    return dtype == DType::F8E4M3 ? "fp8e4nv" : "fp8e5";
+  bool isInt = isSigned() || dtype == DType::Bool;
+  const char *family = dtype == DType::BF16 ? "bf" : isFloat() ? "fp" : isInt ? "int" : "uint";
+  return family + std::to_string(bits());
+}
+
+ArrayRef<int64_t> Tensor::shape() const {
+  auto block = llvm::dyn_cast<mlir::RankedTensorType>(handle.getType());
+  return block ? block.getShape() : ArrayRef<int64_t>();
+}
+
+int64_t Tensor::size() const { return mlir::ShapedType::getNumElements(shape()); }
+
+Unknown Unknown::because(const Twine &message, bool needsHost) {
+  return {std::make_shared<SourceError>(message.str(), Position(), needsHost)};
+}
+
+Value::Value(std::string text) {
+  kConstantSize.check(text.size());
+  held = std::make_shared<const std::string>(std::move(text));
+}
+
+std::optional<Integer> Value::asInteger() const {
+  if (const auto *flag = getIf<bool>())
+    return Integer(*flag);
+  const auto *integer = getIf<Integer>();
+  return integer ? std::optional(*integer) : std::nullopt;
+}
+
+std::optional<double> Value::asFloat() const {
+  if (std::optional<Integer> integer = asInteger())
+    return double(*integer);
+  const auto *real = getIf<double>();
+  return real ? std::optional(*real) : std::nullopt;
+}
+
+const std::string *Value::asString() const {
+  const auto *text = getIf<String>();
+  return text ? text->get() : nullptr;
+}
+
+const Record *Value::asRecord() const {
+  const auto *record = getIf<std::shared_ptr<const Record>>();
+  return record ? record->get() : nullptr;
+}
+
+size_t Value::weight() const {
+  constexpr size_t kCharactersPerUnit = 16;
+  if (const std::string *text = asString())
+    return 1 + text->size() / kCharactersPerUnit;
+  const Record *record = asRecord();
+  return record ? record->weight : 1;
+}
+
+static std::string formatInteger(Integer integer) {
+  llvm::APInt wide(128, {uint64_t(integer), uint64_t(integer >> 64)});
+  return llvm::toString(wide, 10, /*Signed=*/true);
+}
+
+std::string formatShape(ArrayRef<int64_t> shape) {
+  return "[" + llvm::join(llvm::map_range(shape, llvm::itostr), ", ") + "]";
+}
+
+static StringRef nameOf(Record::Kind kind) {
+  static constexpr std::array kNames = {"tuple",         "bytes object", "dict",   "slice",
+                                        "range",         "static_range", "method", "block type",
+                                        "block pointer", "Config",       "import"};
+  return kNames[size_t(kind)];
+}
+
+std::string Value::str() const {
+  if (is<None>())
+    return "None";
+  if (const auto *flag = getIf<bool>())
+    return Constant(*flag).str();
+  if (const auto *integer = getIf<Integer>())
+    return formatInteger(*integer);
+  if (const auto *real = getIf<double>())
+    return Constant(*real).str();
+  if (const std::string *text = asString())
+    return *text;
+  if (const auto *type = getIf<Type>())
+    return type->tritonName();
+  if (const auto *tensor = getIf<Tensor>())
+    return tensor->type.tritonName() + formatShape(tensor->shape());
+  if (const auto *module = getIf<LanguageModule>())
+    return module->prefix.str();
+  if (const auto *builtin = getIf<const Builtin *>())
+    return (*builtin)->name.str();
+  if (const auto *definition = getIf<const Definition *>())
+    return (*definition)->syntax->name.str();
+  const Record *record = asRecord();
+  if (!record)
+    return "<object>";
+  auto items = llvm::map_range(record->items, [](const Value &item) {
+    return item.asString() ? "'" + item.str() + "'" : item.str();
+  });
+  bool isTuple = record->kind == Record::Kind::Tuple;
+  return (isTuple ? "" : nameOf(record->kind).str()) + "(" + llvm::join(items, ", ") +
+         (isTuple && record->items.size() == 1 ? ",)" : ")");
+}
+
+std::string Value::describe() const {
+  if (const auto *tensor = getIf<Tensor>()) {
+    if (tensor->shape().empty())
+      return "a run-time " + tensor->type.str();
+    return "a block " + tensor->type.str() + formatShape(tensor->shape());
+  }
+  if (const Record *record = asRecord()) {
+    std::string name = "a " + nameOf(record->kind).str();
+    return itemsOf(*this) ? name + " of length " + std::to_string(record->items.size()) : name;
+  }
+  if (const auto *type = getIf<Type>())
+    return "the type " + type->str();
+  if (is<String>())
+    return "the string '" + str() + "'";
+  if (is<Integer>() || is<double>())
+    return (is<Integer>() ? "the integer " : "the float ") + str();
+  if (is<LanguageModule>())
+    return "the module " + str();
+  if (is<const Definition *>())
+    return "the function '" + str() + "'";
+  return is<Unknown>() || is<const Scope *>() ? "a host object" : str();
+}
+
+void rejectOperands(Operator op, ArrayRef<Value> operands, StringRef advice) {
+  auto described = llvm::map_range(operands, [](const Value &value) { return value.describe(); });
+  fail("'" + spellingOf(op) + "' can't be applied to " + llvm::join(described, " and ") + advice);
+}
+
+Value makeRecord(Record::Kind kind, ArrayRef<Value> items) {
+  auto record = std::make_shared<Record>(kind, items.vec());
+  for (const Value &item : items) {
+    record->weight += item.weight();
+    if (const Record *inner = item.asRecord())
+      record->depth = std::max(record->depth, inner->depth + 1);
+  }
+  kConstantSize.check(record->weight - 1);
+  kNesting.check(record->depth);
+  return std::shared_ptr<const Record>(std::move(record));
+}
+
+Value makeShapeTuple(ArrayRef<int64_t> shape) { return makeTuple(Values(shape)); }
+
+/// A text that two keys share if they are one key to Python.
+static std::string keyOf(const Value &key) {
+  std::string text = key.member && !key.member->isValue ? key.member->enumeration + " " : "";
+  if (const std::vector<Value> *items = itemsOf(key))
+    text += "(" + llvm::join(llvm::map_range(*items, keyOf), ",") + ")";
+  else
+    text += (key.is<String>() ? "'" : "") + key.str();
+  return std::to_string(text.size()) + ":" + text;
+}
+
+Value makeDict(ArrayRef<Value> pairs) {
+  Values distinct;
+  std::map<std::string, size_t> places;
+  for (const Value &pair : pairs) {
+    const std::vector<Value> *parts = itemsOf(pair);
+    if (!parts || parts->size() != 2)
+      fail("a dict is made of pairs, not of " + pair.describe());
+    auto [place, isNew] = places.try_emplace(keyOf(parts->front()), distinct.size());
+    if (isNew)
+      distinct.emplace_back();
+    distinct[place->second] = pair;
+  }
+  return makeRecord(Record::Kind::Dict, distinct);
+}
+
+const std::vector<Value> *itemsOf(const Value &value, Record::Kind kind) {
+  const Record *record = value.asRecord();
+  return record && record->kind == kind ? &record->items : nullptr;
+}
+
+ArrayRef<Value> pairsOf(const Value &dict) {
+  const std::vector<Value> *pairs = itemsOf(dict, Record::Kind::Dict);
+  if (!pairs)
+    fail("expected a dict, not " + dict.describe());
+  return *pairs;
+}
+
+const Value *findInDict(const Value &dict, const Value &key) {
+  // A member and its value are equal, and yet both may be keys.
+  const Value *found = nullptr;
+  for (const Value &pair : pairsOf(dict)) {
+    const Value &candidate = itemsOf(pair)->front();
+    if (areEqual(candidate, key) && (!found || keyOf(candidate) == keyOf(key)))
+      found = &itemsOf(pair)->back();
+  }
+  return found;
+}
+
+static bool matchRecords(const Record &a, const Record &b,
+                         bool (*match)(const Value &, const Value &)) {
+  return &a == &b || (a.kind == b.kind && std::ranges::equal(a.items, b.items, match));
+}
+
+bool areOfDifferentEnums(const Value &a, const Value &b) {
+  return a.member && b.member && a.member->enumeration != b.member->enumeration;
+}
+
+bool areUnequalMembers(const Value &a, const Value &b) {
+  return areOfDifferentEnums(a, b) && !(a.member->isValue && b.member->isValue);
+}
+
+bool areEqual(const Value &a, const Value &b) {
+  if (areUnequalMembers(a, b))
+    return false;
+  if (a.isNumber() && b.isNumber())
+    return a.is<double>() || b.is<double>() ? a.asFloat() == b.asFloat()
+                                            : a.asInteger() == b.asInteger();
+  if (a.asString() && b.asString())
+    return *a.asString() == *b.asString();
+  if (a.asRecord() && b.asRecord())
+    return matchRecords(*a.asRecord(), *b.asRecord(), areEqual);
+  return a.variant() == b.variant();
+}
+
+bool haveSameType(const Value &a, const Value &b) {
+  if (a.variant().index() != b.variant().index())
+    return false;
+  if (const auto *first = a.getIf<Tensor>())
+    return first->type == b.getIf<Tensor>()->type && first->shape() == b.getIf<Tensor>()->shape();
+  if (a.asRecord())
+    return matchRecords(*a.asRecord(), *b.asRecord(), haveSameType);
+  // Comparing the text makes NaN the same as itself.
+  return a.is<double>() ? a.str() == b.str() : areEqual(a, b);
+}
+
+Value mapLeaves(const Value &value, llvm::function_ref<Value(const Value &)> map) {
+  const Record *record = value.asRecord();
+  if (!record)
+    return map(value);
+  Values items;
+  for (const Value &item : record->items)
+    items.push_back(mapLeaves(item, map));
+  Value mapped = makeRecord(record->kind, items);
+  mapped.member = value.member;
+  return mapped;
+}
+
+SmallVector<Tensor> tensorsOf(const Value &value) {
+  if (const auto *tensor = value.getIf<Tensor>())
+    return {*tensor};
+  SmallVector<Tensor> tensors;
+  if (const Record *record = value.asRecord())
+    for (const Value &item : record->items)
+      tensors.append(tensorsOf(item));
+  return tensors;
+}
+
+} // namespace nereid::frontend

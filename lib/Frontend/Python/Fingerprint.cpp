@@ -1,0 +1,104 @@
+#include "Python/Fingerprint.h"
+
+#include "Kernels.h"
+#include "Syntax/Effects.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace nereid::frontend {
+namespace {
+
+class KernelFingerprinter {
+public:
+  std::string of(const Definition &kernel) {
+    functions.insert(&kernel);
+    // The lists grow on the way.
+    for (size_t done = 0, pairs = 0;;) {
+      while (done < functions.size())
+        addFunction(*functions[done++]);
+      if (std::exchange(pairs, modules.size() * words.size()) == modules.size() * words.size())
+        return digest(text);
+      addMembers();
+    }
+  }
+
+private:
+  void add(const Twine &piece) {
+    std::string whole = piece.str();
+    text += std::to_string(whole.size()) + ":" + whole;
+  }
+
+  void addFunction(const Definition &function) {
+    add(function.syntax->position.source->file);
+    for (const Token &token : function.syntax->tokens) {
+      add(Twine(token.line) + ":" + Twine(token.column) + ":" + token.text);
+      // The fields of an f-string hold names too.
+      for (StringRef rest = token.text; !rest.empty();) {
+        StringRef word = rest.take_while(isNameCharacter);
+        rest = rest.drop_front(std::max<size_t>(word.size(), 1));
+        if (!word.empty()) {
+          words.insert(word);
+          addName(*function.scope, word);
+        }
+      }
+    }
+    for (StringRef name : namesInHeader(*function.syntax))
+      addName(*function.scopeOfDefaults, name);
+  }
+
+  /// A module may be passed around, so any word may name one of its members.
+  void addMembers() {
+    for (const Scope *module : llvm::to_vector(modules)) {
+      add("a module");
+      for (StringRef word : words)
+        addName(*module, word);
+    }
+  }
+
+  void addName(const Scope &scope, StringRef name) {
+    if (!names.insert({&scope, name}).second)
+      return;
+    if (std::optional<Value> value = scope.lookup(name)) {
+      add(name);
+      addValue(*value);
+    }
+  }
+
+  void addValue(const Value &value) {
+    add(Twine(value.variant().index()));
+    if (const Record *record = value.asRecord()) {
+      addRecord(*record);
+    } else if (const auto *module = value.getIf<const Scope *>()) {
+      modules.insert(*module);
+      add(Twine(llvm::find(modules, *module) - modules.begin()));
+    } else if (const auto *function = value.getIf<const Definition *>();
+               function && !(*function)->isBuiltIn()) {
+      add((*function)->label());
+      functions.insert(*function);
+    } else {
+      add(value.str());
+    }
+  }
+
+  void addRecord(const Record &record) {
+    auto [entry, isNew] = records.try_emplace(&record, records.size());
+    add(Twine(entry->second) + " " + Twine(int(record.kind)) + " " + Twine(record.items.size()));
+    if (isNew)
+      for (const Value &item : record.items)
+        addValue(item);
+  }
+
+  std::string text;
+  llvm::SetVector<const Definition *> functions;
+  llvm::SetVector<const Scope *> modules;
+  llvm::SetVector<StringRef> words;
+  llvm::DenseSet<std::pair<const Scope *, StringRef>> names;
+  llvm::DenseMap<const Record *, size_t> records;
+};
+
+} // namespace
+
+std::string fingerprintOf(const Definition &kernel) { return KernelFingerprinter().of(kernel); }
+
+} // namespace nereid::frontend

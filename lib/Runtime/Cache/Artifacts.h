@@ -1,0 +1,32 @@
+// The compiler's results, from memory, else from disk, else from the compiler. Each is made once
+// however many threads ask, and stays in memory for the life of the process.
+
+#ifndef NEREID_RUNTIME_CACHE_ARTIFACTS_H
+#define NEREID_RUNTIME_CACHE_ARTIFACTS_H
+
+#include "Cache/Records.h"
+#include "nereid/Device/Backend.h"
+
+namespace nereid::runtime {
+
+using SourcePtr = std::shared_ptr<const frontend::KernelSource>;
+
+/// A kernel for one signature, mapping and target.
+struct Variant {
+  SourcePtr source;
+  Signature signature;
+  Target target;
+  const Compiled &compiled;
+  std::unique_ptr<device::Executable> executable; ///< Null if it was only compiled.
+};
+
+const compiler::Traits &getTraits(const SourcePtr &source, Signature signature);
+
+/// Loads the variant on `backend`, unless that is null. Throws an `Error` of kind `Resources` if
+/// the mapping asks too much.
+const Variant &getVariant(const SourcePtr &source, const Signature &signature, Mapping mapping,
+                          Target target, device::Backend *backend);
+
+} // namespace nereid::runtime
+
+#endif // NEREID_RUNTIME_CACHE_ARTIFACTS_H

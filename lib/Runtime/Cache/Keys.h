@@ -1,0 +1,35 @@
+// The names of what is cached beyond one `Kernel`: in the process, and on disk.
+
+#ifndef NEREID_RUNTIME_CACHE_KEYS_H
+#define NEREID_RUNTIME_CACHE_KEYS_H
+
+#include "nereid/Frontend/Source.h"
+
+#include "llvm/Support/BLAKE3.h"
+
+namespace nereid::runtime {
+
+/// Hashes all that an entry depends on, starting with this build of the compiler.
+class Digest {
+public:
+  Digest();
+
+  Digest &add(std::string_view text);
+  Digest &add(std::int64_t number);
+  Digest &add(const frontend::KernelSource &source);
+  Digest &add(const std::map<std::string, Constant> &constants);
+  Digest &add(const Signature &signature);
+
+  /// 32 hexadecimal digits.
+  std::string str() const;
+
+private:
+  llvm::BLAKE3 hash;
+};
+
+/// For people: "scale(*f32, i32, f32, 1024)".
+std::string describe(const frontend::KernelSource &source, const Signature &signature);
+
+} // namespace nereid::runtime
+
+#endif // NEREID_RUNTIME_CACHE_KEYS_H

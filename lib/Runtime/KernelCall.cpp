@@ -1,0 +1,397 @@
+#include "KernelCall.h"
+
+#include "Numbers.h"
+#include "nereid/Support/Constants.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace nereid::runtime {
+
+using Kind = Argument::Kind;
+
+KernelCall::KernelCall(const ResolvedKernel &kernel, std::optional<Device> device, const Grid &grid,
+                       std::span<const Argument> given, const LaunchOptions &options)
+    : kernel(kernel), options(options), device(device), grid(grid), given(given),
+      requested(options), checksBounds(kernel.checkBounds) {
+  if (given.size() > kernel.rules.size())
+    throw Error(Error::Kind::Type, kernel.name() + " takes " + std::to_string(kernel.rules.size()) +
+                                       " arguments, but got " + std::to_string(given.size()));
+}
+
+void KernelCall::refuse(Error::Kind kind, std::size_t index, const std::string &cause) const {
+  throw Error(kind, kernel.name() + ": argument '" + nameOf(index) + "' " + cause);
+}
+
+void KernelCall::configure(int index) {
+  configIndex = index;
+  bound.assign(given.begin(), given.end());
+  bound.resize(kernel.rules.size());
+  for (const auto &[parameter, value] : kernel.configValues[index]) {
+    if (bound[parameter].kind() != Kind::Omitted)
+      refuse(Error::Kind::Type, parameter, "comes from the autotuner, so a launch can't pass it");
+    bound[parameter] = value;
+  }
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (bound[i].kind() == Kind::Omitted)
+      bound[i] = kernel.rules[i].defaultValue;
+  if (!kernel.source->derived.empty())
+    applyHeuristics();
+  options = requested;
+  if (options.hooks) {
+    options.hooks->derive(index, bound);
+    options.hooks->adjust(index, options);
+  }
+
+  bindings.clear();
+  owners.clear();
+  // The list grows on the way.
+  for (std::size_t i = 0; i < bound.size(); ++i) {
+    bindings.push_back(bind(i));
+    if (std::size_t count = bound[i].tupleSize()) {
+      const auto *elements = std::bit_cast<const Argument *>(bound[i].bits());
+      bound.append(elements, elements + count);
+      owners.append(count, ownerOf(i));
+    }
+  }
+  checkRequirements();
+  disjoint = arePointersDisjoint();
+  size = grid.sizeFor(kernel.config(index));
+  checkGrid();
+}
+
+/// What a heuristic sees of an argument. Of a tensor that is only that it isn't `None`.
+static Constant asSeenByHeuristics(const Argument &argument) {
+  static const auto &tensor =
+      *new detail::Namespace(std::make_shared<const std::map<std::string, Constant>>());
+  switch (argument.kind()) {
+  case Kind::Omitted:
+    return detail::Opaque{"missing"};
+  case Kind::AnyScalar:
+    return detail::Opaque{"only a type here"};
+  case Kind::Tensor:
+  case Kind::Pointer:
+  case Kind::AnyPointer:
+    return tensor;
+  default:
+    return argument.constant();
+  }
+}
+
+/// A value that the caller gives is taken as it is, for the heuristics that need Python.
+void KernelCall::applyHeuristics() {
+  auto values = llvm::map_to_vector(bound, asSeenByHeuristics);
+  for (std::size_t i : kernel.source->derived)
+    if (i >= given.size() || given[i].kind() == Kind::Omitted)
+      bound[i] = values[i] = kernel.source->derive(static_cast<int>(i), values);
+}
+
+//===----------------------------------------------------------------------===//
+// Binding
+//===----------------------------------------------------------------------===//
+
+KernelCall::Binding KernelCall::bind(std::size_t index) const {
+  const Argument &argument = bound[index];
+  bool isConstexpr = rule(index).isConstexpr;
+  switch (argument.kind()) {
+  case Kind::Omitted:
+    refuse(Error::Kind::Type, index, "is missing");
+  case Kind::None:
+  case Kind::Type:
+  case Kind::Constant:
+  case Kind::Tuple:
+    return {};
+  case Kind::Bool:
+  case Kind::Integer:
+  case Kind::Unsigned:
+  case Kind::Real:
+    return isConstexpr ? Binding() : bindNumber(index);
+  case Kind::AnyScalar:
+    if (isConstexpr)
+      refuse(Error::Kind::Type, index, "is a constexpr, so it needs a value");
+    return {.kind = ArgumentType::Kind::Scalar,
+            .dtype = rule(index).scalarType.value_or(argument.dtype())};
+  case Kind::Tensor:
+  case Kind::Pointer:
+  case Kind::AnyPointer:
+    break;
+  }
+  if (isConstexpr)
+    refuse(Error::Kind::Type, index, "is a constexpr, so it can't be a tensor");
+  return bindPointer(index);
+}
+
+/// An empty tensor is a placeholder, wherever it is.
+static bool isWithinReach(const Argument &tensor, Device device) {
+  Extent extent = tensor.extent();
+  if (tensor.device() == device || extent.bytes() == 0)
+    return true;
+  return !tensor.device().isCuda() && detail::isPinned(std::bit_cast<void *>(extent.begin)) &&
+         detail::isPinned(std::bit_cast<void *>(extent.end - 1));
+}
+
+KernelCall::Binding KernelCall::bindPointer(std::size_t index) const {
+  const Argument &argument = bound[index];
+  if (argument.kind() == Kind::Tensor && device && !isWithinReach(argument, *device))
+    refuse(Error::Kind::Value, index,
+           "is on " + argument.device().str() + ", but the launch is on " + device->str() +
+               (argument.device().isCuda() ? "" : ", which reaches only pinned host memory"));
+  std::uint64_t address = argument.bits();
+  if ((address & (sizeOf(argument.dtype()) - 1)) != 0)
+    refuse(Error::Kind::Value, index,
+           "isn't aligned to the " + std::to_string(sizeOf(argument.dtype())) + " bytes of " +
+               std::string(nereid::nameOf(argument.dtype())));
+  return {.slot = address,
+          .kind = ArgumentType::Kind::Pointer,
+          .dtype = argument.dtype(),
+          .divisibleBy16 = rule(index).specializeAlignment && address % 16 == 0};
+}
+
+KernelCall::Binding KernelCall::bindNumber(std::size_t index) const {
+  const Argument &number = bound[index];
+  const ResolvedKernel::Rule &rule = this->rule(index);
+  Binding binding{.slot = number.bits(),
+                  .kind = ArgumentType::Kind::Scalar,
+                  .dtype = rule.scalarType.value_or(naturalType(number))};
+  if (isFloat(binding.dtype)) {
+    binding.slot = encodeFloat(number, binding.dtype);
+    return binding;
+  }
+  if (rule.scalarType &&
+      (number.kind() == Kind::Real ||
+       !fits(number, binding.dtype, kernel.source->parameters[ownerOf(index)].isSignless)))
+    refuse(number.kind() == Kind::Real ? Error::Kind::Type : Error::Kind::Value, index,
+           "has type " + std::string(nereid::nameOf(binding.dtype)) + ", so it can't be " +
+               number.constant().str());
+  if (binding.dtype != DType::Bool && rule.specializeValue) {
+    binding.equalsOne = binding.slot == 1;
+    binding.divisibleBy16 = rule.specializeAlignment && binding.slot % 16 == 0;
+  }
+  return binding;
+}
+
+void KernelCall::checkRequirements() const {
+  for (const auto &[index, divisor, value] : kernel.source->requirements) {
+    const Binding &binding = bindings[index];
+    if (binding.kind == ArgumentType::Kind::Constant || bound[index].kind() == Kind::AnyScalar)
+      continue;
+    bool isPointer = binding.kind == ArgumentType::Kind::Pointer;
+    unsigned bits = binding.dtype == DType::Bool ? 1 : 8 * sizeOf(binding.dtype);
+    std::string wanted;
+    if (binding.slot % divisor != 0)
+      wanted = isPointer ? "aligned to " + std::to_string(divisor) + " bytes"
+                         : "a multiple of " + std::to_string(divisor);
+    else if (value && !isPointer && llvm::SignExtend64(binding.slot, bits) != *value)
+      wanted = std::to_string(*value);
+    if (!wanted.empty())
+      refuse(Error::Kind::Value, index,
+             "must be " + wanted + ", as the block IR is specialized for that");
+  }
+}
+
+void KernelCall::requireWritable() const {
+  if (llvm::none_of(bound, [](const Argument &argument) { return argument.isReadOnly(); }))
+    return;
+  Wait wait(options.hooks);
+  for (int index : getTraits(kernel.source, signature()).written)
+    requireWritable(index);
+}
+
+void KernelCall::requireWritable(std::size_t index) const {
+  if (bound[index].isReadOnly())
+    refuse(Error::Kind::Value, index, "is read-only, and the kernel may write to it");
+}
+
+bool KernelCall::arePointersDisjoint() const {
+  llvm::SmallVector<Extent, 64> seen;
+  for (const Argument &argument : bound) {
+    Extent extent = argument.extent();
+    if (extent.bytes() == 0)
+      continue;
+    for (Extent other : seen)
+      if (extent.begin < other.end && other.begin < extent.end)
+        return false;
+    seen.push_back(extent);
+  }
+  return true;
+}
+
+void KernelCall::requireValues() const {
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (bound[i].kind() == Kind::AnyScalar || bound[i].kind() == Kind::AnyPointer)
+      refuse(Error::Kind::Type, i, "is only a type, and a launch needs a value");
+}
+
+Signature KernelCall::signature() const {
+  Signature signature{.disjoint = disjoint,
+                      .checkBounds = checksBounds,
+                      .fuses = options.fpFusion && kernel.source->mayFuse};
+  for (auto [argument, binding] : llvm::zip_equal(bound, bindings)) {
+    if (argument.tupleSize() > 0)
+      signature.arguments.push_back({.tupleSize = static_cast<int>(argument.tupleSize())});
+    else if (binding.kind == ArgumentType::Kind::Constant)
+      signature.arguments.push_back({.constant = argument.constant()});
+    else
+      signature.arguments.push_back(
+          {binding.kind, binding.dtype, binding.divisibleBy16, binding.equalsOne});
+  }
+  return signature;
+}
+
+KernelCall KernelCall::withBoundsChecks() const {
+  KernelCall checked = *this;
+  checked.checksBounds = true;
+  return checked;
+}
+
+//===----------------------------------------------------------------------===//
+// The grid
+//===----------------------------------------------------------------------===//
+
+void KernelCall::checkGrid() const {
+  auto check = [&](const char *axis, std::int64_t programs, std::int64_t limit) {
+    if (programs < 0 || programs > limit)
+      throw Error(Error::Kind::Value, kernel.name() + ": the grid has " + std::to_string(programs) +
+                                          " programs on the " + axis + " axis, which takes 0 to " +
+                                          std::to_string(limit));
+  };
+  check("x", size.x, kMaxGridX);
+  check("y", size.y, kMaxGridYZ);
+  check("z", size.z, kMaxGridYZ);
+}
+
+/// Grids share a mapping if they round up to the same size. The steps are fine while the programs
+/// may not fill a GPU. The last but one is where a grid of clusters is still within the limit.
+static std::int64_t roundUpToBucket(std::int64_t programs) {
+  for (int log2 : {0, 2, 4, 6, 8, 10, 12, 14, 16, 20, 26})
+    if (programs <= std::int64_t{1} << log2)
+      return std::int64_t{1} << log2;
+  return kMaxGridX;
+}
+
+compiler::Workload KernelCall::workload(const compiler::Traits &traits, Target target,
+                                        int multiprocessors) const {
+  compiler::Workload workload{traits, target, roundUpToBucket(programs()), roundUpToBucket(size.x),
+                              multiprocessors};
+  if (options.cooperative)
+    workload.traits.polls = workload.traits.mayPollForever = true;
+  for (int warps : {kernel.config(configIndex).numWarps, options.numWarps})
+    if (warps > 0)
+      workload.numWarps = warps;
+  return workload;
+}
+
+//===----------------------------------------------------------------------===//
+// Keys
+//===----------------------------------------------------------------------===//
+
+template <typename... Fields>
+static std::uint64_t packBytes(Fields... fields) {
+  std::uint64_t word = 0;
+  ((word = word << 8 | static_cast<std::uint8_t>(fields)), ...);
+  return word;
+}
+
+/// A tensor counts by its dtype alone, as in Triton's tuning keys.
+static void describeValue(const Argument &argument, Key &key) {
+  bool isAddress = argument.kind() == Kind::Tensor || argument.kind() == Kind::Pointer;
+  if (argument.kind() == Kind::Tuple)
+    key.append({packBytes(Kind::Tuple, DType::Bool), argument.tupleSize()});
+  else if (!isAddress && argument.kind() != Kind::AnyPointer)
+    key.append({packBytes(argument.kind(), argument.dtype()), argument.bits()});
+  else
+    key.append({packBytes(Kind::Pointer, argument.dtype()), 0});
+}
+
+void KernelCall::describeGiven(Key &key) const {
+  for (std::size_t i = 0; i < given.size(); ++i)
+    if (kernel.rules[i].isConstexpr || kernel.rules[i].isTuningKey || given[i].extent().bytes() > 0)
+      describeValue(given[i], key);
+}
+
+void KernelCall::describeSpecialization(Key &key) const {
+  for (std::size_t i = 0; i < bound.size(); ++i) {
+    const Binding &binding = bindings[i];
+    if (binding.kind == ArgumentType::Kind::Constant)
+      describeValue(bound[i], key);
+    else
+      key.push_back(packBytes(binding.kind, binding.dtype, binding.divisibleBy16, binding.equalsOne,
+                              bound[i].extent().isKnown()));
+  }
+  key.push_back(packBytes(disjoint, options.fpFusion));
+}
+
+void KernelCall::describeCircumstances(Key &key) const {
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (rule(i).isTuningKey && bindings[i].kind == ArgumentType::Kind::Scalar)
+      key.push_back(bound[i].bits());
+  key.append({static_cast<std::uint64_t>(roundUpToBucket(programs())),
+              static_cast<std::uint64_t>(roundUpToBucket(size.x)),
+              static_cast<std::uint64_t>(configIndex), static_cast<std::uint64_t>(options.threads),
+              static_cast<std::uint64_t>(options.numWarps),
+              packBytes(options.cooperative, options.maySpill)});
+}
+
+/// A `Key` may hold a constant's address, and a digest must be the same in every process.
+static void describeValue(const Argument &argument, Digest &digest) {
+  if (argument.kind() == Kind::Constant) {
+    digest.add(fingerprintOf(argument.constant()));
+    return;
+  }
+  Key key;
+  describeValue(argument, key);
+  digest.add(static_cast<std::int64_t>(key[0])).add(static_cast<std::int64_t>(key[1]));
+}
+
+void KernelCall::describeTuningKey(Digest &digest) const {
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (rule(i).isTuningKey || bindings[i].kind == ArgumentType::Kind::Pointer)
+      describeValue(bound[i], digest.add(static_cast<std::int64_t>(ownerOf(i))));
+}
+
+void KernelCall::describeFamily(Digest &digest) const {
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (ownerOf(i) < given.size() && given[ownerOf(i)].kind() != Kind::Omitted &&
+        bindings[i].kind == ArgumentType::Kind::Constant)
+      describeValue(bound[i], digest.add(static_cast<std::int64_t>(i)));
+  digest.add(options.threads).add(requested.numWarps).add(options.cooperative);
+}
+
+//===----------------------------------------------------------------------===//
+// Running
+//===----------------------------------------------------------------------===//
+
+void KernelCall::run(const Variant &variant, const Stream &stream, device::Manner manner,
+                     Shifts shifts) const {
+  auto shiftOf = [&](int index) { return shifts.empty() ? 0 : shifts[index].value_or(0); };
+  auto extentOf = [&](int index) {
+    Extent extent = bound[index].extent();
+    return shifts.empty() || shifts[index] || kernel.checkBounds
+               ? Extent{extent.begin + shiftOf(index), extent.end + shiftOf(index)}
+               : Extent::unknown();
+  };
+  llvm::SmallVector<std::uint64_t, 128> slots;
+  for (auto [kind, argument] : variant.compiled.artifact.parameters) {
+    switch (kind) {
+    case KernelParameter::Kind::Argument:
+      slots.push_back(bindings[argument].slot + shiftOf(argument));
+      break;
+    case KernelParameter::Kind::GridX:
+      slots.push_back(size.x);
+      break;
+    case KernelParameter::Kind::Fault:
+      slots.push_back(0);
+      break;
+    case KernelParameter::Kind::Begin:
+      slots.push_back(extentOf(argument).begin);
+      break;
+    case KernelParameter::Kind::End:
+      slots.push_back(extentOf(argument).end);
+      break;
+    }
+  }
+  manner.cooperative = options.cooperative;
+  variant.executable->launch(stream.handle(), size, slots, manner);
+}
+
+} // namespace nereid::runtime

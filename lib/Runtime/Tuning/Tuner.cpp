@@ -1,0 +1,272 @@
+#include "Tuning/Tuner.h"
+
+#include "Cache/DiskCache.h"
+#include "Cache/OnceMap.h"
+#include "Monitoring.h"
+#include "Tuning/Trials.h"
+#include "nereid/Cache.h"
+#include "nereid/Device/Interrupts.h"
+
+namespace nereid::runtime {
+
+static OnceMap<Choice>::Slot &choiceFor(const std::string &digest) {
+  static auto &choices = *new OnceMap<Choice>;
+  return choices.slot(digest);
+}
+
+static std::string contentsOf(const Config &config) {
+  return Digest().add(config.numWarps).add(config.constants).str();
+}
+
+static std::string familyOf(const KernelCall &call) {
+  Digest digest;
+  call.describeFamily(digest);
+  return digest.str();
+}
+
+static std::string occasionOf(const KernelCall &call) {
+  compiler::Workload grid = call.workload({}, {}, 0);
+  return Digest()
+      .add(familyOf(call))
+      .add(call.signature())
+      .add(grid.programs)
+      .add(grid.programsX)
+      .str();
+}
+
+Tuner::Tuner(std::vector<KernelCall> viable, const Venue &venue, const TuneOptions *options)
+    : calls(std::move(viable)), venue(venue), options(options), kernel(calls.front().kernel),
+      hooks(calls.front().options.hooks) {
+  const DeviceInfo &device = venue.backend->info;
+  key.add(*kernel.source).add(device.name).add(device.target).add(device.multiprocessors);
+  std::multimap<std::string, const KernelCall *> sorted;
+  for (const KernelCall &call : calls)
+    sorted.emplace(contentsOf(kernel.config(call.config())), &call);
+  for (const auto &[contents, call] : sorted) {
+    key.add(contents);
+    configs.push_back(call->config());
+  }
+  sorted.begin()->second->describeTuningKey(key);
+  description = describe(*kernel.source, calls.front().signature()) + " on " + device.name;
+}
+
+const KernelCall &Tuner::callFor(int config) const {
+  return *std::ranges::find(calls, config, &KernelCall::config);
+}
+
+Choice Tuner::decide(bool mayTune) {
+  auto isFinal = [&](const Choice &choice) {
+    return !choice.result.whyUntuned.empty() ||
+           choice.occasion == occasionOf(callFor(choice.config()));
+  };
+  auto canRun = [&](const Choice &choice) {
+    std::vector<Mapping> ranking = carryOver(choice, callFor(choice.config()));
+    Wait wait(hooks);
+    return !buildPreferred(callFor(choice.config()), venue, ranking).failure;
+  };
+
+  Digest name = key;
+  Choice choice = obtain(name, calls, mayTune);
+  // A `static_assert` may refuse the key's config for these arguments, and let another through.
+  if (!isFinal(choice) && !canRun(choice)) {
+    for (int config : configs)
+      name.add(occasionOf(callFor(config)));
+    choice = obtain(name, calls, mayTune);
+  }
+  if (isFinal(choice))
+    return choice;
+
+  const KernelCall &call = callFor(choice.config());
+  name.add(llvm::find(configs, call.config()) - configs.begin()).add(familyOf(call));
+  if (choice.family != familyOf(call))
+    choice = obtain(name, call, mayTune);
+  if (isFinal(choice))
+    return choice;
+
+  // Without configs, the mapping is all that there is to tune.
+  const Config &config = kernel.config(call.config());
+  bool isBare = kernel.countConfigs() == 1 && config.constants.empty() && config.numWarps == 0;
+  name.add(occasionOf(call));
+  if (mayTune && (options || isBare))
+    return obtain(name, call, mayTune);
+  if (std::optional<Choice> own = find(name.str()))
+    return *own;
+  choice.ranking = carryOver(choice, call);
+  return choice;
+}
+
+std::vector<Mapping> Tuner::carryOver(const Choice &choice, const KernelCall &call) const {
+  // A grid that fills the GPU many times over behaves like any larger one.
+  constexpr long long kLarge = 1 << 14;
+  Wait wait(hooks);
+  std::vector<Candidate> offered = candidatesOf(call, venue);
+  const Candidate &usual = offered.front();
+  if (!usual.workload || choice.family != familyOf(call) || usual.mapping != choice.usual ||
+      std::min(usual.workload->programs, kLarge) != std::min(choice.programs, kLarge))
+    return {};
+  std::vector<Mapping> ranking = choice.ranking;
+  std::erase_if(ranking, [&](Mapping mapping) {
+    return std::ranges::count(offered, mapping, &Candidate::mapping) == 0;
+  });
+  return ranking;
+}
+
+//===----------------------------------------------------------------------===//
+// Stored choices
+//===----------------------------------------------------------------------===//
+
+/// Waits for another thread's tuning of the same.
+static auto lockChoice(const std::string &digest, LaunchHooks *hooks) {
+  Wait wait(hooks);
+  std::unique_lock lock(choiceFor(digest).mutex, std::defer_lock);
+  while (!lock.try_lock_until(std::chrono::system_clock::now() + device::kInterruptPeriod))
+    device::checkInterrupt();
+  return lock;
+}
+
+std::optional<Choice> Tuner::find(const std::string &digest) {
+  std::unique_lock lock = lockChoice(digest, hooks);
+  std::optional<Choice> &remembered = choiceFor(digest).value;
+  if (!remembered) {
+    remembered = disk::read<Choice>(disk::kTuning, digest);
+    if (!remembered)
+      return std::nullopt;
+    ++totals.diskHits;
+    log(LogLevel::Info, "found the tuning of " + description + " on disk");
+  }
+  Choice choice = *remembered;
+  choice.result.fromCache = true;
+  for (Trial &trial : choice.result.trials)
+    trial.config = configs.at(trial.config);
+  return choice;
+}
+
+Choice Tuner::obtain(const Digest &name, llvm::ArrayRef<KernelCall> among, bool mayTune) {
+  std::string digest = name.str();
+  // What kept a launch from being tuned may depend on its data, so that stands only where nothing
+  // new may be compiled. There it goes before what a later launch of the key has chosen.
+  if (!options && cache::options().missIsError)
+    if (auto refusal = disk::read<Refusal>(disk::kRefusal, nameOfRefusal(name)))
+      return fallBack(among, refusal->message);
+  std::unique_lock lock = lockChoice(digest, hooks);
+  if (!options || !options->fresh)
+    if (std::optional<Choice> earlier = find(digest))
+      return *earlier;
+  if (!mayTune)
+    return fallBack(among, "it has only been warmed up");
+
+  Elapsed elapsed;
+  Choice choice = tune(among);
+  if (!choice.result.whyUntuned.empty()) {
+    log(LogLevel::Info, "didn't tune " + description + ": " + choice.result.whyUntuned);
+    if (!choice.isPostponed)
+      disk::write(disk::kRefusal, nameOfRefusal(name), description,
+                  encode(Refusal{Error::Kind::Resources, choice.result.whyUntuned}));
+    return choice;
+  }
+  choice.result.milliseconds = 1e3 * elapsed.seconds();
+  ++totals.tunings;
+  totals.tuningSeconds += elapsed.seconds();
+  std::string mapping = choice.ranking.front().str();
+  log(LogLevel::Info, "tuned " + description + " in " + elapsed.str() + ": of " +
+                          std::to_string(choice.result.trials.size()) + " candidates, config " +
+                          std::to_string(choice.config()) + " with " + mapping);
+
+  Choice &stored = choiceFor(digest).value.emplace(choice);
+  for (Trial &trial : stored.result.trials)
+    trial.config = static_cast<int>(llvm::find(configs, trial.config) - configs.begin());
+  disk::write(disk::kTuning, digest, description + ": " + mapping, encode(stored));
+  return choice;
+}
+
+//===----------------------------------------------------------------------===//
+// New choices
+//===----------------------------------------------------------------------===//
+
+Choice Tuner::fallBack(llvm::ArrayRef<KernelCall> among, const std::string &reason) const {
+  Wait wait(hooks);
+  std::optional<Error> failure;
+  for (const KernelCall &call : among) {
+    Candidate candidate = buildPreferred(call, venue);
+    if (!candidate.failure)
+      return {{.trials = {candidate.trial()}, .whyUntuned = reason}};
+    if (!failure)
+      failure = candidate.failure;
+  }
+  throw Error(failure.value());
+}
+
+Choice Tuner::postpone(llvm::ArrayRef<KernelCall> among, const std::string &reason) const {
+  Choice choice = fallBack(among, reason);
+  choice.isPostponed = true;
+  return choice;
+}
+
+std::string Tuner::nameOfRefusal(const Digest &name) const {
+  return Digest(name).add(occasionOf(callFor(configs.front()))).str();
+}
+
+Choice Tuner::tune(llvm::ArrayRef<KernelCall> among) {
+  if (venue.backend->isCapturing(venue.stream.handle()))
+    return postpone(among, "a graph is being captured");
+  std::vector<Candidate> candidates;
+  {
+    Wait wait(hooks);
+    candidates = listCandidates(among, venue);
+    if (candidates.size() == 1 && !options)
+      return pickBest(buildPreferred(*candidates.front().call, venue));
+  }
+
+  std::optional<Trials> trials;
+  try {
+    trials.emplace(candidates, venue, options);
+  } catch (const Error &error) {
+    if (error.kind() != Error::Kind::Resources)
+      throw;
+    return fallBack(among, error.what());
+  }
+  // Only now is it a miss: no cache holds a tuning of what can't be tuned.
+  if (!options || !options->fresh)
+    disk::permitMiss(disk::kTuning, description);
+  if (std::string obstacle = trials->run(); !obstacle.empty())
+    return fallBack(among, obstacle);
+  Choice choice = pickBest(candidates);
+  // The launch is about to fail, and those times say nothing of one that doesn't.
+  return candidates[choice.result.best].failsAssertion && !options
+             ? postpone(among, "it fails an assertion")
+             : choice;
+}
+
+Choice Tuner::pickBest(llvm::ArrayRef<Candidate> candidates) const {
+  std::multimap<double, const Candidate *> byTime;
+  for (const Candidate &candidate : candidates)
+    if (!candidate.failure)
+      byTime.emplace(candidate.microseconds, &candidate);
+  const Candidate &best = byTime.empty() ? candidates.front() : *byTime.begin()->second;
+  if (const std::optional<Error> &failure = best.failure)
+    throw failure->kind() == Error::Kind::Source
+        ? Error(*failure)
+        : Error(failure->kind(), kernel.name() + ": no config can run: " + failure->what());
+
+  const KernelCall &call = *best.call;
+  Choice choice{.result = {.best = static_cast<int>(&best - candidates.begin())},
+                .family = familyOf(call),
+                .occasion = occasionOf(call),
+                .usual = candidatesOf(call, venue).front().mapping,
+                .programs = call.workload({}, {}, 0).programs};
+  // Configs that differ only in `num_warps` have shared their candidates. Those that poll keep
+  // to their own, since their grids may count on it.
+  auto codeOf = [&](const KernelCall &some) { return Digest().add(some.signature()).str(); };
+  for (const Candidate *candidate : llvm::make_second_range(byTime))
+    if (candidate->call == &call || (!best.polls() && codeOf(*candidate->call) == codeOf(call)))
+      choice.ranking.push_back(candidate->mapping);
+  for (const Candidate &candidate : candidates) {
+    const Trial &trial = choice.result.trials.emplace_back(candidate.trial());
+    if (candidate.failure)
+      log(LogLevel::Info, kernel.name() + ": skipped config " + std::to_string(trial.config) +
+                              ": " + trial.failure);
+  }
+  return choice;
+}
+
+} // namespace nereid::runtime

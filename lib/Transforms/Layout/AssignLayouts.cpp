@@ -1,0 +1,281 @@
+#include "Coalescing.h"
+#include "Networks.h"
+#include "nereid/Analysis/Recomputable.h"
+#include "nereid/Dialect/BlockOps.h"
+#include "nereid/Dialect/Kernel.h"
+#include "nereid/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "llvm/ADT/IntEqClasses.h"
+
+using namespace mlir;
+
+namespace nereid::ir {
+#define GEN_PASS_DEF_ASSIGNLAYOUTS
+#include "nereid/Transforms/Passes.h.inc"
+
+static bool isBlock(Value value) { return isa<RankedTensorType>(value.getType()); }
+
+/// The layout of the whole in which a part that is just as large has the layout `part`.
+static Layout layoutOfWhole(const Layout &part, const BitRelation &relation) {
+  BitMap inverse(relation.bits.size());
+  for (auto [bit, whole] : llvm::enumerate(relation.bits))
+    inverse[whole] = int(bit);
+  return part.select(inverse);
+}
+
+namespace {
+
+/// Blocks of one size that share a layout.
+struct Group {
+  int indexBits = 0;
+  SmallVector<Access> accesses;
+  SmallVector<int> steps; ///< For each index bit, a sorting network's steps across it.
+  Value input;            ///< The result of a network, if the group goes on from one.
+  SmallVector<unsigned> links;
+  std::optional<Layout> layout;
+};
+
+/// An op between two groups, which is free if their layouts agree.
+struct Link {
+  Operation *op;
+  BitRelation relation;
+  unsigned part, whole;
+};
+
+class Assignment {
+public:
+  Assignment(func::FuncOp kernel, int teamBits)
+      : kernel(kernel), teamBits(teamBits), recomputable(kernel), strides(kernel) {}
+
+  void run() {
+    formGroups();
+    chooseLayouts();
+    applyLayouts();
+  }
+
+private:
+  // The members of groups are data values, and the uses of all blocks. A use is a member by itself
+  // because a recomputable block can have another layout at each.
+  using Member = llvm::PointerUnion<Value, OpOperand *>;
+
+  unsigned idOf(Member member) {
+    unsigned id = ids.try_emplace(member, ids.size()).first->second;
+    classes.grow(ids.size());
+    return id;
+  }
+  void tie(Member a, Member b) {
+    unsigned first = idOf(a);
+    classes.join(first, idOf(b));
+  }
+  unsigned groupOf(Member member) const { return classes[ids.lookup(member)]; }
+  Layout layoutOf(Member member) const { return groups[groupOf(member)].layout.value_or(Layout()); }
+
+  void tieOperandsAndResults(Operation *op) {
+    if (auto branch = dyn_cast<RegionBranchOpInterface>(op)) {
+      RegionBranchSuccessorMapping edges;
+      branch.getSuccessorOperandInputMapping(edges);
+      for (auto &[use, targets] : edges)
+        for (Value target : llvm::make_filter_range(targets, isBlock))
+          tie(use, target);
+      return;
+    }
+    if (isa<RegionBranchTerminatorOpInterface>(op))
+      return;
+    if (auto gather = dyn_cast<GatherOp>(op))
+      return tie(&gather.getIndicesMutable(), Value(gather));
+
+    Member operands, results;
+    for (OpOperand &use : op->getOpOperands())
+      if (isBlock(use.get()))
+        tie(&use, operands ? operands : operands = &use);
+    for (Value result : llvm::make_filter_range(op->getResults(), isBlock))
+      tie(result, results ? results : results = result);
+    bool keepsBits = isa<ReshapeOp>(op) || (!bitRelationOf(op) && !isa<HistogramOp>(op));
+    if (operands && results && keepsBits)
+      tie(operands, results);
+  }
+
+  /// The member that a use shares its layout with, besides those of its op.
+  Member sourceOf(OpOperand &use) const {
+    Value block = use.get();
+    if (networkResults.contains(block))
+      return &*block.use_begin();
+    return recomputable.isData(block) ? Member(block) : Member(&use);
+  }
+
+  void formGroups() {
+    networkResults = findNetworkResults(kernel);
+    kernel.walk([&](Operation *op) {
+      if (recomputable.contains(op))
+        return;
+      placed.push_back(op);
+      for (OpOperand &use : op->getOpOperands())
+        if (isBlock(use.get()))
+          tie(&use, sourceOf(use));
+      tieOperandsAndResults(op);
+    });
+
+    classes.compress();
+    groups.resize(classes.getNumClasses());
+    for (auto [member, id] : ids) {
+      auto *use = dyn_cast<OpOperand *>(member);
+      groups[classes[id]].indexBits =
+          indexBitsOf((use ? use->get() : cast<Value>(member)).getType());
+    }
+    for (Group &group : groups)
+      group.steps.resize(group.indexBits);
+    for (Operation *op : placed) {
+      if (std::optional<int> bit = pairedBit(op))
+        ++groups[groupOf(&op->getOpOperand(0))].steps[*bit];
+      for (Value result : op->getResults())
+        if (networkResults.contains(result))
+          groups[groupOf(&*result.use_begin())].input = result;
+      if (std::optional<Access> access = Access::of(op); access && isBlock(access->pointer))
+        groups[groupOf(&op->getOpOperand(0))].accesses.push_back(*access);
+      std::optional<BitRelation> relation = bitRelationOf(op);
+      if (!relation || isa<ReshapeOp>(op) || !isBlock(op->getResult(0)))
+        continue;
+      unsigned part = groupOf(&op->getOpOperand(0)), whole = groupOf(Value(op->getResult(0)));
+      if (relation->partIsResult)
+        std::swap(part, whole);
+      for (unsigned side : {part, whole})
+        groups[side].links.push_back(links.size());
+      links.push_back({op, *relation, part, whole});
+    }
+  }
+
+  /// The layout that makes one of the group's links free, if a neighbour at least as large has one.
+  std::optional<Layout> inheritedLayout(unsigned group) const {
+    if (groups[group].input && groups[group].accesses.empty())
+      return groups[groupOf(groups[group].input)].layout;
+    for (unsigned index : groups[group].links) {
+      const Link &link = links[index];
+      const Group &part = groups[link.part], &whole = groups[link.whole];
+      bool isTranspose = part.indexBits == whole.indexBits;
+      if (isTranspose && !groups[group].accesses.empty())
+        continue;
+      if (link.part == group && whole.layout)
+        return whole.layout->select(link.relation.bits);
+      if (isTranspose && part.layout)
+        return layoutOfWhole(*part.layout, link.relation);
+    }
+    return std::nullopt;
+  }
+
+  void chooseLayouts() {
+    auto order = llvm::to_vector(llvm::seq<unsigned>(groups.size()));
+    llvm::sort(order, [&](unsigned a, unsigned b) {
+      auto rank = [&](unsigned g) {
+        return std::tuple(groups[g].indexBits, !groups[g].accesses.empty(), ~g);
+      };
+      return rank(a) > rank(b);
+    });
+    for (unsigned index : order) {
+      Group &group = groups[index];
+      group.layout = inheritedLayout(index);
+      if (!group.layout)
+        group.layout = coalescedLayout(group.steps, teamBits, group.accesses, strides);
+    }
+  }
+
+  /// Makes `use` see its block in `layout`. A recomputable block is only noted, for `recompute`.
+  void require(OpOperand &use, const Layout &layout) {
+    RankedTensorType type = layout.applyTo(use.get().getType());
+    if (Operation *formula = use.get().getDefiningOp(); recomputable.contains(formula)) {
+      demands[formula][type.getEncoding()].push_back(&use);
+    } else if (use.get().getType() != type) {
+      OpBuilder builder(use.getOwner());
+      use.set(ConvertLayoutOp::create(builder, use.getOwner()->getLoc(), type, use.get()));
+    }
+  }
+
+  /// Replaces a recomputable op with a copy for each layout that its users need.
+  void recompute(Operation *formula) {
+    OpBuilder builder(formula);
+    auto wanted = std::move(demands[formula]);
+    for (auto &[encoding, uses] : wanted) {
+      Operation *copy = builder.clone(*formula);
+      for (Value result : copy->getResults())
+        result.setType(cast<RankedTensorType>(result.getType()).cloneWithEncoding(encoding));
+      if (auto constant = dyn_cast<arith::ConstantOp>(copy))
+        constant.setValueAttr(cast<DenseElementsAttr>(constant.getValue())
+                                  .reshape(cast<ShapedType>(constant.getType())));
+      for (OpOperand *use : uses)
+        use->set(copy->getResult(cast<OpResult>(use->get()).getResultNumber()));
+
+      Layout layout = Layout::of(copy->getResult(0).getType(), teamBits);
+      if (std::optional<BitRelation> relation = bitRelationOf(copy))
+        layout = relation->partIsResult ? layoutOfWhole(layout, *relation)
+                                        : layout.select(relation->bits);
+      for (OpOperand &use : copy->getOpOperands())
+        if (isBlock(use.get()))
+          require(use, layout);
+    }
+  }
+
+  void applyLayouts() {
+    for (Member member : llvm::make_first_range(ids))
+      if (auto value = dyn_cast<Value>(member))
+        value.setType(layoutOf(member).applyTo(value.getType()));
+
+    // A link's part must be in the layout that its whole implies, so conversions go on that side.
+    DenseMap<Operation *, Layout> operandLayouts;
+    for (const Link &link : links) {
+      Layout implied = groups[link.whole].layout.value_or(Layout()).select(link.relation.bits);
+      if (!link.relation.partIsResult) {
+        operandLayouts[link.op] = implied;
+      } else if (implied != groups[link.part].layout) {
+        OpBuilder builder(link.op->getBlock(), ++link.op->getIterator());
+        for (Value result : link.op->getResults()) {
+          auto moved = ConvertLayoutOp::create(builder, result.getLoc(), result.getType(), result);
+          result.replaceAllUsesExcept(moved, moved);
+          result.setType(implied.applyTo(result.getType()));
+        }
+      }
+    }
+    for (Operation *op : placed)
+      for (OpOperand &use : op->getOpOperands())
+        if (isBlock(use.get()))
+          require(use, operandLayouts.lookup_or(op, layoutOf(&use)));
+
+    // Backwards, so that all of an op's users have made their demands.
+    SmallVector<Operation *> formulas;
+    kernel.walk([&](Operation *op) {
+      if (recomputable.contains(op))
+        formulas.push_back(op);
+    });
+    for (Operation *formula : llvm::reverse(formulas))
+      recompute(formula);
+    for (Operation *formula : llvm::reverse(formulas))
+      formula->erase();
+  }
+
+  func::FuncOp kernel;
+  int teamBits;
+  RecomputableAnalysis recomputable;
+  StrideAnalysis strides;
+
+  DenseSet<Value> networkResults;
+  SmallVector<Operation *> placed; ///< The ops that aren't recomputable.
+  DenseMap<Member, unsigned> ids;
+  llvm::IntEqClasses classes;
+  std::vector<Group> groups;
+  std::vector<Link> links;
+  DenseMap<Operation *, llvm::SmallMapVector<Attribute, SmallVector<OpOperand *>, 1>> demands;
+};
+
+struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    setMapping(getOperation(), {threads, threadBlockSize});
+    if (failed(mappingOf(getOperation())))
+      return signalPassFailure();
+    Assignment(getOperation(), int(llvm::Log2_32(threads))).run();
+  }
+};
+
+} // namespace
+} // namespace nereid::ir

@@ -1,0 +1,19 @@
+#ifndef NEREID_LIB_TRANSFORMS_LAYOUT_COALESCING_H
+#define NEREID_LIB_TRANSFORMS_LAYOUT_COALESCING_H
+
+#include "nereid/Analysis/Accesses.h"
+#include "nereid/Analysis/Strides.h"
+
+namespace nereid::ir {
+
+/// The layout in which a team makes these accesses best: each thread holds as many neighbours as
+/// one instruction can move, and the lanes of a warp hold the next ones.
+///
+/// `steps` counts the steps across each index bit. Those of a sorting network (Networks.h) matter
+/// more than the accesses do.
+Layout coalescedLayout(llvm::ArrayRef<int> steps, int teamBits, llvm::ArrayRef<Access> accesses,
+                       const StrideAnalysis &strides);
+
+} // namespace nereid::ir
+
+#endif // NEREID_LIB_TRANSFORMS_LAYOUT_COALESCING_H

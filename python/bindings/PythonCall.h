@@ -1,0 +1,72 @@
+#ifndef NEREID_PYTHON_PYTHONCALL_H
+#define NEREID_PYTHON_PYTHONCALL_H
+
+#include "Arguments.h"
+#include "Launcher.h"
+#include "nereid/Detail.h"
+#include "nereid/Error.h"
+
+#include <memory_resource>
+
+namespace nereid::python {
+
+/// One `kernel[grid](...)`: binds Python's values to the parameters, and answers the runtime when
+/// it needs Python, for a callable grid, a heuristic or a hook.
+class PythonCall : private detail::LaunchHooks {
+public:
+  /// Takes a vectorcall's arguments, with the grid first. They must outlive it.
+  PythonCall(const Launcher &launcher, PyObject *const *values, std::size_t count, PyObject *names);
+
+  /// Returns what ran, or nothing for an empty grid.
+  std::optional<CompiledKernel> launch();
+  CompiledKernel warmup();
+
+private:
+  void bind(std::size_t parameter, nb::handle value);
+  Argument convert(std::size_t parameter, nb::handle value);
+  void setOption(LaunchOptions &into, const Launcher::Keyword &keyword, nb::handle value) const;
+  [[noreturn]] void fail(Error::Kind kind, const std::string &message) const;
+
+  Grid makeGrid();
+  GridSize toGridSize(nb::handle sizes) const;
+  /// What the call itself passed, by name.
+  nb::dict givenValues() const;
+  /// Every parameter's value under a config, as the user's functions receive them.
+  nb::handle valuesFor(int config);
+
+  /// A hook may work on the tensors, each on its own framework's stream.
+  template <typename... Values>
+  void runHook(const char *name, Values... values);
+
+  void beginWait() noexcept override { waitingThread = PyEval_SaveThread(); }
+  void endWait() noexcept override { relock(waitingThread); }
+  void derive(int config, std::span<Argument> derived) override;
+  void adjust(int config, LaunchOptions &adjusted) override;
+  void prune(std::vector<int> &configs) override;
+  void beforeTrial(int config) override;
+  void afterTrial(int config) override;
+  bool inspectsTrials() override;
+  void decided(int config, const CompiledKernel &compiled) override;
+  void beforeLaunch(int config) override;
+
+  const Launcher &launcher;
+  nb::handle grid;
+  std::size_t positionalCount;
+  LaunchOptions options;
+  ArgumentReader reader;
+
+  /// Room for the two vectors, so that a usual call allocates nothing.
+  alignas(Argument) std::byte storage[64 * (sizeof(Argument) + sizeof(nb::handle))];
+  std::pmr::monotonic_buffer_resource arena{storage, sizeof storage};
+  std::pmr::vector<Argument> arguments = std::pmr::vector<Argument>(&arena);
+  std::pmr::vector<nb::handle> given = std::pmr::vector<nb::handle>(&arena);
+
+  std::map<int, nb::object> valuesByConfig, derivedByConfig;
+  PyThreadState *waitingThread = nullptr;
+  bool hadTrials = false;
+  std::optional<CompiledKernel> launched;
+};
+
+} // namespace nereid::python
+
+#endif // NEREID_PYTHON_PYTHONCALL_H
