@@ -5,9 +5,12 @@ most of it tables of traits and operand constraints.
 """
 
 import json
+import re
 import subprocess
 import sys
 import textwrap
+from itertools import groupby, product
+from pathlib import Path
 from typing import Any
 
 Record = dict[str, Any]
@@ -19,8 +22,8 @@ def records(file: str, kind: str) -> list[Record]:
     command = [tblgen, "--dump-json", f"{includes[0]}/nereid/{file}", *(f"-I{i}" for i in includes)]
     everything = json.loads(subprocess.check_output(command))
     found = [everything[name] for name in everything["!instanceof"][kind]]
-    for record in found:
-        record["options"] = [everything[option["def"]] for option in record.get("options", [])]
+    for record, field in product(found, ("options", "traits")):
+        record[field] = [everything[item["def"]] for item in record.get(field, [])]
     return sorted(found, key=lambda record: int(record["!locs"][0].rpartition(":")[2]))
 
 
@@ -37,15 +40,35 @@ def entry(title: str, record: Record) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def listing(label: str, names: list[str]) -> str:
+    return textwrap.fill(f"{label}: " + ", ".join(f"`{name}`" for name in names) + ".", 100)
+
+
 page = ["# The dialect and the passes", text_of(records("Dialect/Dialect.td", "Dialect")[0])]
 page.append("## Types and attributes")
 for sigil, kind in (("!", "TypeDef"), ("#", "AttrDef")):
     page += [
         entry(f"{sigil}nereid.{r['mnemonic']}", r) for r in records("Dialect/Dialect.td", kind)
     ]
-for level in ("Block", "Thread"):
+ops = {level: records(f"Dialect/{level}Ops.td", "Op") for level in ("Block", "Thread")}
+for level in ops:
     page.append(f"## {level} IR")
-    page += [entry(f"nereid.{r['opName']}", r) for r in records(f"Dialect/{level}Ops.td", "Op")]
+    page += [entry(f"nereid.{r['opName']}", r) for r in ops[level]]
+
+page.append("## What an op says about itself")
+for kind in ("Nereid_OpInterface", "Nereid_Trait"):
+    for r in records("Dialect/Interfaces.td", kind):
+        having = [
+            op for op in ops["Block"] if any(t.get("trait") == r["trait"] for t in op["traits"])
+        ]
+        title = f"### `{r.get('cppInterfaceName', r['trait'])}`"
+        page += [title, text_of(r), listing("Ops", [op["opName"] for op in having])]
+
+page += ["## Stable block IR", "A `.mlir` file may hold these ops, and later releases read it."]
+stable = re.findall(r'"(\w+)\.(\w+)"', Path(includes[0], "nereid/Dialect/Stable.h").read_text())
+for dialect, group in groupby(stable, key=lambda op: op[0]):
+    page.append(listing(f"`{dialect}`", [name for _, name in group]))
+
 page.append("## Passes")
 for layer in ("Transforms", "Target"):
     page += [entry(f"--{r['argument']}", r) for r in records(f"{layer}/Passes.td", "PassBase")]

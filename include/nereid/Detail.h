@@ -77,6 +77,33 @@ public:
   virtual void beforeLaunch(int config) {}
 };
 
+/// What one generation of GPUs has, or the CPU. lib/Support/Target.cpp has the table.
+struct Architecture {
+  std::string_view name; ///< "sm_90", or "host".
+  /// A GPU's compute capability, such as 90, by which drivers and Triton name it. Nothing is
+  /// decided by it: ask for a feature.
+  std::optional<int> capability;
+  int ptxVersion = 0; ///< 81 is PTX 8.1.
+
+  int multiprocessors = 0;      ///< Of a typical GPU, for compiling without one.
+  int registers = 1 << 16;      ///< Of a multiprocessor.
+  int residentThreads = 0;      ///< The most that a multiprocessor holds.
+  int residentThreadBlocks = 0; ///< Likewise.
+  int sharedBytes = 0;          ///< Of a thread block, with the opt-in.
+  int clusterSize = 1;          ///< The most thread blocks in a cluster.
+  int parameterBytes = 32764;
+
+  bool convertsFloat8 = false;   ///< One instruction converts to or from 8-bit floats.
+  bool computesBF16 = false;     ///< It adds and multiplies bf16, atomically too.
+  bool addsVectors = false;      ///< One atomic adds up to 16 bytes of floats.
+  bool overlapsLaunches = false; ///< A launch can begin while the one ahead of it ends.
+
+  bool isGpu() const { return capability.has_value(); }
+};
+
+/// The GPUs from the oldest on, and then the CPU.
+NEREID_API std::span<const Architecture> architectures();
+
 struct CacheEntry {
   std::string kind;        ///< "traits", "artifact", "tuning", "refusal", or else "damaged".
   std::string description; ///< The kernel's name, and for what it was compiled or tuned.

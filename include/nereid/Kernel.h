@@ -88,8 +88,8 @@ public:
   /// is the first config under the heuristic's mapping.
   CompiledKernel warmup(const Stream &stream, const Grid &grid, std::span<const Argument> arguments,
                         const LaunchOptions &options = {}) const;
-  /// Compiles for "sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "host" or, say, "host-sm_90", and
-  /// needs no GPU. A tuned kernel takes what the arguments leave out from its first config.
+  /// Compiles for a target such as "sm_90", "host" or "host-sm_90", and needs no GPU. A
+  /// tuned kernel takes what the arguments leave out from its first config.
   CompiledKernel compile(std::string_view target, std::span<const Argument> arguments,
                          const LaunchOptions &options = {}, GridSize grid = {1 << 20}) const;
 

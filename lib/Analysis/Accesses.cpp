@@ -3,32 +3,10 @@
 #include "nereid/Dialect/BlockOps.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
 namespace nereid::ir {
-
-std::optional<Access> Access::of(Operation *op) {
-  return llvm::TypeSwitch<Operation *, std::optional<Access>>(op)
-      .Case<LoadOp, StoreOp, AtomicOp>(
-          [](auto access) { return Access{access, access.getPointer(), access.getMask()}; })
-      .Default(std::nullopt);
-}
-
-bool Access::writes() const { return !isa<LoadOp>(op); }
-
-bool Access::observes() const {
-  auto load = dyn_cast<LoadOp>(op);
-  return load ? load.getIsVolatile() : !op->use_empty();
-}
-
-bool Access::skipsCache() const {
-  auto load = dyn_cast<LoadOp>(op);
-  return load && (load.getCache() == Cache::CG || load.getCache() == Cache::CV);
-}
-
-int Access::size() const { return elementBytes(pointeeLike(pointer.getType())); }
 
 Origins Origins::join(Origins a, const Origins &b) {
   a.arguments |= b.arguments;
@@ -87,11 +65,11 @@ AccessAnalysis::AccessAnalysis(Operation *kernel)
     : origins(solveForward<Origins, OriginPropagation>(kernel)),
       disjoint(kernel->hasAttr(kDisjointAttr)) {
   kernel->walk([&](Operation *op) {
-    std::optional<Access> access = Access::of(op);
-    if (access && access->writes())
-      writes = Origins::join(writes, originsOf(access->pointer));
+    auto access = dyn_cast<AccessOpInterface>(op);
+    if (access && access.writes())
+      writes = Origins::join(writes, originsOf(access.getPointer()));
     auto atomic = dyn_cast<AtomicOp>(op);
-    if (access && access->observes()) {
+    if (access && access.observes()) {
       peeks |= !atomic || atomic.getScope() == MemoryScope::Program ||
                !llvm::is_contained({Ordering::Acquire, Ordering::Acq_Rel}, atomic.getOrdering());
       synchronizes |= !atomic;
@@ -117,8 +95,8 @@ bool AccessAnalysis::mayOverlap(const Origins &a, const Origins &b) const {
   return !disjoint || a.untraced || b.untraced || a.arguments.anyCommon(b.arguments);
 }
 
-bool AccessAnalysis::isInvariant(const Access &access) const {
-  return !synchronizes && !access.writes() && !mayOverlap(originsOf(access.pointer), writes);
+bool AccessAnalysis::isInvariant(AccessOpInterface access) const {
+  return !synchronizes && !access.writes() && !mayOverlap(originsOf(access.getPointer()), writes);
 }
 
 } // namespace nereid::ir

@@ -52,38 +52,38 @@ static bool onlyLooks(AtomicOp atomic) {
          matchPattern(atomic.getValue(), m_Zero());
 }
 
-SmallVector<Access> awaitedBy(Operation *loop) {
+SmallVector<AccessOpInterface> awaitedBy(Operation *loop) {
   auto counted = dyn_cast<scf::ForOp>(loop);
-  SmallVector<Access> reads;
+  SmallVector<AccessOpInterface> reads;
   if (counted || isa<scf::WhileOp>(loop))
     loop->walk([&](Operation *op) {
-      std::optional<Access> access = Access::of(op);
+      auto access = dyn_cast<AccessOpInterface>(op);
       if (!access || op->use_empty())
         return;
       auto atomic = dyn_cast<AtomicOp>(op);
       if (!counted || (getElementTypeOrSelf(op->getResult(0)).isInteger() &&
-                       (atomic ? onlyLooks(atomic) : access->observes() || access->skipsCache())))
-        reads.push_back(*access);
+                       (atomic ? onlyLooks(atomic) : access.observes() || access.skipsCache())))
+        reads.push_back(access);
     });
   if (reads.empty())
     return reads;
   DenseSet<Value> deciding =
       counted ? sourcesOf(counted.getYieldedValues(), loop) : sourcesOf(controlsOf(loop), loop);
-  llvm::erase_if(reads, [&](const Access &read) {
-    bool decides = deciding.contains(read.op->getResult(0));
+  llvm::erase_if(reads, [&](AccessOpInterface read) {
+    bool decides = deciding.contains(read->getResult(0));
     if (counted)
-      return !decides || !isSameEachTurn(read.pointer, loop);
+      return !decides || !isSameEachTurn(read.getPointer(), loop);
     // A flag may also decide by way of memory.
-    return !decides && !(read.skipsCache() && read.op->getResult(0).getType().isInteger() &&
-                         isSameEachTurn(read.pointer, loop));
+    return !decides && !(read.skipsCache() && read->getResult(0).getType().isInteger() &&
+                         isSameEachTurn(read.getPointer(), loop));
   });
   return reads;
 }
 
 bool isPollingLoop(Operation *op) {
   auto findObserver = [](Operation *inner) {
-    std::optional<Access> access = Access::of(inner);
-    return access && access->observes() ? WalkResult::interrupt() : WalkResult::advance();
+    auto access = dyn_cast<AccessOpInterface>(inner);
+    return access && access.observes() ? WalkResult::interrupt() : WalkResult::advance();
   };
   if (!isa<scf::ForOp, scf::WhileOp>(op) || !op->walk(findObserver).wasInterrupted())
     return false;

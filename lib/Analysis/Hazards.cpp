@@ -33,8 +33,7 @@ public:
                                              : 1);
     } else if (isa<arith::MulIOp>(op) && matchPattern(op->getOperand(1), m_ConstantInt(&known))) {
       addOperand(0, uint32_t(known.getSExtValue()));
-    } else if (isa<SplatOp, BroadcastOp, ReshapeOp, TransposeOp, HintOp, PointerCastOp,
-                   arith::ExtSIOp, arith::ExtUIOp>(op) &&
+    } else if (isa<ViewOpInterface, PointerCastOp, arith::ExtSIOp, arith::ExtUIOp>(op) &&
                elementBytes(op->getOperand(0).getType()) >= 4) {
       addOperand(0, 1);
     } else if (!isa<ArangeOp>(op)) {
@@ -89,24 +88,25 @@ static std::optional<int64_t> spanOf(const Strides &pointers, int size) {
   return span;
 }
 
-bool mayMeetAcrossThreads(const Access &earlier, const Access &later, Operation *loop, int teamBits,
-                          const StrideAnalysis &strides) {
+bool mayMeetAcrossThreads(AccessOpInterface earlier, AccessOpInterface later, Operation *loop,
+                          int teamBits, const StrideAnalysis &strides) {
   if (teamBits == 0)
     return false;
-  Layout layout = Layout::of(earlier.pointer.getType(), teamBits);
-  bool sameOwners = layout == Layout::of(later.pointer.getType(), teamBits) &&
+  Layout layout = Layout::of(earlier.getPointer().getType(), teamBits);
+  bool sameOwners = layout == Layout::of(later.getPointer().getType(), teamBits) &&
                     (layout.copyMask() == 0 || (earlier.isByFirstCopy() && later.isByFirstCopy()));
   if (sameOwners && layout.indexBits == 0)
     return false;
 
-  Strides first = strides.provenOf(earlier.pointer), second = strides.provenOf(later.pointer);
-  std::optional<int64_t> span = spanOf(first, earlier.size());
-  if (!span || first.ofBit != second.ofBit || earlier.size() != later.size())
+  Strides first = strides.provenOf(earlier.getPointer()),
+          second = strides.provenOf(later.getPointer());
+  std::optional<int64_t> span = spanOf(first, earlier.getElementBytes());
+  if (!span || first.ofBit != second.ofBit || earlier.getElementBytes() != later.getElementBytes())
     return true;
 
   Distance distance(loop, strides);
-  distance.add(earlier.pointer, 1);
-  distance.add(later.pointer, -1);
+  distance.add(earlier.getPointer(), 1);
+  distance.add(later.getPointer(), -1);
   int64_t period = int64_t(1) << distance.zerosOfTerms(), phase = distance.constant % period;
   if (phase == 0)
     return !sameOwners || period < *span || llvm::is_contained(first.ofBit, 0);

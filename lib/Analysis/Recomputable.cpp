@@ -7,9 +7,7 @@ namespace nereid::ir {
 
 RecomputableAnalysis::RecomputableAnalysis(Operation *kernel) {
   kernel->walk([&](Operation *op) {
-    bool isFormula = op->hasTrait<OpTrait::Elementwise>() ||
-                     op->hasTrait<OpTrait::ConstantLike>() ||
-                     isa<ArangeOp, SplatOp, BroadcastOp, ReshapeOp, TransposeOp, HintOp>(op);
+    bool isFormula = isElementwiseOrConstant(op) || isa<ArangeOp, ViewOpInterface>(op);
     if (isFormula && isa<RankedTensorType>(op->getResult(0).getType()) &&
         llvm::none_of(op->getOperands(), [&](Value operand) { return isData(operand); }))
       ops.insert(op);

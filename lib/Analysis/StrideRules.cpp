@@ -237,9 +237,6 @@ struct Rules {
     if (std::optional<int64_t> value = ranges.constantOf(op->getResult(0));
         value && op->getNumResults() == 1)
       return uniform(type(), zerosOf(*value));
-    if (std::optional<BitRelation> relation = bitRelationOf(op);
-        relation && isa<BroadcastOp, ReshapeOp, TransposeOp>(op))
-      return view(*relation);
 
     return llvm::TypeSwitch<Operation *, Strides>(op)
         .Case([&](ArangeOp) {
@@ -248,13 +245,13 @@ struct Rules {
             result.ofBit[bit] = int64_t(1) << bit;
           return result;
         })
-        .Case([&](SplatOp) { return uniform(type(), in[0].zeros); })
         .Case([&](ConstantOp constant) {
           return isa<SplatElementsAttr>(constant.getValue()) ? uniform(type(), 0)
                                                              : Strides::unknown(type());
         })
         .Case<AgreeOp, ConvertLayoutOp, PointerCastOp, TruncIOp>([&](auto) { return in[0]; })
         .Case([&](HintOp promise) { return hint(promise); })
+        .Case([&](ViewOpInterface other) { return view(other.getBitRelation()); })
         .Case([&](AddPtrOp) {
           return add(in[0], scale(extend(1, true), elementBytes(pointeeLike(type()))));
         })

@@ -39,15 +39,16 @@ static Trend trendOf(Value mask, ArrayRef<int> bits, const StrideAnalysis &strid
     Trend b = trendOf(op->getOperand(1), bits, strides, depth + 1);
     return a == Trend::Constant || a == b ? b : b == Trend::Constant ? a : Trend::Unknown;
   }
-  if (std::optional<BitRelation> view = bitRelationOf(op);
-      view && isa<BroadcastOp, ReshapeOp>(op)) {
+  if (auto view = dyn_cast<ViewOpInterface>(op)) {
+    BitRelation relation = view.getBitRelation();
     BitMap inSource;
     for (int bit : bits) {
-      inSource.push_back(int(llvm::find(view->bits, bit) - view->bits.begin()));
-      if (inSource.back() == int(view->bits.size()))
+      const int *found = llvm::find(relation.bits, bit);
+      if (relation.partIsResult || found == relation.bits.end())
         return Trend::Unknown;
+      inSource.push_back(int(found - relation.bits.begin()));
     }
-    return trendOf(op->getOperand(0), inSource, strides, depth + 1);
+    return trendOf(view.getSource(), inSource, strides, depth + 1);
   }
 
   using enum arith::CmpIPredicate;

@@ -48,17 +48,15 @@ public:
   }
 
   void layOut(Mapping mapping, Target target) {
-    if (std::string flaw = mapping.flaw(); !flaw.empty())
-      throw Error(Error::Kind::Resources, flaw);
-    if (mapping.isCluster() && !target.hasClusters())
-      throw Error(Error::Kind::Resources, "clusters need sm_90 or later");
+    if (std::string reason = target.objectionTo(mapping); !reason.empty())
+      throw Error(Error::Kind::Resources, reason);
     if (mapping.isCluster() && !signature.checkBounds)
-      maxRegisters = registerLimit(kernel, mapping);
+      maxRegisters = registerLimit(kernel, mapping, target);
     if (mapping.residents > 0) {
       // The driver takes 1 KB for each thread block, and rounds up.
       constexpr int kOverhead = 1280;
-      maxRegisters = mapping.registerShare();
-      ir::setSharedBudget(kernel, target.maxSharedBytes() / mapping.residents - kOverhead);
+      maxRegisters = target.registerShare(mapping);
+      ir::setSharedBudget(kernel, target->sharedBytes / mapping.residents - kOverhead);
     }
     run(Error::Kind::Internal, [&](PassManager &passes) {
       OpPassManager &nested = passes.nest<func::FuncOp>();
@@ -75,7 +73,7 @@ public:
     if (std::string excess = findExcess(kernel, mapping, target); !excess.empty())
       throw Error(Error::Kind::Resources, "kernel '" + source.name + "' " + excess);
     Artifact artifact{.mapping = mapping, .sharedBytes = ir::sharedBytesOf(kernel)};
-    artifact.overlaps = kernel->hasAttr(ir::kOverlapsAttr) && target.canOverlap();
+    artifact.overlaps = kernel->hasAttr(ir::kOverlapsAttr) && target.overlapsLaunches();
     for (unsigned number = 0; number < kernel.getNumArguments(); ++number) {
       KernelParameter parameter = ir::parameterOf(kernel, number);
       if (parameter.kind != KernelParameter::Kind::GridX &&

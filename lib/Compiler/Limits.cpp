@@ -7,8 +7,6 @@ using namespace mlir;
 
 namespace nereid::compiler {
 
-static constexpr int64_t kMaxParameterBytes = 32764;
-
 static int64_t countParameterBytes(FunctionOpInterface kernel) {
   uint64_t bytes = 0;
   for (Type type : kernel.getArgumentTypes())
@@ -18,8 +16,9 @@ static int64_t countParameterBytes(FunctionOpInterface kernel) {
 
 std::string findExcess(FunctionOpInterface kernel, Mapping mapping, Target target) {
   const std::tuple<int64_t, int64_t, const char *> needs[] = {
-      {ir::sharedBytesOf(kernel), target.maxSharedBytes(), "bytes of shared memory"},
-      {target.host ? 0 : countParameterBytes(kernel), kMaxParameterBytes, "bytes of arguments"}};
+      {ir::sharedBytesOf(kernel), target->sharedBytes, "bytes of shared memory"},
+      {target.isHost() ? 0 : countParameterBytes(kernel), target->parameterBytes,
+       "bytes of arguments"}};
   for (auto [amount, limit, what] : needs)
     if (amount > limit)
       return "needs " + std::to_string(amount) + " " + what + " with " + mapping.str() +

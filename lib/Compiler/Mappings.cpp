@@ -24,10 +24,8 @@ static long long instructionsOf(const Traits &traits, int threads) {
 
 /// Why this workload can't have this mapping, or nothing.
 static std::string objection(const Workload &workload, Mapping mapping) {
-  if (std::string flaw = mapping.flaw(); !flaw.empty())
-    return flaw;
-  if (mapping.isCluster() && !workload.target.hasClusters())
-    return "a team of more than 1024 threads is a cluster, which needs sm_90 or later";
+  if (std::string reason = workload.target.objectionTo(mapping); !reason.empty())
+    return reason;
   if (mapping.threads != mapping.threadBlockSize && workload.traits.mayPollForever)
     return "a kernel that polls memory has one thread block for each program";
   if (mapping.threadBlocksFor(workload.programsX) > INT_MAX)
@@ -43,13 +41,14 @@ static std::string objection(const Workload &workload, Mapping mapping) {
 }
 
 /// Small thread blocks are best, because more of them fit on a multiprocessor and take turns.
-static Mapping asCluster(int threads) {
-  return {threads, std::max(kClusterThreadBlockSize, threads / kMaxClusterSize)};
+static Mapping asCluster(Target target, int threads) {
+  return {threads,
+          std::clamp(threads / target->clusterSize, kClusterThreadBlockSize, kMaxThreadBlockSize)};
 }
 
 /// The usual thread block for a team of this size.
 static Mapping place(const Workload &workload, int threads) {
-  if (threads <= kWarpSize && !workload.traits.polls && workload.target.sm != 0) {
+  if (threads <= kWarpSize && !workload.traits.polls && workload.target->isGpu()) {
     // Packing follows x alone, and a small grid should still reach all multiprocessors.
     long long programs = std::min<long long>(std::bit_ceil(uint64_t(workload.programsX)),
                                              workload.programs / workload.multiprocessors);
@@ -58,7 +57,7 @@ static Mapping place(const Workload &workload, int threads) {
   }
   if (threads <= kMaxThreadBlockSize)
     return {threads, threads};
-  return asCluster(threads);
+  return asCluster(workload.target, threads);
 }
 
 /// Whether the compiler may choose this mapping unasked. A grid whose programs wait for each other
@@ -91,7 +90,7 @@ static int preferredTeam(const Workload &workload) {
   const Traits &traits = workload.traits;
   int elements = traits.blockElements;
   // A CPU gains nothing from threads, but its compile time grows with a thread's elements.
-  if (workload.target.sm == 0) {
+  if (!workload.target->isGpu()) {
     int few = std::max(elements / 32, 1);
     return instructionsOf(traits, few) > kMaxInstructions / 4 ? std::max(elements / 8, 1) : few;
   }
@@ -127,9 +126,9 @@ Mapping heuristicMapping(const Workload &workload) {
     return {mapping.threads, std::max(mapping.threadBlockSize, 2 * kClusterThreadBlockSize)};
   // A thread block that fills a multiprocessor leaves it idle while it reduces. Several small ones
   // take turns.
-  Mapping cluster = asCluster(mapping.threads);
+  Mapping cluster = asCluster(workload.target, mapping.threads);
   bool fillsOne = workload.traits.blockElements * workload.traits.liveBytes >= 128 << 10;
-  if (workload.target.sm != 0 && fillsOne && cluster.isCluster() && !workload.traits.polls &&
+  if (workload.target->isGpu() && fillsOne && cluster.isCluster() && !workload.traits.polls &&
       objection(workload, cluster).empty())
     return cluster;
   return mapping;
@@ -163,7 +162,7 @@ bool isWorthFitting(const Workload &workload, Mapping mapping, bool atAnyCost) {
     return false;
   long long words = 1LL * workload.traits.blockElements * workload.traits.liveBytes / 4;
   // Triton's code may hold less at once than the traits count.
-  return atAnyCost || words / mapping.threads <= 2LL * mapping.registerShare();
+  return atAnyCost || words / mapping.threads <= 2LL * workload.target.registerShare(mapping);
 }
 
 std::vector<Mapping> candidateMappings(const Workload &workload, const std::vector<int> &numWarps) {
@@ -179,7 +178,7 @@ std::vector<Mapping> candidateMappings(const Workload &workload, const std::vect
   for (int warps : numWarps)
     if (warps > 0 && warps <= kMaxThreadBlockSize / kWarpSize)
       offer(place(workload, warps * kWarpSize));
-  if (workload.target.sm == 0)
+  if (!workload.target->isGpu())
     return mappings;
   for (int threads = std::max(first.threads / 4, 1); threads <= first.threads * 4; threads *= 2) {
     if (threads > workload.traits.blockElements)

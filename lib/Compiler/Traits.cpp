@@ -13,10 +13,8 @@ using namespace nereid::ir;
 
 namespace nereid::compiler {
 
-static bool communicates(Operation *op) { return isa<ReduceOp, ScanOp, GatherOp, HistogramOp>(op); }
-
-static int64_t bytesOf(const Access &access) {
-  return elementCount(access.pointer.getType()) * access.size();
+static int64_t bytesOf(AccessOpInterface access) {
+  return elementCount(access.getPointer().getType()) * access.getElementBytes();
 }
 
 /// The most bytes of data that are live where a thread must hold all of its elements at once: at a
@@ -56,7 +54,7 @@ static int64_t peakLiveBytes(Operation *kernel) {
   int64_t live = 0, peak = 0;
   for (auto [op, change] : llvm::zip(ops, changes)) {
     live += change;
-    if (isa<LoadOp>(op) || communicates(op))
+    if (isa<LoadOp>(op) || op->hasTrait<MixesElements>())
       peak = std::max(peak, live);
   }
   return peak;
@@ -64,37 +62,38 @@ static int64_t peakLiveBytes(Operation *kernel) {
 
 /// Adds what an op comes to in the back end, as measured by the memory that it takes there.
 static void countInstructions(Operation *op, Traits &traits) {
-  if (op->hasTrait<OpTrait::ConstantLike>() || isa<SplatOp, BroadcastOp, ReshapeOp, HintOp>(op))
+  if (op->hasTrait<OpTrait::ConstantLike>() || isa<ViewOpInterface>(op))
     return;
   int64_t elements = 0;
   for (Type type : llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
     elements = std::max(elements, elementCount(type));
-  int each = Access::of(op)                                                     ? 8
+  int each = isa<AccessOpInterface>(op)                                         ? 8
              : isa<LibdeviceOp>(op) || isa<math::MathDialect>(op->getDialect()) ? 4
                                                                                 : 1;
   traits.ownInstructions += op->getNumRegions() > 0 || isa<AssertOp>(op) ? 40 : each;
   traits.sharedInstructions += each * elements;
 }
 
-static void describeMemory(Operation *kernel, ArrayRef<Access> accesses, Traits &traits) {
+static void describeMemory(Operation *kernel, ArrayRef<AccessOpInterface> accesses,
+                           Traits &traits) {
   SmallVector<Value> helm;
   kernel->walk([&](Operation *op) { helm.append(controlsOf(op)); });
-  for (const Access &access : accesses) {
+  for (AccessOpInterface access : accesses) {
     traits.touchedBytes += bytesOf(access);
-    helm.push_back(access.pointer);
-    if (access.mask)
-      helm.push_back(access.mask);
+    helm.push_back(access.getPointer());
+    if (access.getMask())
+      helm.push_back(access.getMask());
   }
   DenseSet<Value> steers = sourcesOf(helm, kernel);
 
   AccessAnalysis analysis(kernel);
   Origins read, steering;
-  for (const Access &access : accesses) {
-    if (isa<StoreOp>(access.op))
+  for (AccessOpInterface access : accesses) {
+    if (!access.reads())
       continue;
-    Origins origins = analysis.originsOf(access.pointer);
+    Origins origins = analysis.originsOf(access.getPointer());
     read = Origins::join(read, origins);
-    if (steers.contains(access.op->getResult(0)))
+    if (steers.contains(access->getResult(0)))
       steering = Origins::join(steering, origins);
   }
   llvm::append_range(traits.written, analysis.written().arguments.set_bits());
@@ -105,14 +104,14 @@ static void describeMemory(Operation *kernel, ArrayRef<Access> accesses, Traits 
 
 Traits traitsOf(Operation *kernel) {
   Traits traits;
-  SmallVector<Access> accesses;
+  SmallVector<AccessOpInterface> accesses;
   kernel->walk([&](Operation *op) {
     for (Type type : llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
       traits.blockElements = std::max(traits.blockElements, int(elementCount(type)));
-    if (std::optional<Access> access = Access::of(op))
-      accesses.push_back(*access);
+    if (auto access = dyn_cast<AccessOpInterface>(op))
+      accesses.push_back(access);
     countInstructions(op, traits);
-    traits.communicates |= communicates(op);
+    traits.communicates |= op->hasTrait<MixesElements>();
     if (isPollingLoop(op)) {
       traits.polls = true;
       traits.mayPollForever |= isa<scf::WhileOp>(op);
@@ -120,13 +119,14 @@ Traits traitsOf(Operation *kernel) {
   });
 
   // The access that moves the most bytes stands for all.
-  const Access *largest = llvm::max_element(
-      accesses, [](const Access &a, const Access &b) { return bytesOf(a) < bytesOf(b); });
+  AccessOpInterface *largest = llvm::max_element(
+      accesses, [](AccessOpInterface a, AccessOpInterface b) { return bytesOf(a) < bytesOf(b); });
   if (largest != accesses.end()) {
-    Strides pointers = StrideAnalysis(kernel).of(largest->pointer);
-    traits.elementBytes = largest->size();
-    traits.accessBytes = largest->size()
-                         << pointers.vectorBits(largest->size(), [](int) { return true; }).size();
+    Strides pointers = StrideAnalysis(kernel).of(largest->getPointer());
+    traits.elementBytes = largest->getElementBytes();
+    traits.accessBytes =
+        largest->getElementBytes()
+        << pointers.vectorBits(largest->getElementBytes(), [](int) { return true; }).size();
   }
   traits.liveBytes = std::max(traits.elementBytes,
                               int(llvm::divideCeil(peakLiveBytes(kernel), traits.blockElements)));
@@ -138,12 +138,13 @@ Traits traitsOf(Operation *kernel) {
 // A row that waits for its cluster keeps the memory busy only through the other rows on the same
 // multiprocessor. Left alone, ptxas spends half as many registers again as the data needs: a
 // softmax with 64 floats a thread gets 95, and two thread blocks of 256 fit where three could.
-int registerLimit(Operation *kernel, Mapping mapping) {
-  constexpr int64_t kWorking = 16, kLeastData = 32, kMostData = 64, kThreadBlockRegisters = 1 << 16;
+int registerLimit(Operation *kernel, Mapping mapping, Target target) {
+  constexpr int64_t kWorking = 16, kLeastData = 32, kMostData = 64;
   bool reduces = false, isPlain = true;
   kernel->walk([&](Operation *op) {
     reduces |= isa<ReduceOp>(op);
-    isPlain &= !isa<LoopLikeOpInterface, ScanOp, GatherOp, HistogramOp, LibdeviceOp>(op);
+    isPlain &= !isa<LoopLikeOpInterface, LibdeviceOp>(op) &&
+               (isa<ReduceOp>(op) || !op->hasTrait<MixesElements>());
   });
   if (!reduces || !isPlain)
     return 0;
@@ -153,7 +154,7 @@ int registerLimit(Operation *kernel, Mapping mapping) {
   // Under a limit, ptxas keeps 16-bit data packed, and widens it a second time.
   else if (data > kMostData && data <= 2 * kMostData && traitsOf(kernel).elementBytes == 2)
     limit = 2 * kMostData;
-  return limit * mapping.threadBlockSize <= kThreadBlockRegisters ? int(limit) : 0;
+  return limit * mapping.threadBlockSize <= target->registers ? int(limit) : 0;
 }
 
 } // namespace nereid::compiler

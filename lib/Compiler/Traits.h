@@ -13,7 +13,7 @@ namespace nereid::compiler {
 Traits traitsOf(mlir::Operation *kernel);
 
 /// A limit on a thread's registers that lets more thread blocks share a multiprocessor, or 0.
-int registerLimit(mlir::Operation *kernel, Mapping mapping);
+int registerLimit(mlir::Operation *kernel, Mapping mapping, Target target);
 
 } // namespace nereid::compiler
 

@@ -2,8 +2,13 @@
 
 #include "CPU/CpuBackend.h"
 #include "CUDA/Contexts.h"
+#include "nereid/Device/Threads.h"
 
 namespace nereid::device {
+
+int typicalMultiprocessors(Target target) {
+  return target->isGpu() ? target->multiprocessors : countCores();
+}
 
 Executable::Executable(const Artifact &artifact)
     : mapping(artifact.mapping), sharedBytes(artifact.sharedBytes) {

@@ -1,5 +1,4 @@
 #include "nereid/Dialect/Layout.h"
-#include "nereid/Dialect/BlockOps.h"
 
 using namespace mlir;
 
@@ -70,29 +69,6 @@ BitMap bitsOfAxis(Type block, unsigned axis) {
   for (int64_t size : shape.drop_front(axis + 1))
     first += int(llvm::Log2_64(size));
   return llvm::to_vector<20>(llvm::seq(first, first + int(llvm::Log2_64(shape[axis]))));
-}
-
-std::optional<BitRelation> bitRelationOf(Operation *op) {
-  if (!isa<BroadcastOp, ReshapeOp, TransposeOp, JoinOp, SplitOp, ReduceOp>(op))
-    return std::nullopt;
-  BitRelation relation{isa<TransposeOp, SplitOp, ReduceOp>(op), {}};
-  auto source = cast<RankedTensorType>(op->getOperand(0).getType());
-  auto whole = relation.partIsResult ? source : cast<RankedTensorType>(op->getResult(0).getType());
-
-  // The axes of the whole that the part has, in the part's order.
-  auto axes = llvm::to_vector(llvm::seq<int32_t>(int32_t(whole.getRank())));
-  if (isa<BroadcastOp>(op))
-    llvm::erase_if(axes, [&](int32_t axis) { return source.getDimSize(axis) == 1; });
-  else if (auto transpose = dyn_cast<TransposeOp>(op))
-    axes.assign(transpose.getOrder().begin(), transpose.getOrder().end());
-  else if (auto reduce = dyn_cast<ReduceOp>(op))
-    axes.erase(axes.begin() + reduce.getAxis());
-  else if (isa<JoinOp, SplitOp>(op))
-    axes.pop_back();
-
-  for (int32_t axis : llvm::reverse(axes))
-    relation.bits.append(bitsOfAxis(whole, axis));
-  return relation;
 }
 
 } // namespace nereid::ir

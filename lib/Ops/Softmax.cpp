@@ -92,12 +92,11 @@ private:
 
   /// The most elements that a team can keep in half of its multiprocessors' registers.
   std::int64_t capacity() const {
-    if (op.target.sm == 0)
+    if (!op.target->isGpu())
       return 1 << 13;
     auto liveBytes = static_cast<std::int64_t>(sizeOf(real)) * (grad ? 2 : 1);
-    std::int64_t inThreadBlock = (128 << 10) / liveBytes;
-    return op.target.hasClusters() ? std::min<std::int64_t>(16 * inThreadBlock, 1 << 18)
-                                   : inThreadBlock;
+    std::int64_t inThreadBlock = op.target->registers / 2 * 4 / liveBytes;
+    return std::min<std::int64_t>(op.target->clusterSize * inThreadBlock, 1 << 18);
   }
 
   /// The most elements, up to 16 bytes, by whose multiples the tensors' rows are apart.

@@ -73,7 +73,7 @@ CompiledKernel Kernel::compile(std::string_view target, std::span<const Argument
   KernelCall call(kernel, std::nullopt, grid, arguments, options);
   call.configure(0);
   runtime::Candidate candidate =
-      runtime::buildPreferred(call, runtime::Venue(device::parseTarget(target)));
+      runtime::buildPreferred(call, runtime::Venue(Target::parse(target)));
   if (candidate.failure)
     throw Error(*candidate.failure);
   return CompiledKernel(*candidate.variant);
@@ -86,7 +86,7 @@ CompiledKernel Kernel::compile(std::string_view target, std::span<const Argument
 std::string CompiledKernel::text(Level level) const {
   const Artifact &artifact = variant->compiled.artifact;
   if (level == Level::PTX) {
-    if (variant->target.host)
+    if (variant->target.isHost())
       throw Error(Error::Kind::Value, "a kernel that is compiled for the host has no PTX");
     return artifact.code;
   }
@@ -98,7 +98,7 @@ std::string CompiledKernel::text(Level level) const {
 }
 
 std::string CompiledKernel::binary() const {
-  return variant->target.host ? variant->compiled.artifact.code : variant->compiled.binary;
+  return variant->target.isHost() ? variant->compiled.artifact.code : variant->compiled.binary;
 }
 
 int CompiledKernel::threads() const { return variant->compiled.artifact.mapping.threads; }

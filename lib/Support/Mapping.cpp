@@ -21,14 +21,6 @@ std::string Mapping::flaw() const {
   return {};
 }
 
-int Mapping::registerShare() const {
-  // A multiprocessor has four files of registers, and a warp takes whole groups from one of them.
-  constexpr int kFiles = 4, kEachLane = 512, kGroup = 8, kMost = 255;
-  int warps = residents * ((threadBlockSize + kWarpSize - 1) / kWarpSize);
-  int each = kEachLane / std::max((warps + kFiles - 1) / kFiles, 1);
-  return std::min(each / kGroup * kGroup, kMost);
-}
-
 std::string Mapping::str() const {
   std::string text = std::to_string(threads) + (threads == 1 ? " thread" : " threads");
   if (isPacked())

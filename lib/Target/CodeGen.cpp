@@ -49,11 +49,10 @@ static void initializeTargets() {
 
 static std::unique_ptr<llvm::TargetMachine> makeMachine(Target target) {
   initializeTargets();
-  llvm::Triple triple(target.host ? llvm::sys::getProcessTriple() : "nvptx64-nvidia-cuda");
-  std::string processor = "sm_" + std::to_string(target.sm), unused;
-  // The newest PTX that the oldest supported driver loads. Earlier ones take 4 KB of parameters.
-  llvm::SubtargetFeatures features("+ptx81");
-  if (target.host) {
+  llvm::Triple triple(target.isHost() ? llvm::sys::getProcessTriple() : "nvptx64-nvidia-cuda");
+  std::string processor(target->name), unused;
+  llvm::SubtargetFeatures features("+ptx" + std::to_string(target->ptxVersion));
+  if (target.isHost()) {
     processor = llvm::sys::getHostCPUName();
     features = llvm::SubtargetFeatures();
     for (const auto &feature : llvm::sys::getHostCPUFeatures())
@@ -70,8 +69,8 @@ std::string entryName(llvm::StringRef name, Target target) {
   std::ranges::replace_if(entry, [](char c) { return !llvm::isAlnum(c); }, '_');
   // What the kernel may call, and the words that ptxas keeps for itself.
   bool isTaken =
-      target.host || entry.size() < 2 || llvm::isDigit(entry.front()) || entry.starts_with("__") ||
-      entry.starts_with("nereid_") ||
+      target.isHost() || entry.size() < 2 || llvm::isDigit(entry.front()) ||
+      entry.starts_with("__") || entry.starts_with("nereid_") ||
       llvm::is_contained({"vprintf", "A7", "WARP_SZ", "function_name", "inlined_at"}, entry);
   return isTaken ? "kernel_" + entry : entry;
 }
@@ -128,31 +127,31 @@ llvm::Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapp
 
   llvm::Function &kernel =
       *llvm::find_if(*module, [](llvm::Function &f) { return !f.isDeclaration(); });
-  if (target.host)
+  if (target.isHost())
     kernel.setName(kHostEntry);
   else
     markAsKernel(kernel, mapping, maxRegisters);
 
-  llvm::Expected<bool> callsLibdevice = resolveLibdevice(*module, /*link=*/!target.host);
+  llvm::Expected<bool> callsLibdevice = resolveLibdevice(*module, /*link=*/!target.isHost());
   if (!callsLibdevice)
     return callsLibdevice.takeError();
   llvm::StringRef inlining =
-      *callsLibdevice && !target.host ? llvm::StringRef(kInlineLibdevice) : "";
+      *callsLibdevice && !target.isHost() ? llvm::StringRef(kInlineLibdevice) : "";
   if (llvm::Error error = optimize(*module, *machine, (inlining + kSimplify).str()))
     return error;
 
-  if (target.host)
+  if (target.isHost())
     meterLoops(kernel);
   else
     avoidErrata(kernel);
-  Code code{{}, kernel.getName().str(), target.host ? makeResumable(kernel) : 0};
+  Code code{{}, kernel.getName().str(), target.isHost() ? makeResumable(kernel) : 0};
   if (output == Output::LLVM)
     llvm::raw_string_ostream(code.bytes) << *module;
   else
-    code.bytes =
-        runBackEnd(kernel, *machine,
-                   target.host && output == Output::Loadable ? llvm::CodeGenFileType::ObjectFile
-                                                             : llvm::CodeGenFileType::AssemblyFile);
+    code.bytes = runBackEnd(kernel, *machine,
+                            target.isHost() && output == Output::Loadable
+                                ? llvm::CodeGenFileType::ObjectFile
+                                : llvm::CodeGenFileType::AssemblyFile);
   if (!errors.empty())
     return llvm::createStringError(errors);
   return code;

@@ -24,11 +24,17 @@ LogicalResult forEachKernel(Operation *module,
   return success();
 }
 
-void Lowering::run() {
+LogicalResult Lowering::run() {
   // Each step may make ops for the later ones.
   for (auto step : {&Lowering::emulateAtomic, &Lowering::lowerSmallFloats, &Lowering::lowerMath,
                     &Lowering::lowerThreadOp})
     rewriteEach([&](Operation *op) { return (this->*step)(op); });
+  auto refuseLeftover = [](Operation *op) -> WalkResult {
+    if (isa_and_present<NereidDialect>(op->getDialect()))
+      return op->emitOpError("has no lowering for this target");
+    return WalkResult::advance();
+  };
+  return failure(kernel.walk(refuseLeftover).wasInterrupted());
 }
 
 void Lowering::rewriteEach(function_ref<std::optional<Value>(Operation *)> rewrite) {
@@ -258,9 +264,7 @@ std::optional<Value> Lowering::lowerThreadOp(Operation *op) {
                  });
     return assemble(olds);
   }
-  if (isa<NereidDialect>(op->getDialect()))
-    return lowerMachineOp(op);
-  return std::nullopt;
+  return isa_and_present<NereidDialect>(op->getDialect()) ? lowerMachineOp(op) : std::nullopt;
 }
 
 } // namespace nereid::target

@@ -27,7 +27,7 @@ public:
       : ThreadBuilder(&kernel.front().front()), kernel(kernel), mapping(mapping) {}
   virtual ~Lowering() = default;
 
-  void run();
+  mlir::LogicalResult run();
 
 protected:
   /// Whether the machine can add floats of this type atomically.
@@ -43,8 +43,8 @@ protected:
   /// The piece holds the elements themselves, followed by the expected one for a cas. The result
   /// may be null if the op's is unused.
   virtual Value update(ir::ThreadAtomicOp op, const Piece &piece) = 0;
-  /// Any other `nereid.thread` op. Returns null if it has no result.
-  virtual Value lowerMachineOp(mlir::Operation *op) = 0;
+  /// Any other op of the dialect. Returns null if it has no result, and nothing if it is unknown.
+  virtual std::optional<Value> lowerMachineOp(mlir::Operation *op) = 0;
 
   /// Calls an external function, which is declared if it is new. `result` may be null.
   Value call(llvm::StringRef name, Type result, mlir::ValueRange arguments, int fixed = -1);

@@ -9,28 +9,38 @@ namespace nereid::target {
 
 namespace {
 struct GenerationOptions : PassPipelineOptions<GenerationOptions> {
-  Option<int> sm{*this, "sm", llvm::cl::desc("The GPU generation"), llvm::cl::init(Target().sm)};
+  Option<int> capability{*this, "sm", llvm::cl::desc("The GPU's compute capability"),
+                         llvm::cl::init(LowerForNVPTXOptions().capability)};
 };
 } // namespace
 
-void buildTargetPipeline(OpPassManager &module, Target target) {
-  module.addPass(target.host ? createLowerForHost() : createLowerForNVPTX({target.sm}));
-  module.addPass(createConvertToLLVM({/*halvesAsIntegers=*/target.host}));
+static void buildHostPipeline(OpPassManager &module) {
+  module.addPass(createLowerForHost());
+  module.addPass(createConvertToLLVM({/*halvesAsIntegers=*/true}));
+}
+
+static void buildNVVMPipeline(OpPassManager &module, int capability) {
+  module.addPass(createLowerForNVPTX({capability}));
+  module.addPass(createConvertToLLVM());
   // Line numbers, by which profilers and compute-sanitizer point into the kernel's source.
-  if (!target.host)
-    module.addPass(
-        LLVM::createDIScopeForLLVMFuncOpPass({LLVM::DIEmissionKind::DebugDirectivesOnly}));
+  module.addPass(LLVM::createDIScopeForLLVMFuncOpPass({LLVM::DIEmissionKind::DebugDirectivesOnly}));
+}
+
+void buildTargetPipeline(OpPassManager &module, Target target) {
+  if (target.isHost())
+    buildHostPipeline(module);
+  else
+    buildNVVMPipeline(module, *target->capability);
 }
 
 void registerPipelines() {
   PassPipelineRegistration<GenerationOptions>(
       "nereid-to-nvvm", "Lowers thread IR to the LLVM dialect, for an NVIDIA GPU",
       [](OpPassManager &module, const GenerationOptions &options) {
-        buildTargetPipeline(module, {options.sm, /*host=*/false});
+        buildNVVMPipeline(module, options.capability);
       });
-  PassPipelineRegistration<>(
-      "nereid-to-host", "Lowers thread IR to the LLVM dialect, for the CPU",
-      [](OpPassManager &module) { buildTargetPipeline(module, {0, /*host=*/true}); });
+  PassPipelineRegistration<>("nereid-to-host", "Lowers thread IR to the LLVM dialect, for the CPU",
+                             buildHostPipeline);
 }
 
 } // namespace nereid::target

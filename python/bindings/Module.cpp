@@ -1,10 +1,14 @@
 #include "Bindings.h"
 #include "nereid/Cache.h"
+#include "nereid/Detail.h"
 #include "nereid/Monitoring.h"
 #include "nereid/Stream.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+
+#include <algorithm>
 
 using namespace nereid;
 using namespace nereid::python;
@@ -15,6 +19,15 @@ static void bindDevices(nb::module_ &module) {
       .def_ro("target", &DeviceInfo::target)
       .def_ro("multiprocessors", &DeviceInfo::multiprocessors)
       .def_ro("shared_bytes", &DeviceInfo::sharedBytes);
+  nb::class_<detail::Architecture>(module, "Architecture")
+      .def_ro("capability", &detail::Architecture::capability)
+      .def_ro("registers", &detail::Architecture::registers);
+  module.def("architecture", [](std::string_view device) {
+    DeviceInfo info = Device::parse(device).info();
+    return *std::ranges::find_if(detail::architectures(), [&](const detail::Architecture &row) {
+      return info.target.ends_with(row.name);
+    });
+  });
   module.def("preferred_device", [] { return Device::preferred().str(); });
   module.def("device_info", [](std::string_view device) { return Device::parse(device).info(); });
   module.def("is_capturing", [](int index, std::uintptr_t handle) {

@@ -1,5 +1,6 @@
 #include "Commands.h"
 #include "Invocation.h"
+#include "nereid/Detail.h"
 
 #include <cstdio>
 #include <iostream>
@@ -8,6 +9,8 @@
 namespace nereid::tools {
 
 namespace {
+constexpr const char *kDefaultTarget = "sm_90";
+
 /// While it lives, what `static_print` writes goes to standard error, and so not into the listing.
 class OutputDiversion {
 public:
@@ -36,7 +39,7 @@ static CompiledKernel::Level parseLevel(const std::string &name) {
 }
 
 static void compile(const CommandLine &line) {
-  std::string target = line.get("--target").value_or("sm_90");
+  std::string target = line.get("--target").value_or(kDefaultTarget);
   CompiledKernel::Level level =
       parseLevel(line.get("--emit").value_or(target.starts_with("host") ? "llvm" : "ptx"));
   LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0)};
@@ -48,11 +51,19 @@ static void compile(const CommandLine &line) {
   std::cout << listing;
 }
 
+static std::string listTargets() {
+  std::string list;
+  for (const detail::Architecture &row : detail::architectures())
+    list += std::string(row.name) + ", ";
+  return list + "by default " + kDefaultTarget;
+}
+
 Command compileCommand() {
+  static const std::string targets = listTargets();
   return {"nereid compile",
           invocationOperands,
           "Prints a kernel's PTX, or an earlier level of IR. It needs no GPU.",
-          {{"--target", "NAME", "sm_80, sm_86, sm_87, sm_89, sm_90 (the default) or host"},
+          {{"--target", "NAME", targets},
            threadsOption,
            {"--emit", "LEVEL", "block, layout, thread, llvm or ptx; by default the target's last"}},
           std::string(valueHelp) +

@@ -1,31 +1,11 @@
 #ifndef NEREID_ANALYSIS_ACCESSES_H
 #define NEREID_ANALYSIS_ACCESSES_H
 
-#include "mlir/IR/Operation.h"
+#include "nereid/Dialect/Interfaces.h"
+
 #include "llvm/ADT/SmallBitVector.h"
 
 namespace nereid::ir {
-
-/// A load, a store or an atomic of block IR.
-struct Access {
-  mlir::Operation *op;
-  mlir::Value pointer;
-  mlir::Value mask; ///< Null if there is none.
-
-  static std::optional<Access> of(mlir::Operation *op);
-
-  bool writes() const;
-  /// Whether another program may be meant to change what it returns: it is a volatile load, or an
-  /// atomic whose result is used.
-  bool observes() const;
-  /// Whether the first of the threads that hold copies makes it alone. The others would repeat a
-  /// write, and might disagree about what they observe.
-  bool isByFirstCopy() const { return writes() || observes(); }
-  /// Whether it is a `.cg` or `.cv` load, which sees what other multiprocessors write meanwhile.
-  bool skipsCache() const;
-  /// The size of one element in memory.
-  int size() const;
-};
 
 /// The kernel's arguments that a pointer may come from.
 struct Origins {
@@ -50,7 +30,7 @@ public:
   /// as one.
   bool mayOverlap(const Origins &a, const Origins &b) const;
   /// Whether the access reads memory that neither this kernel nor one that it meets changes.
-  bool isInvariant(const Access &access) const;
+  bool isInvariant(AccessOpInterface access) const;
   /// Whether the program may rely on an atomic's ordering to meet other kernels or programs. With
   /// an implicit ordering and an unused result, it usually only accumulates.
   bool mayBeSignal(mlir::Operation *atomic) const;

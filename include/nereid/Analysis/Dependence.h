@@ -24,7 +24,7 @@ bool isSameEachTurn(mlir::Value value, mlir::Operation *loop);
 /// goes on. A `for` loop's read the same integers afresh each turn, and carry what follows:
 ///
 ///     while load(flag) == 0: ...           for _ in range(tries): seen |= atomic_add(flag, 0)
-llvm::SmallVector<Access> awaitedBy(mlir::Operation *loop);
+llvm::SmallVector<AccessOpInterface> awaitedBy(mlir::Operation *loop);
 
 /// Whether `op` is a loop that may wait for another program: a `while` loop that observes memory,
 /// or a `for` loop that awaits some.

@@ -14,7 +14,7 @@ namespace nereid::ir {
 ///     for start in range(0, n, 1024):
 ///         p = row + start + arange(1024)       # iterations are a multiple of 1024 apart, so an
 ///         store(p, 2 * load(p))                # address has one index, and so one thread
-bool mayMeetAcrossThreads(const Access &earlier, const Access &later, mlir::Operation *loop,
+bool mayMeetAcrossThreads(AccessOpInterface earlier, AccessOpInterface later, mlir::Operation *loop,
                           int teamBits, const StrideAnalysis &strides);
 
 } // namespace nereid::ir

@@ -14,7 +14,7 @@ struct Workload {
   /// The programs in the grid, on all axes and on x. Only their magnitude matters: the runtime
   /// may pass the largest values of a bucket.
   long long programs = 1 << 20, programsX = 1 << 20;
-  int multiprocessors = 132;
+  int multiprocessors = 1;
   /// Triton's team for this launch. Programs that wait for each other take no more room than that.
   int numWarps = 4;
 };

@@ -8,8 +8,8 @@
 #define NEREID_DEVICE_BACKEND_H
 
 #include "nereid/Device/Faults.h"
-#include "nereid/Device/Targets.h"
 #include "nereid/Launch.h"
+#include "nereid/Support/Target.h"
 
 namespace nereid::device {
 
@@ -53,6 +53,9 @@ protected:
   int sharedBytes;
   int faultSlot = -1; ///< Negative if the kernel has no such parameter.
 };
+
+/// The multiprocessors of a typical GPU of this target, or the CPU's cores.
+int typicalMultiprocessors(Target target);
 
 /// Measures spans of a stream's work without waiting for each.
 class Stopwatch {

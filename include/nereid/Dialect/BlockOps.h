@@ -1,7 +1,7 @@
 #ifndef NEREID_DIALECT_BLOCKOPS_H
 #define NEREID_DIALECT_BLOCKOPS_H
 
-#include "nereid/Dialect/Dialect.h"
+#include "nereid/Dialect/Interfaces.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"

@@ -2,6 +2,7 @@
 #define NEREID_BLOCKOPS_TD
 
 include "nereid/Dialect/Dialect.td"
+include "nereid/Dialect/Interfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -60,7 +61,7 @@ def Nereid_NumProgramsOp : Nereid_GridOp<"num_programs"> {
 // Making and reshaping blocks
 //===----------------------------------------------------------------------===//
 
-def Nereid_ArangeOp : Nereid_Op<"arange", [Pure]> {
+def Nereid_ArangeOp : Nereid_Op<"arange", [Pure, HasOneLayout]> {
   let summary = "The 1-D block 0, 1, 2, ...";
   let description = [{
     ```mlir
@@ -73,7 +74,7 @@ def Nereid_ArangeOp : Nereid_Op<"arange", [Pure]> {
   let hasFolder = 1;
 }
 
-def Nereid_SplatOp : Nereid_Op<"splat", [Pure,
+def Nereid_SplatOp : Nereid_Op<"splat", [Pure, IsView, HasOneLayout,
     TypesMatchWith<"source is an element of the result", "result", "source",
                    "::mlir::getElementTypeOrSelf($_self)">]> {
   let summary = "A block with one scalar in every element";
@@ -88,7 +89,8 @@ def Nereid_SplatOp : Nereid_Op<"splat", [Pure,
   let hasFolder = 1;
 }
 
-class Nereid_ViewOp<string mnemonic> : Nereid_Op<mnemonic, [Pure, SameOperandsAndResultElementType]> {
+class Nereid_ShapeOp<string mnemonic, Trait layouts>
+    : Nereid_Op<mnemonic, [Pure, IsView, layouts, SameOperandsAndResultElementType]> {
   let arguments = (ins Nereid_Block:$source);
   let results = (outs Nereid_Block:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
@@ -97,7 +99,7 @@ class Nereid_ViewOp<string mnemonic> : Nereid_Op<mnemonic, [Pure, SameOperandsAn
   let hasCanonicalizeMethod = 1;
 }
 
-def Nereid_BroadcastOp : Nereid_ViewOp<"broadcast"> {
+def Nereid_BroadcastOp : Nereid_ShapeOp<"broadcast", DemandsLayouts> {
   let summary = "Repeats a block along its axes of size 1";
   let description = [{
     The rank stays the same.
@@ -108,7 +110,7 @@ def Nereid_BroadcastOp : Nereid_ViewOp<"broadcast"> {
   }];
 }
 
-def Nereid_ReshapeOp : Nereid_ViewOp<"reshape"> {
+def Nereid_ReshapeOp : Nereid_ShapeOp<"reshape", HasOneLayout> {
   let summary = "The same elements, in row-major order, under another shape";
   let description = [{
     ```mlir
@@ -117,7 +119,7 @@ def Nereid_ReshapeOp : Nereid_ViewOp<"reshape"> {
   }];
 }
 
-def Nereid_TransposeOp : Nereid_ViewOp<"transpose"> {
+def Nereid_TransposeOp : Nereid_ShapeOp<"transpose", DemandsLayouts> {
   let summary = "Permutes a block's axes";
   let description = [{
     Axis `i` of the result is axis `order[i]` of the source.
@@ -130,7 +132,8 @@ def Nereid_TransposeOp : Nereid_ViewOp<"transpose"> {
   let assemblyFormat = "$source $order attr-dict `:` type($source) `to` type($result)";
 }
 
-def Nereid_JoinOp : Nereid_Op<"join", [Pure, SameTypeOperands, SameOperandsAndResultElementType]> {
+def Nereid_JoinOp : Nereid_Op<"join", [Pure, DemandsLayouts, SameTypeOperands,
+                                       SameOperandsAndResultElementType]> {
   let summary = "Pairs two blocks along a new last axis of size 2";
   let description = [{
     ```mlir
@@ -143,8 +146,8 @@ def Nereid_JoinOp : Nereid_Op<"join", [Pure, SameTypeOperands, SameOperandsAndRe
   let hasVerifier = 1;
 }
 
-def Nereid_SplitOp : Nereid_Op<"split", [Pure, AllTypesMatch<["first", "second"]>,
-                                         SameOperandsAndResultElementType]> {
+def Nereid_SplitOp : Nereid_Op<"split", [Pure, DemandsLayouts, MeetsTeam,
+    AllTypesMatch<["first", "second"]>, SameOperandsAndResultElementType]> {
   let summary = "The inverse of `join`";
   let description = [{
     ```mlir
@@ -158,8 +161,8 @@ def Nereid_SplitOp : Nereid_Op<"split", [Pure, AllTypesMatch<["first", "second"]
   let hasFolder = 1;
 }
 
-def Nereid_GatherOp : Nereid_Op<"gather", [Pure, AllElementTypesMatch<["source", "result"]>,
-                                           AllShapesMatch<["indices", "result"]>]> {
+def Nereid_GatherOp : Nereid_Op<"gather", [Pure, DemandsLayouts, MeetsTeam, MixesElements,
+    AllElementTypesMatch<["source", "result"]>, AllShapesMatch<["indices", "result"]>]> {
   let summary = "Picks elements of a block along one axis";
   let description = [{
     For axis 1, `result[i, j] = source[i, indices[i, j]]`. The other axes of the two operands are
@@ -178,8 +181,8 @@ def Nereid_GatherOp : Nereid_Op<"gather", [Pure, AllElementTypesMatch<["source",
   let hasVerifier = 1;
 }
 
-def Nereid_ConvertLayoutOp : Nereid_Op<"convert_layout", [Pure, SameOperandsAndResultShape,
-                                                          SameOperandsAndResultElementType]> {
+def Nereid_ConvertLayoutOp : Nereid_Op<"convert_layout", [Pure, DemandsLayouts, MeetsTeam,
+    SameOperandsAndResultShape, SameOperandsAndResultElementType]> {
   let summary = "Moves a block's elements between the threads of the team";
   let description = [{
     Layout assignment inserts it where the users of a block need different layouts.
@@ -195,7 +198,8 @@ def Nereid_ConvertLayoutOp : Nereid_Op<"convert_layout", [Pure, SameOperandsAndR
   let hasFolder = 1;
 }
 
-def Nereid_AgreeOp : Nereid_Op<"agree", [Pure, SameOperandsAndResultType]> {
+def Nereid_AgreeOp : Nereid_Op<"agree", [Pure, HasOneLayout, MeetsTeam,
+                                         SameOperandsAndResultType]> {
   let summary = "Gives the threads that hold copies of an element the first one's value";
   let description = [{
     It follows a load of memory that may change between one thread's read and the next one's.
@@ -260,7 +264,7 @@ def Nereid_LibdeviceOp : Nereid_Op<"libdevice", [Pure, Elementwise]> {
   }];
 }
 
-def Nereid_HintOp : Nereid_Op<"hint", [Pure, SameOperandsAndResultType]> {
+def Nereid_HintOp : Nereid_Op<"hint", [Pure, IsView, HasOneLayout, SameOperandsAndResultType]> {
   let summary = "Passes on a value with the author's promises about it";
   let description = [{
     Each array has a power of two for each axis, or one in all for a scalar. Along that axis,
@@ -286,7 +290,10 @@ def Nereid_HintOp : Nereid_Op<"hint", [Pure, SameOperandsAndResultType]> {
 // Memory
 //===----------------------------------------------------------------------===//
 
-def Nereid_LoadOp : Nereid_Op<"load", [AttrSizedOperandSegments, MaskMatchesPointer,
+class Nereid_AccessOp<string mnemonic, list<Trait> traits>
+    : Nereid_Op<mnemonic, [Nereid_AccessOpInterface, HasOneLayout] # traits>;
+
+def Nereid_LoadOp : Nereid_AccessOp<"load", [AttrSizedOperandSegments, MaskMatchesPointer,
     IsPointeeOf<"other">, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
     ResultIsPointee]> {
   let summary = "Reads through each pointer whose mask is on";
@@ -309,11 +316,17 @@ def Nereid_LoadOp : Nereid_Op<"load", [AttrSizedOperandSegments, MaskMatchesPoin
     oilist(`cache` $cache | `evict` $eviction | `volatile` $isVolatile)
     attr-dict `:` qualified(type($pointer))
   }];
+  let extraClassDeclaration = [{
+    bool reads() { return true; }
+    bool writes() { return false; }
+    bool observes() { return getIsVolatile(); }
+    bool skipsCache() { return getCache() == Cache::CG || getCache() == Cache::CV; }
+  }];
   let hasCanonicalizeMethod = 1;
 }
 
-def Nereid_StoreOp : Nereid_Op<"store", [MemoryEffects<[MemWrite]>, MaskMatchesPointer,
-                                         IsPointeeOf<"value">]> {
+def Nereid_StoreOp : Nereid_AccessOp<"store", [MemoryEffects<[MemWrite]>, MaskMatchesPointer,
+                                               IsPointeeOf<"value">]> {
   let summary = "Writes through each pointer whose mask is on";
   let description = [{
     Each element is written once, however many threads hold it. If two pointers are equal, either
@@ -330,10 +343,14 @@ def Nereid_StoreOp : Nereid_Op<"store", [MemoryEffects<[MemWrite]>, MaskMatchesP
     $pointer `,` $value (`if` $mask^)? oilist(`cache` $cache | `evict` $eviction)
     attr-dict `:` qualified(type($pointer))
   }];
+  let extraClassDeclaration = [{
+    bool reads() { return false; }
+    bool writes() { return true; }
+  }];
   let hasCanonicalizeMethod = 1;
 }
 
-def Nereid_AtomicOp : Nereid_Op<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
+def Nereid_AtomicOp : Nereid_AccessOp<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
     AttrSizedOperandSegments, MaskMatchesPointer, IsPointeeOf<"value">, IsPointeeOf<"expected">,
     ResultIsPointee]> {
   let summary = "Updates each element whose mask is on, and returns its old value";
@@ -359,10 +376,15 @@ def Nereid_AtomicOp : Nereid_Op<"atomic", [MemoryEffects<[MemRead, MemWrite]>,
     $kind $ordering $scope $pointer `,` $value (`expect` $expected^)? (`if` $mask^)?
     attr-dict `:` qualified(type($pointer))
   }];
+  let extraClassDeclaration = [{
+    bool reads() { return true; }
+    bool writes() { return true; }
+    bool observes() { return !getResult().use_empty(); }
+  }];
   let hasVerifier = 1;
 }
 
-def Nereid_BarrierOp : Nereid_Op<"barrier", [MemoryEffects<[MemRead, MemWrite]>]> {
+def Nereid_BarrierOp : Nereid_Op<"barrier", [MeetsTeam, MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits for the program's team, and orders its accesses";
   let description = [{
     ```mlir
@@ -382,13 +404,14 @@ def Nereid_YieldOp : Nereid_Op<"yield", [Pure, Terminator, ParentOneOf<["ReduceO
   let assemblyFormat = "$values attr-dict `:` type($values)";
 }
 
-class Nereid_CombiningOp<string mnemonic>
-    : Nereid_Op<mnemonic, [RecursiveMemoryEffects, RecursivelySpeculatable, SameOperandsShape]> {
+class Nereid_CombiningOp<string mnemonic, Trait layouts>
+    : Nereid_Op<mnemonic, [layouts, HasCombiner, MeetsTeam, MixesElements,
+                           RecursiveMemoryEffects, RecursivelySpeculatable, SameOperandsShape]> {
   let regions = (region SizedRegion<1>:$combiner);
   let hasRegionVerifier = 1;
 }
 
-def Nereid_ReduceOp : Nereid_CombiningOp<"reduce"> {
+def Nereid_ReduceOp : Nereid_CombiningOp<"reduce", DemandsLayouts> {
   let summary = "Combines the elements along one axis";
   let description = [{
     The axis is dropped, and a 1-D block gives a scalar. For N sources the combiner takes 2N
@@ -411,7 +434,7 @@ def Nereid_ReduceOp : Nereid_CombiningOp<"reduce"> {
   }];
 }
 
-def Nereid_ScanOp : Nereid_CombiningOp<"scan"> {
+def Nereid_ScanOp : Nereid_CombiningOp<"scan", HasOneLayout> {
   let summary = "Combines each element with those before it on one axis";
   let description = [{
     The combiner is like a reduction's but needn't commute: its first N arguments are the earlier
@@ -433,7 +456,7 @@ def Nereid_ScanOp : Nereid_CombiningOp<"scan"> {
   }];
 }
 
-def Nereid_HistogramOp : Nereid_Op<"histogram", [Pure]> {
+def Nereid_HistogramOp : Nereid_Op<"histogram", [Pure, DemandsLayouts, MeetsTeam, MixesElements]> {
   let summary = "Counts how often each of 0, 1, 2, ... occurs in a block";
   let description = [{
     The result is 1-D. Values outside its range aren't counted, so -1 serves as a mask.
@@ -452,7 +475,7 @@ def Nereid_HistogramOp : Nereid_Op<"histogram", [Pure]> {
 // Debugging
 //===----------------------------------------------------------------------===//
 
-def Nereid_AssertOp : Nereid_Op<"assert", [MemoryEffects<[MemWrite]>]> {
+def Nereid_AssertOp : Nereid_Op<"assert", [HasOneLayout, MeetsTeam, MemoryEffects<[MemWrite]>]> {
   let summary = "Reports a fault and ends the program if any element is false";
   let description = [{
     Other programs go on and the device stays usable; the host raises the error later. `bounds`
@@ -466,7 +489,7 @@ def Nereid_AssertOp : Nereid_Op<"assert", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "$condition `,` $message (`bounds` $bounds^)? attr-dict `:` type($condition)";
 }
 
-def Nereid_PrintOp : Nereid_Op<"print", [MemoryEffects<[MemWrite]>]> {
+def Nereid_PrintOp : Nereid_Op<"print", [HasOneLayout, MemoryEffects<[MemWrite]>]> {
   let summary = "Prints a line for each element, with the program's id and the element's index";
   let description = [{
     ```mlir

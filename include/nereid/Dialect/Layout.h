@@ -58,13 +58,13 @@ BitMap bitsOfAxis(mlir::Type block, unsigned axis);
 
 /// How the elements of the two sides of a shape op or a reduction correspond. `part` is the side
 /// with no more elements than `whole`, and its index bit `b` is bit `bits[b]` of `whole`.
+///
+///     broadcast 4 x 1 to 4 x 8     the part is the source     bits = [3, 4]
+///     transpose 4 x 8 to 8 x 4     the part is the result     bits = [3, 4, 0, 1, 2]
 struct BitRelation {
   bool partIsResult = false;
   BitMap bits;
 };
-
-/// The relation for a broadcast, reshape, transpose, join, split or reduction.
-std::optional<BitRelation> bitRelationOf(mlir::Operation *op);
 
 /// Collects the bits `bits[0]`, `bits[1]`, ... of `value` as bits 0, 1, ...
 unsigned gatherBits(unsigned value, llvm::ArrayRef<int> bits);

@@ -40,9 +40,6 @@ struct Mapping {
     return (programs + programsPerThreadBlock() - 1) / programsPerThreadBlock() * clusterSize();
   }
 
-  /// The registers that `residents` leaves each thread.
-  int registerShare() const;
-
   /// Why no device can run this mapping, or nothing if it is well formed.
   std::string flaw() const;
   /// "4 threads, 32 programs a thread block", "256 threads", "2048 threads, cluster of 8".

@@ -9,7 +9,7 @@ def LowerForNVPTX : Pass<"nereid-lower-for-nvptx", "::mlir::ModuleOp"> {
     Memory accesses become inline PTX, because LLVM would turn their predicates into branches and
     drop their hints and scopes.
   }];
-  let options = [Option<"sm", "sm", "int", "90", "The GPU generation: 80, 86, 87, 89 or 90">];
+  let options = [Option<"capability", "sm", "int", "90", "The GPU's compute capability">];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
                            "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
 }

@@ -6,7 +6,7 @@ include "mlir/Pass/PassBase.td"
 class KernelPass<string name> : Pass<"nereid-" # name, "::mlir::func::FuncOp">;
 
 def CheckInput : KernelPass<"check-input"> {
-  let summary = "Refuses what isn't block IR";
+  let summary = "Refuses what isn't stable block IR";
   let description = [{
     Valid MLIR can hold ops, types and control flow that later passes don't expect. This pass names
     the first of them, so that they can rely on its absence.
@@ -89,7 +89,7 @@ def AssignLayouts : KernelPass<"assign-layouts"> {
     accesses, and the smaller ones that they broadcast from or reduce to follow. Index arithmetic
     belongs to no group: it is recomputed in each layout that needs it. A sorting network keeps its
     busiest bits in registers, and what follows it is another group. A `convert_layout` remains only
-    where two groups really disagree.
+    where two groups really disagree. An op that doesn't say which layouts it needs is an error.
   }];
   let options = [
     Option<"threads", "threads", "int", "128", "Threads in a program's team">,
@@ -122,7 +122,8 @@ def Distribute : KernelPass<"distribute"> {
   let summary = "Turns a program in block IR into one thread of it, in thread IR";
   let description = [{
     Each block becomes the vector of one thread's registers, and whatever crosses threads becomes
-    shuffles, shared memory or an exchange in the cluster.
+    shuffles, shared memory or an exchange in the cluster. Elementwise ops, constants and control
+    flow only change their types. Any other op needs a lowering of its own, or is an error.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect", "::nereid::ir::NereidDialect"];

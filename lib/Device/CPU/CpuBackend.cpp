@@ -30,9 +30,9 @@ public:
   /// A program that polls gives way to others, so any number can be under way. An emulated GPU has
   /// room for as many as its threads allow.
   std::int64_t capacity(void *stream) const override {
-    if (target.sm == 0)
+    if (!target->isGpu())
       return INT64_MAX;
-    return std::int64_t{typicalMultiprocessors(target)} * mapping.programsPerThreadBlock() *
+    return std::int64_t{target->multiprocessors} * mapping.programsPerThreadBlock() *
            target.maxResidents(mapping.threadBlockSize) / mapping.clusterSize();
   }
 
@@ -99,9 +99,9 @@ public:
     target = emulated;
     machine = describeInstructionSet();
     info.name = llvm::sys::getHostCPUName().str();
-    info.target = nameOf(target);
+    info.target = target.name();
     info.multiprocessors = typicalMultiprocessors(target);
-    info.sharedBytes = target.maxSharedBytes();
+    info.sharedBytes = target->sharedBytes;
     info.memoryBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   }
 
@@ -150,13 +150,13 @@ protected:
 };
 
 Target chooseTarget(Device device) {
-  if (device.emulatedSm() != 0)
-    return parseTarget("host-sm_" + std::to_string(device.emulatedSm()));
+  if (int capability = device.emulatedSm())
+    return Target::parse("host-sm_" + std::to_string(capability));
   const char *setting = std::getenv("NEREID_EMULATE");
   if (!setting || !*setting)
-    return {0, true};
+    return {};
   try {
-    return {parseTarget(setting).sm, true};
+    return Target::parse(setting).onHost();
   } catch (const Error &error) {
     throw Error(error.kind(), std::string("NEREID_EMULATE: ") + error.what());
   }
@@ -167,9 +167,9 @@ Target chooseTarget(Device device) {
 Backend &backendFor(Device device) {
   Target target = chooseTarget(device);
   static std::mutex mutex;
-  static auto &backends = *new std::map<int, CpuBackend>;
+  static auto &backends = *new std::map<std::string_view, CpuBackend>;
   std::scoped_lock lock(mutex);
-  return backends.try_emplace(target.sm, target).first->second;
+  return backends.try_emplace(target->name, target).first->second;
 }
 
 } // namespace nereid::device::cpu

@@ -27,17 +27,18 @@ Gpu describeGpu(int index) {
   CUDA_CALL(cuDeviceGetName, name.data(), name.size() - 1, gpu.handle);
   gpu.info.name = name.data();
 
-  gpu.sm = 10 * attribute(DeviceAttribute::CapabilityMajor) +
-           attribute(DeviceAttribute::CapabilityMinor);
-  std::optional<Target> target = targetForGpu(gpu.sm);
+  gpu.capability = 10 * attribute(DeviceAttribute::CapabilityMajor) +
+                   attribute(DeviceAttribute::CapabilityMinor);
+  std::optional<Target> target = Target::forGpu(gpu.capability);
   if (!target)
-    throw Error(Error::Kind::Device,
-                gpu.info.name + " is an sm_" + std::to_string(gpu.sm) +
-                    " GPU and Nereid needs sm_80 or later: use another GPU, or ask for the CPU");
+    throw Error(Error::Kind::Device, gpu.info.name + " is an sm_" + std::to_string(gpu.capability) +
+                                         " GPU and Nereid needs " +
+                                         std::string(detail::architectures().front().name) +
+                                         " or later: use another GPU, or ask for the CPU");
   gpu.target = *target;
 
   int version = driver().version;
-  gpu.info.target = nameOf(gpu.target);
+  gpu.info.target = gpu.target.name();
   gpu.info.driver = std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
   gpu.info.multiprocessors = attribute(DeviceAttribute::Multiprocessors);
   gpu.info.cacheBytes = attribute(DeviceAttribute::L2Bytes);

@@ -11,7 +11,7 @@ struct Gpu {
   int handle = 0; ///< Its `CUdevice`.
   DeviceInfo info;
   Target target;
-  int sm = 0; ///< Its own generation, which may be newer than the target's.
+  int capability = 0; ///< Its own, which may be newer than the target's.
   bool hasMemoryPools = false;
 };
 

@@ -8,7 +8,8 @@ CudaBackend::CudaBackend(Gpu description, Context *context)
   info.multiprocessors = multiprocessorsOf(context);
   target = gpu.target;
   // Any driver of one major version loads the cubins of the others.
-  machine = "sm_" + std::to_string(gpu.sm) + " CUDA " + std::to_string(driver().version / 1000);
+  machine =
+      "sm_" + std::to_string(gpu.capability) + " CUDA " + std::to_string(driver().version / 1000);
 }
 
 int CudaBackend::multiprocessorsOf(Context *some) const {

@@ -67,7 +67,7 @@ static Compiled readOrCompile(const std::string &digest, const SourcePtr &source
                               const Signature &signature, Mapping mapping, Target target,
                               device::Backend *backend) {
   std::string description =
-      describe(*source, signature) + " on " + device::nameOf(target) + " with " + mapping.str();
+      describe(*source, signature) + " on " + target.name() + " with " + mapping.str();
   if (auto compiled = disk::read<Compiled>(disk::kArtifact, digest)) {
     ++totals.diskHits;
     log(LogLevel::Info, "found " + description + " on disk");
@@ -95,7 +95,7 @@ const Variant &getVariant(const SourcePtr &source, const Signature &signature, M
   static auto &variants = *new OnceMap<Variant>;
   Digest digest;
   digest.add(*source).add(signature).add(mapping.threads).add(mapping.threadBlockSize);
-  digest.add(mapping.residents).add(device::nameOf(target)).add(backend ? backend->machine : "");
+  digest.add(mapping.residents).add(target.name()).add(backend ? backend->machine : "");
   std::string artifactKey = digest.str();
 
   // Contexts on GPUs of one kind share an artifact, and each loads it for itself.

@@ -175,8 +175,8 @@ private:
     call("fflush", getI32Type(), Value(LLVM::ZeroOp::create(*this, pointerType)));
   }
 
-  Value lowerMachineOp(Operation *op) override {
-    Value result;
+  std::optional<Value> lowerMachineOp(Operation *op) override {
+    std::optional<Value> result = Value();
     llvm::TypeSwitch<Operation *>(op)
         .Case([&](ThreadIdOp id) { result = specialRegister(id.getWhich()); })
         .Case([&](ThreadSharedOp) { result = sharedOf(ownRank()); })
@@ -195,7 +195,8 @@ private:
           wait(HostWait::Done);
         })
         .Case([&](ThreadFenceOp) { LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::seq_cst); })
-        .Case([&](ThreadPrintOp line) { print(line); });
+        .Case([&](ThreadPrintOp line) { print(line); })
+        .Default([&](Operation *) { result.reset(); });
     return result;
   }
 
@@ -208,8 +209,7 @@ struct LowerForHost : impl::LowerForHostBase<LowerForHost> {
     auto lower = [](FunctionOpInterface kernel, Mapping mapping) {
       HostLowering lowering(kernel, mapping);
       lowering.adoptInterface();
-      lowering.run();
-      return success();
+      return lowering.run();
     };
     if (failed(forEachKernel(getOperation(), lower)))
       signalPassFailure();

@@ -78,9 +78,9 @@ Lowering::Words NVPTXLowering::Assembly::emit(const Twine &text, bool hasSideEff
 // Threads
 //===----------------------------------------------------------------------===//
 
-NVPTXLowering::NVPTXLowering(FunctionOpInterface kernel, Mapping mapping, int sm)
-    : Lowering(kernel, mapping), sm(sm),
-      overlaps(kernel->hasAttr(kOverlapsAttr) && Target{sm}.canOverlap()) {}
+NVPTXLowering::NVPTXLowering(FunctionOpInterface kernel, Mapping mapping, Target target)
+    : Lowering(kernel, mapping), target(target),
+      overlaps(kernel->hasAttr(kOverlapsAttr) && target.overlapsLaunches()) {}
 
 void NVPTXLowering::awaitEarlierLaunch() {
   setInsertionPointToStart(&kernel.front());
@@ -227,8 +227,8 @@ void NVPTXLowering::print(ThreadPrintOp op) {
   call("vprintf", getI32Type(), {string(op.getFormat()), buffer});
 }
 
-Value NVPTXLowering::lowerMachineOp(Operation *op) {
-  Value result;
+std::optional<Value> NVPTXLowering::lowerMachineOp(Operation *op) {
+  std::optional<Value> result = Value();
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](ThreadIdOp id) { result = specialRegister(id.getWhich(), int64_t(id.getBound())); })
       .Case([&](ThreadSharedOp) { result = resize(sharedAt(0), 64); })
@@ -247,7 +247,9 @@ Value NVPTXLowering::lowerMachineOp(Operation *op) {
       .Case([&](ThreadFenceOp fence) {
         Assembly(*this).emit("fence.acq_rel." + nameOf(fence.getScope()) + ";");
       })
-      .Case([&](ThreadPrintOp line) { print(line); });
+      .Case([&](ThreadPrintOp line) { print(line); })
+      .Case([](ThreadPollOp) {})
+      .Default([&](Operation *) { result.reset(); });
   return result;
 }
 
@@ -257,13 +259,15 @@ struct LowerForNVPTX : impl::LowerForNVPTXBase<LowerForNVPTX> {
 
   void runOnOperation() override {
     auto lower = [&](FunctionOpInterface kernel, Mapping mapping) -> LogicalResult {
-      if (mapping.isCluster() && !Target{sm}.hasClusters())
-        return emitError(kernel.getLoc(), "clusters need sm_90 or later");
-      NVPTXLowering lowering(kernel, mapping, sm);
+      std::optional<Target> target = Target::forGpu(capability);
+      if (!target)
+        return emitError(kernel.getLoc()) << "there is no target as old as sm_" << int(capability);
+      if (std::string reason = target->objectionTo(mapping); !reason.empty())
+        return emitError(kernel.getLoc(), reason);
+      NVPTXLowering lowering(kernel, mapping, *target);
       lowering.prepareExchanges();
       lowering.awaitEarlierLaunch();
-      lowering.run();
-      return success();
+      return lowering.run();
     };
     if (failed(forEachKernel(getOperation(), lower)))
       signalPassFailure();

@@ -31,7 +31,7 @@ Value NVPTXLowering::extend(Value small) {
   Type f32 = like(small.getType(), getF32Type());
   if (isHalf(small.getType()))
     return createOrFold<arith::ExtFOp>(f32, small);
-  if (sm < 89)
+  if (!target->convertsFloat8)
     return Lowering::extend(small);
   Value halves = forEachElement(resize(asInteger(small), 16), [&](ValueRange bits) {
     Assembly ptx(*this);
@@ -47,7 +47,7 @@ Value NVPTXLowering::extend(Value small) {
 Value NVPTXLowering::truncate(Value wide, Type element) {
   if (isHalf(element))
     return arith::TruncFOp::create(*this, like(wide.getType(), element), wide);
-  if (sm < 89)
+  if (!target->convertsFloat8)
     return Lowering::truncate(wide, element);
   Value pairs = forEachElement(wide, [&](ValueRange value) {
     Assembly ptx(*this);
@@ -62,7 +62,7 @@ Value NVPTXLowering::truncate(Value wide, Type element) {
 /// Two 16-bit floats stay in one register, which halves both the instructions and the registers.
 Value NVPTXLowering::computeInPairs(Operation *op) {
   Type element = getElementTypeOrSelf(op->getResult(0));
-  if (lengthOf(op->getResult(0)) % 2 != 0 || (element.isBF16() && sm < 90))
+  if (lengthOf(op->getResult(0)) % 2 != 0 || (element.isBF16() && !target->computesBF16))
     return {};
   std::string name = op->getName().stripDialect().drop_back().str() +
                      (allows(op, arith::FastMathFlags::contract) ? "" : ".rn") +

@@ -102,7 +102,7 @@ void NVPTXLowering::addVector(ThreadAtomicOp op, const Piece &piece) {
   Type element = op.getType().getElementType();
   bool inPairs = elementBytes(element) == 2;
   Value words = regroup(assemble(piece.words), getI32Type());
-  int64_t step = sm >= 90 ? lengthOf(words) : 1;
+  int64_t step = target->addsVectors ? lengthOf(words) : 1;
   std::string operation = operationOf(AtomicKind::Add, element);
   operation.insert(operation.rfind('.'), vectorOf(step));
   for (int64_t first = 0; first < lengthOf(words); first += step) {

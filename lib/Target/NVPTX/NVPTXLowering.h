@@ -2,12 +2,13 @@
 #define NEREID_LIB_TARGET_NVPTX_NVPTXLOWERING_H
 
 #include "Lowering.h"
+#include "nereid/Support/Target.h"
 
 namespace nereid::target {
 
 class NVPTXLowering final : public Lowering {
 public:
-  NVPTXLowering(mlir::FunctionOpInterface kernel, Mapping mapping, int sm);
+  NVPTXLowering(mlir::FunctionOpInterface kernel, Mapping mapping, Target target);
 
   /// If the launch overlaps the one ahead of it, waits for that before anything else.
   void awaitEarlierLaunch();
@@ -46,7 +47,9 @@ private:
   Value mapIntrinsic(llvm::StringRef name, mlir::ValueRange values);
 
   // Memory.cpp
-  bool addsAtomically(Type element) const override { return !element.isBF16() || sm >= 90; }
+  bool addsAtomically(Type element) const override {
+    return !element.isBF16() || target->computesBF16;
+  }
   Words load(ir::ThreadLoadOp op, const Piece &piece) override;
   void store(ir::ThreadStoreOp op, const Piece &piece) override;
   Value update(ir::ThreadAtomicOp op, const Piece &piece) override;
@@ -55,7 +58,7 @@ private:
   llvm::StringRef nameOf(ir::MemoryScope scope) const;
 
   // LowerForNVPTX.cpp
-  Value lowerMachineOp(mlir::Operation *op) override;
+  std::optional<Value> lowerMachineOp(mlir::Operation *op) override;
   Value specialRegister(ir::Register which, int64_t bound);
   Value isFirstThread();
   Value sharedAt(int64_t offset);
@@ -67,7 +70,7 @@ private:
   /// Thread-local memory, at the top of the kernel.
   Value local(Type type);
 
-  int sm;
+  Target target;
   bool overlaps;
 };
 

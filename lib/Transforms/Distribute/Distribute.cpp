@@ -70,10 +70,16 @@ void Distributor::lowerAlike(Operation *op) {
   }
 }
 
-void Distributor::lowerView(Operation *op, const BitRelation &relation) {
-  Layout from = layoutOf(op->getOperand(0)), to = layoutOf(op->getResult(0));
+void Distributor::lower(ViewOpInterface view) {
+  Value source = lowered.lookup(view.getSource()), result = view->getResult(0);
+  if (!isa<RankedTensorType>(result.getType()))
+    return lowered.map(result, source);
+  Layout from = layoutOf(view.getSource()), to = layoutOf(result);
+  BitRelation relation = view.getBitRelation();
+  if (!isa<VectorType>(source.getType()) || (from == to && llvm::is_sorted(relation.bits)))
+    return define(result, spread(source, to.registers()));
   BitMap fromBits = from.registerBits(), toBits = to.registerBits();
-  define(op->getResult(0), pick(registersOf(op->getOperand(0)), to.registers(), [&](int64_t reg) {
+  define(result, pick(source, to.registers(), [&](int64_t reg) {
            unsigned index = scatterBits(reg, toBits);
            return gatherBits(relation.partIsResult ? scatterBits(index, relation.bits)
                                                    : gatherBits(index, relation.bits),
@@ -111,17 +117,11 @@ void Distributor::lower(Operation *op) {
   setLoc(op->getLoc());
   llvm::TypeSwitch<Operation *>(op)
       .Case<AddPtrOp, GatherOp, LoadOp, StoreOp, AtomicOp, HistogramOp, ReduceOp, ScanOp, AssertOp,
-            PrintOp>([&](auto known) { lower(known); })
+            PrintOp, ViewOpInterface>([&](auto known) { lower(known); })
       .Case([&](ProgramIdOp id) { lowered.map(id, programId(id.getAxis())); })
       .Case([&](NumProgramsOp count) { lowered.map(count, programCount(count.getAxis())); })
       .Case([&](ArangeOp range) { define(range, indices(layoutOf(range))); })
-      .Case([&](SplatOp splat) {
-        define(splat, spread(lowered.lookup(splat.getSource()), layoutOf(splat).registers()));
-      })
-      .Case<ReshapeOp, PointerCastOp, HintOp>(
-          [&](auto same) { lowered.map(same.getResult(), lowered.lookup(same.getSource())); })
-      .Case<BroadcastOp, TransposeOp>(
-          [&](auto) { lowerView(op, bitRelationOf(op).value_or(BitRelation())); })
+      .Case([&](PointerCastOp same) { lowered.map(same, lowered.lookup(same.getSource())); })
       .Case([&](JoinOp join) {
         define(join->getResults(), joinAt(*this, {registersOf(join.getFirst())},
                                           {registersOf(join.getSecond())}, layoutOf(join), 0)
@@ -139,10 +139,15 @@ void Distributor::lower(Operation *op) {
         define(agree, shareFirstCopy(registersOf(agree.getSource()), layoutOf(agree)));
       })
       .Case([&](BarrierOp) { barrier(); })
-      .Default([&](Operation *) { lowerAlike(op); });
+      .Default([&](Operation *) {
+        // An unknown op is copied all the same, since those that follow need its results.
+        if (!isElementwiseOrConstant(op) && !isControlFlow(op) && succeeded(status))
+          status = op->emitOpError("has no lowering to thread IR");
+        lowerAlike(op);
+      });
 }
 
-void Distributor::run() {
+LogicalResult Distributor::run() {
   Block &body = kernel.front();
   auto program = llvm::map_to_vector(llvm::make_range(getInsertionPoint(), --body.end()),
                                      [](Operation &op) { return &op; });
@@ -179,6 +184,7 @@ void Distributor::run() {
   kernel.setType(getFunctionType(body.getArgumentTypes(), {}));
   setFaults(kernel, faults);
   setSharedBytes(kernel, int(std::min<int64_t>(finishSharedMemory(), INT32_MAX)));
+  return status;
 }
 
 namespace {
@@ -190,7 +196,8 @@ struct Distribute : impl::DistributeBase<Distribute> {
       return signalPassFailure();
     const auto &strides = getAnalysis<StrideAnalysis>();
     const auto &accesses = getAnalysis<AccessAnalysis>();
-    Distributor(kernel, *mapping, strides, accesses).run();
+    if (failed(Distributor(kernel, *mapping, strides, accesses).run()))
+      signalPassFailure();
   }
 
   LogicalResult checkLayouts(Mapping mapping) {

@@ -19,7 +19,7 @@ public:
               const AccessAnalysis &accesses)
       : Team(kernel, mapping), kernel(kernel), strides(strides), accesses(accesses) {}
 
-  void run();
+  mlir::LogicalResult run();
 
 private:
   // Distribute.cpp: elementwise ops, control flow and shapes.
@@ -33,13 +33,13 @@ private:
   void lower(mlir::Operation *op);
   /// Lowers an op that means the same on a thread's registers as on the block.
   void lowerAlike(mlir::Operation *op);
-  void lowerView(mlir::Operation *op, const BitRelation &relation);
+  void lower(ViewOpInterface view);
   void lower(AddPtrOp op);
   void lower(GatherOp op);
 
   // Memory.cpp
   struct Pieces;
-  Pieces cut(const Access &access, bool mayBeWide);
+  Pieces cut(AccessOpInterface access, bool mayBeWide);
   void lower(LoadOp op);
   void lower(StoreOp op);
   void lower(AtomicOp op);
@@ -74,6 +74,7 @@ private:
   mlir::IRMapping lowered;
   llvm::SmallVector<Fault> faults;
   bool asserts = false;
+  mlir::LogicalResult status = mlir::success();
 };
 
 /// Whether any element of a vector of `i1` is true.

@@ -68,14 +68,15 @@ Value anyOf(ThreadBuilder &b, Value flags) {
   return b.extract(flags, 0);
 }
 
-Distributor::Pieces Distributor::cut(const Access &access, bool mayBeWide) {
-  Layout layout = layoutOf(access.pointer);
-  Strides pointers = strides.of(access.pointer);
+Distributor::Pieces Distributor::cut(AccessOpInterface access, bool mayBeWide) {
+  Layout layout = layoutOf(access.getPointer());
+  Strides pointers = strides.of(access.getPointer());
   BitMap registerBits = layout.registerBits();
-  BitMap inner = pointers.vectorBits(
-      access.size(), [&](int bit) { return mayBeWide && layout.threadBitOf(bit) == kNoBit; });
+  BitMap inner = pointers.vectorBits(access.getElementBytes(), [&](int bit) {
+    return mayBeWide && layout.threadBitOf(bit) == kNoBit;
+  });
 
-  Pieces pieces{*this, {}, int64_t(1) << inner.size(), {}, {}, access.size(), {}, {}};
+  Pieces pieces{*this, {}, int64_t(1) << inner.size(), {}, {}, access.getElementBytes(), {}, {}};
   for (int bit : inner)
     pieces.order.push_back(int(llvm::find(registerBits, bit) - registerBits.begin()));
   for (int place : llvm::seq(int(registerBits.size())))
@@ -84,7 +85,7 @@ Distributor::Pieces Distributor::cut(const Access &access, bool mayBeWide) {
 
   // Registers at a known distance share one computed address, which leaves the rest dead.
   int64_t count = layout.registers() / pieces.width;
-  Strides proven = strides.provenOf(access.pointer);
+  Strides proven = strides.provenOf(access.getPointer());
   SmallVector<int64_t> leaders, distances;
   for (int64_t piece = 0; piece < count; ++piece) {
     int64_t reg = scatterBits(piece * pieces.width, pieces.order);
@@ -98,26 +99,26 @@ Distributor::Pieces Distributor::cut(const Access &access, bool mayBeWide) {
     leaders.push_back(reg);
     distances.push_back(int64_t(distance));
   }
-  pieces.addresses =
-      add(pick(registersOf(access.pointer), count, [&](int64_t piece) { return leaders[piece]; }),
-          integers(getI64Type(), distances));
+  pieces.addresses = add(
+      pick(registersOf(access.getPointer()), count, [&](int64_t piece) { return leaders[piece]; }),
+      integers(getI64Type(), distances));
 
   Value owner = isFirstAmong(access.isByFirstCopy() ? layout.copyMask() : 0);
-  if (!access.mask) {
+  if (!access.getMask()) {
     pieces.whole = spread(owner, count);
     return pieces;
   }
-  Value mask = bitAnd(pieces.toPieceOrder(registersOf(access.mask)), owner);
+  Value mask = bitAnd(pieces.toPieceOrder(registersOf(access.getMask())), owner);
   auto maskAt = [&](int64_t element) {
     return pick(mask, count, [&](int64_t piece) { return piece * pieces.width + element; });
   };
-  Strides masks = strides.of(access.mask);
+  Strides masks = strides.of(access.getMask());
   pieces.whole = maskAt(0);
   if (llvm::all_of(inner, [&](int bit) { return masks.isConstantOver(bit); }))
     return pieces;
   // A mask that changes only once in a piece, like `columns < width`, shows at the piece's ends.
   Value some = pieces.whole;
-  int64_t step = trendOf(access.mask, inner, strides) == Trend::Unknown ? 1 : pieces.width - 1;
+  int64_t step = trendOf(access.getMask(), inner, strides) == Trend::Unknown ? 1 : pieces.width - 1;
   for (int64_t element = step; element < pieces.width; element += step) {
     pieces.whole = bitAnd(pieces.whole, maskAt(element));
     some = bitOr(some, maskAt(element));
@@ -128,12 +129,11 @@ Distributor::Pieces Distributor::cut(const Access &access, bool mayBeWide) {
 }
 
 void Distributor::lower(LoadOp op) {
-  Access access{op, op.getPointer(), op.getMask()};
-  Pieces pieces = cut(access, /*mayBeWide=*/true);
+  Pieces pieces = cut(op, /*mayBeWide=*/true);
   Type element = getElementTypeOrSelf(op.getType());
   Value other = op.getOther() ? registersOf(op.getOther())
                               : zero(VectorType::get(layoutOf(op).registers(), element));
-  bool invariant = accesses.isInvariant(access) && !access.skipsCache();
+  bool invariant = accesses.isInvariant(op) && !op.skipsCache();
   Value loaded = pieces.make(pieces.toPieceOrder(toStored(*this, other)),
                              [&](Value addresses, Value mask, Value before) -> Value {
                                return ThreadLoadOp::create(*this, Space::Global, addresses, mask,
@@ -147,7 +147,7 @@ void Distributor::lower(LoadOp op) {
 }
 
 void Distributor::lower(StoreOp op) {
-  Pieces pieces = cut({op, op.getPointer(), op.getMask()}, /*mayBeWide=*/true);
+  Pieces pieces = cut(op, /*mayBeWide=*/true);
   Value values = pieces.toPieceOrder(toStored(*this, registersOf(op.getValue())));
   pieces.make({}, [&](Value addresses, Value mask, Value) {
     ThreadStoreOp::create(*this, Space::Global, addresses, values, mask, op.getCache(),
@@ -162,7 +162,7 @@ void Distributor::lower(AtomicOp op) {
   Ordering ordering = op.getOrdering();
   bool acquires = ordering == Ordering::Acquire || ordering == Ordering::Acq_Rel;
   bool reads = acquires && !op.getImplicit();
-  Pieces pieces = cut({op, op.getPointer(), op.getMask()},
+  Pieces pieces = cut(op,
                       /*mayBeWide=*/addsFloats && !element.isF64() && op->use_empty() && !reads);
   auto operand = [&](Value value) {
     if (!value)

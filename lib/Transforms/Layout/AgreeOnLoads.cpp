@@ -20,7 +20,8 @@ static DenseSet<Operation *> findUsersOfFirstCopy(func::FuncOp kernel) {
   DenseSet<Operation *> found;
   kernel.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     auto isAlike = [&](Type type) { return maskLike(type) == maskLike(op->getResultTypes()[0]); };
-    if (isa<StoreOp, AtomicOp, PrintOp>(op) ||
+    auto access = dyn_cast<AccessOpInterface>(op);
+    if ((access && access.writes()) || isa<PrintOp>(op) ||
         (op->hasTrait<OpTrait::Elementwise>() && llvm::all_of(op->getOperandTypes(), isAlike) &&
          llvm::all_of(op->getUsers(), [&](Operation *user) { return found.contains(user); })))
       found.insert(op);
@@ -30,10 +31,8 @@ static DenseSet<Operation *> findUsersOfFirstCopy(func::FuncOp kernel) {
 
 /// Whether threads that disagree about running `op` could miss each other.
 static bool meets(Operation *op) {
-  std::optional<Access> access = Access::of(op);
-  return access ? access->observes()
-                : isa<AgreeOp, AssertOp, BarrierOp, ConvertLayoutOp, GatherOp, HistogramOp,
-                      ReduceOp, ScanOp, SplitOp>(op);
+  auto access = dyn_cast<AccessOpInterface>(op);
+  return access ? access.observes() : op->hasTrait<MeetsTeam>();
 }
 
 /// The values that decide whether a team comes to a place where it meets, or with `everywhere`, to
@@ -44,7 +43,7 @@ static DenseSet<Value> findDeciding(func::FuncOp kernel, bool everywhere) {
   kernel.walk([&](Operation *op) {
     if (everywhere || meets(op) || meeting.contains(op)) {
       meeting.insert(op->getParentOp());
-      if (!op->getParentOfType<ReduceOp>() && !op->getParentOfType<ScanOp>())
+      if (!op->getParentWithTrait<HasCombiner>())
         controls.append(controlsOf(op));
     }
   });
@@ -86,20 +85,20 @@ struct AgreeOnLoads : impl::AgreeOnLoadsBase<AgreeOnLoads> {
       return;
 
     DenseSet<Operation *> takeFirst = findUsersOfFirstCopy(kernel);
-    auto agreeIf = [&](function_ref<bool(const Access &)> matters) {
+    auto agreeIf = [&](function_ref<bool(LoadOp)> matters) {
       llvm::erase_if(copied, [&](LoadOp load) {
         if (llvm::all_of(load->getUsers(), [&](Operation *op) { return takeFirst.contains(op); }) ||
-            !matters({load, load.getPointer()}))
+            !matters(load))
           return false;
         agreeOn(load);
         return true;
       });
     };
     DenseSet<Value> deciding = findDeciding(kernel, /*everywhere=*/true);
-    agreeIf([&](const Access &load) {
+    agreeIf([&](LoadOp load) {
       // On a block, `cg` is usually a hint for data that is read once.
-      Value value = load.op->getResult(0);
-      return accesses.mayOverlap(accesses.originsOf(load.pointer), accesses.written()) ||
+      Value value = load.getResult();
+      return accesses.mayOverlap(accesses.originsOf(load.getPointer()), accesses.written()) ||
              (load.skipsCache() && (!isa<TensorType>(value.getType()) || deciding.contains(value)));
     });
     // Another stream may change any memory, and that mustn't make barriers slip. Each agreement is
@@ -107,7 +106,7 @@ struct AgreeOnLoads : impl::AgreeOnLoadsBase<AgreeOnLoads> {
     for (size_t before = 0; !copied.empty() && copied.size() != before;) {
       before = copied.size();
       deciding = findDeciding(kernel, /*everywhere=*/false);
-      agreeIf([&](const Access &load) { return deciding.contains(load.op->getResult(0)); });
+      agreeIf([&](LoadOp load) { return deciding.contains(load.getResult()); });
     }
   }
 };

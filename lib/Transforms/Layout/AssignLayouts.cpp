@@ -17,6 +17,18 @@ namespace nereid::ir {
 
 static bool isBlock(Value value) { return isa<RankedTensorType>(value.getType()); }
 
+static std::optional<BitRelation> relationOf(Operation *op) {
+  return layoutDemandOf(op).value_or(LayoutDemand()).relation;
+}
+
+static WalkResult requireDemand(Operation *op) {
+  bool hasBlock =
+      llvm::any_of(op->getOperands(), isBlock) || llvm::any_of(op->getResults(), isBlock);
+  if (hasBlock && !isControlFlow(op) && !layoutDemandOf(op))
+    return op->emitOpError("doesn't say which layouts it needs");
+  return WalkResult::advance();
+}
+
 /// The layout of the whole in which a part that is just as large has the layout `part`.
 static Layout layoutOfWhole(const Layout &part, const BitRelation &relation) {
   BitMap inverse(relation.bits.size());
@@ -30,7 +42,7 @@ namespace {
 /// Blocks of one size that share a layout.
 struct Group {
   int indexBits = 0;
-  SmallVector<Access> accesses;
+  SmallVector<AccessOpInterface> accesses;
   SmallVector<int> steps; ///< For each index bit, a sorting network's steps across it.
   Value input;            ///< The result of a network, if the group goes on from one.
   SmallVector<unsigned> links;
@@ -83,17 +95,15 @@ private:
     }
     if (isa<RegionBranchTerminatorOpInterface>(op))
       return;
-    if (auto gather = dyn_cast<GatherOp>(op))
-      return tie(&gather.getIndicesMutable(), Value(gather));
 
+    LayoutDemand demand = layoutDemandOf(op).value_or(LayoutDemand());
     Member operands, results;
     for (OpOperand &use : op->getOpOperands())
-      if (isBlock(use.get()))
+      if (isBlock(use.get()) && &use != demand.free)
         tie(&use, operands ? operands : operands = &use);
     for (Value result : llvm::make_filter_range(op->getResults(), isBlock))
       tie(result, results ? results : results = result);
-    bool keepsBits = isa<ReshapeOp>(op) || (!bitRelationOf(op) && !isa<HistogramOp>(op));
-    if (operands && results && keepsBits)
+    if (operands && results && !demand.relation)
       tie(operands, results);
   }
 
@@ -132,10 +142,10 @@ private:
       for (Value result : op->getResults())
         if (networkResults.contains(result))
           groups[groupOf(&*result.use_begin())].input = result;
-      if (std::optional<Access> access = Access::of(op); access && isBlock(access->pointer))
-        groups[groupOf(&op->getOpOperand(0))].accesses.push_back(*access);
-      std::optional<BitRelation> relation = bitRelationOf(op);
-      if (!relation || isa<ReshapeOp>(op) || !isBlock(op->getResult(0)))
+      if (auto access = dyn_cast<AccessOpInterface>(op); access && isBlock(access.getPointer()))
+        groups[groupOf(&op->getOpOperand(0))].accesses.push_back(access);
+      std::optional<BitRelation> relation = relationOf(op);
+      if (!relation || !isBlock(op->getResult(0)))
         continue;
       unsigned part = groupOf(&op->getOpOperand(0)), whole = groupOf(Value(op->getResult(0)));
       if (relation->partIsResult)
@@ -206,7 +216,7 @@ private:
         use->set(copy->getResult(cast<OpResult>(use->get()).getResultNumber()));
 
       Layout layout = Layout::of(copy->getResult(0).getType(), teamBits);
-      if (std::optional<BitRelation> relation = bitRelationOf(copy))
+      if (std::optional<BitRelation> relation = relationOf(copy))
         layout = relation->partIsResult ? layoutOfWhole(layout, *relation)
                                         : layout.select(relation->bits);
       for (OpOperand &use : copy->getOpOperands())
@@ -271,7 +281,7 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
 
   void runOnOperation() override {
     setMapping(getOperation(), {threads, threadBlockSize});
-    if (failed(mappingOf(getOperation())))
+    if (failed(mappingOf(getOperation())) || getOperation().walk(requireDemand).wasInterrupted())
       return signalPassFailure();
     Assignment(getOperation(), int(llvm::Log2_32(threads))).run();
   }

@@ -5,7 +5,6 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -13,15 +12,15 @@ namespace nereid::ir {
 #define GEN_PASS_DEF_CHECKBOUNDS
 #include "nereid/Transforms/Passes.h.inc"
 
-static void guard(func::FuncOp kernel, const Access &access, const Origins &origins) {
-  ImplicitLocOpBuilder b(access.op->getLoc(), access.op);
-  Type addressType = like(access.pointer.getType(), b.getI64Type());
+static void guard(func::FuncOp kernel, AccessOpInterface access, const Origins &origins) {
+  ImplicitLocOpBuilder b(access->getLoc(), access);
+  Type addressType = like(access.getPointer().getType(), b.getI64Type());
   auto spread = [&](Value scalar) -> Value {
     return isa<TensorType>(addressType) ? SplatOp::create(b, addressType, scalar) : scalar;
   };
-  Value first = PointerCastOp::create(b, addressType, access.pointer);
+  Value first = PointerCastOp::create(b, addressType, access.getPointer());
   Value last = arith::AddIOp::create(
-      b, first, spread(arith::ConstantIntOp::create(b, access.size() - 1, 64)));
+      b, first, spread(arith::ConstantIntOp::create(b, access.getElementBytes() - 1, 64)));
 
   Value inside = arith::ConstantOp::create(b, b.getZeroAttr(maskLike(addressType)));
   SmallVector<std::string> names;
@@ -39,15 +38,14 @@ static void guard(func::FuncOp kernel, const Access &access, const Origins &orig
 
   // A mask must be on no more than its element is inside.
   Value fine = inside, mask = inside;
-  if (access.mask) {
-    fine = arith::CmpIOp::create(b, arith::CmpIPredicate::ule, access.mask, inside);
-    mask = arith::AndIOp::create(b, access.mask, inside);
+  if (access.getMask()) {
+    fine = arith::CmpIOp::create(b, arith::CmpIPredicate::ule, access.getMask(), inside);
+    mask = arith::AndIOp::create(b, access.getMask(), inside);
   }
-  std::string message = access.op->getName().stripDialect().str() + " out of the bounds of " +
-                        llvm::join(names, " or ");
+  std::string message =
+      access->getName().stripDialect().str() + " out of the bounds of " + llvm::join(names, " or ");
   AssertOp::create(b, fine, message, /*bounds=*/true);
-  llvm::TypeSwitch<Operation *>(access.op).Case<LoadOp, StoreOp, AtomicOp>(
-      [&](auto op) { op.getMaskMutable().assign(mask); });
+  access.getMaskMutable().assign(mask);
 }
 
 namespace {
@@ -55,9 +53,9 @@ struct CheckBounds : impl::CheckBoundsBase<CheckBounds> {
   void runOnOperation() override {
     const auto &accesses = getAnalysis<AccessAnalysis>();
     getOperation().walk([&](Operation *op) {
-      if (std::optional<Access> access = Access::of(op))
-        if (Origins origins = accesses.originsOf(access->pointer); !origins.untraced)
-          guard(getOperation(), *access, origins);
+      if (auto access = dyn_cast<AccessOpInterface>(op))
+        if (Origins origins = accesses.originsOf(access.getPointer()); !origins.untraced)
+          guard(getOperation(), access, origins);
     });
   }
 };

@@ -24,24 +24,24 @@ struct Direction {
 
 } // namespace
 
-Layout coalescedLayout(ArrayRef<int> steps, int teamBits, ArrayRef<Access> accesses,
+Layout coalescedLayout(ArrayRef<int> steps, int teamBits, ArrayRef<AccessOpInterface> accesses,
                        const StrideAnalysis &strides) {
   int indexBits = int(steps.size());
   // There is more than one direction if the program transposes.
   llvm::SmallMapVector<int, Direction, 2> directions;
-  for (const Access &access : accesses) {
-    Strides pointers = strides.of(access.pointer);
-    BitMap bits = pointers.contiguousBits(access.size());
+  for (AccessOpInterface access : accesses) {
+    Strides pointers = strides.of(access.getPointer());
+    BitMap bits = pointers.contiguousBits(access.getElementBytes());
     if (bits.empty())
       continue;
     Direction &direction = directions[bits.front()];
     if (bits.size() > direction.bits.size())
       direction.bits = bits;
-    size_t vector = pointers.vectorBits(access.size(), [](int) { return true; }).size();
+    size_t vector = pointers.vectorBits(access.getElementBytes(), [](int) { return true; }).size();
     direction.widestVector = std::max(direction.widestVector, vector);
     if (access.writes())
       direction.writeVectors.insert(llvm::upper_bound(direction.writeVectors, vector),
-                                    access.size(), vector);
+                                    access.getElementBytes(), vector);
   }
 
   // The order in which index bits are handed out: first to registers, for steps that cost

@@ -11,8 +11,8 @@ namespace nereid::ir {
 ///
 /// `steps` counts the steps across each index bit. Those of a sorting network (Networks.h) matter
 /// more than the accesses do.
-Layout coalescedLayout(llvm::ArrayRef<int> steps, int teamBits, llvm::ArrayRef<Access> accesses,
-                       const StrideAnalysis &strides);
+Layout coalescedLayout(llvm::ArrayRef<int> steps, int teamBits,
+                       llvm::ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides);
 
 } // namespace nereid::ir
 

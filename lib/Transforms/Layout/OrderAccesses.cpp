@@ -18,8 +18,8 @@ static bool hasOrdering(Operation *op, Ordering half) {
 }
 
 /// Whether the order of two accesses can't show: both read, or both add and ignore the result.
-static bool commute(const Access &a, const Access &b) {
-  auto first = dyn_cast<AtomicOp>(a.op), second = dyn_cast<AtomicOp>(b.op);
+static bool commute(AccessOpInterface a, AccessOpInterface b) {
+  auto first = dyn_cast<AtomicOp>(a.getOperation()), second = dyn_cast<AtomicOp>(b.getOperation());
   if (!first || !second)
     return !a.writes() && !b.writes();
   return !a.observes() && !b.observes() && first.getKind() == second.getKind() &&
@@ -54,8 +54,8 @@ public:
     for (Operation &op : block) {
       if (isa<BarrierOp>(op))
         pending.clear();
-      else if (std::optional<Access> access = accessOf(&op))
-        visitAccess(*access);
+      else if (AccessOpInterface access = accessOf(&op))
+        visitAccess(access);
       else if (isa<LoopLikeOpInterface>(op))
         visitLoop(&op);
       else
@@ -70,30 +70,30 @@ private:
   /// Past this many, a barrier costs less than comparing each access with all of them.
   static constexpr size_t kMaxPending = 256;
 
-  std::optional<Access> accessOf(Operation *op) const {
-    std::optional<Access> access = Access::of(op);
-    return access && !accesses.isInvariant(*access) ? access : std::nullopt;
+  AccessOpInterface accessOf(Operation *op) const {
+    auto access = dyn_cast<AccessOpInterface>(op);
+    return access && !accesses.isInvariant(access) ? access : nullptr;
   }
 
-  bool needsBarrier(Pending before, const Access &later) const {
-    std::optional<Access> earlier = Access::of(before.first);
-    if (!earlier || hasOrdering(earlier->op, Ordering::Acquire) ||
-        hasOrdering(later.op, Ordering::Release))
+  bool needsBarrier(Pending before, AccessOpInterface later) const {
+    auto earlier = dyn_cast<AccessOpInterface>(before.first);
+    if (!earlier || hasOrdering(earlier, Ordering::Acquire) ||
+        hasOrdering(later, Ordering::Release))
       return true;
-    return !commute(*earlier, later) &&
-           accesses.mayOverlap(accesses.originsOf(earlier->pointer),
-                               accesses.originsOf(later.pointer)) &&
-           mayMeetAcrossThreads(*earlier, later, before.second, teamBits, strides);
+    return !commute(earlier, later) &&
+           accesses.mayOverlap(accesses.originsOf(earlier.getPointer()),
+                               accesses.originsOf(later.getPointer())) &&
+           mayMeetAcrossThreads(earlier, later, before.second, teamBits, strides);
   }
 
-  void visitAccess(const Access &access) {
+  void visitAccess(AccessOpInterface access) {
     if (pending.size() > kMaxPending ||
         any_of(pending, [&](Pending before) { return needsBarrier(before, access); })) {
-      OpBuilder builder(access.op);
-      BarrierOp::create(builder, access.op->getLoc());
+      OpBuilder builder(access);
+      BarrierOp::create(builder, access->getLoc());
       pending.clear();
     }
-    pending.insert({access.op, nullptr});
+    pending.insert({access, nullptr});
   }
 
   void visitLoop(Operation *loop) {

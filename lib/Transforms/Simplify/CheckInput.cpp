@@ -1,11 +1,9 @@
 #include "nereid/Dialect/BlockOps.h"
+#include "nereid/Dialect/Stable.h"
 #include "nereid/Support/Libdevice.h"
 #include "nereid/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -26,36 +24,14 @@ static LogicalResult checkType(Type type, Location location) {
   return success();
 }
 
-/// The upstream ops of block IR. They are listed, so that a new MLIR can't change what it holds.
-static bool isUpstreamOp(Operation *op) {
-  static const auto names = llvm::to_vector(llvm::split(
-      "addf addi addui_extended andi bitcast ceildivsi ceildivui cmpf cmpi constant divf divsi "
-      "divui extf extsi extui floordivsi fptosi fptoui maximumf maxnumf maxsi maxui minimumf "
-      "minnumf minsi minui mulf muli mulsi_extended mului_extended negf ori remf remsi remui "
-      "select "
-      "shli shrsi shrui sitofp subf subi truncf trunci uitofp xori "
-      "absf absi acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh ctlz ctpop "
-      "cttz "
-      "erf erfc exp exp2 expm1 floor fma isfinite isnan log log10 log1p log2 powf round roundeven "
-      "rsqrt sin sinh sqrt tan tanh trunc",
-      ' '));
-  if (isa_and_present<arith::ArithDialect, math::MathDialect>(op->getDialect()))
-    return llvm::is_contained(names, op->getName().stripDialect());
-  return isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp, func::ReturnOp>(
-      op);
-}
-
 static bool isSupported(Operation *op) {
-  if (isa_and_present<NereidDialect>(op->getDialect()))
-    return !op->getName().stripDialect().starts_with("thread.") &&
-           !isa<AgreeOp, ConvertLayoutOp>(op);
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return isa<IntegerAttr, FloatAttr, SplatElementsAttr>(constant.getValue());
   if (auto narrowing = dyn_cast<arith::TruncFOp>(op); narrowing && narrowing.getRoundingmode())
     return llvm::is_contained(
         {arith::RoundingMode::to_nearest_even, arith::RoundingMode::toward_zero},
         narrowing.getRoundingmode());
-  return isUpstreamOp(op);
+  return llvm::is_contained(kStableOps, std::string_view(op->getName().getStringRef()));
 }
 
 static LogicalResult checkCall(LibdeviceOp call) {

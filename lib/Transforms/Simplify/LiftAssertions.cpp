@@ -112,7 +112,7 @@ struct LiftAssertions : impl::LiftAssertionsBase<LiftAssertions> {
   void runOnOperation() override {
     SmallVector<Operation *> asserting;
     getOperation().walk([&](Operation *op) {
-      if (isa<ReduceOp, ScanOp>(op) && !isMemoryEffectFree(op))
+      if (op->hasTrait<HasCombiner>() && !isMemoryEffectFree(op))
         asserting.push_back(op);
     });
     for (Operation *op : asserting)

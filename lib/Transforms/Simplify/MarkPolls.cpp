@@ -18,8 +18,8 @@ struct MarkPolls : impl::MarkPollsBase<MarkPolls> {
     atomics.clear();
     getOperation().walk([&](AtomicOp atomic) { atomics.push_back(atomic); });
     getOperation().walk([&](Operation *loop) {
-      for (const Access &read : awaitedBy(loop))
-        if (auto load = dyn_cast<LoadOp>(read.op);
+      for (AccessOpInterface read : awaitedBy(loop))
+        if (auto load = dyn_cast<LoadOp>(read.getOperation());
             load && (read.skipsCache() || watchesGate(load, loop)))
           load.setIsVolatile(true);
     });
@@ -28,7 +28,7 @@ struct MarkPolls : impl::MarkPollsBase<MarkPolls> {
   /// Whether it reads again and again what an atomic updates, in a loop that does no other work.
   bool watchesGate(LoadOp load, Operation *loop) {
     auto findWork = [&](Operation *op) {
-      bool works = (Access::of(op) && op != load) ||
+      bool works = (isa<AccessOpInterface>(op) && op != load) ||
                    llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
       return works ? WalkResult::interrupt() : WalkResult::advance();
     };

@@ -13,11 +13,11 @@ struct StreamStores : impl::StreamStoresBase<StreamStores> {
   void runOnOperation() override {
     DenseSet<Operation *> fromMemory;
     auto isFromMemory = [&](Value value) { return fromMemory.contains(value.getDefiningOp()); };
-    SmallVector<Access> gathers;
+    SmallVector<AccessOpInterface> gathers;
     getOperation().walk([&](Operation *op) {
       auto load = dyn_cast<LoadOp>(op);
       if (load && isFromMemory(load.getPointer()))
-        gathers.push_back({load, load.getPointer(), load.getMask()});
+        gathers.push_back(load);
       if (load || llvm::any_of(op->getOperands(), isFromMemory))
         fromMemory.insert(op);
     });
@@ -31,9 +31,9 @@ struct StreamStores : impl::StreamStoresBase<StreamStores> {
         [&](LoadOp load) { read = Origins::join(read, accesses.originsOf(load.getPointer())); });
     getOperation().walk([&](StoreOp store) {
       // A scattered store, or a small one beside a larger block, is no part of that output.
-      auto isAsLarge = [&](const Access &gather) {
-        return gather.pointer.getType() == store.getPointer().getType() &&
-               isa<RankedTensorType>(gather.pointer.getType());
+      auto isAsLarge = [&](AccessOpInterface gather) {
+        return gather.getPointer().getType() == store.getPointer().getType() &&
+               isa<RankedTensorType>(gather.getPointer().getType());
       };
       if (store.getCache() == Cache::None && store.getEviction() == Eviction::Normal &&
           llvm::any_of(gathers, isAsLarge) && !isFromMemory(store.getPointer()) &&

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 from .. import _core
 from ._frameworks import default_stream
 
-# The same on every supported GPU.
-_REGISTERS_A_MULTIPROCESSOR = 65536
 _WARP_SIZE = 32
 
 
@@ -20,9 +18,9 @@ class Target(NamedTuple):
 
 
 def _target_of(device: str) -> Target:
-    if device == "cpu":
-        return Target("cpu", 0)
-    return Target("cuda", int(_core.device_info(device).target.removeprefix("sm_")))
+    capability = None if device == "cpu" else _core.architecture(device).capability
+    # Triton's name for a CPU has a number too.
+    return Target("cpu", 0) if capability is None else Target("cuda", capability)
 
 
 class _Driver:
@@ -44,7 +42,7 @@ class _Driver:
         info = _core.device_info(device)
         return {
             "multiprocessor_count": info.multiprocessors,
-            "max_num_regs": _REGISTERS_A_MULTIPROCESSOR,
+            "max_num_regs": _core.architecture(device).registers,
             "max_shared_mem": info.shared_bytes,
             "warpSize": _WARP_SIZE,
         }

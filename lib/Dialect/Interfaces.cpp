@@ -1,0 +1,84 @@
+// The ops' answers to the questions of Interfaces.td.
+
+#include "nereid/Dialect/BlockOps.h"
+
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+
+#include "nereid/Dialect/Interfaces.cpp.inc"
+
+using namespace mlir;
+
+namespace nereid::ir {
+
+bool isElementwiseOrConstant(Operation *op) {
+  return op->hasTrait<OpTrait::Elementwise>() || op->hasTrait<OpTrait::ConstantLike>();
+}
+
+bool isControlFlow(Operation *op) {
+  return isa<RegionBranchOpInterface, RegionBranchTerminatorOpInterface>(op);
+}
+
+std::optional<LayoutDemand> layoutDemandOf(Operation *op) {
+  if (auto demanding = dyn_cast<LayoutOpInterface>(op))
+    return demanding.getLayoutDemand();
+  return isElementwiseOrConstant(op) ? std::optional(LayoutDemand()) : std::nullopt;
+}
+
+/// The bits of a block's index, from `first` up.
+static BitMap bitsFrom(int first, Type block) {
+  return llvm::to_vector<20>(llvm::seq(first, indexBitsOf(block)));
+}
+
+//===----------------------------------------------------------------------===//
+// Views
+//===----------------------------------------------------------------------===//
+
+BitRelation SplatOp::getBitRelation() { return {}; }
+
+BitRelation ReshapeOp::getBitRelation() { return {.bits = bitsFrom(0, getType())}; }
+
+BitRelation HintOp::getBitRelation() { return {.bits = bitsFrom(0, getType())}; }
+
+BitRelation BroadcastOp::getBitRelation() {
+  BitRelation relation;
+  for (unsigned axis : llvm::reverse(llvm::seq<unsigned>(getType().getRank())))
+    if (getSource().getType().getDimSize(axis) != 1)
+      relation.bits.append(bitsOfAxis(getType(), axis));
+  return relation;
+}
+
+BitRelation TransposeOp::getBitRelation() {
+  BitRelation relation{.partIsResult = true};
+  for (int32_t axis : llvm::reverse(getOrder()))
+    relation.bits.append(bitsOfAxis(getSource().getType(), axis));
+  return relation;
+}
+
+//===----------------------------------------------------------------------===//
+// Layouts
+//===----------------------------------------------------------------------===//
+
+LayoutDemand BroadcastOp::getLayoutDemand() { return {getBitRelation()}; }
+
+LayoutDemand TransposeOp::getLayoutDemand() { return {getBitRelation()}; }
+
+LayoutDemand JoinOp::getLayoutDemand() { return {BitRelation{.bits = bitsFrom(1, getType())}}; }
+
+LayoutDemand SplitOp::getLayoutDemand() {
+  return {BitRelation{.partIsResult = true, .bits = bitsFrom(1, getSource().getType())}};
+}
+
+LayoutDemand ReduceOp::getLayoutDemand() {
+  Type source = getSources().front().getType();
+  BitMap kept = bitsFrom(0, source), dropped = bitsOfAxis(source, getAxis());
+  llvm::erase_if(kept, [&](int bit) { return llvm::is_contained(dropped, bit); });
+  return {BitRelation{.partIsResult = true, .bits = kept}};
+}
+
+LayoutDemand GatherOp::getLayoutDemand() { return {.free = &getSourceMutable()}; }
+
+LayoutDemand HistogramOp::getLayoutDemand() { return {.free = &getSourceMutable()}; }
+
+LayoutDemand ConvertLayoutOp::getLayoutDemand() { return {.free = &getSourceMutable()}; }
+
+} // namespace nereid::ir
