@@ -3,6 +3,10 @@
 # The packages' own targets pull in the shared libLLVM and z3, which a self-contained library
 # can't have. So this file walks those targets and keeps only the archives.
 
+# A compiler of LLVM's has the rest of it nearby, as one of a conda environment has all libraries.
+file(REAL_PATH ${CMAKE_CXX_COMPILER} compiler)
+cmake_path(SET compiler_prefix NORMALIZE ${compiler}/../..)
+list(APPEND CMAKE_PREFIX_PATH ${compiler_prefix})
 find_package(LLVM 22.1 QUIET CONFIG HINTS /usr/lib/llvm-22)
 if(NOT LLVM_FOUND)
   nereid_report_missing("LLVM 22")

@@ -10,9 +10,14 @@ add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/tree.sh ${PROJ
 if(NEREID_BUILD_PYTHON)
   add_test(NAME wheel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/wheel.sh ${PROJECT_BINARY_DIR}
                               ${Python_EXECUTABLE} ${NEREID_LIBDEVICE})
+  add_test(NAME generated-python COMMAND ${Python_EXECUTABLE}
+           ${PROJECT_SOURCE_DIR}/tools/language/generate.py $<TARGET_FILE:nereid-language> --check)
   add_test(NAME docs COMMAND ${Python_EXECUTABLE} -m pytest test/docs
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(docs PROPERTIES ENVIRONMENT NEREID_BUILD=${PROJECT_BINARY_DIR})
+  add_test(NAME project COMMAND ${Python_EXECUTABLE} -m pytest test/project
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(project PROPERTIES ENVIRONMENT NEREID_LIBDEVICE=${NEREID_LIBDEVICE})
 endif()
 add_test(NAME generated-docs
   COMMAND diff -u ${PROJECT_SOURCE_DIR}/docs/dialect.md ${PROJECT_BINARY_DIR}/docs/dialect.md)

@@ -16,6 +16,7 @@ config.test_exec_root = str(build / "test")
 config.excludes = ["Inputs", *(p.name for p in here.iterdir() if not p.name[0].isupper())]
 config.substitutions.append(("%kernels", str(here.parent / "kernels")))
 config.environment["NEREID_CACHE_DIR"] = str(build / "test" / "cache")
-config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), config.llvm_tools, str(build / "cuda" / "bin"), os.environ["PATH"]]
-)
+# conda-forge keeps FileCheck in libexec.
+llvm = Path(config.llvm_tools)
+folders = [build / "bin", llvm, llvm.parent / "libexec" / "llvm", build / "cuda" / "bin"]
+config.environment["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])

@@ -19,6 +19,8 @@ namespace detail {
 /// A name of the language itself, by its full path: "triton.language", "triton.language.exp".
 struct BuiltinPath {
   std::string path;
+  /// If there are any, it stands for the result of a call with them, such as a pointer type.
+  std::vector<Constant> arguments;
 };
 /// A module or another object, of which a kernel reads these attributes.
 using Namespace = std::shared_ptr<const std::map<std::string, Constant>>;

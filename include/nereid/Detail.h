@@ -98,11 +98,14 @@ struct Architecture {
   bool addsVectors = false;      ///< One atomic adds up to 16 bytes of floats.
   bool overlapsLaunches = false; ///< A launch can begin while the one ahead of it ends.
 
+  int largestTeam() const { return 1024 * clusterSize; }
   bool isGpu() const { return capability.has_value(); }
 };
 
 /// The GPUs from the oldest on, and then the CPU.
 NEREID_API std::span<const Architecture> architectures();
+/// For the CPU that is the GPU which it emulates, if any.
+NEREID_API const Architecture &architectureOf(Device device);
 
 struct CacheEntry {
   std::string kind;        ///< "traits", "artifact", "tuning", "refusal", or else "damaged".

@@ -35,4 +35,8 @@ DeviceInfo Device::info() const {
   return gpu ? device::cuda::describeGpu(number).info : device::cpu::backendFor(*this).info;
 }
 
+const Architecture &detail::architectureOf(Device device) {
+  return *Target::parse(device.info().target);
+}
+
 } // namespace nereid

@@ -6,17 +6,14 @@
 
 namespace nereid::frontend {
 
-/// Stops well past the limit on a source's size, so that a huge file or an endless stream is
-/// refused without filling the memory first.
 static llvm::Expected<std::string> readSource(const std::string &path) {
   namespace fs = llvm::sys::fs;
-  constexpr std::size_t kEnoughBytes = 16 << 20;
   llvm::Expected<fs::file_t> file = fs::openNativeFileForRead(path);
   if (!file)
     return file.takeError();
   llvm::scope_exit close([&] { std::ignore = fs::closeFile(*file); });
   std::string text;
-  for (std::array<char, 1 << 14> chunk{}; text.size() < kEnoughBytes;) {
+  for (std::array<char, 1 << 14> chunk{}; text.size() < kMostBytesRead;) {
     llvm::Expected<std::size_t> count = fs::readNativeFile(*file, chunk);
     if (!count)
       return count.takeError();

@@ -7,10 +7,6 @@
 #include <algorithm>
 #include <numeric>
 
-namespace nereid::embedded {
-std::string_view embeddingGradientKernels();
-} // namespace nereid::embedded
-
 namespace nereid::ops {
 
 /// An entry has 32 bits for each of these, and kernels count a little past them.
@@ -26,7 +22,7 @@ static std::int64_t countParts(std::int64_t windows, std::int64_t tileBytes) {
 
 static void sumRows(const Stream &stream, const Staged &grad, const Staged &ids,
                     const Tensor &tableGrad, const TableRows &rows, bool average) {
-  static const Kernel kernel = builtinKernel(embedded::embeddingGradientKernels(), "sum_rows");
+  static const Kernel kernel = builtinKernel("embedding_gradient.py", "sum_rows");
   std::int64_t count = ids.size(0), width = grad.size(1);
   auto size = static_cast<std::int64_t>(sizeOf(tableGrad.dtype())), vector = 16 / size;
 

@@ -4,10 +4,6 @@
 
 #include "llvm/ADT/SmallVector.h"
 
-namespace nereid::embedded {
-std::string_view packKernels();
-} // namespace nereid::embedded
-
 namespace nereid::ops {
 namespace {
 struct Dimension {
@@ -59,7 +55,7 @@ Staged regroup(const Stream &stream, const Tensor &tensor, std::initializer_list
 /// index.
 static void packDimensions(const Stream &stream, Pointer from, Pointer to,
                            std::span<const Dimension> dimensions) {
-  static const Kernel kernel = builtinKernel(embedded::packKernels(), "pack");
+  static const Kernel kernel = builtinKernel("pack.py", "pack");
   constexpr std::int64_t kBlock = 1024;
 
   std::int64_t count = 1;

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-namespace nereid::embedded {
-std::string_view groupingKernels();
-} // namespace nereid::embedded
-
 namespace nereid::ops {
 namespace {
 
@@ -20,9 +16,7 @@ constexpr int kMinDigitBits = 4;
 /// A sort's exchanges are cheap only within one thread block, so its team is fixed.
 constexpr LaunchOptions kTeam{.threads = 256};
 
-Kernel groupingKernel(std::string_view name) {
-  return builtinKernel(embedded::groupingKernels(), name);
-}
+Kernel groupingKernel(std::string_view name) { return builtinKernel("grouping.py", name); }
 
 Pointer arrayAt(const void *data, DType dtype, std::size_t bytes) {
   auto begin = reinterpret_cast<std::uintptr_t>(data);

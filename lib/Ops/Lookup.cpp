@@ -6,16 +6,12 @@
 #include <algorithm>
 #include <cmath>
 
-namespace nereid::embedded {
-std::string_view lookupKernels();
-} // namespace nereid::embedded
-
 namespace nereid::ops {
 
 static constexpr int kThreads = 128;
 
 void checkIds(const Stream &stream, const TableRows &rows, const Staged &ids) {
-  static const Kernel kernel = builtinKernel(embedded::lookupKernels(), "check_ids");
+  static const Kernel kernel = builtinKernel("embedding_lookup.py", "check_ids");
   constexpr int kBlock = 4 * kThreads;
   kernel.launch(stream, {divideUp(ids.size(0), kBlock)}, {.threads = kThreads}, ids.tensor,
                 badIdRecord(stream), ids.size(0), ids.stride(0), rows.total, kBlock);
@@ -34,7 +30,7 @@ static std::int64_t chunkBytes(const Tensor &table, const Tensor &output) {
 
 void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows, const Staged &ids,
                 const Tensor &output) {
-  static const Kernel kernel = builtinKernel(embedded::lookupKernels(), "gather_rows");
+  static const Kernel kernel = builtinKernel("embedding_lookup.py", "gather_rows");
   if (table.shape()[1] == 0)
     return checkIds(stream, rows, ids);
 
@@ -63,7 +59,7 @@ static bool hasDistinctElements(const Tensor &matrix) {
 
 static void renormalize(const Operator &op, const Tensor &table, const Staged &ids, double maxNorm,
                         double order) {
-  static const Kernel kernel = builtinKernel(embedded::lookupKernels(), "renormalize");
+  static const Kernel kernel = builtinKernel("embedding_lookup.py", "renormalize");
   constexpr int kTeam = 64, kBlock = 8 * kTeam, kMaxPrograms = 1 << 20;
   if (!(order > 0))
     op.refuse(Error::Kind::Value, "norm_type must be positive, not " + Constant(order).str());

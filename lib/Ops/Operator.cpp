@@ -2,22 +2,10 @@
 
 #include "Ids.h"
 #include "nereid/Device/Backend.h"
-#include "nereid/Module.h"
 
 #include <algorithm>
 
-namespace nereid::embedded {
-std::string_view commonKernels();
-} // namespace nereid::embedded
-
 namespace nereid::ops {
-
-Kernel builtinKernel(std::string_view source, std::string_view name) {
-  // Embedded text has no files to import. The helpers come last, where they replace the imported
-  // names and leave the kernel's line numbers alone.
-  std::string text = std::string(source) + "\n" + std::string(embedded::commonKernels());
-  return Module::fromSource(std::move(text), "<built-in " + std::string(name) + ">").kernel(name);
-}
 
 std::string describe(Sizes shape) {
   std::string text;

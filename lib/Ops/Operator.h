@@ -6,14 +6,12 @@
 #define NEREID_LIB_OPS_OPERATOR_H
 
 #include "nereid/Error.h"
-#include "nereid/Kernel.h"
+#include "nereid/Runtime/BuiltinKernels.h"
 #include "nereid/Support/Target.h"
 
 namespace nereid::ops {
 
-/// A kernel of an embedded file of kernels/, which may import from kernels/common.py. Each call
-/// reads the file again, so keep the result in a static.
-Kernel builtinKernel(std::string_view source, std::string_view name);
+using runtime::builtinKernel;
 
 constexpr std::int64_t divideUp(std::int64_t n, std::int64_t divisor) {
   return (n + divisor - 1) / divisor;

@@ -8,10 +8,6 @@
 #include <numeric>
 #include <utility>
 
-namespace nereid::embedded {
-std::string_view softmaxKernels();
-} // namespace nereid::embedded
-
 namespace nereid::ops {
 namespace {
 
@@ -19,8 +15,7 @@ namespace {
 class Tunable {
 public:
   explicit Tunable(std::string_view name)
-      : plain(builtinKernel(embedded::softmaxKernels(), name)),
-        tuned(plain.withAutotune(Autotune())) {}
+      : plain(builtinKernel("softmax_general.py", name)), tuned(plain.withAutotune(Autotune())) {}
 
   const Kernel &forOutput(const Tensor &out) const {
     constexpr std::size_t kLeastTunedBytes = 4 << 20;
@@ -143,7 +138,7 @@ private:
   }
 
   void runTiles() {
-    static const Kernel summarize = builtinKernel(embedded::softmaxKernels(), "summarize");
+    static const Kernel summarize = builtinKernel("softmax_general.py", "summarize");
     static const Tunable tiles("softmax_tiles");
     constexpr std::int64_t kTile = 4096, kMaxPieces = 512;
     const Argument none = Constant::None();

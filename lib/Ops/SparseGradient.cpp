@@ -2,16 +2,12 @@
 
 #include "Lookup.h"
 
-namespace nereid::embedded {
-std::string_view sparseKernels();
-} // namespace nereid::embedded
-
 namespace nereid::ops {
 
 /// Writes each entry's row and its position among the ids, and returns the number of entries.
 static std::int64_t listEntries(const Stream &stream, const Staged &ids, const TableRows &table,
                                 const Tensor &rows, const Tensor &positions) {
-  static const Kernel kernel = builtinKernel(embedded::sparseKernels(), "list_entries");
+  static const Kernel kernel = builtinKernel("embedding_sparse.py", "list_entries");
   constexpr std::int64_t kBlock = 1024;
   std::int64_t span = divideUp(ids.size(0), kBlock * kBlock) * kBlock;
   std::int64_t programs = divideUp(ids.size(0), span);

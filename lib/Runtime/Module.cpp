@@ -2,15 +2,15 @@
 
 #include "Dispatcher.h"
 
-#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 namespace nereid {
 
 struct Module::State {
-  State(std::string text, const std::string &name, bool isOnDisk)
+  State(std::string text, const std::string &name, llvm::vfs::FileSystem *around)
       : file(llvm::StringRef(name).ends_with_insensitive(".mlir")
                  ? frontend::readMlir(std::move(text), name)
-                 : frontend::readPython(std::move(text), name, isOnDisk)) {}
+                 : frontend::readPython(std::move(text), name, around)) {}
 
   std::shared_ptr<const frontend::SourceFile> file;
   std::mutex mutex;
@@ -18,11 +18,12 @@ struct Module::State {
 };
 
 Module Module::fromFile(const std::string &path) {
-  return Module(std::make_shared<State>(frontend::readFile(path), path, /*isOnDisk=*/true));
+  return Module(std::make_shared<State>(frontend::readFile(path), path,
+                                        llvm::vfs::getRealFileSystem().get()));
 }
 
 Module Module::fromSource(std::string text, const std::string &fileName) {
-  return Module(std::make_shared<State>(std::move(text), fileName, /*isOnDisk=*/false));
+  return Module(std::make_shared<State>(std::move(text), fileName, nullptr));
 }
 
 std::vector<std::string> Module::kernelNames() const { return state->file->kernelNames(); }

@@ -69,30 +69,33 @@ private:
 
 std::string Constant::str() const {
   using Text = std::string;
-  return std::visit(Overloaded{
-                        [](None) -> Text { return "None"; },
-                        [](bool flag) -> Text { return flag ? "True" : "False"; },
-                        [](std::int64_t integer) { return std::to_string(integer); },
-                        [](std::uint64_t integer) { return std::to_string(integer); },
-                        [](double real) { return printReal(real); },
-                        [](const Text &text) { return "'" + text + "'"; },
-                        [](DType type) { return Text(nameOf(type)); },
-                        [](const Tuple &tuple) {
-                          auto parts =
-                              llvm::map_range(tuple, [](const Constant &c) { return c.str(); });
-                          return "(" + llvm::join(parts, ", ") + (tuple.size() == 1 ? ",)" : ")");
-                        },
-                        [](const BuiltinPath &builtin) { return builtin.path; },
-                        [](const Namespace &names) -> Text {
-                          return isMember(names) ? names->at(kMemberValue).str() : "<namespace>";
-                        },
-                        [](const std::shared_ptr<const Function> &function) {
-                          return "<function at " + function->file + ":" +
-                                 std::to_string(function->firstLine) + ">";
-                        },
-                        [](const Opaque &opaque) { return opaque.description; },
-                    },
-                    held);
+  return std::visit(
+      Overloaded{
+          [](None) -> Text { return "None"; },
+          [](bool flag) -> Text { return flag ? "True" : "False"; },
+          [](std::int64_t integer) { return std::to_string(integer); },
+          [](std::uint64_t integer) { return std::to_string(integer); },
+          [](double real) { return printReal(real); },
+          [](const Text &text) { return "'" + text + "'"; },
+          [](DType type) { return Text(nameOf(type)); },
+          [](const Tuple &tuple) {
+            auto parts = llvm::map_range(tuple, [](const Constant &c) { return c.str(); });
+            return "(" + llvm::join(parts, ", ") + (tuple.size() == 1 ? ",)" : ")");
+          },
+          [](const BuiltinPath &builtin) {
+            return builtin.path +
+                   (builtin.arguments.empty() ? "" : Constant(builtin.arguments).str());
+          },
+          [](const Namespace &names) -> Text {
+            return isMember(names) ? names->at(kMemberValue).str() : "<namespace>";
+          },
+          [](const std::shared_ptr<const Function> &function) {
+            return "<function at " + function->file + ":" + std::to_string(function->firstLine) +
+                   ">";
+          },
+          [](const Opaque &opaque) { return opaque.description; },
+      },
+      held);
 }
 
 std::string fingerprintOf(const Constant &constant) { return ConstantFingerprinter().of(constant); }

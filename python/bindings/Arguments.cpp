@@ -142,7 +142,10 @@ void bindArguments(nb::module_ &module) {
       .def_static("string", [](std::string text) { return Constant(std::move(text)); })
       .def_static("dtype", [](const std::string &name) { return Constant(dtypeNamed(name)); })
       .def_static("sequence", [](Constant::Tuple items) { return Constant(std::move(items)); })
-      .def_static("builtin", [](std::string path) { return Constant(detail::BuiltinPath{path}); })
+      .def_static("builtin",
+                  [](std::string path, Constant::Tuple arguments) {
+                    return Constant(detail::BuiltinPath{std::move(path), std::move(arguments)});
+                  })
       .def_static("opaque", [](std::string what) { return Constant(detail::Opaque{what}); })
       .def_static("namespace",
                   [](Names names) { return Constant(std::make_shared<const Names>(names)); })

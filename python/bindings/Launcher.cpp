@@ -17,6 +17,15 @@ nb::object wrap(CompiledKernel compiled, nb::handle owner) {
   return object;
 }
 
+using Option = Launcher::Keyword::Option;
+/// Triton's launch options that take effect.
+const std::map<std::string, Option> kObeyedOptions{{"num_warps", Option::NumWarps},
+                                                   {"enable_fp_fusion", Option::Fusion},
+                                                   {"launch_cooperative_grid", Option::Cooperative},
+                                                   {"maxnreg", Option::MaxRegisters},
+                                                   {"ptx_options", Option::AssemblerFlags},
+                                                   {"ir_override", Option::Override}};
+
 enum class Action { LaunchIfCurrent, Launch, Warmup };
 
 /// `function(grid, *arguments, **keywords)`, called with no tuple or dict in between.
@@ -59,16 +68,10 @@ Launcher::Launcher(Kernel kernel, nb::object guards, nb::object owner, nb::objec
     keywords.push_back({checked(PyUnicode_InternFromString(name)), parameter, option});
   };
   using enum Keyword::Option;
-  const std::map<std::string, Keyword::Option> options{{"num_warps", NumWarps},
-                                                       {"enable_fp_fusion", Fusion},
-                                                       {"launch_cooperative_grid", Cooperative},
-                                                       {"maxnreg", MaxRegisters},
-                                                       {"ptx_options", AssemblerFlags},
-                                                       {"ir_override", Override}};
   for (const Parameter &parameter : this->kernel.parameters()) {
-    auto option = options.find(parameter.name);
+    auto option = kObeyedOptions.find(parameter.name);
     add(parameter.name.c_str(), static_cast<int>(keywords.size()),
-        option == options.end() ? None : option->second);
+        option == kObeyedOptions.end() ? None : option->second);
   }
   for (Keyword &keyword : keywords) {
     keyword.fallback = PyDict_GetItem(this->defaults.ptr(), keyword.name.ptr());
@@ -76,7 +79,7 @@ Launcher::Launcher(Kernel kernel, nb::object guards, nb::object owner, nb::objec
       if (nb::borrow<nb::dict>(config).contains(keyword.name))
         keyword.fallback = {};
   }
-  for (const auto &[name, option] : options)
+  for (const auto &[name, option] : kObeyedOptions)
     add(name.c_str(), -1, option);
   add("threads", -1, Threads);
   for (nb::handle name : ignoredOptions)
@@ -110,6 +113,10 @@ int Launcher::traverse(visitproc visit, void *arg) const {
 }
 
 void bindLauncher(nb::module_ &module) {
+  nb::list obeyed;
+  for (const auto &[name, option] : kObeyedOptions)
+    obeyed.append(name.c_str());
+  module.attr("obeyed_options") = obeyed;
   nb::class_<Launcher>(module, "Launcher", collectable<Launcher>())
       .def(nb::init<Kernel, nb::object, nb::object, nb::object, nb::dict, nb::list, nb::list>(),
            nb::arg("kernel"), nb::arg("guards"), nb::arg("owner"), nb::arg("hooks").none(),

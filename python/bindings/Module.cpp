@@ -8,8 +8,6 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
-#include <algorithm>
-
 using namespace nereid;
 using namespace nereid::python;
 
@@ -22,12 +20,8 @@ static void bindDevices(nb::module_ &module) {
   nb::class_<detail::Architecture>(module, "Architecture")
       .def_ro("capability", &detail::Architecture::capability)
       .def_ro("registers", &detail::Architecture::registers);
-  module.def("architecture", [](std::string_view device) {
-    DeviceInfo info = Device::parse(device).info();
-    return *std::ranges::find_if(detail::architectures(), [&](const detail::Architecture &row) {
-      return info.target.ends_with(row.name);
-    });
-  });
+  module.def("architecture",
+             [](std::string_view device) { return detail::architectureOf(Device::parse(device)); });
   module.def("preferred_device", [] { return Device::preferred().str(); });
   module.def("device_info", [](std::string_view device) { return Device::parse(device).info(); });
   module.def("is_capturing", [](int index, std::uintptr_t handle) {

@@ -4,6 +4,7 @@ from types import CellType
 from typing import Any
 
 version: str
+obeyed_options: list[str]
 
 class DeviceInfo:
     name: str
@@ -52,7 +53,7 @@ class Constant:
     @staticmethod
     def sequence(items: list[Constant], /) -> Constant: ...
     @staticmethod
-    def builtin(path: str, /) -> Constant: ...
+    def builtin(path: str, arguments: list[Constant], /) -> Constant: ...
     @staticmethod
     def opaque(description: str, /) -> Constant: ...
     @staticmethod

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _core
 from .errors import CompilationError
 
-if TYPE_CHECKING:
-    from .runtime._interface import Grid, KernelInterface
-
 __all__ = ["CompilationError", "CompiledKernel"]
+
+Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
 
 # Triton's names for the nearest levels work too.
 _LEVELS = {level.name: level for level in _core.Level}
@@ -53,11 +52,11 @@ class CompiledKernel(_core.CompiledKernel):
     """
 
     __slots__ = ("_kernel",)
-    _kernel: KernelInterface
+    _kernel: Any  # What was launched: a `KernelInterface`, which the extension puts here.
 
     @property
     def name(self) -> str:
-        return self._kernel.__name__
+        return str(self._kernel.__name__)
 
     @property
     def asm(self) -> Mapping[str, Any]:

@@ -18,7 +18,8 @@ supported, refused = table("supported"), table("not supported")
 assert sorted(supported + refused) == sorted(Path(sys.argv[2]).read_text().split())
 
 for name in refused:
-    assert f"tl.{name} isn't supported" in compile_source(kernel(f"tl.{name}()"), 1)
+    use = f"tl.zeros([1], tl.{name})" if re.match("float|void", name) else f"tl.{name}()"
+    assert f"tl.{name} isn't supported" in compile_source(kernel(use), 1)
 # No supported name takes this keyword, whereas a refused one takes any.
 for name in supported:
     error = compile_source(kernel(f"tl.{name}(no_such_parameter=0)"), 1)

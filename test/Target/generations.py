@@ -11,6 +11,10 @@
 # RUN: %{run}=ALL,FROM89,BEFORE90
 # REDEFINE: %{sm} = sm_90
 # RUN: %{run}=ALL,FROM89,FROM90
+# REDEFINE: %{sm} = sm_100
+# RUN: %{run}=ALL,FROM89,FROM90
+# REDEFINE: %{sm} = sm_120
+# RUN: %{run}=ALL,FROM89,FROM90
 
 import triton
 import triton.language as tl

@@ -1,6 +1,7 @@
 // The named pipelines lead from block IR to the LLVM dialect for either target.
 // RUN: nereid-opt %s --nereid-simplify --nereid-lay-out=threads=128 --nereid-to-threads -o %t
 // RUN: nereid-opt %t --nereid-to-nvvm=sm=80 | FileCheck %s --check-prefix=GPU
+// RUN: not nereid-opt %t --nereid-to-nvvm=sm=70 2>&1 | FileCheck %s --check-prefix=OLD
 // RUN: nereid-opt %t --nereid-to-host | FileCheck %s --check-prefix=HOST
 
 // GPU: llvm.func @f(%arg0: i64
@@ -8,6 +9,8 @@
 // GPU: "llvm.nvvm.ex2.approx.ftz"
 // GPU: llvm.call @__nv_fmodf
 // GPU: "llvm.nvvm.barrier.cta.sync.aligned.all"
+
+// OLD: there is no target as old as sm_70
 
 // HOST: llvm.func @f(%arg0: !llvm.ptr) -> i32
 // HOST: llvm.call @__nv_expf

@@ -26,3 +26,9 @@ for flaw, advice in {
     # A GPU that the driver knows of is never silently replaced by the CPU.
     if flaw in ("mismatch", "old-gpu", "busy", "no-memory"):
         nereid(run, 1, advice)
+
+# A GPU gets the newest target that it can run.
+del os.environ["FLAW"]
+for own, target in {80: 80, 88: 87, 90: 90, 100: 100, 103: 100, 120: 120, 121: 120}.items():
+    os.environ["SM"] = str(own)
+    assert f"Fake, target sm_{target}," in nereid("info")

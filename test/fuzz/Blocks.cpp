@@ -30,7 +30,7 @@ Shape Generator::anyShape() {
     return usualShape;
   if (!oneIn(3))
     return oneIn(2) ? Shape() : partOf(usualShape);
-  int bits = between(0, sample.threadBlockBits);
+  int bits = between(0, sample.blockBits);
   return shapeOf(bits, between(1, kMaxRank));
 }
 
@@ -43,7 +43,7 @@ Shape Generator::partOf(Shape shape) {
 }
 
 Integer Generator::spareLength(const Shape &shape) {
-  int spare = sample.threadBlockBits - log2(countOf(shape));
+  int spare = sample.blockBits - log2(countOf(shape));
   return Integer(1) << (oneIn(2) ? spare : between(0, spare));
 }
 

@@ -28,9 +28,9 @@ struct Sample {
   std::vector<Array> arrays;
   std::vector<PointerArgument> pointers;
   Values scalars;
-  int threadBlockBits = 0; ///< No block has more than 2^`threadBlockBits` elements.
-  int statements = 0;      ///< At the top level.
-  bool mayPoll = false;    ///< It looks as if it waited for other programs, so it gets no cluster.
+  int blockBits = 0;    ///< No block has more than 2^`blockBits` elements.
+  int statements = 0;   ///< At the top level.
+  bool mayPoll = false; ///< It looks as if it waited for other programs, so it gets no cluster.
   /// Program `p` of a 1-D grid ends like `programs[p % programs.size()]`.
   std::vector<State> programs;
 };

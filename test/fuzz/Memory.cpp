@@ -12,7 +12,7 @@ using enum DType;
 static constexpr int kWritten = 2, kPointers = 4;
 
 void Generator::makeArguments() {
-  reach = 2 * (Integer(1) << sample.threadBlockBits) + 256;
+  reach = 2 * (Integer(1) << sample.blockBits) + 256;
   Integer size = 2 * reach + 32;
   for (int number = 0; number < kPointers; ++number) {
     bool overlaps = number == 1 && oneIn(3), isShared = number >= kWritten;

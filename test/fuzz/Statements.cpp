@@ -250,13 +250,13 @@ void Generator::storeVariables() {
 
 Sample Generator::run(int limit) {
   sample.source = kHead;
-  sample.threadBlockBits = !oneIn(5) ? between(2, 9) : oneIn(6) ? between(13, 15) : between(10, 12);
-  int usualBits = sample.threadBlockBits - among({0, 0, 1, 2});
+  sample.blockBits = !oneIn(5) ? between(2, 9) : oneIn(6) ? between(13, 15) : between(10, 12);
+  int usualBits = sample.blockBits - among({0, 0, 1, 2});
   usualShape = shapeOf(usualBits, among({1, 1, 2, 2, 2, 3, 4}));
   makeArguments();
 
   // Programs behave alike with a short period, so a grid of any size is quick to check.
-  sample.programs.resize(sample.threadBlockBits < 10 ? 5 : 2);
+  sample.programs.resize(sample.blockBits < 10 ? 5 : 2);
   sample.source += format("    id = tl.program_id(0) % {}\n", sample.programs.size());
   scope.scalars.push_back(variable(I32, {}, "id"));
   for (Integer id = 0; State &state : sample.programs) {

@@ -3,6 +3,7 @@
 #include "Campaign.h"
 #include "DeviceArray.h"
 #include "Generator.h"
+#include "nereid/Detail.h"
 #include "nereid/Nereid.h"
 
 #include <algorithm>
@@ -28,12 +29,12 @@ struct Launch {
 };
 
 /// One launch for each kind of team: within a warp, a thread block, and a cluster.
-std::vector<Launch> chooseLaunches(const Sample &sample, std::uint64_t seed, bool hasClusters) {
+std::vector<Launch> chooseLaunches(const Sample &sample, std::uint64_t seed, int largestTeam) {
   Random random(~seed);
   int period = int(sample.programs.size());
   // Compiling takes longer the more elements a thread has, so there are 16 at most, or now and then
   // 64. A block too large for that in one warp gets the heuristic's team instead.
-  int least = std::max(sample.threadBlockBits - (random.oneIn(8) ? 6 : 4), 0);
+  int least = std::max(sample.blockBits - (random.oneIn(8) ? 6 : 4), 0);
   std::vector<Launch> launches{{0, period}};
   if (least <= 5) {
     int threads = 1 << random.between(least, random.oneIn(2) ? 5 : std::min(least + 2, 5));
@@ -43,8 +44,9 @@ std::vector<Launch> chooseLaunches(const Sample &sample, std::uint64_t seed, boo
   }
   int most = least > 8 || random.oneIn(2) ? 10 : 8;
   launches.push_back({1 << random.between(std::clamp(least, 6, 10), most), period});
-  if (hasClusters && !sample.mayPoll)
-    launches.push_back({random.among({2048, 2048, 2048, 4096, 4096, 8192, 16384}), 2});
+  if (largestTeam > 1024 && !sample.mayPoll)
+    launches.push_back(
+        {std::min(random.among({2048, 2048, 2048, 4096, 4096, 8192, 16384}), largestTeam), 2});
   return launches;
 }
 
@@ -147,9 +149,9 @@ std::string check(std::uint64_t seed, const Settings &settings, int limit) {
   Launch current{};
   std::string wrong;
   try {
-    bool hasClusters = !device.isCuda() || device.info().target >= "sm_90";
+    int largestTeam = detail::architectureOf(device).largestTeam();
     Kernel kernel = Module::fromSource(sample.source, "fuzzed.py").kernel("fuzzed");
-    for (Launch launch : chooseLaunches(sample, seed, hasClusters))
+    for (Launch launch : chooseLaunches(sample, seed, largestTeam))
       if (wrong.empty())
         wrong = run(sample, kernel, settings, current = launch);
   } catch (const Error &error) {

@@ -450,39 +450,3 @@ def kernel(out, TEXT: tl.constexpr):  # coding: koi8-r
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     assert run(module.kernel, 1, "i4", text) == [3]
-
-
-# Types on the host
-
-
-@pytest.mark.parametrize("kind, bits", [(tl.float32, 0x3F800000), (tl.int32, 1)])
-def test_a_pointer_type_passes_into_a_kernel(kind, bits):
-    captured = tl.pointer_type(kind)
-
-    @nereid.jit
-    def kernel(out, POINTER: tl.constexpr):
-        tl.static_assert(captured == POINTER)
-        tl.store(out.to(POINTER), 1)
-
-    assert run(kernel, 1, "u4", tl.pointer_type(kind)) == [bits]
-    assert captured == tl.pointer_type(kind) != tl.pointer_type(tl.int8)
-
-
-@pytest.mark.parametrize("name", "int1 int8 uint16 int64 fp8e4nv fp8e5 fp16 bf16 fp32 fp64".split())
-def test_a_dtype_has_the_same_limits_on_the_host(name):
-    @nereid.jit
-    def kernel(KIND: tl.constexpr, FACTS: tl.constexpr):
-        if KIND.is_int():
-            least: tl.constexpr = KIND.get_int_min_value()
-            tl.static_assert((KIND.int_bitwidth, least, KIND.get_int_max_value()) == FACTS)
-        else:
-            tl.static_assert(KIND.fp_mantissa_width == FACTS)
-
-    kind = tl.dtype(name)
-    if kind.is_int():
-        facts = kind.int_bitwidth, kind.get_int_min_value(), kind.get_int_max_value()
-    else:
-        facts = kind.fp_mantissa_width
-    assert kernel[(1,)](kind, facts)
-    with pytest.raises(nereid.CompilationError, match="static assertion"):
-        kernel[(1,)](kind, 0)

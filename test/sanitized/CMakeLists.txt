@@ -3,9 +3,10 @@
 # Only the code under test is compiled again. The compiler's other layers are the ordinary objects,
 # so all this takes minutes and needs no instrumented LLVM.
 
+set(CMAKE_UNITY_BUILD OFF) # Programs pick single objects here.
+
 # The fuzzers are compiled in every build, so that they keep up with the code and get linted.
 add_library(NereidFuzzTargets OBJECT FuzzCache.cpp FuzzNpy.cpp FuzzSource.cpp Options.cpp)
-set_target_properties(NereidFuzzTargets PROPERTIES UNITY_BUILD OFF) # Each is a program.
 set(includes lib/Frontend lib/Runtime test/unit tools/support)
 list(TRANSFORM includes PREPEND ${PROJECT_SOURCE_DIR}/)
 target_include_directories(NereidFuzzTargets PRIVATE ${includes})
@@ -52,13 +53,21 @@ function(add_program name sanitizer)
   add_dependencies(sanitized ${name})
 endfunction()
 
-add_objects(syntax-address address lib/Frontend/Syntax/*.cpp lib/Frontend/SourceText.cpp)
-set(frontend $<TARGET_OBJECTS:syntax-address>
-             "$<FILTER:$<TARGET_OBJECTS:NereidFrontend>,EXCLUDE,/Syntax/|/SourceText>")
+add_objects(syntax-address address lib/Frontend/Syntax/*.cpp)
+get_target_property(sources NereidFrontend SOURCES)
+list(FILTER sources EXCLUDE REGEX "/(Syntax|embedded)/")
+add_library(frontend-plain OBJECT EXCLUDE_FROM_ALL ${sources})
+target_include_directories(frontend-plain PRIVATE ${includes})
+target_link_libraries(frontend-plain PRIVATE nereid_internal)
+add_dependencies(frontend-plain nereid-tablegen)
+set_target_properties(frontend-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD ON)
+set(frontend $<TARGET_OBJECTS:syntax-address> $<TARGET_OBJECTS:frontend-plain>
+             "$<FILTER:$<TARGET_OBJECTS:NereidFrontend>,INCLUDE,/embedded/>")
 get_property(others GLOBAL PROPERTY NEREID_LAYERS)
 list(REMOVE_ITEM others NereidDevice NereidFrontend NereidOps NereidRuntime)
 set(embedded "$<FILTER:$<TARGET_OBJECTS:NereidRuntime>,INCLUDE,/embedded/>")
-set(harness ${embedded} "$<FILTER:$<TARGET_OBJECTS:nereid-tests>,INCLUDE,/(Main|Support).cpp>")
+set(harness ${embedded} ../unit/Support.cpp
+            "$<FILTER:$<TARGET_OBJECTS:nereid-tests>,INCLUDE,/Main.cpp>")
 
 foreach(sanitizer address thread)
   add_objects(runtime-${sanitizer} ${sanitizer} lib/Device/*.cpp lib/Runtime/*.cpp)

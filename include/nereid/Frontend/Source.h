@@ -6,6 +6,10 @@
 
 #include <optional>
 
+namespace llvm::vfs {
+class FileSystem;
+} // namespace llvm::vfs
+
 namespace mlir {
 class MLIRContext;
 class ModuleOp;
@@ -20,6 +24,7 @@ struct SourceParameter {
   bool isConstexpr = false;
   std::optional<DType> scalarType; ///< From an annotation such as `n: tl.int64`.
   std::optional<Constant> defaultValue;
+  bool isConst = false;    ///< From the annotation `tl.const`.
   bool isSignless = false; ///< An integer may have any value that its bits can, signed or unsigned.
 };
 
@@ -68,13 +73,17 @@ public:
   virtual std::shared_ptr<const KernelSource> kernel(std::string_view name) const = 0;
 };
 
+/// Sources are read to here and no further. That is well past the limit on their size, so a huge
+/// file or an endless stream is refused without filling the memory first.
+inline constexpr std::size_t kMostBytesRead = 16 << 20;
+
 /// The contents of a source file. Throws an `Error` of kind `File`.
 std::string readFile(const std::string &path);
 
-/// Reads a Python file: its `@jit` functions, their decorators and the constants they use. If it
-/// `isOnDisk`, at `fileName`, those may come from the files around it.
+/// Reads a Python file: its `@jit` functions, their decorators and the constants they use. Those
+/// may come from the files around `fileName` in `around`, which must live as long as the process.
 std::shared_ptr<const SourceFile> readPython(std::string text, std::string fileName,
-                                             bool isOnDisk = false);
+                                             llvm::vfs::FileSystem *around = nullptr);
 
 /// Reads one function from a language binding. Its decorators are the binding's business.
 std::shared_ptr<const KernelSource> readFunction(std::shared_ptr<const detail::Function> function,

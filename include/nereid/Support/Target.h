@@ -25,6 +25,7 @@ public:
   /// The CPU, emulating this target.
   Target onHost() const { return {*row, true}; }
 
+  const Architecture &operator*() const { return *row; }
   const Architecture *operator->() const { return row; }
   /// Whether the code is an object file for this CPU, and not PTX.
   bool isHost() const { return host; }

@@ -3,10 +3,11 @@
 //     static Value programId(Call &call) {
 //       return Tensor{call.builder().create<ir::ProgramIdOp>(call.integer(0, 0, 2)), DType::I32};
 //     }
-//     table.add("tl.program_id(axis)", programId);
+//     table.add("tl.program_id(axis)", programId, "This program's index on one axis.");
 //
 // The row is a Python signature. The function gets one value for each parameter, defaults filled
-// in. What the language can express by itself is in prelude.py instead.
+// in. What the language can express by itself is in prelude.py instead. The Python package's
+// declarations are generated from these two.
 
 #ifndef NEREID_FRONTEND_BUILTINS_BUILTIN_H
 #define NEREID_FRONTEND_BUILTINS_BUILTIN_H
@@ -22,7 +23,7 @@ struct Call;
 struct Builtin {
   using Function = Value (*)(Call &);
 
-  Builtin(StringRef row, Function function);
+  Builtin(StringRef row, Function function, StringRef docstring);
 
   /// A row without parentheses is an attribute, which is computed from its object.
   bool isProperty() const { return signature.empty(); }
@@ -31,6 +32,7 @@ struct Builtin {
   StringRef name; ///< With the prefix of its module or class: "tl.load", "dtype.is_int", "len".
   StringRef signature;
   Function function;
+  StringRef docstring;
 
 private:
   mutable std::once_flag once;
@@ -51,7 +53,9 @@ struct Call {
   Tensor tensor(std::size_t i) const;
   /// A tensor with at least one axis.
   Tensor block(std::size_t i) const;
+  /// A type that a tensor's elements can have. A block type stands for that of its elements.
   Type type(std::size_t i) const;
+  const Value &anyType(std::size_t i) const;
   bool flag(std::size_t i) const;
   StringRef string(std::size_t i) const;
   int64_t integer(std::size_t i, int64_t lowest = INT64_MIN, int64_t highest = INT64_MAX) const;
@@ -82,15 +86,19 @@ private:
 /// All members of the language's modules and classes, by prefix and name.
 class Table {
 public:
-  /// The text of `row` must live as long as the process.
-  void add(StringRef row, Builtin::Function function);
+  /// The texts must live as long as the process. A function of `tl` needs a docstring.
+  void add(StringRef row, Builtin::Function function, StringRef docstring = "");
+  StringRef keep(std::string text) { return texts.emplace_back(std::move(text)); }
   void define(StringRef path, Value value) { members[path] = std::move(value); }
 
   llvm::StringMap<Value> members;
 
 private:
   std::deque<Builtin> builtins;
+  std::deque<std::string> texts;
 };
+
+const Table &languageTable();
 
 /// The function of a name that a kernel may mention and not call.
 [[noreturn]] Value refuse(Call &call);
@@ -103,10 +111,15 @@ void addMemoryBuiltins(Table &table);
 void addPythonBuiltins(Table &table);
 void addReductionBuiltins(Table &table);
 void addShapeBuiltins(Table &table);
+void addTypeAttributes(Table &table);
 void addTypeBuiltins(Table &table);
 
 /// A member of a module. The module with the empty prefix holds Python's own built-ins.
 std::optional<Value> findMember(LanguageModule module, StringRef name);
+/// The module that has the attributes of `object`: itself, or that of the class `tl.dtype`.
+std::optional<LanguageModule> moduleOf(const Value &object);
+/// An attribute that this type has in Triton or, if `ofAnyClass`, that some type has.
+std::optional<Value> findTypeAttribute(const Value &type, StringRef name, bool ofAnyClass);
 /// What `object.name` calls, with the object as its first argument.
 std::optional<Value> findMethod(const Value &object, StringRef name);
 /// Whether importing a dotted path means the language, whatever files there are.

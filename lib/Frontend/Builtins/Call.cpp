@@ -1,6 +1,7 @@
 #include "Builtins/Builtin.h"
 #include "Emit/BlockBuilder.h"
 #include "Interpreter/Constants.h"
+#include "Interpreter/Types.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -30,12 +31,12 @@ Tensor Call::block(size_t i) const {
   return *tensor;
 }
 
-Type Call::type(size_t i) const {
-  const std::vector<Value> *block = itemsOf(arguments[i], Record::Kind::BlockType);
-  const auto *type = (block ? block->front() : arguments[i]).getIf<Type>();
-  if (!type)
+Type Call::type(size_t i) const { return elementsOfType(anyType(i)); }
+
+const Value &Call::anyType(size_t i) const {
+  if (!isType(arguments[i]))
     reject(i, "a type");
-  return *type;
+  return arguments[i];
 }
 
 bool Call::flag(size_t i) const {

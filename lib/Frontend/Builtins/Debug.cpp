@@ -49,10 +49,13 @@ static Value devicePrint(Call &call) {
 }
 
 void addDebugBuiltins(Table &table) {
-  table.add("tl.static_assert(cond, msg='')", staticAssert);
-  table.add(R"(tl.static_print(*values, sep=' ', end='\n', file=None, flush=False))", staticPrint);
-  table.add("tl.device_assert(cond, msg='', mask=None)", deviceAssert);
-  table.add("tl.device_print(prefix, *args, hex=False)", devicePrint);
+  table.add("tl.static_assert(cond, msg='')", staticAssert,
+            "Stops compilation unless a constexpr condition holds.");
+  table.add(R"(tl.static_print(*values, sep=' ', end='\n', file=None, flush=False))", staticPrint,
+            "Prints during compilation.");
+  table.add("tl.device_assert(cond, msg='', mask=None)", deviceAssert,
+            "Reports an error unless a condition holds at run time.");
+  table.add("tl.device_print(prefix, *args, hex=False)", devicePrint, "Prints at run time.");
   table.add("print(prefix, *args, hex=False)", devicePrint);
 }
 

@@ -104,36 +104,42 @@ static Value where(Call &call) {
 }
 
 void addMathBuiltins(Table &table) {
-  table.add("tl.add(x, y, sanitize_overflow=True)", arithmetic<Operator::Add>);
-  table.add("tl.sub(x, y, sanitize_overflow=True)", arithmetic<Operator::Sub>);
-  table.add("tl.mul(x, y, sanitize_overflow=True)", arithmetic<Operator::Mul>);
-  table.add("tl.where(condition, x, y)", where);
+  table.add("tl.add(x, y, sanitize_overflow=True)", arithmetic<Operator::Add>, "`x + y`.");
+  table.add("tl.sub(x, y, sanitize_overflow=True)", arithmetic<Operator::Sub>, "`x - y`.");
+  table.add("tl.mul(x, y, sanitize_overflow=True)", arithmetic<Operator::Mul>, "`x * y`.");
+  table.add("tl.where(condition, x, y)", where,
+            "`x` where the condition holds, and else `y`. Both are evaluated.");
   table.add("tl.maximum(x, y, propagate_nan=None)",
-            extremum<arith::MaxSIOp, arith::MaxUIOp, arith::MaxNumFOp, arith::MaximumFOp>);
+            extremum<arith::MaxSIOp, arith::MaxUIOp, arith::MaxNumFOp, arith::MaximumFOp>,
+            "The larger of each pair.");
   table.add("tl.minimum(x, y, propagate_nan=None)",
-            extremum<arith::MinSIOp, arith::MinUIOp, arith::MinNumFOp, arith::MinimumFOp>);
+            extremum<arith::MinSIOp, arith::MinUIOp, arith::MinNumFOp, arith::MinimumFOp>,
+            "The smaller of each pair.");
   table.define("tl.PropagateNan.NONE", std::string("NONE"));
   table.define("tl.PropagateNan.ALL", std::string("ALL"));
   table.add("tensor.logical_and(self, other)", logical<Operator::BitAnd>);
   table.add("tensor.logical_or(self, other)", logical<Operator::BitOr>);
 
-  table.add("tl.abs(x)", absolute);
-  table.add("tl.ceil(x)", floatFunction<math::CeilOp>);
-  table.add("tl.cos(x)", floatFunction<math::CosOp>);
-  table.add("tl.div_rn(x, y)", floatFunction<arith::DivFOp, 2>);
-  table.add("tl.erf(x)", floatFunction<math::ErfOp>);
-  table.add("tl.exp(x)", floatFunction<math::ExpOp>);
-  table.add("tl.exp2(x)", floatFunction<math::Exp2Op>);
-  table.add("tl.fdiv(x, y, ieee_rounding=False)", divide);
-  table.add("tl.floor(x)", floatFunction<math::FloorOp>);
-  table.add("tl.fma(x, y, z)", floatFunction<math::FmaOp, 3>);
-  table.add("tl.log(x)", floatFunction<math::LogOp>);
-  table.add("tl.log2(x)", floatFunction<math::Log2Op>);
-  table.add("tl.rsqrt(x)", floatFunction<math::RsqrtOp>);
-  table.add("tl.sin(x)", floatFunction<math::SinOp>);
-  table.add("tl.sqrt(x)", floatFunction<math::SqrtOp, 1, Flags::afn>);
-  table.add("tl.sqrt_rn(x)", floatFunction<math::SqrtOp>);
-  table.add("tl.umulhi(x, y)", multiplyHigh);
+  table.add("tl.abs(x)", absolute, "The absolute value.");
+  table.add("tl.ceil(x)", floatFunction<math::CeilOp>, "Rounds up to a whole number.");
+  table.add("tl.cos(x)", floatFunction<math::CosOp>, "The cosine.");
+  table.add("tl.div_rn(x, y)", floatFunction<arith::DivFOp, 2>,
+            "Divides floats, correctly rounded.");
+  table.add("tl.erf(x)", floatFunction<math::ErfOp>, "The error function.");
+  table.add("tl.exp(x)", floatFunction<math::ExpOp>, "e to the power of `x`.");
+  table.add("tl.exp2(x)", floatFunction<math::Exp2Op>, "2 to the power of `x`.");
+  table.add("tl.fdiv(x, y, ieee_rounding=False)", divide, "Divides floats.");
+  table.add("tl.floor(x)", floatFunction<math::FloorOp>, "Rounds down to a whole number.");
+  table.add("tl.fma(x, y, z)", floatFunction<math::FmaOp, 3>, "`x * y + z`, rounded once.");
+  table.add("tl.log(x)", floatFunction<math::LogOp>, "The natural logarithm.");
+  table.add("tl.log2(x)", floatFunction<math::Log2Op>, "The logarithm to base 2.");
+  table.add("tl.rsqrt(x)", floatFunction<math::RsqrtOp>, "One over the square root.");
+  table.add("tl.sin(x)", floatFunction<math::SinOp>, "The sine.");
+  table.add("tl.sqrt(x)", floatFunction<math::SqrtOp, 1, Flags::afn>,
+            "The square root, fast and approximate.");
+  table.add("tl.sqrt_rn(x)", floatFunction<math::SqrtOp>, "The square root, correctly rounded.");
+  table.add("tl.umulhi(x, y)", multiplyHigh,
+            "The upper half of the full product of two unsigned integers.");
   for (StringRef name :
        llvm::split("abs ceil cos div_rn erf exp exp2 fdiv floor fma log log2 rsqrt "
                    "sin sqrt sqrt_rn umulhi",

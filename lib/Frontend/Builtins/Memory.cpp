@@ -215,25 +215,37 @@ void addMemoryBuiltins(Table &table) {
   using enum AtomicKind;
   table.add("tl.load(pointer, mask=None, other=None, boundary_check=(), padding_option='', "
             "cache_modifier='', eviction_policy='', volatile=False)",
-            load);
+            load,
+            "Reads memory. Where `mask` is false it reads nothing, and gives `other` or zero.");
   table.add("tl.store(pointer, value, mask=None, boundary_check=(), cache_modifier='', "
             "eviction_policy='')",
-            store);
+            store, "Writes memory where `mask` is true, converting `value` to the pointer's type.");
   table.add("tl.make_block_ptr(base, shape, strides, offsets, block_shape, order)",
-            makeBlockPointer);
-  table.add("tl.advance(base, offsets)", advance);
-  table.add("tl.atomic_add(pointer, val, mask=None, sem=None, scope=None)", atomic<Add>);
-  table.add("tl.atomic_and(pointer, val, mask=None, sem=None, scope=None)", atomic<And>);
-  table.add("tl.atomic_or(pointer, val, mask=None, sem=None, scope=None)", atomic<Or>);
-  table.add("tl.atomic_xor(pointer, val, mask=None, sem=None, scope=None)", atomic<Xor>);
-  table.add("tl.atomic_max(pointer, val, mask=None, sem=None, scope=None)", atomic<Max, UMax>);
-  table.add("tl.atomic_min(pointer, val, mask=None, sem=None, scope=None)", atomic<Min, UMin>);
-  table.add("tl.atomic_xchg(pointer, val, mask=None, sem=None, scope=None)", atomic<Exchange>);
-  table.add("tl.atomic_cas(pointer, cmp, val, sem=None, scope=None)", atomic<CAS>);
-  table.add("tl.debug_barrier()", barrier);
-  table.add("tl.extra.gdc_wait()", awaitEarlierLaunch);
+            makeBlockPointer, "A window of `block_shape` at `offsets` in a strided array.");
+  table.add("tl.advance(base, offsets)", advance, "Moves the window of a block pointer.");
+  table.add("tl.atomic_add(pointer, val, mask=None, sem=None, scope=None)", atomic<Add>,
+            "Adds atomically. Returns the old values.");
+  table.add("tl.atomic_and(pointer, val, mask=None, sem=None, scope=None)", atomic<And>,
+            "Applies `&` atomically. Returns the old values.");
+  table.add("tl.atomic_or(pointer, val, mask=None, sem=None, scope=None)", atomic<Or>,
+            "Applies `|` atomically. Returns the old values.");
+  table.add("tl.atomic_xor(pointer, val, mask=None, sem=None, scope=None)", atomic<Xor>,
+            "Applies `^` atomically. Returns the old values.");
+  table.add("tl.atomic_max(pointer, val, mask=None, sem=None, scope=None)", atomic<Max, UMax>,
+            "Keeps the larger value, atomically. Returns the old values.");
+  table.add("tl.atomic_min(pointer, val, mask=None, sem=None, scope=None)", atomic<Min, UMin>,
+            "Keeps the smaller value, atomically. Returns the old values.");
+  table.add("tl.atomic_xchg(pointer, val, mask=None, sem=None, scope=None)", atomic<Exchange>,
+            "Stores atomically. Returns the old values.");
+  table.add("tl.atomic_cas(pointer, cmp, val, sem=None, scope=None)", atomic<CAS>,
+            "Stores `val` atomically where memory holds `cmp`. Returns the old values.");
+  table.add("tl.debug_barrier()", barrier, "Waits for all threads of this program.");
+  table.add("tl.extra.gdc_wait()", awaitEarlierLaunch,
+            "Lets the kernel be launched early. It waits for the launch ahead of it at its start.");
   // Thread blocks that start early only take room from those that still work.
-  table.add("tl.extra.gdc_launch_dependents()", [](Call &) { return Value(); });
+  table.add(
+      "tl.extra.gdc_launch_dependents()", [](Call &) { return Value(); },
+      "Does nothing: the next launch starts when this one's programs have ended.");
 }
 
 } // namespace nereid::frontend

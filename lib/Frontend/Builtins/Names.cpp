@@ -6,9 +6,15 @@
 
 namespace nereid::frontend {
 
+std::optional<LanguageModule> moduleOf(const Value &object) {
+  if (const auto *module = object.getIf<LanguageModule>())
+    return *module;
+  return isBuiltin(object, "tl.dtype") ? std::optional(LanguageModule{"dtype"}) : std::nullopt;
+}
+
 static Value memberOf(const Value &object, StringRef name) {
   std::optional<Value> member;
-  if (const auto *module = object.getIf<LanguageModule>())
+  if (std::optional<LanguageModule> module = moduleOf(object))
     member = findMember(*module, name);
   else if (const auto *names = object.getIf<const Scope *>())
     member = (*names)->lookup(name);

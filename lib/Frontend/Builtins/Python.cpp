@@ -3,6 +3,7 @@
 #include "Builtins/Builtin.h"
 #include "Emit/BlockBuilder.h"
 #include "Interpreter/Constants.h"
+#include "Interpreter/Types.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -97,7 +98,6 @@ static bool isInstance(const Value &value, const Value &type) {
     return llvm::any_of(*types, [&](const Value &one) { return isInstance(value, one); });
   bool isTensor = value.is<Tensor>() || itemsOf(value, Record::Kind::BlockPointer);
   bool isTuple = itemsOf(value) != nullptr;
-  bool isBlockType = itemsOf(value, Record::Kind::BlockType) != nullptr;
   for (auto [name, holds] : std::initializer_list<std::pair<StringRef, bool>>{
            {"bool", value.is<bool>()},
            {"int", value.asInteger().has_value()},
@@ -107,9 +107,9 @@ static bool isInstance(const Value &value, const Value &type) {
            {"list", isTuple},
            {"tl.tensor", isTensor},
            {"tl.constexpr", false}, // Triton unwraps the value first.
-           {"tl.dtype", value.is<Type>() || isBlockType},
-           {"tl.pointer_type", value.is<Type>() && value.getIf<Type>()->isPointer},
-           {"tl.block_type", isBlockType},
+           {"tl.dtype", isType(value)},
+           {"tl.pointer_type", pointerPartsOf(value).has_value()},
+           {"tl.block_type", itemsOf(value, Record::Kind::BlockType) != nullptr},
        })
     if (isBuiltin(type, name))
       return holds;
@@ -197,12 +197,15 @@ static Value getAttribute(Call &call) {
 }
 
 /// Values here lack most of the attributes that they have in Python, so it answers only the usual
-/// questions: whether the language has a function, and whether a value is a tensor.
+/// questions: whether the language has a function, what a type has, and whether a value is a
+/// tensor.
 static Value hasAttribute(Call &call) {
   const Value &object = call[0];
   StringRef name = call.string(1);
-  if (const auto *module = object.getIf<LanguageModule>())
+  if (std::optional<LanguageModule> module = moduleOf(object))
     return findMember(*module, name).has_value();
+  if (isType(object))
+    return findTypeAttribute(object, name, /*ofAnyClass=*/false).has_value();
   bool isConstant = object.isNumber() || object.is<None>() || object.is<String>();
   if ((isConstant || object.is<Tensor>()) && findMember({"tensor"}, name))
     return !isConstant;
@@ -230,9 +233,13 @@ void addPythonBuiltins(Table &table) {
   table.add("tl.range(arg1, arg2=None, step=None, num_stages=None, loop_unroll_factor=None, "
             "disallow_acc_multi_buffer=False, flatten=False, warp_specialize=False, "
             "disable_licm=False)",
-            range<Record::Kind::Range>);
-  table.add("tl.static_range(arg1, arg2=None, step=None)", range<Record::Kind::StaticRange>);
-  table.add("tl.condition(arg1, disable_licm=False)", [](Call &call) { return call[0]; });
+            range<Record::Kind::Range>,
+            "A run-time loop, like Python's `range`. The hints are ignored.");
+  table.add("tl.static_range(arg1, arg2=None, step=None)", range<Record::Kind::StaticRange>,
+            "A loop that is unrolled, so that its variable is a constexpr.");
+  table.add(
+      "tl.condition(arg1, disable_licm=False)", [](Call &call) { return call[0]; },
+      "The condition of a `while` loop. The option is ignored.");
 
   table.add("abs(x)", magnitude);
   table.add("all(iterable)",
@@ -253,6 +260,7 @@ void addPythonBuiltins(Table &table) {
   table.add("min(*values, propagate_nan=None)", extreme<Operator::Lt>);
   table.add("pow(base, exp)",
             [](Call &c) { return c.interpreter.binary(Operator::Pow, c[0], c[1]); });
+  table.add("repr(object)", [](Call &call) -> Value { return call[0].repr(); });
   table.add("round(number)", roundToEven);
   table.add("slice(start, stop, step=None)",
             [](Call &c) { return makeRecord(Record::Kind::Slice, c.arguments); });

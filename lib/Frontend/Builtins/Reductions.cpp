@@ -112,9 +112,12 @@ static Value histogram(Call &call) {
 }
 
 void addReductionBuiltins(Table &table) {
-  table.add("tl.reduce(input, axis, combine_fn, keep_dims=False)", reduce);
-  table.add("tl.associative_scan(input, axis, combine_fn, reverse=False)", scan);
-  table.add("tl.histogram(input, num_bins, mask=None)", histogram);
+  table.add("tl.reduce(input, axis, combine_fn, keep_dims=False)", reduce,
+            "Combines a block, or a tuple of blocks, with an associative @jit function.");
+  table.add("tl.associative_scan(input, axis, combine_fn, reverse=False)", scan,
+            "Like `reduce`, but keeps the result for each prefix.");
+  table.add("tl.histogram(input, num_bins, mask=None)", histogram,
+            "How often each of the integers below `num_bins` occurs.");
 }
 
 } // namespace nereid::frontend

@@ -138,28 +138,40 @@ static Value hint(Call &call) {
 }
 
 void addShapeBuiltins(Table &table) {
-  table.add("tl.program_id(axis)", gridQuery<ir::ProgramIdOp>);
-  table.add("tl.num_programs(axis)", gridQuery<ir::NumProgramsOp>);
-  table.add("tl.arange(start, end)", arange);
-  table.add("tl.full(shape, value, dtype)", full);
-  table.add("tl.zeros(shape, dtype)", zeros);
-  table.add("tl.broadcast(input, other)", broadcast);
-  table.add("tl.broadcast_to(input, *shape)", broadcastTo);
-  table.add("tl.expand_dims(input, axis)", expandDims);
-  table.add("tl.reshape(input, *shape, can_reorder=False)", reshape);
-  table.add("tl.view(input, *shape)", reshape);
-  table.add("tl.item(input)",
-            [](Call &c) -> Value { return c.builder().reshape(c.tensor(0), {}); });
-  table.add("tl.permute(input, *dims)", permute);
-  table.add("tl.trans(input, *dims)",
-            [](Call &c) { return c.flag(1) ? permute(c) : swapLastAxes(c); });
-  table.add("tl.join(a, b)", join);
-  table.add("tl.split(a)", split);
-  table.add("tl.gather(src, index, axis)", gather);
-  table.add("tl.multiple_of(input, values)", hint<&ir::HintOp::setDivisibility>);
-  table.add("tl.max_contiguous(input, values)", hint<&ir::HintOp::setContiguity>);
-  table.add("tl.max_constancy(input, values)", hint<&ir::HintOp::setConstancy>);
-  table.add("tl.assume(cond)", [](Call &) { return Value(); });
+  table.add("tl.program_id(axis)", gridQuery<ir::ProgramIdOp>,
+            "This program's index on one axis of the grid.");
+  table.add("tl.num_programs(axis)", gridQuery<ir::NumProgramsOp>, "The grid's size on one axis.");
+  table.add("tl.arange(start, end)", arange,
+            "The i32 values from `start` up to `end`. Their count is a power of two.");
+  table.add("tl.full(shape, value, dtype)", full, "A block with one value throughout.");
+  table.add("tl.zeros(shape, dtype)", zeros, "A block of zeros.");
+  table.add("tl.broadcast(input, other)", broadcast,
+            "Both blocks, repeated to their common shape.");
+  table.add("tl.broadcast_to(input, *shape)", broadcastTo, "Repeats the axes of size one.");
+  table.add("tl.expand_dims(input, axis)", expandDims, "Inserts axes of size one.");
+  table.add("tl.reshape(input, *shape, can_reorder=False)", reshape,
+            "The same elements, in row-major order, under another shape.");
+  table.add("tl.view(input, *shape)", reshape, "Like `reshape`.");
+  table.add(
+      "tl.item(input)", [](Call &c) -> Value { return c.builder().reshape(c.tensor(0), {}); },
+      "The one element of a block, as a scalar.");
+  table.add("tl.permute(input, *dims)", permute, "Reorders the axes.");
+  table.add(
+      "tl.trans(input, *dims)", [](Call &c) { return c.flag(1) ? permute(c) : swapLastAxes(c); },
+      "Like `permute`. Without `dims` it swaps the last two axes.");
+  table.add("tl.join(a, b)", join, "Pairs two blocks along a new last axis of size two.");
+  table.add("tl.split(a)", split, "The inverse of `join`.");
+  table.add("tl.gather(src, index, axis)", gather,
+            "Picks the elements of `src` that `index` names along one axis.");
+  table.add("tl.multiple_of(input, values)", hint<&ir::HintOp::setDivisibility>,
+            "Promises that each contiguous run starts at a multiple of `values`.");
+  table.add("tl.max_contiguous(input, values)", hint<&ir::HintOp::setContiguity>,
+            "Promises that each group of `values` elements counts up by one.");
+  table.add("tl.max_constancy(input, values)", hint<&ir::HintOp::setConstancy>,
+            "Promises that each group of `values` elements is equal.");
+  table.add(
+      "tl.assume(cond)", [](Call &) { return Value(); },
+      "Promises that a condition holds. It is ignored.");
   table.add("tensor.T", swapLastAxes);
   table.add("tensor.shape", [](Call &call) { return makeShapeTuple(call.tensor(0).shape()); });
   table.add("tensor.numel", [](Call &call) -> Value { return call.tensor(0).size(); });

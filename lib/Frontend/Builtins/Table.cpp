@@ -1,6 +1,7 @@
 // The table of built-ins, the modules that lead to it, and the prelude behind it.
 
 #include "Builtins/Builtin.h"
+#include "Interpreter/Types.h"
 #include "Python/PythonModule.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -12,8 +13,9 @@ std::string_view prelude();
 
 namespace nereid::frontend {
 
-Builtin::Builtin(StringRef row, Function function)
-    : name(row.substr(0, row.find('('))), signature(row.substr(name.size())), function(function) {}
+Builtin::Builtin(StringRef row, Function function, StringRef docstring)
+    : name(row.substr(0, row.find('('))), signature(row.substr(name.size())), function(function),
+      docstring(docstring) {}
 
 ArrayRef<ParameterSyntax> Builtin::parameters() const {
   std::call_once(once, [&] {
@@ -23,8 +25,8 @@ ArrayRef<ParameterSyntax> Builtin::parameters() const {
   return syntax->onlyFunction().parsed().parameters;
 }
 
-void Table::add(StringRef row, Builtin::Function function) {
-  const Builtin &builtin = builtins.emplace_back(row, function);
+void Table::add(StringRef row, Builtin::Function function, StringRef docstring) {
+  const Builtin &builtin = builtins.emplace_back(row, function, docstring);
   define(builtin.name, &builtin);
 }
 
@@ -68,23 +70,19 @@ static void addUnsupported(Table &table) {
            "tl.extra.num_threads()",
            "tl.extra.num_warps()",
            "tl.extra.smid()",
-           "tl.float8e4b8(*args, **kwargs)",
-           "tl.float8e4b15(*args, **kwargs)",
-           "tl.float8e5b16(*args, **kwargs)",
-           "tl.void(*args, **kwargs)",
        })
-    table.add(row, refuse);
+    table.add(row, refuse, "Not supported: a kernel that calls it is refused.");
 }
 
 Value refuse(Call &call) { failWithoutHost(call.builtin.name + " isn't supported"); }
 
 // Neither is ever destroyed, as other threads may be compiling while the process exits.
-static const Table &table() {
+const Table &languageTable() {
   static const Table *const instance = [] {
     auto *table = new Table;
     for (auto add : {addModules, addUnsupported, addDebugBuiltins, addHostBuiltins,
                      addLibdeviceBuiltins, addMathBuiltins, addMemoryBuiltins, addPythonBuiltins,
-                     addReductionBuiltins, addShapeBuiltins, addTypeBuiltins})
+                     addReductionBuiltins, addShapeBuiltins, addTypeAttributes, addTypeBuiltins})
       add(*table);
     return table;
   }();
@@ -102,7 +100,7 @@ static const Scope &prelude() {
 
 std::optional<Value> findMember(LanguageModule module, StringRef name) {
   llvm::SmallString<64> path({module.prefix, module.prefix.empty() ? "" : ".", name});
-  if (auto found = table().members.find(path); found != table().members.end())
+  if (auto found = languageTable().members.find(path); found != languageTable().members.end())
     return found->second;
   // Sorting code that was adapted from Triton's commonly imports `_log2` from it.
   if (module.prefix == "tl" && (!name.starts_with("_") || name == "_log2")) {
@@ -116,8 +114,8 @@ std::optional<Value> findMember(LanguageModule module, StringRef name) {
 }
 
 std::optional<Value> findMethod(const Value &object, StringRef name) {
-  if (object.is<Type>() || itemsOf(object, Record::Kind::BlockType))
-    return findMember({"dtype"}, name);
+  if (isType(object))
+    return findTypeAttribute(object, name, /*ofAnyClass=*/true);
   if (itemsOf(object, Record::Kind::Dict))
     return findMember({"dict"}, name);
   if (object.is<String>())

@@ -1,7 +1,8 @@
 """The built-ins that the language can express by itself.
 
 Each public function here is a member of `triton.language`, with Triton's name and parameters. The
-front end inlines it like any helper, but reports its errors at the user's call.
+front end inlines it like any helper, but reports its errors at the user's call. The Python package
+declares it with the docstring that it has here.
 """
 
 import nereid
@@ -12,31 +13,37 @@ import nereid.language as tl
 
 @nereid.jit
 def cdiv(x, div):
+    """`x / div`, rounded up."""
     return (x + (div - 1)) // div
 
 
 @nereid.jit
 def sigmoid(x):
+    """`1 / (1 + exp(-x))`."""
     return 1 / (1 + tl.exp(-x))
 
 
 @nereid.jit
 def clamp(x, min, max, propagate_nan=None):
+    """Limits each element to a range."""
     return tl.minimum(tl.maximum(x, min, propagate_nan), max, propagate_nan)
 
 
 @nereid.jit
 def zeros_like(input):
+    """Zeros with the shape and type of `input`."""
     return tl.zeros(input.shape, input.dtype)
 
 
 @nereid.jit
 def ravel(x, can_reorder=False):
+    """All elements along one axis."""
     return tl.reshape(x, x.numel)
 
 
 @nereid.jit
 def interleave(a, b):
+    """Alternates the elements of two blocks along the last axis."""
     pairs = tl.join(a, b)
     if len(pairs.shape) == 1:
         return pairs
@@ -45,6 +52,7 @@ def interleave(a, b):
 
 @nereid.jit
 def cat(input, other, can_reorder=False):
+    """One block after the other."""
     tl.static_assert(
         len(input.shape) == 1 and input.shape == other.shape,
         "the blocks must be 1-D and of one size",
@@ -113,17 +121,20 @@ def _comparand(x):
 
 @nereid.jit
 def sum(input, axis=None, keep_dims=False, dtype=None):
+    """Adds up. 16-bit floats accumulate in f32, and small integers in 32 bits."""
     x = _summand(input, dtype)
     return tl.reduce(_widen_float(x), axis, _add, keep_dims).to(x.dtype)
 
 
 @nereid.jit
 def xor_sum(input, axis=None, keep_dims=False):
+    """Combines with `^`."""
     return tl.reduce(input, axis, _xor, keep_dims)
 
 
 @nereid.jit
 def reduce_or(input, axis=None, keep_dims=False):
+    """Combines with `|`."""
     return tl.reduce(input, axis, _or, keep_dims)
 
 
@@ -172,6 +183,7 @@ def _indices(x, axis):
 def max(
     input, axis=None, return_indices=False, return_indices_tie_break_left=True, keep_dims=False
 ):
+    """The largest value, ignoring NaN, and on request its index."""
     if return_indices:
         pairs = _widen_bf16(input), _indices(input, axis)
         return tl.reduce(pairs, axis, _pick_greater, keep_dims)
@@ -182,6 +194,7 @@ def max(
 def min(
     input, axis=None, return_indices=False, return_indices_tie_break_left=True, keep_dims=False
 ):
+    """The smallest value, ignoring NaN, and on request its index."""
     if return_indices:
         pairs = _widen_bf16(input), _indices(input, axis)
         return tl.reduce(pairs, axis, _pick_less, keep_dims)
@@ -190,16 +203,19 @@ def min(
 
 @nereid.jit
 def argmax(input, axis, tie_break_left=True, keep_dims=False):
+    """The lowest index of the largest value."""
     return max(input, axis, return_indices=True, keep_dims=keep_dims)[1]
 
 
 @nereid.jit
 def argmin(input, axis, tie_break_left=True, keep_dims=False):
+    """The lowest index of the smallest value."""
     return min(input, axis, return_indices=True, keep_dims=keep_dims)[1]
 
 
 @nereid.jit
 def softmax(x, dim=None, keep_dims=False, ieee_rounding=False):
+    """The softmax along one axis, by default the first."""
     axis: tl.constexpr = 0 if dim is None else dim
     keep: tl.constexpr = len(x.shape) > 1
     powers = tl.exp(x - max(x, axis, keep_dims=keep))
@@ -208,12 +224,14 @@ def softmax(x, dim=None, keep_dims=False, ieee_rounding=False):
 
 @nereid.jit
 def cumsum(input, axis=0, reverse=False, dtype=None):
+    """The sum of each prefix."""
     x = _summand(_widen_bf16(input), dtype)
     return tl.associative_scan(_widen_float(x), axis, _add, reverse).to(x.dtype)
 
 
 @nereid.jit
 def cumprod(input, axis=0, reverse=False):
+    """The product of each prefix."""
     x = _widen_bf16(input)
     return tl.associative_scan(_widen_float(x), axis, _multiply, reverse).to(x.dtype)
 
@@ -224,6 +242,7 @@ def cumprod(input, axis=0, reverse=False):
 
 @nereid.constexpr_function
 def _log2(n):
+    """The exponent of a power of two."""
     return n.bit_length() - 1
 
 
@@ -248,6 +267,7 @@ def _partner(x, axis, stride):
 
 @nereid.jit
 def flip(x, dim=None):
+    """Reverses one axis."""
     axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
     for bit in tl.static_range(_log2(x.shape[axis])):
         x = _partner(x, axis, 1 << bit)
@@ -287,12 +307,14 @@ def _merge(keys, axis, bits, descending):
 
 @nereid.jit
 def bitonic_merge(x, dim=None, descending=False):
+    """Sorts values that rise and then fall along `dim`."""
     axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
     return _from_keys(_merge(_to_keys(x), axis, _log2(x.shape[axis]), bool(descending)), x.dtype)
 
 
 @nereid.jit
 def sort(x, dim=None, descending=False):
+    """Sorts along one axis, by default the last."""
     axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
     index = _indices(x, axis)
     keys = _to_keys(x)
@@ -303,6 +325,7 @@ def sort(x, dim=None, descending=False):
 
 @nereid.jit
 def topk(x, k, dim=None):
+    """The `k` largest values, in descending order."""
     axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
     tl.static_assert(0 < k <= x.shape[axis], "k must be from 1 to the size of the axis")
     groups: tl.constexpr = (*x.shape[:axis], x.shape[axis] // k, k, *x.shape[axis + 1 :])
@@ -322,6 +345,7 @@ _UNIT_SCALES = {32: 4.6566127342e-10, 64: 1.0842020432385337e-19}
 
 @nereid.jit
 def philox_impl(c0, c1, c2, c3, k0, k1, n_rounds=10):
+    """Like `philox`, with the two key words given."""
     tl.static_assert(c0.dtype in (tl.uint32, tl.uint64), "Philox works on u32 or u64")
     m: tl.constexpr = _MULTIPLIERS[c0.dtype.primitive_bitwidth]
     step: tl.constexpr = _KEY_STEPS[c0.dtype.primitive_bitwidth]
@@ -335,6 +359,7 @@ def philox_impl(c0, c1, c2, c3, k0, k1, n_rounds=10):
 
 @nereid.jit
 def philox(seed, c0, c1, c2, c3, n_rounds=10):
+    """The generator itself, on four counter words."""
     tl.static_assert(seed.dtype.is_int(), "a seed is an integer")
     key = seed.to(tl.uint64)
     word = _bits(c0).dtype
@@ -345,6 +370,7 @@ def philox(seed, c0, c1, c2, c3, n_rounds=10):
 
 @nereid.jit
 def randint4x(seed, offset, n_rounds=10):
+    """Four blocks like `randint`, for the cost of one."""
     low = offset.to(tl.uint32)
     zero = zeros_like(low)
     high = (offset >> 32).to(tl.uint32) if offset.dtype.primitive_bitwidth > 32 else zero
@@ -353,11 +379,13 @@ def randint4x(seed, offset, n_rounds=10):
 
 @nereid.jit
 def randint(seed, offset, n_rounds=10):
+    """32 random bits for each offset."""
     return randint4x(seed, offset, n_rounds)[0]
 
 
 @nereid.jit
 def uint_to_uniform_float(x):
+    """Maps random bits to [0, 1)."""
     bits: tl.constexpr = x.dtype.primitive_bitwidth
     tl.static_assert(x.dtype.is_int() and bits >= 32, "expected an integer of 32 or 64 bits")
     signed = x.to(tl.get_int_dtype(bits, True))
@@ -366,11 +394,13 @@ def uint_to_uniform_float(x):
 
 @nereid.jit
 def rand4x(seed, offsets, n_rounds=10):
+    """Four blocks like `rand`, for the cost of one."""
     return [uint_to_uniform_float(word) for word in randint4x(seed, offsets, n_rounds)]
 
 
 @nereid.jit
 def rand(seed, offset, n_rounds=10):
+    """An f32 in [0, 1) for each offset."""
     return uint_to_uniform_float(randint(seed, offset, n_rounds))
 
 
@@ -384,10 +414,12 @@ def pair_uniform_to_normal(u1, u2):
 
 @nereid.jit
 def randn4x(seed, offset, n_rounds=10):
+    """Four blocks like `randn`, for the cost of one."""
     uniform = rand4x(seed, offset, n_rounds)
     return pair_uniform_to_normal(*uniform[:2]) + pair_uniform_to_normal(*uniform[2:])
 
 
 @nereid.jit
 def randn(seed, offset, n_rounds=10):
+    """A normally distributed f32 for each offset."""
     return pair_uniform_to_normal(*rand4x(seed, offset, n_rounds)[:2])[0]

@@ -99,7 +99,7 @@ static Tensor castWith(BlockBuilder &builder, Tensor tensor, Type type) {
 Tensor BlockBuilder::cast(Tensor tensor, Type type) {
   Type from = tensor.type;
   if (from == type)
-    return tensor;
+    return {tensor.handle, type, tensor.isLogical};
   auto via = [&](Type middle) { return cast(cast(tensor, middle), type); };
 
   if (from.isPointer || type.isPointer) {

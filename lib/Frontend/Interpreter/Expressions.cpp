@@ -2,6 +2,7 @@
 #include "Emit/BlockBuilder.h"
 #include "Interpreter/Constants.h"
 #include "Interpreter/Interpreter.h"
+#include "Interpreter/Types.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -131,6 +132,8 @@ Value Interpreter::dispatch(const Expression &expression) {
       text = charge(text.str() + charge(evaluate(*piece)).str());
     return text;
   }
+  case Kind::Repr:
+    return charge(operand(0).repr());
   case Kind::Lambda:
     return evaluateLambda(expression);
   case Kind::Unreadable: {
@@ -191,7 +194,7 @@ Value Interpreter::attribute(const Value &object, StringRef name) {
   std::optional<Value> member;
   if (object.member && name == "value" && !object.is<Tensor>()) {
     member = object.member->value;
-  } else if (const auto *module = object.getIf<LanguageModule>()) {
+  } else if (std::optional<LanguageModule> module = moduleOf(object)) {
     member = findMember(*module, name);
   } else if (const auto *names = object.getIf<const Scope *>()) {
     member = (*names)->lookup(name);
@@ -201,9 +204,12 @@ Value Interpreter::attribute(const Value &object, StringRef name) {
     member = object; // Triton's way to unwrap a constexpr.
   } else if (std::optional<Value> method = findMethod(object, name)) {
     const auto *builtin = method->getIf<const Builtin *>();
-    member = builtin && (*builtin)->isProperty()
-                 ? call(*method, {{object}})
-                 : makeRecord(Record::Kind::Method, {*method, object});
+    if (isType(object) && (!builtin || (*builtin)->parameters().front().name != "self"))
+      member = method; // It belongs to the class.
+    else if (builtin && (*builtin)->isProperty())
+      member = call(*method, {{object}});
+    else
+      member = makeRecord(Record::Kind::Method, {*method, object});
   }
   if (member)
     return known(*member);

@@ -2,6 +2,7 @@
 
 #include "Builtins/Builtin.h"
 #include "Interpreter/Definition.h"
+#include "Interpreter/Types.h"
 #include "Limits.h"
 #include "nereid/Constant.h"
 
@@ -13,16 +14,6 @@
 namespace nereid::frontend {
 
 std::string Type::str() const { return (isPointer ? "*" : "") + std::string(nameOf(dtype)); }
-
-std::string Type::tritonName() const {
-  if (isPointer)
-    return "pointer<" + Type(dtype).tritonName() + ">";
-  if (isFloat8())
-    return dtype == DType::F8E4M3 ? "fp8e4nv" : "fp8e5";
-  bool isInt = isSigned() || dtype == DType::Bool;
-  const char *family = dtype == DType::BF16 ? "bf" : isFloat() ? "fp" : isInt ? "int" : "uint";
-  return family + std::to_string(bits());
-}
 
 ArrayRef<int64_t> Tensor::shape() const {
   auto block = llvm::dyn_cast<mlir::RankedTensorType>(handle.getType());
@@ -82,9 +73,9 @@ std::string formatShape(ArrayRef<int64_t> shape) {
 }
 
 static StringRef nameOf(Record::Kind kind) {
-  static constexpr std::array kNames = {"tuple",         "bytes object", "dict",   "slice",
-                                        "range",         "static_range", "method", "block type",
-                                        "block pointer", "Config",       "import"};
+  static constexpr std::array kNames = {
+      "tuple",      "bytes object", "dict", "slice",         "range",  "static_range", "method",
+      "block type", "pointer type", "type", "block pointer", "Config", "import"};
   return kNames[size_t(kind)];
 }
 
@@ -99,10 +90,10 @@ std::string Value::str() const {
     return Constant(*real).str();
   if (const std::string *text = asString())
     return *text;
-  if (const auto *type = getIf<Type>())
-    return type->tritonName();
+  if (isType(*this))
+    return tritonNameOf(*this);
   if (const auto *tensor = getIf<Tensor>())
-    return tensor->type.tritonName() + formatShape(tensor->shape());
+    return tritonNameOf(tensor->type) + formatShape(tensor->shape());
   if (const auto *module = getIf<LanguageModule>())
     return module->prefix.str();
   if (const auto *builtin = getIf<const Builtin *>())
@@ -112,12 +103,16 @@ std::string Value::str() const {
   const Record *record = asRecord();
   if (!record)
     return "<object>";
-  auto items = llvm::map_range(record->items, [](const Value &item) {
-    return item.asString() ? "'" + item.str() + "'" : item.str();
-  });
+  auto items = llvm::map_range(record->items, [](const Value &item) { return item.repr(); });
   bool isTuple = record->kind == Record::Kind::Tuple;
   return (isTuple ? "" : nameOf(record->kind).str()) + "(" + llvm::join(items, ", ") +
          (isTuple && record->items.size() == 1 ? ",)" : ")");
+}
+
+std::string Value::repr() const {
+  if (isScalarType(*this))
+    return "triton.language." + sourceNameOf(*this);
+  return is<String>() ? "'" + str() + "'" : str();
 }
 
 std::string Value::describe() const {
@@ -126,6 +121,8 @@ std::string Value::describe() const {
       return "a run-time " + tensor->type.str();
     return "a block " + tensor->type.str() + formatShape(tensor->shape());
   }
+  if (itemsOf(*this, Record::Kind::UnusableType))
+    return "the type " + str();
   if (const Record *record = asRecord()) {
     std::string name = "a " + nameOf(record->kind).str();
     return itemsOf(*this) ? name + " of length " + std::to_string(record->items.size()) : name;
@@ -233,6 +230,9 @@ bool areEqual(const Value &a, const Value &b) {
     return *a.asString() == *b.asString();
   if (a.asRecord() && b.asRecord())
     return matchRecords(*a.asRecord(), *b.asRecord(), areEqual);
+  if (const Type *first = a.getIf<Type>(), *second = b.getIf<Type>(); first && second)
+    return *first == *second && first->isConst == second->isConst &&
+           first->addressSpace == second->addressSpace;
   return a.variant() == b.variant();
 }
 

@@ -24,10 +24,16 @@ using llvm::Twine;
 struct Type {
   DType dtype;
   bool isPointer = false;
+  /// A kernel can ask a pointer's type for these, but they change nothing that it computes. So `==`
+  /// passes over them, unlike `areEqual`.
+  bool isConst = false;
+  std::uint8_t addressSpace = 1;
 
   // NOLINTNEXTLINE(google-explicit-constructor)
   constexpr Type(DType dtype, bool isPointer = false) : dtype(dtype), isPointer(isPointer) {}
-  bool operator==(const Type &) const = default;
+  bool operator==(const Type &other) const {
+    return dtype == other.dtype && isPointer == other.isPointer;
+  }
 
   bool isFloat() const { return !isPointer && nereid::isFloat(dtype); }
   bool isFloat8() const { return isFloat() && bits() == 8; }
@@ -44,8 +50,6 @@ struct Type {
 
   /// As messages spell it: "i32", "*bf16".
   std::string str() const;
-  /// As Triton spells it: "int32", "pointer<bf16>".
-  std::string tritonName() const;
 };
 
 using Shape = SmallVector<int64_t, 4>;
@@ -122,6 +126,8 @@ public:
   std::size_t weight() const;
   /// As Python's `str` gives it.
   std::string str() const;
+  /// As Python's `repr` gives it, but a string has no escapes.
+  std::string repr() const;
   /// For messages: "the integer 3", "a run-time i32", "a block f32[8, 64]".
   std::string describe() const;
 
@@ -153,6 +159,8 @@ struct Record {
     StaticRange,  ///< start, stop, step
     Method,       ///< function, self
     BlockType,    ///< element type, shape
+    PointerType,  ///< element type, address space, whether it is const; unless a `Type` can be it
+    UnusableType, ///< name; one of Triton's that no tensor here can have
     BlockPointer, ///< base, shape, strides, offsets, block shape
     Config,       ///< constants, number of warps
     Import,       ///< scope, name; a global of another file that hasn't been looked up yet

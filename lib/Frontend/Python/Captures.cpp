@@ -1,6 +1,7 @@
 #include "Python/Captures.h"
 
 #include "Builtins/Builtin.h"
+#include "Interpreter/Types.h"
 #include "nereid/Detail.h"
 #include "nereid/Support/Constants.h"
 
@@ -67,13 +68,15 @@ Value Captures::toValue(const Constant &constant, StringRef name, size_t depth) 
           return items.back();
       return makeTuple(items);
     } else if constexpr (std::is_same_v<T, detail::BuiltinPath>) {
-      if (StringRef path = held.path; path.consume_front("*")) {
-        Value pointee = resolvePath(path);
-        const auto *type = pointee.getIf<Type>();
-        return type ? Type(type->dtype, /*isPointer=*/true) : pointee;
-      }
       std::optional<Value> local = file ? file->lookup(held.path) : std::nullopt;
-      return local ? *local : resolvePath(held.path);
+      Value named = local ? *local : resolvePath(held.path);
+      if (held.arguments.empty())
+        return named;
+      Value arguments = toValue(held.arguments, name, depth);
+      if (arguments.is<Unknown>())
+        return arguments;
+      return Interpreter(nullptr, kHostSteps)
+          .callIn(emptyScope(), named, {Values(ArrayRef(*itemsOf(arguments)))});
     } else if constexpr (std::is_same_v<T, detail::Namespace>) {
       if (!isMember(held))
         return static_cast<const Scope *>(&capture(held));
@@ -122,6 +125,14 @@ Constant toConstant(const Value &value) {
     return *text;
   if (const auto *type = value.getIf<Type>(); type && !type->isPointer)
     return type->dtype;
+  if (isScalarType(value))
+    return detail::BuiltinPath{"tl." + sourceNameOf(value)};
+  if (std::optional<PointerParts> pointer = pointerPartsOf(value))
+    return detail::BuiltinPath{
+        "tl.pointer_type", {toConstant(pointer->element), pointer->addressSpace, pointer->isConst}};
+  if (const std::vector<Value> *block = itemsOf(value, Record::Kind::BlockType))
+    return detail::BuiltinPath{"tl.block_type",
+                               {toConstant(block->front()), toConstant(block->back())}};
   if (value.is<const Builtin *>())
     return detail::BuiltinPath{value.str()};
   if (const auto *function = value.getIf<const Definition *>())

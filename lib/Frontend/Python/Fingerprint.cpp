@@ -78,6 +78,8 @@ private:
       functions.insert(*function);
     } else {
       add(value.str());
+      if (const auto *type = value.getIf<Type>())
+        add(Twine(int(type->addressSpace)));
     }
   }
 

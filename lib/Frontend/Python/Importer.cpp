@@ -3,8 +3,6 @@
 #include "Python/PythonModule.h"
 #include "nereid/Frontend/Source.h"
 
-namespace fs = std::filesystem;
-
 namespace nereid::frontend {
 
 /// Counts the lookups in other files, and the runs of such files, that are in progress.
@@ -54,11 +52,11 @@ public:
   std::optional<Unknown> failure;
 };
 
-Importer::Importer(StringRef text, const std::string &fileName, bool isOnDisk)
-    : isOnDisk(isOnDisk) {
-  std::error_code ignored;
-  if (isOnDisk && Path(fileName).is_relative())
-    base = fs::current_path(ignored);
+Importer::Importer(StringRef text, const std::string &fileName, llvm::vfs::FileSystem *around)
+    : around(around) {
+  if (around && Path(fileName).is_relative())
+    if (llvm::ErrorOr<std::string> folder = around->getCurrentWorkingDirectory())
+      base = *folder;
   Path path = (base / fileName).lexically_normal();
   main = (files[path] = std::make_unique<File>(*this, path)).get();
   main->isRead = true;
@@ -72,12 +70,16 @@ Importer::~Importer() = default;
 const PythonModule &Importer::mainModule() const { return *main->module; }
 
 Importer::File *Importer::probe(const Path &stem) const {
-  std::error_code ignored;
+  using enum llvm::sys::fs::file_type;
+  auto is = [&](llvm::sys::fs::file_type type, const Path &path) {
+    llvm::ErrorOr<llvm::vfs::Status> status = around->status(path.native());
+    return status && status->getType() == type;
+  };
   Path path = stem / "__init__.py";
-  if (!fs::is_regular_file(path, ignored)) {
-    if (Path plain = stem.native() + ".py"; fs::is_regular_file(plain, ignored))
+  if (!is(regular_file, path)) {
+    if (Path plain = stem.native() + ".py"; is(regular_file, plain))
       path = plain;
-    else if (!fs::is_directory(stem, ignored))
+    else if (!is(directory_file, stem))
       return nullptr;
   }
   std::unique_ptr<File> &file = files[path];
@@ -87,7 +89,7 @@ Importer::File *Importer::probe(const Path &stem) const {
 }
 
 const Scope *Importer::findModule(const PythonModule &importing, StringRef path) const {
-  if (!isOnDisk)
+  if (!around)
     return nullptr;
   std::scoped_lock lock(mutex);
   Path folder = (base / importing.tree.source.file).lexically_normal().parent_path();
@@ -112,10 +114,18 @@ const Scope *Importer::findModule(const PythonModule &importing, StringRef path)
 PythonModule *Importer::open(const Scope &module) const {
   std::scoped_lock lock(mutex);
   File &file = *files.at(static_cast<const File &>(module).path);
-  std::error_code ignored;
-  if (!std::exchange(file.isRead, true) && fs::exists(file.path, ignored))
+  if (!std::exchange(file.isRead, true) && around->exists(file.path.native()))
     read(file);
   return file.failure ? nullptr : file.module.get();
+}
+
+static std::string textOf(llvm::vfs::FileSystem &files, const std::string &path) {
+  llvm::ErrorOr<llvm::vfs::Status> status = files.status(path);
+  auto text = files.getBufferForFile(path, std::min(status ? status->getSize() : 0, kMostBytesRead),
+                                     /*RequiresNullTerminator=*/false, /*IsVolatile=*/true);
+  if (!text)
+    throw Error(Error::Kind::File, "can't read " + path + ": " + text.getError().message());
+  return (*text)->getBuffer().str();
 }
 
 /// As in Python, a cycle of imports finds the module as far as it has run.
@@ -126,7 +136,7 @@ void Importer::read(File &file) const {
     return;
   }
   try {
-    file.module = std::make_unique<PythonModule>(readFile(file.path), name, this);
+    file.module = std::make_unique<PythonModule>(textOf(*around, file.path), name, this);
     modules.push_back(file.module.get());
     file.module->run();
   } catch (const Error &error) {

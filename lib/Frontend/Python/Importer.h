@@ -3,6 +3,8 @@
 
 #include "Interpreter/Definition.h"
 
+#include "llvm/Support/VirtualFileSystem.h"
+
 #include <filesystem>
 #include <map>
 
@@ -22,8 +24,8 @@ class PythonModule;
 /// It may be shared among threads.
 class Importer final : public Scope {
 public:
-  /// Runs the main file, which imports no other unless it `isOnDisk`. Throws `Error`.
-  Importer(StringRef text, const std::string &fileName, bool isOnDisk);
+  /// Runs the main file, which imports no other if `around` is null. Throws `Error`.
+  Importer(StringRef text, const std::string &fileName, llvm::vfs::FileSystem *around);
   ~Importer() override;
 
   const PythonModule &mainModule() const;
@@ -44,7 +46,7 @@ private:
   File *probe(const Path &stem) const;
   void read(File &file) const;
 
-  bool isOnDisk;
+  llvm::vfs::FileSystem *around;
   Path base; ///< What the files' names are relative to. Empty if they are absolute.
   File *main;
   mutable std::recursive_mutex mutex;

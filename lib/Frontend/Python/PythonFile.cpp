@@ -90,8 +90,8 @@ void applyDecorators(PythonKernel &kernel, const Definition &definition) {
 
 class PythonFile final : public SourceFile {
 public:
-  PythonFile(StringRef text, const std::string &fileName, bool isOnDisk)
-      : files(std::make_shared<Importer>(text, fileName, isOnDisk)), module(&files->mainModule()) {}
+  PythonFile(StringRef text, const std::string &fileName, llvm::vfs::FileSystem *around)
+      : files(std::make_shared<Importer>(text, fileName, around)), module(&files->mainModule()) {}
 
   std::vector<std::string> kernelNames() const override {
     std::vector<std::string> names;
@@ -132,8 +132,8 @@ private:
 } // namespace
 
 std::shared_ptr<const SourceFile> readPython(std::string text, std::string fileName,
-                                             bool isOnDisk) {
-  return std::make_shared<PythonFile>(text, fileName, isOnDisk);
+                                             llvm::vfs::FileSystem *around) {
+  return std::make_shared<PythonFile>(text, fileName, around);
 }
 
 } // namespace nereid::frontend

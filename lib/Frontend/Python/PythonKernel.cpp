@@ -29,11 +29,16 @@ PythonKernel::PythonKernel(const std::shared_ptr<const detail::Function> &functi
   fingerprint = nereid::fingerprintOf(function);
 }
 
-/// The type that an annotation such as `tl.int64`, `"fp32"` or `float` gives to a scalar.
-static std::optional<DType> annotatedType(const Expression &annotation, const Scope &scope) {
+/// The last name in an annotation, which may be a string.
+static StringRef spelledName(const Expression &annotation) {
   const auto *text = std::get_if<String>(&annotation.literal);
   StringRef name = text ? StringRef(**text) : annotation.name;
-  name = name.substr(name.rfind('.') + 1).trim();
+  return name.substr(name.rfind('.') + 1).trim();
+}
+
+/// The type that an annotation such as `tl.int64`, `"fp32"` or `float` gives to a scalar.
+static std::optional<DType> annotatedType(const Expression &annotation, const Scope &scope) {
+  StringRef name = spelledName(annotation);
   name.consume_back("_t");
   name = llvm::StringSwitch<StringRef>(name)
              .Cases({"i1", "u1", "uint1"}, "int1")
@@ -60,6 +65,8 @@ void PythonKernel::readParameters() {
     parameter.isConstexpr = isConstexprAnnotation(syntax.annotation, scope);
     if (syntax.annotation && !parameter.isConstexpr)
       parameter.scalarType = annotatedType(*syntax.annotation, scope);
+    StringRef spelled = syntax.annotation ? spelledName(*syntax.annotation) : "";
+    parameter.isConst = spelled == "const" || spelled.starts_with("const_pointer<");
     if (!syntax.defaultValue)
       continue;
     try {
@@ -153,10 +160,11 @@ mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
   Interpreter interpreter(&builder, kSteps);
   llvm::scope_exit print([&] { printOnce(interpreter.printed); });
   SmallVector<mlir::DictionaryAttr> names;
-  auto bind = [&](const std::string &name, const ArgumentType &argument) -> Value {
+  auto bind = [&](const std::string &name, const ArgumentType &argument, bool isConst) -> Value {
     if (argument.kind == ArgumentType::Kind::Constant)
       return captures.toValue(argument.constant, name);
     Type type(argument.dtype, argument.kind == ArgumentType::Kind::Pointer);
+    type.isConst = isConst && type.isPointer;
     names.push_back(builder.ir.getDictionaryAttr(
         builder.ir.getNamedAttr(ir::kNameAttr, builder.ir.getStringAttr(name))));
     return Tensor{body->addArgument(builder.irType(type), builder.location()), type};
@@ -164,9 +172,9 @@ mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
   publishErrors([&] {
     locateErrors(start, [&] {
       Values arguments;
-      for (auto [name, argument] :
-           llvm::zip_equal(nameArguments(*this, signature), signature.arguments))
-        arguments.push_back(bind(name, argument));
+      for (auto [i, name, argument] :
+           llvm::enumerate(nameArguments(*this, signature), signature.arguments))
+        arguments.push_back(bind(name, argument, i < parameters.size() && parameters[i].isConst));
       gatherTuples(arguments, signature);
       interpreter.run(*definition, arguments);
       builder.create<mlir::func::ReturnOp>();

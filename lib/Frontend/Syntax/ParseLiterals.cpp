@@ -102,7 +102,7 @@ static std::optional<std::string> takeEscape(StringRef &text, bool isBytes, std:
   return std::nullopt;
 }
 
-/// Parses what follows the '{' of a field. Conversions and formats are accepted and not applied.
+/// Parses what follows the '{' of a field. Formats, and conversions but `!r`, aren't applied.
 void Parser::parseField(StringRef &text, Expression &format) {
   size_t end = findFieldEnd(text);
   StringRef field = text.take_front(end).rtrim();
@@ -119,6 +119,10 @@ void Parser::parseField(StringRef &text, Expression &format) {
     inner.unexpected("'}'");
 
   text = text.substr(end);
+  if (text.starts_with("!r")) {
+    Expression *converted = make(Expression::Kind::Repr, position());
+    converted->operands.push_back(std::exchange(format.operands.back(), converted));
+  }
   for (int open = 1; open > 0 && !text.empty(); text = text.drop_front())
     open += int(text[0] == '{') - int(text[0] == '}');
 }

@@ -58,6 +58,7 @@ struct Expression {
     Logical,       ///< values...; has an `op`
     Conditional,   ///< condition, if true, if false
     Format,        ///< the pieces of an f-string...
+    Repr,          ///< value; a field with `!r`
     Lambda,        ///< has the `name` of one of its arena's `lambdas`
     Unreadable,    ///< a string whose meaning isn't known; its `literal` says why
     Unsupported,   ///< has a `name`

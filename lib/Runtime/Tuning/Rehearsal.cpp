@@ -1,13 +1,9 @@
 #include "Tuning/Rehearsal.h"
 
 #include "nereid/Device/Interrupts.h"
-#include "nereid/Module.h"
+#include "nereid/Runtime/BuiltinKernels.h"
 
 #include "llvm/ADT/Sequence.h"
-
-namespace nereid::embedded {
-std::string_view rehearsalKernels();
-} // namespace nereid::embedded
 
 namespace nereid::runtime {
 
@@ -143,9 +139,7 @@ std::vector<std::optional<std::uintptr_t>> Rehearsal::prepare(const KernelCall &
 
 void Rehearsal::swap(const Region &region, bool back) const {
   constexpr std::size_t kBlock = 1024;
-  static const Kernel &kernel =
-      *new Kernel(Module::fromSource(std::string(embedded::rehearsalKernels()), "<built-in swap>")
-                      .kernel("swap"));
+  static const Kernel kernel = builtinKernel("rehearsal.py", "swap");
   auto dtype = static_cast<DType>(static_cast<int>(DType::U8) + std::countr_zero(region.grain));
   auto view = [&](void *data) {
     auto address = reinterpret_cast<std::uintptr_t>(data);

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
-
-Shape: TypeAlias = Sequence[int]
-#: A block, or a scalar or constexpr that stands for one.
-Value: TypeAlias = Any
+from collections.abc import Callable
+from typing import Any
 
 
 class tensor:
@@ -24,7 +20,7 @@ class tensor:
     __neg__: Callable[[tensor], tensor]
     __invert__: Callable[[tensor], tensor]
 
-    def _operator(self, other: Value) -> tensor:
+    def _operator(self, other: object) -> tensor:
         raise NotImplementedError
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __mod__ = __rmod__ = _operator

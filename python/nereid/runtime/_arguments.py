@@ -7,9 +7,9 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any
 
-from .. import _core
+from .. import _core, _types
+from .._constexpr import Constexpr
 from ..errors import ArgumentError
-from ..language import _types
 from ._captures import Captures, plain_number
 from ._interface import KernelInterface
 
@@ -21,9 +21,9 @@ def _immutable_argument(value: object) -> _core.Argument:
 
 def simplify(value: Any, is_constexpr: bool) -> object:
     """Something that the extension can pass in place of `value`, or NotImplemented."""
-    if is_constexpr and isinstance(value, str | _types.dtype | _types.pointer_type | Enum):
+    if is_constexpr and isinstance(value, str | _types.dtype | Enum):
         return _immutable_argument(value)
-    if isinstance(value, _types.constexpr):
+    if isinstance(value, Constexpr):
         return value.value if is_constexpr else simplify_element(value)
     if isinstance(value, KernelInterface):
         return value._jit._as_argument()
@@ -38,7 +38,7 @@ def simplify(value: Any, is_constexpr: bool) -> object:
 
 def simplify_element(value: object) -> object:
     """In a tuple, `tl.constexpr(1)` is a constexpr, and so is what can be nothing else."""
-    if isinstance(value, str | _types.dtype | _types.constexpr | Enum | list):
+    if isinstance(value, str | _types.dtype | Constexpr | Enum | list):
         return _core.Argument.constexpr(Captures().constant(value))
     return value
 
@@ -66,8 +66,8 @@ def short_dtype_name(value: object) -> str | None:
         kind = value if isinstance(value, type) else type(value)
         name = value.__name__ if isinstance(value, type) else str(value).removeprefix("torch.")
         is_dtype = kind is value or "dtype" in kind.__name__.lower()
-        value = _types.BY_FRAMEWORK_NAME.get(name) if is_dtype else None
-    return value._short_name if isinstance(value, _types.dtype) else None
+        value = _types.BY_NAME.get(name) if is_dtype else None
+    return _types.SHORT_NAMES.get(value.name) if isinstance(value, _types.dtype) else None
 
 
 class TensorWrapper(_core.Reinterpreted):

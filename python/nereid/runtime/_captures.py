@@ -10,17 +10,16 @@ from enum import Enum
 from inspect import Parameter
 from itertools import count
 from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
+from .._constexpr import Constexpr
 from .._core import Constant, Guards
+from .._types import SHORT_NAMES, dtype
 from ..errors import InvalidValueError
-from ..language._types import constexpr, dtype, path_of
 from ._interface import KernelInterface
-from ._source import Mentions
-
-if TYPE_CHECKING:
-    from .jit import JITFunction
+from ._paths import path_of
+from ._source import Mentions, Source
 
 _MISSING = object()
 _ITSELF = Mentions(is_used_itself=True)
@@ -61,15 +60,15 @@ class Captures:
     def __init__(self) -> None:
         self.guards = Guards()
         self._seen: dict[int, tuple[object, Constant]] = {}
-        self._plain_functions: dict[FunctionType, JITFunction] = {}
+        self._plain_functions: dict[FunctionType, Source] = {}
 
-    def function(self, kernel: JITFunction) -> Constant:
-        if id(kernel) in self._seen:
-            return self._seen[id(kernel)][1]
-        cycle = f"the function {kernel.__name__}, which calls itself through another"
-        self._seen[id(kernel)] = kernel, Constant.opaque(cycle)
+    def function(self, source: Source) -> Constant:
+        if id(source) in self._seen:
+            return self._seen[id(source)][1]
+        cycle = f"the function {source.fn.__name__}, which calls itself through another"
+        self._seen[id(source)] = source, Constant.opaque(cycle)
 
-        source, fn = kernel._source, kernel.fn
+        fn = source.fn
         cells = dict(zip(fn.__code__.co_freevars, fn.__closure__ or (), strict=True))
         captures = {name: self.constant(value) for name, value in source.pinned.items()}
         for name, mentions in source.mentions.attributes.items():
@@ -77,28 +76,26 @@ class Captures:
                 value = self.guards.cell(cells[name], _MISSING)
             else:
                 value = self.guards.item(fn.__globals__, name, _MISSING)
-            if kernel._runs_at_compile_time:
-                value = self._as_constexpr_function(value)
-            is_itself = isinstance(value, KernelInterface) and value._jit is kernel
-            if value is not _MISSING and not (is_itself and name == fn.__code__.co_name):
-                captures[name] = self.constant(value, mentions)
+            helper = self._source_of(value, may_be_plain=source.runs_at_compile_time)
+            if value is not _MISSING and not (helper is source and name == fn.__code__.co_name):
+                captures[name] = self.function(helper) if helper else self.constant(value, mentions)
         function = Constant.function(source.text, source.file, source.line, captures)
-        self._seen[id(kernel)] = kernel, function
+        self._seen[id(source)] = source, function
         return function
 
-    def _as_constexpr_function(self, value: object) -> object:
+    def _source_of(self, value: object, may_be_plain: bool) -> Source | None:
         """To Triton a `constexpr_function` is Python, so it may call plain functions."""
-        from .jit import constexpr_function
-
-        if not isinstance(value, FunctionType) or path_of(value) or hasattr(value, "__wrapped__"):
-            return value
-        if value not in self._plain_functions:
+        if isinstance(value, KernelInterface):
+            return value._jit._source
+        if not (may_be_plain and isinstance(value, FunctionType)):
+            return None
+        if not (value in self._plain_functions or path_of(value) or hasattr(value, "__wrapped__")):
             with suppress(InvalidValueError):  # Without source it stays opaque.
-                self._plain_functions[value] = constexpr_function(value)
-        return self._plain_functions.get(value, value)
+                self._plain_functions[value] = Source(value, runs_at_compile_time=True)
+        return self._plain_functions.get(value)
 
     def constant(self, value: Any, mentions: Mentions = _ITSELF) -> Constant:
-        if isinstance(value, constexpr):
+        if isinstance(value, Constexpr):
             # `X.value` is `X`, so what follows it applies to the value.
             inner = mentions.merged(mentions.attributes.get("value", Mentions()))
             held = self.guards.attribute(value, "value", _MISSING)
@@ -106,11 +103,15 @@ class Captures:
                 return _member(held, self.constant(held))  # Its `value` is the member.
             return self.constant(held, inner)
         if isinstance(value, KernelInterface):
-            return self.function(value._jit)
-        if isinstance(value, dtype) and value._short_name:
-            return Constant.dtype(value._short_name)
+            return self.function(value._jit._source)
+        if isinstance(value, dtype) and value.name in SHORT_NAMES:
+            return Constant.dtype(SHORT_NAMES[value.name])
         if path := path_of(value):
-            return Constant.builtin(path)
+            return Constant.builtin(path, [])
+        if isinstance(value, dtype):
+            maker = "pointer_type" if value.is_ptr() else "block_type"
+            arguments = [self.constant(argument) for argument in value._arguments()]
+            return Constant.builtin(f"triton.language.{maker}", arguments)
         if not mentions.is_used_itself and type(value) not in (bool, int, float, str, tuple, list):
             return self._namespace(value, mentions)
         data = self._data(value)

@@ -2,31 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
 from threading import RLock
 from types import MethodType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from .. import _core
-from ..compiler import CompiledKernel
+from ..compiler import CompiledKernel, Grid
 from ..errors import ArgumentError
+from ._source import Source
 
-if TYPE_CHECKING:
-    from .jit import JITFunction
-
-Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
-
-# Triton's launch options that the extension acts on.
-OBEYED_OPTIONS = [
-    "enable_fp_fusion",
-    "ir_override",
-    "launch_cooperative_grid",
-    "maxnreg",
-    "num_warps",
-    "ptx_options",
-]
-# Those that can't change what a correct kernel computes.
+# Triton's launch options that can't change what a correct kernel computes.
 IGNORED_OPTIONS = [
     "debug",
     "enable_reflect_ftz",
@@ -37,6 +24,21 @@ IGNORED_OPTIONS = [
     "ptx_version",
     "sanitize_overflow",
 ]
+
+
+class Jitted(Protocol):
+    """What the decorators above a `@jit` function, and those who pass it, need of it."""
+
+    __name__: str
+    __qualname__: str
+    arg_names: list[str]
+    pre_run_hooks: list[Callable[..., object]]
+    _defaults: dict[str, Any]
+    _source: Source
+
+    def _as_argument(self) -> _core.Argument: ...
+
+    def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]: ...
 
 
 class KernelInterface:
@@ -65,9 +67,9 @@ class KernelInterface:
         return partial(self.run, grid=grid, warmup=False)
 
     @cached_property
-    def _jit(self) -> JITFunction:
+    def _jit(self) -> Jitted:
         """The `@jit` function under all decorators."""
-        inner: JITFunction = self.fn._jit
+        inner: Jitted = self.fn._jit
         return inner
 
     def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
 
+from .._types import dtype
 from ..errors import InvalidValueError
-from ..language._types import BY_FRAMEWORK_NAME, dtype
 
 
 class Mentions:
@@ -78,7 +78,7 @@ def _spelling_of(annotation: object) -> str:
     if isinstance(annotation, str):
         return annotation
     if isinstance(annotation, dtype):
-        return next(name for name, known in BY_FRAMEWORK_NAME.items() if known == annotation)
+        return annotation.codegen_name()
     if annotation is inspect.Parameter.empty:
         return ""
     text = annotation.__name__ if isinstance(annotation, type) else str(annotation)
@@ -104,7 +104,13 @@ class Source:
     the default becomes a new name, which `pinned` binds to the value that Python found.
     """
 
-    def __init__(self, fn: FunctionType, signature: inspect.Signature) -> None:
+    def __init__(self, decorated: FunctionType, runs_at_compile_time: bool = False) -> None:
+        fn: FunctionType = inspect.unwrap(decorated)
+        self.fn, self.runs_at_compile_time = fn, runs_at_compile_time
+        # As in Triton a wrapper's `__signature__` counts, but not one for other parameters.
+        self.signature, own = inspect.signature(decorated), inspect.signature(fn)
+        if list(self.signature.parameters) != list(own.parameters):
+            self.signature = own
         lines, self.line = _lines_of(fn)
         self.file = fn.__code__.co_filename
         self.pinned: dict[str, Any] = {}
@@ -128,14 +134,12 @@ class Source:
             # In Triton, unlike Python, `silu = silu(x)` first reads the global.
             if name not in fn.__globals__ or not _is_read_first(name, definition):
                 self.mentions.attributes.pop(name, None)
-        self._agree_with(signature, definition)
+        self._agree_with(self.signature, definition)
         self.line += definition.lineno - 2
         self.text = "".join(self._lines[definition.lineno - 1 :])
-
-    def decorate(self, name: str) -> None:
-        """Shows the front end a decorator. `text` has none of the original ones."""
-        indentation = self.text.removesuffix(self.text.lstrip())
-        self.text, self.line = f"{indentation}@{name}\n{self.text}", self.line - 1
+        if runs_at_compile_time:  # `text` has none of the original decorators.
+            indentation = self.text.removesuffix(self.text.lstrip())
+            self.text, self.line = f"{indentation}@constexpr_function\n{self.text}", self.line - 1
 
     def _agree_with(self, signature: inspect.Signature, definition: ast.FunctionDef) -> None:
         arguments = definition.args

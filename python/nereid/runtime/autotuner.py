@@ -8,12 +8,14 @@ from enum import Enum
 from typing import Any, Generic, TypeVar, cast
 
 from .. import _core
+from ..compiler import Grid
 from ..errors import ArgumentError, InvalidValueError, OutOfResources
 from ..testing import do_bench
 from ._captures import Captures
 from ._config import Config
 from ._hooks import Hooks, NewConfigs, Rules, Values, apply_rules
-from ._interface import IGNORED_OPTIONS, OBEYED_OPTIONS, Grid, KernelInterface, LaunchedInterface
+from ._interface import IGNORED_OPTIONS, KernelInterface, LaunchedInterface
+from .jit import JITFunction
 
 __all__ = ["Autotuner", "Config", "Heuristics", "autotune", "heuristics"]
 
@@ -74,7 +76,7 @@ class Autotuner(LaunchedInterface):
     ) -> None:
         _require_kernel(fn, "autotune")
         super().__init__(fn)
-        self.arg_names, self.base_fn = self._jit.arg_names, self._jit.fn
+        self.arg_names, self.base_fn = self._jit.arg_names, self._jit._source.fn
         self.configs, self.keys = list(configs or ()) or [Config({})], list(key)
         self.reset_to_zero = list(reset_to_zero or ())
         # Trials write to memory of their own, so these need nothing more.
@@ -88,8 +90,9 @@ class Autotuner(LaunchedInterface):
         while isinstance(fn, Heuristics):
             rules |= fn.values
             fn = fn.fn
-        if fn is not self._jit:
+        if not isinstance(fn, JITFunction):
             raise InvalidValueError(f"{self.__name__}() has more than one @autotune")
+        self._untuned = fn
         if "threads" in rules and "threads" not in self.arg_names:
             raise InvalidValueError(
                 f"{self.__name__}(): a heuristic for `threads` must be above @autotune"
@@ -120,7 +123,7 @@ class Autotuner(LaunchedInterface):
         self._hooks = Hooks(given, captures.guards.elements(self._made), *self._hook_options)
         configs = self._hooks.configs
 
-        untuned = self._jit._read(captures)
+        untuned = self._untuned._read(captures)
         run_time = {name for i, name in enumerate(self.arg_names) if not untuned.is_constexpr(i)}
 
         def constant(name: str, value: object) -> _core.Constant:
@@ -133,7 +136,7 @@ class Autotuner(LaunchedInterface):
             return {
                 name: constant(name, value)
                 for name, value in config.all_kwargs().items()
-                if name in self.arg_names or name not in OBEYED_OPTIONS + IGNORED_OPTIONS
+                if name in self.arg_names or name not in _core.obeyed_options + IGNORED_OPTIONS
             }
 
         kernel = untuned.with_autotune(

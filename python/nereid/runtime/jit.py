@@ -9,10 +9,11 @@ from types import FunctionType
 from typing import Any, NamedTuple, overload
 
 from .. import _core
+from ..compiler import Grid
 from ..errors import ArgumentError
 from ._arguments import short_dtype_name
 from ._captures import Captures
-from ._interface import IGNORED_OPTIONS, Grid, KernelInterface, LaunchedInterface
+from ._interface import IGNORED_OPTIONS, KernelInterface, LaunchedInterface
 from ._source import Source
 
 __all__ = ["JITFunction", "KernelInterface", "constexpr_function", "jit"]
@@ -46,13 +47,9 @@ class JITFunction(LaunchedInterface):
     ) -> None:
         if not isinstance(fn, FunctionType):
             raise ArgumentError(f"@jit must be the first decorator on a function, not on {fn!r}")
-        super().__init__(inspect.unwrap(fn))
-        self._jit = self
-        # As in Triton a wrapper's `__signature__` counts, but not one for other parameters.
-        self.signature, own = inspect.signature(fn), inspect.signature(self.fn)
-        if list(self.signature.parameters) != list(own.parameters):
-            self.signature = own
-        self._source = Source(self.fn, self.signature)
+        self._source = Source(fn, self._runs_at_compile_time)
+        super().__init__(self._source.fn)
+        self._jit, self.signature = self, self._source.signature
         self._argument: tuple[_core.Guards, _core.Argument] | None = None
         self.pre_run_hooks: list[Callable[..., object]] = []
         parameters = self.signature.parameters
@@ -95,7 +92,7 @@ class JITFunction(LaunchedInterface):
 
     def _read(self, captures: Captures) -> _core.Kernel:
         captures.guards.elements(self.pre_run_hooks)
-        function = captures.function(self)
+        function = captures.function(self._source)
         return _core.Kernel(function, self.do_not_specialize, self.do_not_specialize_on_alignment)
 
     def _make_launcher(self) -> _core.Launcher:
@@ -109,7 +106,7 @@ class JITFunction(LaunchedInterface):
         """This function as the value of another kernel's constexpr."""
         if self._argument is None or not self._argument[0].hold():
             captures = Captures()
-            self._argument = captures.guards, _core.Argument(captures.function(self))
+            self._argument = captures.guards, _core.Argument(captures.function(self._source))
         return self._argument[1]
 
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
@@ -167,10 +164,6 @@ def jit(
 
 class _ConstexprFunction(JITFunction):
     _runs_at_compile_time = True
-
-    def __init__(self, fn: Callable[..., Any]) -> None:
-        super().__init__(fn)
-        self._source.decorate("constexpr_function")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.fn(*args, **kwargs)

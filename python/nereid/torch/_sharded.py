@@ -15,7 +15,7 @@ from torch.distributed.tensor._dtensor_spec import DTensorSpec, TensorMeta
 
 from .. import _core
 from ..errors import OperandValueError
-from ._embedding import embedding
+from ._lookup import local_embedding
 
 
 class _Spec(NamedTuple):
@@ -138,9 +138,7 @@ def sharded_embedding(
         # PyTorch can't apply a sparse gradient that is Partial or has no columns.
         sparse = sparse and Partial() not in plan.table_grad.placements and local.shape[1] > 0
         options = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
-        local = embedding(
-            ids.to_local(), local, *options, first_row=plan.first_row, total_rows=table.shape[0]
-        )
+        local = local_embedding(ids.to_local(), local, *options, plan.first_row, table.shape[0])
     if max_norm is not None:
         torch.autograd.graph.increment_version(table)
     output: Tensor = _FromLocal.apply(local, plan.output, plan.output_grad)

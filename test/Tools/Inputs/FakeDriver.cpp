@@ -1,8 +1,9 @@
 // A libcuda.so.1 that gets no further than describing one GPU, with the flaw that FLAW names.
+// SM gives its compute capability.
 
 #include <cstdlib>
 #include <cstring>
-#include <string_view>
+#include <string>
 
 static bool has(std::string_view flaw) {
   const char *chosen = std::getenv("FLAW");
@@ -14,8 +15,10 @@ static int nameError(int, const char **name) { return *name = "CUDA_ERROR_FAKE",
 static int count(int *devices) { return *devices = 1, 0; }
 static int nameDevice(char *name, int size, int) { return std::strncpy(name, "Fake", size), 0; }
 static int attribute(int *value, int which, int) {
-  constexpr int kCapabilityMajor = 75;
-  return *value = which != kCapabilityMajor ? 0 : has("old-gpu") ? 7 : 9, 0;
+  constexpr int kMajor = 75, kMinor = 76;
+  const char *chosen = std::getenv("SM");
+  int capability = chosen ? std::stoi(chosen) : has("old-gpu") ? 70 : 90;
+  return *value = which == kMajor ? capability / 10 : which == kMinor ? capability % 10 : 0, 0;
 }
 static int retain(void **, int) { return has("busy") ? 46 : 2; }
 static int succeed() { return 0; }

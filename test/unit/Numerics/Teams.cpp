@@ -1,4 +1,5 @@
 #include "Teams.h"
+#include "nereid/Detail.h"
 
 #include <iostream>
 #include <random>
@@ -54,10 +55,10 @@ Catch::Generators::GeneratorWrapper<Team> teams(std::initializer_list<int> sizes
     all.push_back({Stream(Device::cpuEmulating(90)), threads});
     if (!haveGpu())
       continue;
-    if (threads <= 1024 || Device::cuda().info().target >= "sm_90")
+    if (threads <= detail::architectureOf(Device::cuda()).largestTeam())
       all.push_back({Stream(Device::cuda()), threads});
     else
-      std::cout << "skipped on the GPU, as it has no clusters: threads=" << threads << '\n';
+      std::cout << "skipped on the GPU, which has no such cluster: threads=" << threads << '\n';
   }
   return Catch::Generators::from_range(all);
 }

@@ -1,4 +1,5 @@
 #include "Fixtures.h"
+#include "nereid/Detail.h"
 
 #include <numeric>
 
@@ -19,6 +20,7 @@ TEST_CASE("NEREID_EMULATE gives the CPU a GPU's mappings", "[runtime]") {
   Setting emulate("NEREID_EMULATE", "sm_90");
   CHECK(Device::cpu().info().target == "host-sm_90");
   CHECK(Device::cpu().info().multiprocessors == 132);
+  CHECK(Device::cpuEmulating(120).info().sharedBytes == 99 << 10);
   CHECK(Device::cpuEmulating(80).info().target == "host-sm_80");
   Setting nonsense("NEREID_EMULATE", "hopper");
   checkError([] { Device::cpu().info(); }, Error::Kind::Value, {"NEREID_EMULATE", "hopper"});
@@ -82,7 +84,7 @@ def count(out, x):
     count.launch(stream, {37, 3, 2}, LaunchOptions{.threads = threads}, out.tensor(),
                  ones.tensor());
   };
-  if (threads > 1024 && stream.device().isCuda() && stream.device().info().target != "sm_90")
+  if (threads > detail::architectureOf(stream.device()).largestTeam())
     return checkError(launch, Error::Kind::Resources, {"cluster"});
   launch();
   std::vector<int> expected = filled(kPrograms + 64, 0);

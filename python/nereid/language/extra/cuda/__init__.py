@@ -1,8 +1,10 @@
 """What Triton has for NVIDIA's GPUs alone."""
 
+# `./dev generate` writes this file from lib/Frontend/Builtins.
+
 from typing import Any
 
-from ..._types import builtin
+from ..._declare import builtin
 from . import libdevice
 
 __all__ = [
@@ -17,30 +19,30 @@ __all__ = [
 
 
 @builtin
-def gdc_wait() -> None:
-    """Lets the kernel be launched early. It waits for the launch ahead of it at its start."""
-
-
-@builtin
-def gdc_launch_dependents() -> None:
+def gdc_launch_dependents() -> Any:
     """Does nothing: the next launch starts when this one's programs have ended."""
 
 
 @builtin
-def globaltimer() -> Any:
-    """Not supported: the GPU's clock."""
+def gdc_wait() -> Any:
+    """Lets the kernel be launched early. It waits for the launch ahead of it at its start."""
 
 
 @builtin
-def smid() -> Any:
-    """Not supported: the multiprocessor's number."""
+def globaltimer() -> Any:
+    """Not supported: a kernel that calls it is refused."""
 
 
 @builtin
 def num_threads() -> Any:
-    """Not supported: a kernel doesn't know its team."""
+    """Not supported: a kernel that calls it is refused."""
 
 
 @builtin
 def num_warps() -> Any:
-    """Not supported: a kernel doesn't know its team."""
+    """Not supported: a kernel that calls it is refused."""
+
+
+@builtin
+def smid() -> Any:
+    """Not supported: a kernel that calls it is refused."""

@@ -1,0 +1,29 @@
+#include "nereid/Runtime/BuiltinKernels.h"
+
+#include "Dispatcher.h"
+
+#include "llvm/Support/VirtualFileSystem.h"
+
+namespace nereid::embedded {
+std::map<std::string_view, std::string_view> kernelFiles();
+} // namespace nereid::embedded
+
+namespace nereid::runtime {
+
+static std::string builtinPath(std::string_view file) { return "<built-in>/" + std::string(file); }
+
+Kernel builtinKernel(const std::string &file, std::string_view name) {
+  static const auto texts = embedded::kernelFiles();
+  static auto *const folder = [] {
+    auto *files = new llvm::vfs::InMemoryFileSystem;
+    files->setCurrentWorkingDirectory("/");
+    for (auto [other, text] : texts)
+      files->addFile(builtinPath(other), 0, llvm::MemoryBuffer::getMemBuffer(text));
+    return files;
+  }();
+  SourcePtr source =
+      frontend::readPython(std::string(texts.at(file)), builtinPath(file), folder)->kernel(name);
+  return Dispatcher::makeKernel(source, source->autotune);
+}
+
+} // namespace nereid::runtime

@@ -1,0 +1,30 @@
+"""The front end's names for the Python objects that stand for parts of the language."""
+
+from enum import Enum
+from types import BuiltinFunctionType, FunctionType, ModuleType
+
+from .._types import dtype
+
+
+def path_of(value: object) -> str | None:
+    """That of a module, function, class, scalar type or member of an enum. None for the rest."""
+    if isinstance(value, ModuleType):
+        package, dot, rest = value.__name__.partition(".")
+        return f"triton{dot}{rest}" if package in ("nereid", "triton") else None
+    if isinstance(value, Enum):
+        return (enumeration := path_of(type(value))) and f"{enumeration}.{value.name}"
+    if isinstance(value, dtype):
+        return None if value.is_ptr() or value.is_block() else repr(value)
+    if value is slice or value is tuple:
+        return f"triton.language.{value.__name__}"
+    if isinstance(value, BuiltinFunctionType) and value.__module__ == "math":
+        return f"math.{value.__name__}"
+    if not isinstance(value, FunctionType | type):
+        return None
+    module = str(value.__module__)
+    if module == "nereid.language._host":
+        return f"triton.{value.__name__}"
+    if f"{module}.".startswith("nereid.language."):
+        family = module.removeprefix("nereid.language.") + "." if ".extra." in module else ""
+        return f"triton.language.{family}{value.__qualname__}"
+    return None
