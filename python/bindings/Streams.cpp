@@ -10,9 +10,9 @@
 namespace nereid::python {
 namespace {
 
-constinit Imported defaultStream("nereid.runtime._frameworks", "default_stream");
-constinit Imported currentStreams("nereid.runtime._frameworks", "current_streams");
-constinit Imported followOwner("nereid.runtime._frameworks", "follow");
+constinit Imported defaultStream("nereid._frameworks", "default_stream");
+constinit Imported currentStreams("nereid._frameworks", "current_streams");
+constinit Imported followOwner("nereid._frameworks", "follow");
 
 /// Reads a device's name and a handle.
 Stream toStream(nb::handle place) {

@@ -8,7 +8,7 @@
 namespace nereid::python {
 namespace {
 
-constinit Imported exportTensor("nereid.runtime._frameworks", "export");
+constinit Imported exportTensor("nereid._frameworks", "export");
 
 /// How the objects of one Python type give their memory.
 struct Protocol {

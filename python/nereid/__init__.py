@@ -6,6 +6,7 @@ import nereid.language as tl
 
 from . import _core, compiler, language, runtime, testing
 from ._core import counters
+from ._frameworks import synchronize
 from ._replace import replace_triton
 from ._settings import configure_cache, set_logger
 from .errors import (
@@ -32,7 +33,6 @@ from .runtime import (
     heuristics,
     reinterpret,
 )
-from .runtime._frameworks import synchronize
 from .runtime.jit import jit
 
 __version__: str = _core.version

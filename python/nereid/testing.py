@@ -10,8 +10,8 @@ from time import perf_counter
 from typing import Any
 
 from . import _core
+from ._frameworks import default_stream
 from .errors import InvalidValueError
-from .runtime._frameworks import default_stream
 
 __all__ = ["Benchmark", "assert_close", "do_bench", "do_bench_cudagraph", "perf_report"]
 

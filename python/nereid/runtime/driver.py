@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from .. import _core
-from ._frameworks import default_stream
+from .._frameworks import default_stream
 
 _WARP_SIZE = 32
 

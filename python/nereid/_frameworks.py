@@ -11,8 +11,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from .. import _core
-from ..errors import InvalidValueError
+from . import _core
+from .errors import InvalidValueError
 
 _CUDA_DEVICE_TYPES = (2, 13)
 # DLPack's values for `stream`. CUDA takes the second one too, as another name for 0.
