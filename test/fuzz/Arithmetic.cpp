@@ -17,7 +17,7 @@ DType Generator::numberType() {
 
 Expression Generator::literal(DType type, Integer value) {
   value = isFloat(type) ? value % 8 : wrap(type, value);
-  return constant(type, {}, type == U64 ? format("{}", Unsigned(value)) : format("{}", value),
+  return constant(type, {}, type == U64 ? fillIn("{}", Unsigned(value)) : fillIn("{}", value),
                   {value});
 }
 
@@ -32,7 +32,7 @@ Expression Generator::cast(const Expression &source, DType type) {
     safe = cast(safe, I32);
   if (mayRound)
     safe = apply(safe, "%", among({4, 7, 8}));
-  return elementwise(type, format("{}.to({})", safe, spell(type)), {safe},
+  return elementwise(type, fillIn("{}.to({})", safe, spell(type)), {safe},
                      [](Operands x) { return x[0]; });
 }
 
@@ -78,8 +78,8 @@ Expression Generator::apply(const Expression &a, std::string_view operation, con
 #undef RULE
   bool compares = operation == "<" || operation == ">" || operation.ends_with('=');
   std::string text = operation.starts_with('m')
-                         ? format("tl.{}({}, {}).to({})", operation, a, b, spell(a.type))
-                         : format("({} {} {})", a, operation, b);
+                         ? fillIn("tl.{}({}, {}).to({})", operation, a, b, spell(a.type))
+                         : fillIn("({} {} {})", a, operation, b);
   return elementwise(
       compares ? Bool : a.type, text, {a, b},
       [type = a.type, rule = kRules.at(operation)](Operands x) { return rule(type, x[0], x[1]); });
@@ -89,20 +89,20 @@ Expression Generator::apply(const Expression &a, std::string_view operation, Int
   // In Triton a shift's literal is an i32, which would change a narrower or unsigned type.
   Expression right = literal(a.type, b);
   if (a.type != I32 && (operation == "<<" || operation == ">>"))
-    right.text = format("tl.full([], {}, {})", right, spell(a.type));
+    right.text = fillIn("tl.full([], {}, {})", right, spell(a.type));
   return apply(a, operation, right);
 }
 
 Expression Generator::arithmetic(const Expression &a, const std::function<Expression()> &other) {
   if (a.type == Bool) {
     if (oneIn(4))
-      return elementwise(Bool, format("(~{})", a), {a}, [](Operands x) { return !x[0]; });
+      return elementwise(Bool, fillIn("(~{})", a), {a}, [](Operands x) { return !x[0]; });
     Expression b = other();
     return apply(a, among({"&", "|", "^"}), b);
   }
   if (!isUnsignedInteger(a.type) && oneIn(12)) {
     bool isAbs = oneIn(2);
-    return elementwise(a.type, format(isAbs ? "tl.abs({})" : "(-{})", a), {a}, [=](Operands x) {
+    return elementwise(a.type, fillIn(isAbs ? "tl.abs({})" : "(-{})", a), {a}, [=](Operands x) {
       return isAbs && x[0] > 0 ? x[0] : Integer(-Unsigned(x[0]));
     });
   }
@@ -129,7 +129,7 @@ Expression Generator::comparison(const Expression &a, const Expression &b) {
 }
 
 Expression Generator::where(const Expression &condition, const Expression &a, const Expression &b) {
-  return elementwise(a.type, format("tl.where({}, {}, {})", condition, a, b), {condition, a, b},
+  return elementwise(a.type, fillIn("tl.where({}, {}, {})", condition, a, b), {condition, a, b},
                      [](Operands x) { return x[0] ? x[1] : x[2]; });
 }
 
@@ -149,9 +149,9 @@ Expression Generator::range(const Shape &shape, int axis) {
   std::iota(values.begin(), values.end(), start);
   Shape line(shape.size(), 1);
   line[axis] = shape[axis];
-  std::string text = format("tl.arange({}, {})", start, start + shape[axis]);
+  std::string text = fillIn("tl.arange({}, {})", start, start + shape[axis]);
   for (int other = 0; shape.size() > 1 && other < std::ssize(shape); ++other)
-    text += format("{}{}{}", other ? "" : "[", other == axis ? ":" : "None",
+    text += fillIn("{}{}{}", other ? "" : "[", other == axis ? ":" : "None",
                    other + 1 < std::ssize(shape) ? ", " : "]");
   return constant(I32, line, text, values);
 }
@@ -161,7 +161,7 @@ Expression Generator::rowMajor(const Shape &shape) {
   std::iota(values.begin(), values.end(), 0);
   if (shape.empty())
     return literal(I32, 0);
-  return reshape(constant(I32, {countOf(shape)}, format("tl.arange(0, {})", values.size()), values),
+  return reshape(constant(I32, {countOf(shape)}, fillIn("tl.arange(0, {})", values.size()), values),
                  shape);
 }
 

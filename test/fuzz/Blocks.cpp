@@ -56,7 +56,7 @@ Expression Generator::fill(const Expression &source, const Shape &shape) {
     padded.insert(padded.begin(), shape.size() - padded.size(), 1);
     ranked = reshape(source, padded);
   }
-  return elementwise(source.type, format("tl.broadcast_to({}, {})", ranked, shape),
+  return elementwise(source.type, fillIn("tl.broadcast_to({}, {})", ranked, shape),
                      {ranked, constant(I32, shape, "", Values(countOf(shape)))},
                      [](Operands x) { return x[0]; });
 }
@@ -64,7 +64,7 @@ Expression Generator::fill(const Expression &source, const Shape &shape) {
 Expression Generator::reshape(const Expression &source, const Shape &shape) {
   if (source.shape == shape)
     return source;
-  return reshaped(source, shape, format("tl.reshape({}, {})", source, shape));
+  return reshaped(source, shape, fillIn("tl.reshape({}, {})", source, shape));
 }
 
 Expression Generator::conform(const Expression &source, const Shape &shape) {
@@ -113,7 +113,7 @@ Expression Generator::reduce(const Expression &source, int axis, bool keepAxis) 
     });
     return {name.starts_with("arg") ? best - line.begin() : *best};
   };
-  std::string text = format("tl.{}({}, {}{}).to({})", name, source, axis,
+  std::string text = fillIn("tl.{}({}, {}{}).to({})", name, source, axis,
                             keepAxis ? ", keep_dims=True" : "", spell(result));
   Expression kept = alongAxis(result, text, {source}, axis, 1, combine);
   return cast(keepAxis ? kept : reshaped(kept, without(source.shape, axis), text), type);
@@ -126,7 +126,7 @@ Expression Generator::scan(const Expression &source, int depth) {
   std::string options = reverse ? ", reverse=True" : "";
   // Each kind is the recurrence `state = state * factor + term`, with factors of its own.
   auto recur = [&](const std::string &text, const Expression &factors) {
-    return alongAxis(type, format("{}.to({})", text, spell(type)), {source, factors}, axis,
+    return alongAxis(type, fillIn("{}.to({})", text, spell(type)), {source, factors}, axis,
                      source.shape[axis], [=](Lines &lines) {
                        checkSum(type, lines[0]);
                        std::uint64_t state = 0;
@@ -139,15 +139,15 @@ Expression Generator::scan(const Expression &source, int depth) {
                      });
   };
   if (type != Bool && oneIn(2))
-    return recur(format("tl.cumsum({}, {}{})", source, axis, options),
+    return recur(fillIn("tl.cumsum({}, {}{})", source, axis, options),
                  constant(I32, source.shape, "", Values(countOf(source.shape), 1)));
   if (type == Bool || isFloat(type) || oneIn(2))
-    return recur(format("tl.associative_scan({}, {}, {}{})", source, axis,
+    return recur(fillIn("tl.associative_scan({}, {}, {}{})", source, axis,
                         among({"latest", "latest_by_branch"}), options),
                  apply(source, "==", 0));
   Expression factors = value(type, source.shape, depth - 1);
   return recur(
-      format("tl.associative_scan(({}, {}), {}, compose{})[1]", factors, source, axis, options),
+      fillIn("tl.associative_scan(({}, {}), {}, compose{})[1]", factors, source, axis, options),
       factors);
 }
 
@@ -165,7 +165,7 @@ Expression Generator::rearrangement(DType type, const Shape &shape, int depth) {
     Expression source = operand(shape);
     if (type == Bool || shape[axis] == 1)
       return source;
-    return along(axis, format("tl.flip({}, {})", source, axis), {source},
+    return along(axis, fillIn("tl.flip({}, {})", source, axis), {source},
                  [](Lines &lines) { return Values(lines[0].rbegin(), lines[0].rend()); });
   }
   case 2: {
@@ -173,7 +173,7 @@ Expression Generator::rearrangement(DType type, const Shape &shape, int depth) {
     sourceShape[axis] = spareLength(without(shape, axis));
     Expression source = operand(sourceShape);
     Expression picks = apply(value(I32, shape, depth - 1), "&", sourceShape[axis] - 1);
-    return along(axis, format("tl.gather({}, {}, {})", source, picks, axis), {source, picks},
+    return along(axis, fillIn("tl.gather({}, {}, {})", source, picks, axis), {source, picks},
                  [](Lines &lines) {
                    for (Integer &pick : lines[1])
                      pick = lines[0].at(pick);
@@ -186,7 +186,7 @@ Expression Generator::rearrangement(DType type, const Shape &shape, int depth) {
     bool isJoin = shape[last] == 2 && rank > 1;
     Shape half = with(without(shape, last), last, shape[last] / 2);
     Expression a = operand(isJoin ? without(half, last) : half), b = operand(a.shape);
-    std::string text = format("tl.{}({}, {})", isJoin ? "join" : "interleave", a, b);
+    std::string text = fillIn("tl.{}({}, {})", isJoin ? "join" : "interleave", a, b);
     return along(last, text, {reshaped(a, half, ""), reshaped(b, half, "")}, [](Lines &lines) {
       Values pairs;
       for (std::size_t i = 0; i < lines[0].size(); ++i)
@@ -199,7 +199,7 @@ Expression Generator::rearrangement(DType type, const Shape &shape, int depth) {
       break;
     Expression pairs = operand(with(shape, rank, 2));
     int side = below(2);
-    std::string text = format("tl.split({})[{}]", pairs, side);
+    std::string text = fillIn("tl.split({})[{}]", pairs, side);
     auto take = [=](Lines &lines) { return Values{lines[0][side]}; };
     return reshaped(alongAxis(type, text, {pairs}, rank, 1, take), shape, text);
   }
@@ -209,7 +209,7 @@ Expression Generator::rearrangement(DType type, const Shape &shape, int depth) {
       break;
     Expression source = operand(shape);
     bool descending = oneIn(2);
-    return along(last, format("tl.sort({}{})", source, descending ? ", descending=True" : ""),
+    return along(last, fillIn("tl.sort({}{})", source, descending ? ", descending=True" : ""),
                  {source}, [=](Lines &lines) {
                    std::ranges::sort(lines[0], [&](Integer a, Integer b) {
                      return descending ? isLess(type, b, a) : isLess(type, a, b);
@@ -222,7 +222,7 @@ Expression Generator::rearrangement(DType type, const Shape &shape, int depth) {
     if (bins > 256)
       break;
     Expression source = apply(value(I32, {spareLength({})}, depth - 1), "&", bins - 1);
-    Expression counts = alongAxis(I32, format("tl.histogram({}, {})", source, bins), {source}, 0,
+    Expression counts = alongAxis(I32, fillIn("tl.histogram({}, {})", source, bins), {source}, 0,
                                   bins, [=](Lines &lines) {
                                     Values found(bins);
                                     for (Integer bin : lines[0])
@@ -240,7 +240,7 @@ Expression Generator::rearrangement(DType type, const Shape &shape, int depth) {
     sourceShape[order[to]] = shape[to];
   Expression source = operand(sourceShape);
   return permuted(source, order,
-                  format("tl.permute({}, {})", source, Shape(order.begin(), order.end())));
+                  fillIn("tl.permute({}, {})", source, Shape(order.begin(), order.end())));
 }
 
 Expression Generator::value(DType type, const Shape &shape, int depth) {

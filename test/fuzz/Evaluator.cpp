@@ -160,7 +160,7 @@ std::ostream &operator<<(std::ostream &os, const Shape &shape) {
 std::string spell(DType type) {
   if (type == DType::Bool || type == DType::BF16)
     return type == DType::Bool ? "tl.int1" : "tl.bfloat16";
-  return format("tl.{}{}",
+  return fillIn("tl.{}{}",
                 isFloat(type)           ? "float"
                 : isSignedInteger(type) ? "int"
                                         : "uint",

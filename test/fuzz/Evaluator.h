@@ -3,7 +3,7 @@
 //
 // An `Expression` pairs source text with a function that computes it:
 //
-//     elementwise(DType::I8, format("({} + {})", a, b), {a, b},
+//     elementwise(DType::I8, fillIn("({} + {})", a, b), {a, b},
 //                 [](Operands x) { return x[0] + x[1]; })
 //
 // Floats hold small integers, so every result is exact in any order of summation. Whatever would
@@ -73,7 +73,7 @@ std::ostream &operator<<(std::ostream &os, const Shape &shape);
 std::string spell(DType type);
 
 /// Replaces each "{}" with the next part.
-std::string format(std::string_view pattern, const auto &...parts) {
+std::string fillIn(std::string_view pattern, const auto &...parts) {
   std::ostringstream os;
   auto put = [&](const auto &part) {
     std::size_t gap = pattern.find("{}");

@@ -24,25 +24,25 @@ void Generator::makeArguments() {
         element = wrap(type, type == Bool ? below(2) : isSmall ? between(-7, 7) : bits());
       sample.arrays.push_back({type, std::make_shared<Values>(std::move(values)), isShared});
     }
-    PointerArgument argument{format("{}{}", isShared ? "r" : "w", number),
+    PointerArgument argument{fillIn("{}{}", isShared ? "r" : "w", number),
                              int(sample.arrays.size()) - 1, among({0, 0, 0, 16, 1, 2, 4, 5})};
     sample.pointers.push_back(argument);
     arguments.push_back(
         {constant(I64, {}, argument.name, {argument.first + reach}), argument.array});
     // Each points into the middle, so that negative offsets are in bounds too.
-    sample.source += format("    {} += {}{}\n", argument.name, reach,
-                            isShared ? "" : format(" + tl.program_id(0) * {}", size));
+    sample.source += fillIn("    {} += {}{}\n", argument.name, reach,
+                            isShared ? "" : fillIn(" + tl.program_id(0) * {}", size));
   }
 
   for (int number = 0; number < 3; ++number) {
     Integer value = among({1, 1, 16, 16, 32, 48, 0, -16, -1, -5, 2, 3, 4, 7, 13, 24, 100});
     sample.scalars.push_back(value);
-    scope.scalars.push_back(constant(I32, {}, format("n{}", number), {value}));
+    scope.scalars.push_back(constant(I32, {}, fillIn("n{}", number), {value}));
   }
 }
 
 Generator::Pointers Generator::advance(const Pointers &pointers, const Expression &offsets) {
-  return {elementwise(I64, format("({} + {})", pointers.places, offsets),
+  return {elementwise(I64, fillIn("({} + {})", pointers.places, offsets),
                       {pointers.places, offsets},
                       [](Operands x) { return Integer(std::uint64_t(x[0]) + x[1]); }),
           pointers.array};
@@ -116,7 +116,7 @@ static void forEachPlace(State &state, const Expression &pointers,
 }
 
 static std::string maskOption(const std::optional<Expression> &mask) {
-  return mask ? format(", mask={}", *mask) : "";
+  return mask ? fillIn(", mask={}", *mask) : "";
 }
 
 Expression Generator::load(const Access &source, int depth) {
@@ -127,12 +127,12 @@ Expression Generator::load(const Access &source, int depth) {
   std::string options = maskOption(mask);
   if (mask && oneIn(2)) {
     other = depth > 0 ? value(array.type, partOf(shape), 0) : literal(array.type, interesting());
-    options += format(", other={}", other);
+    options += fillIn(", other={}", other);
   }
   if (oneIn(8))
     options += among({", cache_modifier='.cg'", ", eviction_policy='evict_first'",
                       ", eviction_policy='evict_last'", ", volatile=True"});
-  return {array.type, shape, format("tl.load({}{})", pointers.places, options), [=](State &state) {
+  return {array.type, shape, fillIn("tl.load({}{})", pointers.places, options), [=](State &state) {
             const Values &memory = array.isShared ? *array.initial : state.memory[pointers.array];
             Values result = broadcast(other.evaluate(state), other.shape, shape);
             forEachPlace(state, pointers.places, mask, memory.size(),
@@ -143,7 +143,7 @@ Expression Generator::load(const Access &source, int depth) {
 
 Generator::Statement Generator::store(const Access &target, const Expression &source) {
   const Expression &places = target.pointers.places;
-  return {format("tl.store({}, {}{})\n", places, source, maskOption(target.mask)),
+  return {fillIn("tl.store({}, {}{})\n", places, source, maskOption(target.mask)),
           [=](State &state) {
             Values values = broadcast(source.evaluate(state), source.shape, places.shape);
             Values &memory = state.memory[target.pointers.array];
@@ -204,7 +204,7 @@ Generator::Statement Generator::atomic() {
         advance(arguments[0].array == target.pointers.array ? arguments[0] : arguments[1],
                 apply(value(I32, shape, 0), "%", 8));
   auto [pointers, mask] = target;
-  std::string text = format("tl.atomic_{}({}, {}{}{})", name, pointers.places, source,
+  std::string text = fillIn("tl.atomic_{}({}, {}{}{})", name, pointers.places, source,
                             maskOption(mask), among({"", ", sem='relaxed'", ", sem='relaxed'"}));
   Expression olds{type, shape, text, [=](State &state) {
                     Values values = source.evaluate(state), result(values.size());

@@ -7,23 +7,23 @@ namespace nereid::fuzz {
 
 Expression Generator::throughRace(const Expression &source) {
   Shape shape = source.shape.empty() ? usualShape : source.shape;
-  std::string cell = format("race + {}", below(kRaceCells));
+  std::string cell = fillIn("race + {}", below(kRaceCells));
   const char *hint = among({"''", "''", "'.cg'", "'.cv'"});
   std::string text;
   switch (below(4)) {
   case 0:
-    text = format("by_either_branch({}, {}, {}, {})", source, rowMajor(shape), cell, hint);
+    text = fillIn("by_either_branch({}, {}, {}, {})", source, rowMajor(shape), cell, hint);
     break;
   case 1:
-    text = format("after_some_turns({}, {}, {}, {})", source, rowMajor(shape), cell, hint);
+    text = fillIn("after_some_turns({}, {}, {}, {})", source, rowMajor(shape), cell, hint);
     break;
   case 2:
-    text = format("if_all_equal({}, {}, {}, {}, None)", source, rowMajor(shape), cell, hint);
+    text = fillIn("if_all_equal({}, {}, {}, {}, None)", source, rowMajor(shape), cell, hint);
     break;
   default:
     // A cell for each place along one axis. Threads along the others hold copies of it.
     int axis = below(shape.size());
-    text = format("if_all_equal({}, {}, race + {} % {}, {}, {})", source, rowMajor(shape),
+    text = fillIn("if_all_equal({}, {}, race + {} % {}, {}, {})", source, rowMajor(shape),
                   range(shape, axis), kRaceCells, hint, axis);
   }
   return {source.type, source.shape, text, source.evaluate};

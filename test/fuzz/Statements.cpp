@@ -72,14 +72,14 @@ static std::string indent(const std::string &lines) {
 }
 
 Generator::Statement Generator::assign(const Expression &target, const Expression &source) {
-  return {format("{} = {}\n", target, source), [name = target.text, source](State &state) {
+  return {fillIn("{} = {}\n", target, source), [name = target.text, source](State &state) {
             state.variables[name] = source.evaluate(state);
           }};
 }
 
 Generator::Statement Generator::define(const Expression &source) {
   return assign(
-      scope.variables.emplace_back(variable(source.type, source.shape, format("v{}", names++))),
+      scope.variables.emplace_back(variable(source.type, source.shape, fillIn("v{}", names++))),
       source);
 }
 
@@ -91,7 +91,7 @@ Generator::Statement Generator::pointerStatement() {
     return assign(moved.places, advance(moved, step).places);
   }
   Pointers made = access(usualShape, /*writes=*/oneIn(2), 0).pointers;
-  scope.pointers.push_back({variable(I64, usualShape, format("p{}", names++)), made.array});
+  scope.pointers.push_back({variable(I64, usualShape, fillIn("p{}", names++)), made.array});
   return assign(scope.pointers.back().places, made.places);
 }
 
@@ -124,7 +124,7 @@ Generator::Statement Generator::branch() {
     otherwise = body(false);
     otherwise.text.insert(0, "else:\n");
   }
-  return {format("if {}:\n{}{}", condition, taken.text, otherwise.text), [=](State &state) {
+  return {fillIn("if {}:\n{}{}", condition, taken.text, otherwise.text), [=](State &state) {
             (condition.evaluate(state).front() ? taken : otherwise).execute(state);
           }};
 }
@@ -141,11 +141,11 @@ Generator::Statement Generator::forLoop() {
   if (oneIn(3))
     end = apply(end, "+", among({-1, 1}));
 
-  std::string name = format("i{}", names++);
+  std::string name = fillIn("i{}", names++);
   scope.scalars.push_back(variable(I32, {}, name));
   Statement inner = body(true);
   scope.scalars.pop_back();
-  return {format("for {} in range({}, {}, {}):\n{}", name, first, end, step, inner.text),
+  return {fillIn("for {} in range({}, {}, {}):\n{}", name, first, end, step, inner.text),
           [=](State &state) {
             Integer i = first.evaluate(state).front(), to = end.evaluate(state).front();
             Integer by = step.evaluate(state).front();
@@ -159,7 +159,7 @@ Generator::Statement Generator::forLoop() {
 }
 
 Generator::Statement Generator::whileLoop() {
-  Expression counter = variable(I32, {}, format("i{}", names++));
+  Expression counter = variable(I32, {}, fillIn("i{}", names++));
   Statement start = assign(counter, apply(scalar(), "%", 3));
   scope.scalars.push_back(counter);
   Expression condition = apply(counter, "<", 3);
@@ -167,7 +167,7 @@ Generator::Statement Generator::whileLoop() {
     condition = apply(condition, "&", value(Bool, {}, 2));
   Statement inner = body(true), count = assign(counter, apply(counter, "+", 1));
   scope.scalars.pop_back();
-  return {format("{}while {}:\n{}{}", start.text, condition, inner.text, indent(count.text)),
+  return {fillIn("{}while {}:\n{}{}", start.text, condition, inner.text, indent(count.text)),
           [=](State &state) {
             for (start.execute(state); condition.evaluate(state).front(); count.execute(state))
               inner.execute(state);
@@ -238,7 +238,7 @@ void Generator::storeVariables() {
   sample.pointers.push_back({"out", out.array, 0});
   for (State &state : sample.programs)
     state.memory.push_back(*sample.arrays.back().initial);
-  sample.source += format("    out += tl.program_id(0) * {}\n", size);
+  sample.source += fillIn("    out += tl.program_id(0) * {}\n", size);
 
   Integer offset = 0;
   for (const Expression &result : scope.variables) {
@@ -257,7 +257,7 @@ Sample Generator::run(int limit) {
 
   // Programs behave alike with a short period, so a grid of any size is quick to check.
   sample.programs.resize(sample.blockBits < 10 ? 5 : 2);
-  sample.source += format("    id = tl.program_id(0) % {}\n", sample.programs.size());
+  sample.source += fillIn("    id = tl.program_id(0) % {}\n", sample.programs.size());
   scope.scalars.push_back(variable(I32, {}, "id"));
   for (Integer id = 0; State &state : sample.programs) {
     state.variables["id"] = {id++};

@@ -78,9 +78,9 @@ std::string compare(const Sample &sample, const PointerArgument &pointer, const 
     bool isUntouched = array.isShared || int(program) >= programs;
     Integer expected = (isUntouched ? *array.initial : state.memory[pointer.array])[i % size];
     if (isFloat(array.type) ? found.get(i) != double(expected) : integerAt(found, i) != expected)
-      return format(
+      return fillIn(
           "element {} of program {}'s part of {} is {}, not {}", i % size, program, pointer.name,
-          isFloat(array.type) ? format("{}", found.get(i)) : format("{}", integerAt(found, i)),
+          isFloat(array.type) ? fillIn("{}", found.get(i)) : fillIn("{}", integerAt(found, i)),
           expected);
   }
   return {};
@@ -92,9 +92,9 @@ std::string assemble(const std::string &ptxas, const Kernel &kernel,
   std::string target = launch.threads > 64 ? "sm_90" : "sm_80";
   std::string ptx = kernel.compile(target, arguments, {.threads = launch.threads})
                         .text(CompiledKernel::Level::PTX);
-  std::string path = format("{}/{}.ptx", std::getenv("NEREID_CACHE_DIR"), getpid());
+  std::string path = fillIn("{}/{}.ptx", std::getenv("NEREID_CACHE_DIR"), getpid());
   std::ofstream(path) << ptx;
-  std::string command = format("'{}' -O0 -arch={} -o /dev/null '{}'", ptxas, target, path);
+  std::string command = fillIn("'{}' -O0 -arch={} -o /dev/null '{}'", ptxas, target, path);
   // NOLINTNEXTLINE(bugprone-command-processor): the user names the program.
   return std::system(command.c_str()) == 0 ? "" : "ptxas failed for " + target;
 }
@@ -138,9 +138,9 @@ std::string run(const Sample &sample, const Kernel &kernel, const Settings &sett
 std::string describe(const Sample &sample) {
   std::string text = sample.source + "#";
   for (const PointerArgument &pointer : sample.pointers)
-    text += format(" {}: {} array {} from {},", pointer.name,
+    text += fillIn(" {}: {} array {} from {},", pointer.name,
                    nameOf(sample.arrays[pointer.array].type), pointer.array, pointer.first);
-  return format("{} n: {}\n", text, sample.scalars);
+  return fillIn("{} n: {}\n", text, sample.scalars);
 }
 
 std::string check(std::uint64_t seed, const Settings &settings, int limit) {
@@ -164,7 +164,7 @@ std::string check(std::uint64_t seed, const Settings &settings, int limit) {
   if (sample.statements > 1)
     if (std::string shorter = check(seed, settings, sample.statements - 1); !shorter.empty())
       return shorter;
-  return format("{}# with threads={} and {} programs: {}\n", describe(sample), current.threads,
+  return fillIn("{}# with threads={} and {} programs: {}\n", describe(sample), current.threads,
                 current.programs, wrong);
 }
 

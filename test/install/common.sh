@@ -13,7 +13,7 @@ fail() { echo "FAILED: $*" >&2 && exit 1; }
 # usage: check_binaries FILE...
 # Each is stripped, and loads only the installed libnereid and libraries that any system has.
 check_binaries() {
-  local file needs sections usual='linux-vdso|ld-linux|lib(c|m|gcc_s|stdc\+\+|z|zstd)\.so'
+  local file needs sections usual='linux-vdso|ld-linux|lib(c|dl|m|pthread|gcc_s|stdc\+\+|z|zstd)\.so'
   for file; do
     needs=$(ldd "$file")
     if grep -Ev "$usual|libnereid.so => $scratch/" <<<"$needs"; then

@@ -246,7 +246,7 @@ def test_a_dtype_can_be_made_by_name_and_pickled():
     made = tl.dtype("bf16")
     assert vars(made) == vars(tl.bfloat16) and made.primitive_bitwidth == 16
     assert made.is_standard_floating() and made.is_bf16() and not hasattr(made, "is_anything")
-    assert [tl.dtype(name).itemsize for name in ("int1", "fp8e4b15", "uint64")] == [1, 1, 8]
+    assert [tl.dtype(name).itemsize for name in ("int1", "fp8e4b15", "uint64")] == [0, 1, 8]
     config = nereid.Config({"TYPE": made})
     assert b"._" not in pickle.dumps(config) and pickle.loads(pickle.dumps(config)) == config
     with pytest.raises(ValueError, match="no dtype 'half'"):

@@ -3,7 +3,13 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 
-#include <iconv.h>
+// The C library's own. In a conda environment <iconv.h> is that of GNU libiconv, which spells the
+// codings otherwise and would be one more library to load.
+extern "C" {
+void *iconv_open(const char *to, const char *from);
+size_t iconv(void *converter, char **from, size_t *left, char **to, size_t *room);
+int iconv_close(void *converter);
+}
 
 using llvm::StringRef;
 
@@ -37,7 +43,7 @@ std::optional<std::string> decode(StringRef text, StringRef coding) {
   std::string name = withoutPunctuation(coding);
   if (name.starts_with("windows"))
     name.replace(0, StringRef("windows").size(), "cp");
-  iconv_t converter = name.empty() ? nullptr : iconv_open("UTF-8", name.c_str());
+  void *converter = name.empty() ? nullptr : iconv_open("UTF-8", name.c_str());
   if (!converter || reinterpret_cast<std::intptr_t>(converter) == -1)
     return std::nullopt;
   llvm::scope_exit close([&] { iconv_close(converter); });

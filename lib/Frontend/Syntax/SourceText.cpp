@@ -86,8 +86,8 @@ static std::vector<StringRef> splitCharacters(StringRef text) {
   return characters;
 }
 
-static std::string format(StringRef file, unsigned line, unsigned column, StringRef severity,
-                          StringRef message, StringRef lineText) {
+static std::string formatMessage(StringRef file, unsigned line, unsigned column, StringRef severity,
+                                 StringRef message, StringRef lineText) {
   std::string result =
       (file + ":" + llvm::Twine(line) + ":" + llvm::Twine(column) + ": " + severity + ": ").str();
   for (StringRef character : splitCharacters(message))
@@ -112,15 +112,15 @@ static std::string format(StringRef file, unsigned line, unsigned column, String
 
 std::string formatDiagnostic(std::string_view file, unsigned line, unsigned column,
                              std::string_view message, std::string_view lineText) {
-  return format(file, line, column, "error", message, lineText);
+  return formatMessage(file, line, column, "error", message, lineText);
 }
 
 Error SourceError::toError() const {
   auto at = [](Position place, StringRef severity, StringRef text) {
     if (!place)
       return (severity + ": " + text).str();
-    return format(place.source->file, place.line, place.column, severity, text,
-                  place.source->line(place.line));
+    return formatMessage(place.source->file, place.line, place.column, severity, text,
+                         place.source->line(place.line));
   };
   constexpr size_t kShownNotes = 8;
   std::string text = at(position, "error", message);
