@@ -16,7 +16,7 @@ Kernel builtinKernel(const std::string &file, std::string_view name) {
   static const auto texts = embedded::kernelFiles();
   static auto *const folder = [] {
     auto *files = new llvm::vfs::InMemoryFileSystem;
-    files->setCurrentWorkingDirectory("/");
+    std::ignore = files->setCurrentWorkingDirectory("/");
     for (auto [other, text] : texts)
       files->addFile(builtinPath(other), 0, llvm::MemoryBuffer::getMemBuffer(text));
     return files;

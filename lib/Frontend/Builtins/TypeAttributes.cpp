@@ -56,7 +56,7 @@ Value ask(Call &call) {
 Value hasOwnName(Call &call) { return call.builtin.name == "dtype.is_" + call.anyType(0).str(); }
 
 int bitsOfType(Call &call) {
-  const Value &type = scalarOf(call.anyType(0));
+  Value type = scalarOf(call.anyType(0));
   if (const auto *plain = type.getIf<Type>())
     return int(plain->bits());
   return isPointerType(type) ? 64 : isFloatType(type) ? 8 : 0;

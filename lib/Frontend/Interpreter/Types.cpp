@@ -42,7 +42,7 @@ std::optional<PointerParts> pointerPartsOf(const Value &type) {
   return std::nullopt;
 }
 
-const Value &scalarOf(const Value &type) {
+Value scalarOf(const Value &type) {
   const std::vector<Value> *block = itemsOf(type, Record::Kind::BlockType);
   return block ? block->front() : type;
 }

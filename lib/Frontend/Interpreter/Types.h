@@ -30,7 +30,7 @@ Value makePointerType(const PointerParts &parts);
 std::optional<PointerParts> pointerPartsOf(const Value &type);
 
 /// A block type's element type, or else `type` itself.
-const Value &scalarOf(const Value &type);
+Value scalarOf(const Value &type);
 /// What a tensor's elements become when it is cast to `type`. Fails if no tensor can have them.
 Type elementsOfType(const Value &type);
 
