@@ -49,7 +49,7 @@ static void sumRows(const Stream &stream, const Staged &grad, const Staged &ids,
 
 void embeddingBackward(const Stream &stream, const Tensor &grad, const Tensor &ids,
                        const Tensor &tableGrad, const EmbeddingOptions &options) {
-  Operator op("embedding backward", stream);
+  OperatorCall op("embedding backward", stream);
   op.requireData("the table's gradient", tableGrad);
   if (tableGrad.rank() != 2)
     op.refuse(Error::Kind::Value,

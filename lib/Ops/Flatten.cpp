@@ -1,6 +1,6 @@
 #include "Flatten.h"
 
-#include "Operator.h"
+#include "OperatorCall.h"
 
 #include "llvm/ADT/SmallVector.h"
 

@@ -8,7 +8,7 @@
 
 namespace nereid::ops {
 
-TableRows::TableRows(const Operator &op, std::int64_t count, const EmbeddingOptions &options)
+TableRows::TableRows(const OperatorCall &op, std::int64_t count, const EmbeddingOptions &options)
     : first(options.firstRow), count(count), total(options.totalRows.value_or(count)) {
   if (first < 0 || count < 0 || total < count || first > total - count)
     op.refuse(Error::Kind::Value, "a shard of " + std::to_string(count) + " rows from row " +
@@ -27,7 +27,7 @@ TableRows::TableRows(const Operator &op, std::int64_t count, const EmbeddingOpti
     padding = row;
 }
 
-Sizes shapeOfRows(const Operator &op, const Tensor &ids, std::int64_t width,
+Sizes shapeOfRows(const OperatorCall &op, const Tensor &ids, std::int64_t width,
                   std::array<std::int64_t, Tensor::kMaxRank> &storage) {
   if (ids.rank() == Tensor::kMaxRank)
     op.refuse(Error::Kind::Value,
@@ -36,7 +36,7 @@ Sizes shapeOfRows(const Operator &op, const Tensor &ids, std::int64_t width,
   return {storage.data(), ids.shape().size() + 1};
 }
 
-void requireGradient(const Operator &op, const Tensor &grad, const Tensor &ids,
+void requireGradient(const OperatorCall &op, const Tensor &grad, const Tensor &ids,
                      std::int64_t width) {
   op.requireIds(ids);
   op.requireData("grad", grad);

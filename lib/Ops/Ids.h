@@ -3,7 +3,7 @@
 #ifndef NEREID_LIB_OPS_IDS_H
 #define NEREID_LIB_OPS_IDS_H
 
-#include "Operator.h"
+#include "OperatorCall.h"
 #include "nereid/Ops.h"
 
 namespace nereid::ops {
@@ -11,7 +11,7 @@ namespace nereid::ops {
 /// The table holds the rows of the ids from `first` up to `first + count`, out of `total`.
 struct TableRows {
   /// Checks `options` against a table of `count` rows.
-  TableRows(const Operator &op, std::int64_t count, const EmbeddingOptions &options);
+  TableRows(const OperatorCall &op, std::int64_t count, const EmbeddingOptions &options);
 
   std::int64_t first, count, total;
   /// The row of this table that gets no gradient, or -1 if it holds none such.
@@ -19,10 +19,11 @@ struct TableRows {
 };
 
 /// Checks that `ids` are ids, that `grad` is data and that it is `[*ids, width]`.
-void requireGradient(const Operator &op, const Tensor &grad, const Tensor &ids, std::int64_t width);
+void requireGradient(const OperatorCall &op, const Tensor &grad, const Tensor &ids,
+                     std::int64_t width);
 
 /// The shape `[*ids, width]`, in `storage`.
-Sizes shapeOfRows(const Operator &op, const Tensor &ids, std::int64_t width,
+Sizes shapeOfRows(const OperatorCall &op, const Tensor &ids, std::int64_t width,
                   std::array<std::int64_t, Tensor::kMaxRank> &storage);
 
 /// The `fault` argument of `owned_rows`. The host can read it without waiting for the device.

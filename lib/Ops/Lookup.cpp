@@ -57,8 +57,8 @@ static bool hasDistinctElements(const Tensor &matrix) {
   return spans(0) || spans(1);
 }
 
-static void renormalize(const Operator &op, const Tensor &table, const Staged &ids, double maxNorm,
-                        double order) {
+static void renormalize(const OperatorCall &op, const Tensor &table, const Staged &ids,
+                        double maxNorm, double order) {
   static const Kernel kernel = builtinKernel("embedding_lookup.py", "renormalize");
   constexpr int kTeam = 64, kBlock = 8 * kTeam, kMaxPrograms = 1 << 20;
   if (!(order > 0))
@@ -80,7 +80,7 @@ static void renormalize(const Operator &op, const Tensor &table, const Staged &i
                 isSpecial ? Argument(order) : Argument(Constant::None()), kBlock);
 }
 
-static TableRows checkLookup(const Operator &op, const Tensor &table, const Tensor &ids,
+static TableRows checkLookup(const OperatorCall &op, const Tensor &table, const Tensor &ids,
                              const EmbeddingOptions &options) {
   op.requireData("the table", table);
   if (table.rank() != 2)
@@ -91,7 +91,7 @@ static TableRows checkLookup(const Operator &op, const Tensor &table, const Tens
 
 void embeddingRenorm(const Stream &stream, const Tensor &table, const Tensor &ids,
                      const EmbeddingOptions &options) {
-  Operator op("embedding", stream);
+  OperatorCall op("embedding", stream);
   checkLookup(op, table, ids, options);
   if (options.maxNorm)
     renormalize(op, table, flatten(stream, ids), *options.maxNorm, options.normType);
@@ -100,7 +100,7 @@ void embeddingRenorm(const Stream &stream, const Tensor &table, const Tensor &id
 
 void embedding(const Stream &stream, const Tensor &table, const Tensor &ids, const Tensor &output,
                const EmbeddingOptions &options) {
-  Operator op("embedding", stream);
+  OperatorCall op("embedding", stream);
   TableRows rows = checkLookup(op, table, ids, options);
   op.requireDType("output", output, table.dtype());
   std::array<std::int64_t, Tensor::kMaxRank> shape;

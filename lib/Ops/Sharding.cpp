@@ -1,6 +1,6 @@
 #include "nereid/Sharding.h"
 
-#include "Operator.h"
+#include "OperatorCall.h"
 
 #include <algorithm>
 #include <numeric>

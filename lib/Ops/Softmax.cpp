@@ -1,7 +1,7 @@
 // Chooses among the kernels of softmax_general.py, and their block shapes.
 
 #include "Flatten.h"
-#include "Operator.h"
+#include "OperatorCall.h"
 #include "nereid/Ops.h"
 
 #include <algorithm>
@@ -57,7 +57,7 @@ struct Operand {
 /// One pass, forward or backward, over tensors that aren't empty.
 class Pass {
 public:
-  Pass(const Operator &op, const Staged &input, const Staged *gradient, const Tensor &output,
+  Pass(const OperatorCall &op, const Staged &input, const Staged *gradient, const Tensor &output,
        bool log)
       : op(op), output(output), planes(input.size(0)), width(input.size(1)), lanes(input.size(2)),
         data(input), grad(gradient ? Operand(*gradient) : Operand()),
@@ -196,7 +196,7 @@ private:
     tiles.forOutput(output).launch(op.stream, {groups * pieces}, std::span(arguments));
   }
 
-  const Operator &op;
+  const OperatorCall &op;
   const Tensor &output;
   std::int64_t planes, width, lanes;
   Operand data, grad, out;
@@ -207,7 +207,7 @@ private:
 
 } // namespace
 
-static void run(Operator &op, const Tensor &data, const Tensor *grad, const Tensor &out,
+static void run(OperatorCall &op, const Tensor &data, const Tensor *grad, const Tensor &out,
                 const SoftmaxOptions &options) {
   // A tensor with no dimensions counts as one row of one element.
   int rank = std::max(data.rank(), 1), dim = options.dim;
@@ -229,7 +229,7 @@ static void run(Operator &op, const Tensor &data, const Tensor *grad, const Tens
 
 void softmax(const Stream &stream, const Tensor &input, const Tensor &output,
              const SoftmaxOptions &options) {
-  Operator op(options.log ? "log_softmax" : "softmax", stream);
+  OperatorCall op(options.log ? "log_softmax" : "softmax", stream);
   op.requireData("input", input);
   op.requireData("output", output);
   op.requireOutput("output", output, input.shape(), {&input});
@@ -238,7 +238,7 @@ void softmax(const Stream &stream, const Tensor &input, const Tensor &output,
 
 void softmaxBackward(const Stream &stream, const Tensor &output, const Tensor &outputGrad,
                      const Tensor &inputGrad, const SoftmaxOptions &options) {
-  Operator op(options.log ? "log_softmax backward" : "softmax backward", stream);
+  OperatorCall op(options.log ? "log_softmax backward" : "softmax backward", stream);
   op.requireData("the output", output);
   op.requireData("the output's gradient", outputGrad);
   op.requireShape("the output's gradient", outputGrad, output.shape());

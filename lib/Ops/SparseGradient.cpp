@@ -31,7 +31,7 @@ static std::int64_t listEntries(const Stream &stream, const Staged &ids, const T
 std::int64_t embeddingBackwardSparse(const Stream &stream, const Tensor &grad, const Tensor &ids,
                                      std::int64_t tableRows, const Tensor &rows,
                                      const Tensor &values, const EmbeddingOptions &options) {
-  Operator op("sparse embedding backward", stream);
+  OperatorCall op("sparse embedding backward", stream);
   if (options.scaleGradByFreq)
     op.refuse(Error::Kind::Value, "scale_grad_by_freq isn't supported with a sparse gradient");
   std::int64_t count = ids.elements(), width = grad.rank() > 0 ? grad.shape().back() : 0;

@@ -49,12 +49,12 @@ private:
     Value value;
   };
   using Slots = std::vector<std::atomic<const Entry *>>;
-  struct Probe {
+  struct Found {
     std::atomic<const Entry *> &slot;
     const Entry *entry; ///< What the slot held: the key's entry, or null.
   };
 
-  static Probe probe(Slots &slots, llvm::ArrayRef<std::uint64_t> key) {
+  static Found probe(Slots &slots, llvm::ArrayRef<std::uint64_t> key) {
     std::uint64_t hash = 0;
     for (std::uint64_t word : key)
       hash = (std::rotl(hash, 26) ^ word) * 0x9e3779b97f4a7c15;

@@ -14,11 +14,24 @@ using namespace nereid::ir;
 
 namespace nereid::target {
 
+static LogicalResult requireThreadIR(FunctionOpInterface kernel) {
+  auto isOfBlockIR = llvm::IsaPred<TensorType, PointerType>;
+  WalkResult result = kernel.walk([&](Block *body) {
+    auto makesSome = [&](Operation &op) { return llvm::any_of(op.getResultTypes(), isOfBlockIR); };
+    return llvm::any_of(body->getArgumentTypes(), isOfBlockIR) || llvm::any_of(*body, makesSome)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  if (result.wasInterrupted())
+    return emitError(kernel.getLoc(), "the kernel has blocks or pointers: distribute it first");
+  return success();
+}
+
 LogicalResult forEachKernel(Operation *module,
                             function_ref<LogicalResult(FunctionOpInterface, Mapping)> lower) {
   for (auto kernel : llvm::to_vector(module->getRegion(0).getOps<FunctionOpInterface>())) {
     FailureOr<Mapping> mapping = mappingOf(kernel);
-    if (failed(mapping) || failed(lower(kernel, *mapping)))
+    if (failed(mapping) || failed(requireThreadIR(kernel)) || failed(lower(kernel, *mapping)))
       return failure();
   }
   return success();

@@ -175,7 +175,7 @@ class pointer_type(dtype):
 
     def __init__(self, element_ty: dtype, address_space: int = 1, const: bool = False) -> None:
         self.element_ty = _require_type(element_ty)
-        self.address_space, self.const = int(unwrap(address_space)), bool(const)
+        self.address_space, self.const = unwrap(address_space), bool(const)
         self.name = f"{'const_' if const else ''}pointer<{self.element_ty}>"
 
     def __setstate__(self, state: dict[str, dtype]) -> None:

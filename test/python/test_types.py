@@ -107,7 +107,7 @@ def test_the_types_of_tensors():
     constant = tl.pointer_type(tl.float32, const=True)
 
     @nereid.jit
-    def kernel(out, x: tl.const, y: constant, BITS: tl.constexpr):
+    def kernel(out, x: tl.const, y: tl.const | None, BITS: tl.constexpr):
         pointers = x + tl.arange(0, 4)
         tl.static_assert(pointers.dtype == y.dtype == constant and not out.dtype.is_const())
         tl.static_assert(pointers.type == tl.block_type(constant, [4]))
@@ -146,9 +146,10 @@ def test_only_a_type_can_be_pointed_to():
         tl.pointer_type("fp32")
 
 
-def test_types_are_pickled_by_public_names():
-    stored = pickle.dumps(list(TYPES.values()))
-    assert b"._" not in stored and pickle.loads(stored) == list(TYPES.values())
+def test_the_language_is_pickled_by_public_names():
+    values = [*TYPES.values(), tl.constexpr(4), tl.PropagateNan.ALL, tl.sigmoid, tl.int8.kind()]
+    stored = pickle.dumps(values)
+    assert b"._" not in stored and pickle.loads(stored) == values
 
 
 def test_the_pickles_of_release_0_1_open():
@@ -161,3 +162,4 @@ def test_the_pickles_of_release_0_1_open():
     )
     expected = [tl.pointer_type(tl.int8), tl.block_type(tl.int8, [2]), 3, tl.PropagateNan.ALL]
     assert pickle.loads(stored) == expected
+    assert pickle.loads(b"cnereid.language._elementwise\nsigmoid\n.") is tl.sigmoid

@@ -97,7 +97,7 @@ Integer countElements(Call &call) {
 
 Value withElementType(Call &call) {
   return isBlockType(call.anyType(0))
-             ? makeRecord(Record::Kind::BlockType, {call.anyType(1), shapeOfType(call)})
+             ? makeRecord(Record::Kind::BlockType, {scalarOf(call.anyType(1)), shapeOfType(call)})
              : call.anyType(1);
 }
 

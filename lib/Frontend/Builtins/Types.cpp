@@ -22,7 +22,8 @@ static Value integerType(Call &call) {
 }
 
 static Value pointerType(Call &call) {
-  return makePointerType({call.anyType(0), int(call.integer(1, 0, UINT8_MAX)), call.flag(2)});
+  int space = call[1].is<None>() ? 1 : int(call.integer(1, INT16_MIN, INT16_MAX));
+  return makePointerType({call.anyType(0), space, call.flag(2)});
 }
 
 static Value blockType(Call &call) {

@@ -27,7 +27,7 @@ struct Type {
   /// A kernel can ask a pointer's type for these, but they change nothing that it computes. So `==`
   /// passes over them, unlike `areEqual`.
   bool isConst = false;
-  std::uint8_t addressSpace = 1;
+  std::int16_t addressSpace = 1;
 
   // NOLINTNEXTLINE(google-explicit-constructor)
   constexpr Type(DType dtype, bool isPointer = false) : dtype(dtype), isPointer(isPointer) {}

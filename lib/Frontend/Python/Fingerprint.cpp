@@ -79,7 +79,7 @@ private:
     } else {
       add(value.str());
       if (const auto *type = value.getIf<Type>())
-        add(Twine(int(type->addressSpace)));
+        add(Twine(type->addressSpace));
     }
   }
 

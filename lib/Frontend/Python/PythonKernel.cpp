@@ -36,6 +36,14 @@ static StringRef spelledName(const Expression &annotation) {
   return name.substr(name.rfind('.') + 1).trim();
 }
 
+/// As in `tl.const`, an alias of it, or `Optional[tl.const]`.
+static bool isConstAnnotation(const Expression &annotation, const Scope &scope) {
+  auto holdsIn = [&](const Expression *part) { return isConstAnnotation(*part, scope); };
+  return spelledName(annotation) == "const" ||
+         isBuiltin(resolveStatically(annotation, scope), "tl.const") ||
+         (annotation.kind != Expression::Kind::Call && llvm::any_of(annotation.operands, holdsIn));
+}
+
 /// The type that an annotation such as `tl.int64`, `"fp32"` or `float` gives to a scalar.
 static std::optional<DType> annotatedType(const Expression &annotation, const Scope &scope) {
   StringRef name = spelledName(annotation);
@@ -65,8 +73,7 @@ void PythonKernel::readParameters() {
     parameter.isConstexpr = isConstexprAnnotation(syntax.annotation, scope);
     if (syntax.annotation && !parameter.isConstexpr)
       parameter.scalarType = annotatedType(*syntax.annotation, scope);
-    StringRef spelled = syntax.annotation ? spelledName(*syntax.annotation) : "";
-    parameter.isConst = spelled == "const" || spelled.starts_with("const_pointer<");
+    parameter.isConst = syntax.annotation && isConstAnnotation(*syntax.annotation, scope);
     if (!syntax.defaultValue)
       continue;
     try {

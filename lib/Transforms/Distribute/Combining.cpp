@@ -1,4 +1,13 @@
 // Reductions and scans. Both work on one index bit at a time, wherever the layout has put it.
+//
+// To sum 512 elements on four warps, in the layout [2, 3, 4, 5, 6, 7, 8]:
+//
+//     index bits    are in       so a thread                                   and then holds
+//     0, 1          registers    adds the halves of its vector, twice          1 sum of 4
+//     2 to 6        lanes        adds what one shuffle brings, five times      its warp's sum
+//     7, 8          warps        meets the others once, and loads four sums    the whole sum
+//
+// Each step drops a bit from the layout, and the threads that differed in it then hold copies.
 
 #include "Distributor.h"
 #include "Simplify/Fusion.h"

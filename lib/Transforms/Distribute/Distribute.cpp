@@ -113,7 +113,18 @@ void Distributor::lower(GatherOp op) {
   define(op, fetch(*this, registersOf(op.getSource()), layoutOf(op.getSource()), wanted, false));
 }
 
+UnrealizedConversionCastOp Distributor::standIn(Type type) {
+  return UnrealizedConversionCastOp::create(*this, type, ValueRange());
+}
+
+void Distributor::skip(Operation *op) {
+  for (Value result : op->getResults())
+    lowered.map(result, standIn(threadType(result.getType())).getResult(0));
+}
+
 void Distributor::lower(Operation *op) {
+  if (failed(status))
+    return skip(op);
   setLoc(op->getLoc());
   llvm::TypeSwitch<Operation *>(op)
       .Case<AddPtrOp, GatherOp, LoadOp, StoreOp, AtomicOp, HistogramOp, ReduceOp, ScanOp, AssertOp,
@@ -140,10 +151,10 @@ void Distributor::lower(Operation *op) {
       })
       .Case([&](BarrierOp) { barrier(); })
       .Default([&](Operation *) {
-        // An unknown op is copied all the same, since those that follow need its results.
-        if (!isElementwiseOrConstant(op) && !isControlFlow(op) && succeeded(status))
-          status = op->emitOpError("has no lowering to thread IR");
-        lowerAlike(op);
+        if (isElementwiseOrConstant(op) || isControlFlow(op))
+          return lowerAlike(op);
+        status = op->emitOpError("has no lowering to thread IR");
+        skip(op);
       });
 }
 
@@ -160,9 +171,7 @@ LogicalResult Distributor::run() {
       lowered.map(argument, argument);
       continue;
     }
-    auto standIn = UnrealizedConversionCastOp::create(*this, type, ValueRange());
-    lowered.map(argument, standIn.getResult(0));
-    standIns.emplace_back(argument, standIn);
+    lowered.map(argument, standIns.emplace_back(argument, standIn(type)).second.getResult(0));
   }
 
   if (mapping.isPacked()) {
@@ -173,18 +182,20 @@ LogicalResult Distributor::run() {
   }
   for (Operation *op : program)
     lower(op);
+  if (failed(status))
+    return status;
 
   for (Operation *op : llvm::reverse(program))
     op->erase();
-  for (auto [argument, standIn] : standIns) {
-    argument.setType(standIn.getType(0));
-    standIn->replaceAllUsesWith(ValueRange(argument));
-    standIn.erase();
+  for (auto [argument, substitute] : standIns) {
+    argument.setType(substitute.getType(0));
+    substitute->replaceAllUsesWith(ValueRange(argument));
+    substitute.erase();
   }
   kernel.setType(getFunctionType(body.getArgumentTypes(), {}));
   setFaults(kernel, faults);
   setSharedBytes(kernel, int(std::min<int64_t>(finishSharedMemory(), INT32_MAX)));
-  return status;
+  return success();
 }
 
 namespace {

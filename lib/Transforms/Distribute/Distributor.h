@@ -7,6 +7,7 @@
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace nereid::ir {
@@ -30,6 +31,9 @@ private:
   Distributed registersOf(mlir::ValueRange values);
   void define(Value value, Value registers);
   void define(mlir::ValueRange values, const Values &registers);
+  mlir::UnrealizedConversionCastOp standIn(Type type);
+  /// After an error, defines an op's results for the lowerings that are under way.
+  void skip(mlir::Operation *op);
   void lower(mlir::Operation *op);
   /// Lowers an op that means the same on a thread's registers as on the block.
   void lowerAlike(mlir::Operation *op);

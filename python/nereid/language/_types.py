@@ -17,6 +17,7 @@ __all__ = [
     "const",
     "constexpr",
     "constexpr_function",
+    "constexpr_type",
     "dtype",
     "get_int_dtype",
     "pi32_t",
@@ -47,6 +48,10 @@ class const:
     """Annotates a pointer that a kernel only reads through."""
 
 
+class constexpr_type:
+    """Not supported, but an annotation may name it."""
+
+
 class tensor_descriptor:
     """Not supported, but an annotation may name it."""
 
@@ -61,3 +66,16 @@ class constexpr(Constexpr):
         if isinstance(value, FunctionType) and value.__name__ != "<lambda>" and not path_of(value):
             return constexpr_function(value)
         return super().__new__(cls)
+
+
+# A pickle names these by their module, so that must be one which stays.
+for _named in (
+    PropagateNan,
+    const,
+    constexpr,
+    constexpr_type,
+    get_int_dtype,
+    tensor,
+    tensor_descriptor,
+):
+    _named.__module__ = "nereid.language"

@@ -13,6 +13,7 @@ from ._types import (
     const,
     constexpr,
     constexpr_function,
+    constexpr_type,
     dtype,
     get_int_dtype,
     pi32_t,
@@ -146,7 +147,6 @@ __all__ = [
     "sub",
     "sum",
     "swizzle2d",
-    "target_info",
     "tensor",
     "tensor_descriptor",
     "to_tensor",
@@ -318,11 +318,6 @@ def clamp(x: Any, min: Any, max: Any, propagate_nan: Any = None) -> Any:
 @builtin
 def condition(arg1: Any, disable_licm: Any = False) -> Any:
     """The condition of a `while` loop. The option is ignored."""
-
-
-@builtin
-def constexpr_type(*args: Any, **kwargs: Any) -> Any:
-    """Not supported: a kernel that calls it is refused."""
 
 
 @builtin
@@ -730,11 +725,6 @@ def sum(input: Any, axis: Any = None, keep_dims: Any = False, dtype: Any = None)
 @builtin
 def swizzle2d(i: Any, j: Any, size_i: Any, size_j: Any, size_g: Any) -> Any:
     """Renumbers a row-major grid so that it runs down the columns of each `size_g` rows."""
-
-
-@builtin
-def target_info(*args: Any, **kwargs: Any) -> Any:
-    """Not supported: a kernel that calls it is refused."""
 
 
 @builtin

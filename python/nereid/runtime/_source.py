@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import linecache
+import re
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
@@ -82,7 +83,7 @@ def _spelling_of(annotation: object) -> str:
     if annotation is inspect.Parameter.empty:
         return ""
     text = annotation.__name__ if isinstance(annotation, type) else str(annotation)
-    name = text.rpartition(".")[2]
+    name = "const" if re.search(r"\.const\b", text) else text.rpartition(".")[2]
     return "constexpr" if "constexpr" in text else name if name.isidentifier() else ""
 
 

@@ -1,4 +1,4 @@
-#include "Operator.h"
+#include "OperatorCall.h"
 
 #include "Ids.h"
 #include "nereid/Device/Backend.h"
@@ -14,7 +14,7 @@ std::string describe(Sizes shape) {
   return "[" + text + "]";
 }
 
-Operator::Operator(const char *name, const Stream &stream) : stream(stream), name(name) {
+OperatorCall::OperatorCall(const char *name, const Stream &stream) : stream(stream), name(name) {
   device::CurrentDevice current(stream.device());
   target = current.backend().target;
   multiprocessors = current.backend().info.multiprocessors;
@@ -22,13 +22,13 @@ Operator::Operator(const char *name, const Stream &stream) : stream(stream), nam
   device::holdFaults();
 }
 
-Operator::~Operator() {
+OperatorCall::~OperatorCall() {
   if (holding)
     device::releaseFaults();
   takeBadIdOnHost(); // After another error, it must not reach the next call.
 }
 
-void Operator::finish() {
+void OperatorCall::finish() {
   holding = false;
   device::releaseFaults();
   if (!stream.device().isCuda())
@@ -37,45 +37,45 @@ void Operator::finish() {
     throw Error(*error);
 }
 
-void Operator::refuse(Error::Kind kind, const std::string &cause) const {
+void OperatorCall::refuse(Error::Kind kind, const std::string &cause) const {
   throw Error(kind, std::string(name) + ": " + cause);
 }
 
-void Operator::requireDevice(const char *role, const Tensor &tensor) const {
+void OperatorCall::requireDevice(const char *role, const Tensor &tensor) const {
   if (tensor.device() != stream.device())
     refuse(Error::Kind::Value, std::string(role) + " is on " + tensor.device().str() +
                                    ", but the operator runs on " + stream.device().str());
 }
 
-void Operator::requireData(const char *role, const Tensor &tensor) const {
+void OperatorCall::requireData(const char *role, const Tensor &tensor) const {
   requireDevice(role, tensor);
   if (!isFloat(tensor.dtype()) || sizeOf(tensor.dtype()) < 2)
     refuse(Error::Kind::Type, std::string(role) + " must be f16, bf16, f32 or f64, not " +
                                   std::string(nameOf(tensor.dtype())));
 }
 
-void Operator::requireIds(const Tensor &ids) const {
+void OperatorCall::requireIds(const Tensor &ids) const {
   requireDevice("ids", ids);
   if (ids.dtype() != DType::I32 && ids.dtype() != DType::I64)
     refuse(Error::Kind::Type, "ids must be i32 or i64, not " + std::string(nameOf(ids.dtype())));
 }
 
-void Operator::requireDType(const char *role, const Tensor &tensor, DType dtype) const {
+void OperatorCall::requireDType(const char *role, const Tensor &tensor, DType dtype) const {
   requireDevice(role, tensor);
   if (tensor.dtype() != dtype)
     refuse(Error::Kind::Type, std::string(role) + " must be " + std::string(nameOf(dtype)) +
                                   ", not " + std::string(nameOf(tensor.dtype())));
 }
 
-void Operator::requireShape(const char *role, const Tensor &tensor, Sizes shape) const {
+void OperatorCall::requireShape(const char *role, const Tensor &tensor, Sizes shape) const {
   requireDevice(role, tensor);
   if (!std::ranges::equal(tensor.shape(), shape))
     refuse(Error::Kind::Value, std::string(role) + " must have the shape " + describe(shape) +
                                    ", not " + describe(tensor.shape()));
 }
 
-void Operator::requireOutput(const char *role, const Tensor &tensor, Sizes shape,
-                             std::initializer_list<const Tensor *> others) const {
+void OperatorCall::requireOutput(const char *role, const Tensor &tensor, Sizes shape,
+                                 std::initializer_list<const Tensor *> others) const {
   requireShape(role, tensor, shape);
   if (!tensor.isContiguous())
     refuse(Error::Kind::Value, std::string(role) + " must be row-major, but has the strides " +

@@ -2,8 +2,8 @@
 //
 // Scratch memory is a `Buffer` on the stream, which takes it from the caller's allocator.
 
-#ifndef NEREID_LIB_OPS_OPERATOR_H
-#define NEREID_LIB_OPS_OPERATOR_H
+#ifndef NEREID_LIB_OPS_OPERATORCALL_H
+#define NEREID_LIB_OPS_OPERATORCALL_H
 
 #include "nereid/Error.h"
 #include "nereid/Runtime/BuiltinKernels.h"
@@ -27,13 +27,13 @@ std::string describe(Sizes shape);
 
 /// One call of an operator. It begins by throwing the faults that earlier work has reported. Those
 /// of its own kernels are held back, so that a launch never throws with the output half written.
-class Operator {
+class OperatorCall {
 public:
   /// `name` begins every message.
-  Operator(const char *name, const Stream &stream);
-  Operator(const Operator &) = delete;
-  Operator &operator=(const Operator &) = delete;
-  ~Operator();
+  OperatorCall(const char *name, const Stream &stream);
+  OperatorCall(const OperatorCall &) = delete;
+  OperatorCall &operator=(const OperatorCall &) = delete;
+  ~OperatorCall();
 
   /// Follows the last launch. On the CPU, whose work is done by then, it throws what was held back.
   void finish();
@@ -64,4 +64,4 @@ private:
 
 } // namespace nereid::ops
 
-#endif // NEREID_LIB_OPS_OPERATOR_H
+#endif // NEREID_LIB_OPS_OPERATORCALL_H
