@@ -108,8 +108,8 @@ static bool isInstance(const Value &value, const Value &type) {
            {"tl.tensor", isTensor},
            {"tl.constexpr", false}, // Triton unwraps the value first.
            {"tl.dtype", isType(value)},
-           {"tl.pointer_type", pointerPartsOf(value).has_value()},
-           {"tl.block_type", itemsOf(value, Record::Kind::BlockType) != nullptr},
+           {"tl.pointer_type", isPointerType(value)},
+           {"tl.block_type", isBlockType(value)},
        })
     if (isBuiltin(type, name))
       return holds;

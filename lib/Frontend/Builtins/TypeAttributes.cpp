@@ -33,8 +33,6 @@ bool isTypeThat(const Value &type) {
 }
 
 bool isFloatType(const Value &type) { return formatOf(type); }
-bool isPointerType(const Value &type) { return pointerPartsOf(type).has_value(); }
-bool isBlockType(const Value &type) { return itemsOf(type, Record::Kind::BlockType); }
 /// As in Triton, that holds for pointers and blocks too.
 bool mentionsFloat8(const Value &type) { return StringRef(tritonNameOf(type)).contains("fp8"); }
 bool isStandardFloat(const Value &type) { return isFloatType(type) && !mentionsFloat8(type); }

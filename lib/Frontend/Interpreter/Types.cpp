@@ -9,8 +9,11 @@ bool isScalarType(const Value &value) {
   return type ? !type->isPointer : itemsOf(value, Record::Kind::UnusableType) != nullptr;
 }
 
+bool isPointerType(const Value &value) { return pointerPartsOf(value).has_value(); }
+bool isBlockType(const Value &value) { return itemsOf(value, Record::Kind::BlockType); }
+
 bool isType(const Value &value) {
-  return isScalarType(value) || pointerPartsOf(value) || itemsOf(value, Record::Kind::BlockType);
+  return isScalarType(value) || isPointerType(value) || isBlockType(value);
 }
 
 Values scalarTypes() {
@@ -50,7 +53,7 @@ Value scalarOf(const Value &type) {
 Type elementsOfType(const Value &type) {
   if (const auto *plain = type.getIf<Type>())
     return *plain;
-  if (itemsOf(type, Record::Kind::BlockType))
+  if (isBlockType(type))
     return elementsOfType(scalarOf(type));
   std::optional<PointerParts> pointer = pointerPartsOf(type);
   if (!pointer)

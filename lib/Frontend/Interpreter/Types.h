@@ -14,6 +14,8 @@
 namespace nereid::frontend {
 
 bool isType(const Value &value);
+bool isPointerType(const Value &value);
+bool isBlockType(const Value &value);
 /// Whether it is a type of neither pointers nor blocks.
 bool isScalarType(const Value &value);
 /// All those types.
