@@ -135,14 +135,14 @@ class Source:
             # In Triton, unlike Python, `silu = silu(x)` first reads the global.
             if name not in fn.__globals__ or not _is_read_first(name, definition):
                 self.mentions.attributes.pop(name, None)
-        self._agree_with(self.signature, definition)
+        self._agree_with_signature(definition)
         self.line += definition.lineno - 2
         self.text = "".join(self._lines[definition.lineno - 1 :])
         if runs_at_compile_time:  # `text` has none of the original decorators.
             indentation = self.text.removesuffix(self.text.lstrip())
             self.text, self.line = f"{indentation}@constexpr_function\n{self.text}", self.line - 1
 
-    def _agree_with(self, signature: inspect.Signature, definition: ast.FunctionDef) -> None:
+    def _agree_with_signature(self, definition: ast.FunctionDef) -> None:
         arguments = definition.args
         positional = [*arguments.posonlyargs, *arguments.args]
         defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
@@ -151,11 +151,11 @@ class Source:
         )
         # From the last to the first, so that a replacement moves none of those to come.
         for argument, default in reversed(list(written)):
-            if argument.arg not in signature.parameters:
+            if argument.arg not in self.signature.parameters:
                 raise InvalidValueError(
                     f"the __signature__ of {definition.name} lacks the parameter '{argument.arg}'"
                 )
-            parameter = signature.parameters[argument.arg]
+            parameter = self.signature.parameters[argument.arg]
             self._set_default(argument, default, parameter.default)
             self._set_annotation(argument, _spelling_of(parameter.annotation))
 
