@@ -50,16 +50,19 @@ for sigil, kind in (("!", "TypeDef"), ("#", "AttrDef")):
     page += [
         entry(f"{sigil}nereid.{r['mnemonic']}", r) for r in records("Dialect/Dialect.td", kind)
     ]
-ops = {level: records(f"Dialect/{level}Ops.td", "Op") for level in ("Block", "Thread")}
-for level in ops:
-    page.append(f"## {level} IR")
+titles = {"Block": "Block IR", "Tile": "Tiles", "Thread": "Thread IR"}
+ops = {level: records(f"Dialect/{level}Ops.td", "Op") for level in titles}
+for level, title in titles.items():
+    page.append(f"## {title}")
     page += [entry(f"nereid.{r['opName']}", r) for r in ops[level]]
 
 page.append("## What an op says about itself")
 for kind in ("Nereid_OpInterface", "Nereid_Trait"):
     for r in records("Dialect/Interfaces.td", kind):
         having = [
-            op for op in ops["Block"] if any(t.get("trait") == r["trait"] for t in op["traits"])
+            op
+            for op in ops["Block"] + ops["Tile"]
+            if any(t.get("trait") == r["trait"] for t in op["traits"])
         ]
         title = f"### `{r.get('cppInterfaceName', r['trait'])}`"
         page += [title, text_of(r), listing("Ops", [op["opName"] for op in having])]

@@ -50,6 +50,9 @@ struct LaunchOptions {
   /// Runs all programs at once, or refuses the launch. Triton's `launch_cooperative_grid`.
   bool cooperative = false;
 
+  /// A hint: a loop of matrix products loads this many steps, less one, ahead. 0 leaves it open.
+  int numStages = 0;
+
   // Not a part of the API: see Detail.h.
   bool maySpill = false; ///< Polling programs must all fit, at any cost. Triton's `maxnreg`.
   detail::LaunchHooks *hooks = nullptr;

@@ -10,7 +10,8 @@ namespace nereid {
 /// One set of values that the autotuner may give a kernel, like `triton.Config`.
 struct NEREID_API Config {
   std::map<std::string, Constant> constants;
-  int numWarps = 0; ///< A team to try beside the compiler's own candidates, or 0.
+  int numWarps = 0;  ///< A team to try beside the compiler's own candidates, or 0.
+  int numStages = 0; ///< Likewise, the tiles of each operand that a loop of products has room for.
 
   /// The integer constant of this name, as a grid needs it. Throws if there is none.
   std::int64_t integer(const std::string &name) const;

@@ -62,7 +62,7 @@ public:
       OpPassManager &nested = passes.nest<func::FuncOp>();
       if (signature.checkBounds)
         nested.addPass(ir::createCheckBounds());
-      ir::buildLayoutPipeline(nested, mapping);
+      ir::buildLayoutPipeline(nested, mapping, /*forGpu=*/target->isGpu());
     });
   }
 

@@ -13,6 +13,8 @@ static constexpr int kMaxUsefulElements = 256;
 static constexpr int kMaxElements = 2048;
 /// So many take about half a minute and 2 GB to compile.
 static constexpr long long kMaxInstructions = 1'000'000;
+/// A product's sum may take half of a thread's registers. With very few, the operands' loads bind.
+static constexpr int kLeastSumWords = 16, kMostSumWords = 128;
 static constexpr int kPackedThreadBlockSize = 128;
 static constexpr int kClusterThreadBlockSize = 128;
 
@@ -28,6 +30,9 @@ static std::string objection(const Workload &workload, Mapping mapping) {
     return reason;
   if (mapping.threads != mapping.threadBlockSize && workload.traits.mayPollForever)
     return "a kernel that polls memory has one thread block for each program";
+  if (mapping.isCluster() && workload.traits.sumWords > 0)
+    return "a kernel with a matrix product has one thread block, of at most " +
+           std::to_string(kMaxThreadBlockSize) + " threads";
   if (mapping.threadBlocksFor(workload.programsX) > INT_MAX)
     return "the grid would have more than 2147483647 thread blocks on its x axis";
   if (int each = workload.traits.blockElements / mapping.threads; each > kMaxElements)
@@ -46,8 +51,20 @@ static Mapping asCluster(Target target, int threads) {
           std::clamp(threads / target->clusterSize, kClusterThreadBlockSize, kMaxThreadBlockSize)};
 }
 
+/// The stages that were asked for, or three, as far as they help and there is room for them.
+static int stagesFor(const Workload &workload, int threads) {
+  int bytes = workload.traits.stageBytes;
+  if (bytes == 0 || threads < kWarpSize || !workload.target->isGpu())
+    return 1;
+  int wanted = workload.numStages > 0 ? std::min(workload.numStages, kMaxStages) : 3;
+  return std::clamp(workload.target->sharedBytes / bytes, 1, wanted);
+}
+
 /// The usual thread block for a team of this size.
 static Mapping place(const Workload &workload, int threads) {
+  // Each program's tiles take so much shared memory that packing would gain nothing.
+  if (workload.traits.sumWords > 0 && threads <= kMaxThreadBlockSize)
+    return {.threads = threads, .threadBlockSize = threads, .stages = stagesFor(workload, threads)};
   if (threads <= kWarpSize && !workload.traits.polls && workload.target->isGpu()) {
     // Packing follows x alone, and a small grid should still reach all multiprocessors.
     long long programs = std::min<long long>(std::bit_ceil(uint64_t(workload.programsX)),
@@ -85,6 +102,13 @@ Mapping mappingForThreads(const Workload &workload, int threads) {
   return mapping;
 }
 
+/// Authors choose their tiles for `num_warps`, so that stands unless the sums would spill.
+static int teamForProducts(const Workload &workload) {
+  const Traits &traits = workload.traits;
+  int least = std::max(traits.sumWords / kMostSumWords, traits.blockElements / kMaxUsefulElements);
+  return std::max(floorPowerOfTwo(std::min(workload.numWarps, kWarpSize)) * kWarpSize, least);
+}
+
 /// The team that keeps enough bytes in flight without running short of registers.
 static int preferredTeam(const Workload &workload) {
   const Traits &traits = workload.traits;
@@ -94,6 +118,9 @@ static int preferredTeam(const Workload &workload) {
     int few = std::max(elements / 32, 1);
     return instructionsOf(traits, few) > kMaxInstructions / 4 ? std::max(elements / 8, 1) : few;
   }
+
+  if (traits.sumWords > 0)
+    return teamForProducts(workload);
 
   // A thread moves 64 bytes, or 32 if rows are short or several blocks are in flight at once.
   int perAccess = traits.accessBytes / traits.elementBytes;
@@ -180,6 +207,19 @@ std::vector<Mapping> candidateMappings(const Workload &workload, const std::vect
       offer(place(workload, warps * kWarpSize));
   if (!workload.target->isGpu())
     return mappings;
+  // Such kernels come with many configs and take long to compile, so they get few more candidates.
+  if (int words = workload.traits.sumWords) {
+    for (int threads : {first.threads * 2, first.threads / 2})
+      if (threads >= 4 * kWarpSize && threads <= 8 * kWarpSize &&
+          words / threads >= kLeastSumWords && words / threads <= kMostSumWords)
+        offer(place(workload, threads));
+    for (Workload other = workload; int stages : {2, 4}) {
+      other.numStages = stages;
+      if (workload.numStages == 0)
+        offer(place(other, first.threads));
+    }
+    return mappings;
+  }
   for (int threads = std::max(first.threads / 4, 1); threads <= first.threads * 4; threads *= 2) {
     if (threads > workload.traits.blockElements)
       break;

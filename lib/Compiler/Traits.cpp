@@ -1,6 +1,7 @@
 #include "Traits.h"
 #include "nereid/Analysis/Accesses.h"
 #include "nereid/Analysis/Dependence.h"
+#include "nereid/Analysis/Lookahead.h"
 #include "nereid/Analysis/Recomputable.h"
 #include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/BlockOps.h"
@@ -72,6 +73,10 @@ static void countInstructions(Operation *op, Traits &traits) {
                                                                                 : 1;
   traits.ownInstructions += op->getNumRegions() > 0 || isa<AssertOp>(op) ? 40 : each;
   traits.sharedInstructions += each * elements;
+  // A matrix instruction takes 8 or more of K for four sums, and all of them are written out.
+  if (auto product = dyn_cast<DotOp>(op))
+    traits.sharedInstructions +=
+        elementCount(product.getType()) * product.getLeft().getType().getShape().back() / 16;
 }
 
 static void describeMemory(Operation *kernel, ArrayRef<AccessOpInterface> accesses,
@@ -100,6 +105,22 @@ static void describeMemory(Operation *kernel, ArrayRef<AccessOpInterface> access
   llvm::append_range(traits.read, read.arguments.set_bits());
   llvm::append_range(traits.steering, steering.arguments.set_bits());
   traits.writesUntraced = analysis.written().untraced;
+}
+
+static void describeProducts(Operation *kernel, Traits &traits) {
+  kernel->walk([&](DotOp product) {
+    Type sum = product.getType();
+    traits.sumWords = std::max(traits.sumWords, int(elementCount(sum) * elementBytes(sum) / 4));
+  });
+  if (traits.sumWords == 0)
+    return;
+  AccessAnalysis analysis(kernel);
+  kernel->walk([&](scf::ForOp loop) {
+    int64_t bytes = 0;
+    for (AccessOpInterface load : findLookahead(loop, analysis).reads)
+      bytes += bytesOf(load);
+    traits.stageBytes = int(std::clamp<int64_t>(bytes, traits.stageBytes, INT32_MAX));
+  });
 }
 
 Traits traitsOf(Operation *kernel) {
@@ -132,6 +153,7 @@ Traits traitsOf(Operation *kernel) {
                               int(llvm::divideCeil(peakLiveBytes(kernel), traits.blockElements)));
 
   describeMemory(kernel, accesses, traits);
+  describeProducts(kernel, traits);
   return traits;
 }
 

@@ -267,6 +267,71 @@ LogicalResult AtomicOp::verify() {
 }
 
 //===----------------------------------------------------------------------===//
+// Products
+//===----------------------------------------------------------------------===//
+
+bool hasProducts(Operation *scope) {
+  return scope->walk([](DotOp) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+LogicalResult verifyProduct(Operation *op) {
+  RankedTensorType left = blockOf(op->getOperand(0).getType()),
+                   right = blockOf(op->getOperand(1).getType()),
+                   sum = blockOf(op->getResult(0).getType());
+  ArrayRef<int64_t> a = left.getShape(), b = right.getShape(), c = sum.getShape();
+  size_t rank = c.size();
+  if (rank < 2 || a.size() != rank || b.size() != rank || a.drop_back() != c.drop_back() ||
+      b.drop_back(2) != c.drop_back(2) || a.back() != b[rank - 2] || b.back() != c.back())
+    return op->emitOpError("needs the shapes [..., M, K], [..., K, N] and [..., M, N]");
+
+  Type element = left.getElementType();
+  auto isFloat8 = llvm::IsaPred<Float8E4M3FNType, Float8E5M2Type>;
+  if (element != right.getElementType() && !(isFloat8(element) && isFloat8(right.getElementType())))
+    return op->emitOpError() << "can't multiply " << element << " by " << right.getElementType();
+  if (element.isInteger() && !element.isInteger(8))
+    return op->emitOpError() << "multiplies floats or i8, not " << element;
+  Builder types(op);
+  Type wanted = element.isInteger() ? Type(types.getI32Type())
+                : element.isF64()   ? element
+                                    : types.getF32Type();
+  if (sum.getElementType() != wanted)
+    return op->emitOpError() << "sums products of " << element << " as " << wanted;
+  return success();
+}
+
+LogicalResult DotOp::verify() { return verifyProduct(*this); }
+
+/// `x + dot(a, b, 0)` is `dot(a, b, x)`, which needs half the registers.
+LogicalResult DotOp::canonicalize(DotOp op, PatternRewriter &rewriter) {
+  if (!op->hasOneUse() ||
+      !(matchPattern(op.getAddend(), m_AnyZeroFloat()) || matchPattern(op.getAddend(), m_Zero())))
+    return failure();
+  OpOperand &use = *op->use_begin();
+  Operation *sum = use.getOwner();
+  auto floats = dyn_cast<arith::AddFOp>(sum);
+  bool fuses = floats ? bitEnumContainsAll(floats.getFastmath(), arith::FastMathFlags::contract)
+                      : isa<arith::AddIOp>(sum);
+  if (!fuses || sum->getBlock() != op->getBlock())
+    return failure();
+  // Of two products the later one takes the earlier, so that neither's operands live longer.
+  Value other = sum->getOperand(1 - use.getOperandNumber());
+  if (auto rival = other.getDefiningOp<DotOp>();
+      rival && rival->getBlock() == op->getBlock() && op->isBeforeInBlock(rival))
+    return failure();
+
+  rewriter.moveOpBefore(op, sum);
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getAddendMutable().assign(other);
+    // The author added each product in full precision.
+    RankedTensorType left = op.getLeft().getType();
+    if (auto inner = uint32_t(left.getShape().back()); floats && elementBytes(left) == 1)
+      op.setImprecise(std::min(op.getImprecise().value_or(inner), inner));
+  });
+  rewriter.replaceOp(sum, op);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
 // Along an axis
 //===----------------------------------------------------------------------===//
 

@@ -1,5 +1,6 @@
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/ThreadOps.h"
+#include "nereid/Dialect/TileOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -21,11 +22,14 @@ using namespace mlir;
 namespace nereid::ir {
 
 void NereidDialect::initialize() {
-  addTypes<PointerType>();
+  addTypes<PointerType, TileType>();
   addAttributes<LayoutAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "nereid/Dialect/BlockOps.cpp.inc"
+      ,
+#define GET_OP_LIST
+#include "nereid/Dialect/TileOps.cpp.inc"
       ,
 #define GET_OP_LIST
 #include "nereid/Dialect/ThreadOps.cpp.inc"
@@ -62,6 +66,28 @@ LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
       return emitError() << "index bit " << bit << " belongs to two thread bits";
   }
   return success();
+}
+
+LogicalResult TileType::verify(function_ref<InFlightDiagnostic()> emitError, RankedTensorType block,
+                               ArrayRef<int> offsets) {
+  if (!hasBlockShape(block) || block.getEncoding() || int(offsets.size()) != indexBitsOf(block))
+    return emitError() << "a tile has a block without a layout, and an offset for each index bit";
+  if (failed(PointerType::verify(emitError, block.getElementType())))
+    return failure();
+  // Each offset has a highest bit of its own, so no two elements share a place.
+  int64_t size = elementBytes(block), highest = 0;
+  for (int offset : offsets)
+    highest |= offset > 0 && offset % size == 0 ? llvm::bit_floor(unsigned(offset)) : 0;
+  if (highest != (block.getNumElements() - 1) * size)
+    return emitError() << "a tile's offsets must give each element a place of its own";
+  return success();
+}
+
+int64_t TileType::getBytes() const { return elementCount(getBlock()) * elementBytes(getBlock()); }
+
+RankedTensorType blockOf(Type blockOrTile) {
+  auto tile = dyn_cast<TileType>(blockOrTile);
+  return tile ? tile.getBlock() : cast<RankedTensorType>(blockOrTile);
 }
 
 bool hasBlockShape(Type type) {

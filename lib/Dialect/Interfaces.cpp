@@ -75,10 +75,11 @@ LayoutDemand ReduceOp::getLayoutDemand() {
   return {BitRelation{.partIsResult = true, .bits = kept}};
 }
 
-LayoutDemand GatherOp::getLayoutDemand() { return {.free = &getSourceMutable()}; }
+LayoutDemand GatherOp::getLayoutDemand() { return {.free = getSourceMutable()}; }
 
-LayoutDemand HistogramOp::getLayoutDemand() { return {.free = &getSourceMutable()}; }
+LayoutDemand DotOp::getLayoutDemand() { return {.free = (*this)->getOpOperands().take_front(2)}; }
+LayoutDemand HistogramOp::getLayoutDemand() { return {.free = getSourceMutable()}; }
 
-LayoutDemand ConvertLayoutOp::getLayoutDemand() { return {.free = &getSourceMutable()}; }
+LayoutDemand ConvertLayoutOp::getLayoutDemand() { return {.free = getSourceMutable()}; }
 
 } // namespace nereid::ir

@@ -7,6 +7,7 @@ using namespace mlir;
 namespace nereid::ir {
 
 static constexpr StringLiteral kMappingAttr = "nereid.mapping";
+static constexpr StringLiteral kMatrixUnitsAttr = "nereid.matrix_units";
 static constexpr StringLiteral kSharedBytesAttr = "nereid.shared_bytes";
 static constexpr StringLiteral kSharedBudgetAttr = "nereid.shared_budget";
 static constexpr StringLiteral kHiddenAttr = "nereid.hidden";
@@ -25,6 +26,12 @@ FailureOr<Mapping> mappingOf(Operation *kernel) {
 void setMapping(Operation *kernel, Mapping mapping) {
   kernel->setAttr(kMappingAttr,
                   Builder(kernel).getDenseI32ArrayAttr({mapping.threads, mapping.threadBlockSize}));
+}
+
+bool hasMatrixUnits(Operation *kernel) { return kernel->hasAttr(kMatrixUnitsAttr); }
+
+void setMatrixUnits(Operation *kernel) {
+  kernel->setAttr(kMatrixUnitsAttr, Builder(kernel).getUnitAttr());
 }
 
 int sharedBytesOf(Operation *kernel) {

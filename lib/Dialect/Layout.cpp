@@ -22,6 +22,13 @@ unsigned scatterBits(unsigned value, ArrayRef<int> bits) {
   return result;
 }
 
+BitMap placesOf(ArrayRef<int> bits, ArrayRef<int> among) {
+  return llvm::map_to_vector<20>(bits, [&](int bit) {
+    const int *found = llvm::find(among, bit);
+    return bit == kNoBit || found == among.end() ? kNoBit : int(found - among.begin());
+  });
+}
+
 Layout Layout::of(Type type, int teamBits) {
   if (auto block = dyn_cast<RankedTensorType>(type))
     return {indexBitsOf(type), BitMap(cast<LayoutAttr>(block.getEncoding()).getThreadBits())};

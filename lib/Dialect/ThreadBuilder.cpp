@@ -1,5 +1,7 @@
 #include "nereid/Dialect/ThreadBuilder.h"
 
+#include "nereid/Dialect/Layout.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -116,6 +118,19 @@ Value ThreadBuilder::pick(Value first, Value second, int64_t count,
                           function_ref<int64_t(int64_t)> from) {
   return createOrFold<vector::ShuffleOp>(first, second,
                                          llvm::map_to_vector(llvm::seq(count), from));
+}
+
+Value ThreadBuilder::reorder(Value vector, ArrayRef<int> bits) {
+  Type element = getElementTypeOrSelf(vector);
+  unsigned width = element.getIntOrFloatBitWidth();
+  int kept = 0;
+  while (kept < int(bits.size()) && bits[kept] == kept && width >= 8 && width << kept < 32)
+    ++kept;
+  auto rest = llvm::map_to_vector(bits.drop_front(kept),
+                                  [&](int bit) { return bit < 0 ? kNoBit : bit - kept; });
+  Value words = kept ? regroup(vector, getIntegerType(width << kept)) : vector;
+  words = pick(words, int64_t(1) << rest.size(), [&](int64_t i) { return scatterBits(i, rest); });
+  return kept ? regroup(words, element) : words;
 }
 
 Value ThreadBuilder::slice(Value vector, int64_t first, int64_t count) {

@@ -37,6 +37,38 @@ LogicalResult ThreadStoreOp::verify() {
   return verifyPieces(*this, getAddresses().getType(), getValues().getType());
 }
 
+LogicalResult ThreadCopyOp::verify() {
+  if (!llvm::is_contained({4U, 8U, 16U}, getBytes()))
+    return emitOpError("moves pieces of 4, 8 or 16 bytes");
+  return success();
+}
+
+LogicalResult ThreadLoadMatricesOp::verify() {
+  if (!llvm::is_contained({1, 2, 4}, getCount()) ||
+      getCount() * getAddresses().getType().getNumElements() != getType().getNumElements())
+    return emitOpError("gives 1, 2 or 4 words for each address");
+  return success();
+}
+
+static int64_t bytesIn(VectorType type) { return type.getNumElements() * elementBytes(type); }
+
+int64_t ThreadMmaOp::getRows() {
+  return bytesIn(getLeft().getType()) / (getElementType().isF64() ? 8 : 16);
+}
+
+int64_t ThreadMmaOp::getColumns() { return bytesIn(getRight().getType()) / 8; }
+
+LogicalResult ThreadMmaOp::verify() {
+  Type element = getElementType(), sum = getType().getElementType();
+  if (element.isInteger() != sum.isInteger() || element.isF64() != sum.isF64())
+    return emitOpError() << "can't sum products of " << element << " as " << sum;
+  if (bytesIn(getLeft().getType()) != getRows() * (element.isF64() ? 8 : 16) ||
+      bytesIn(getRight().getType()) != getColumns() * 8 ||
+      bytesIn(getType()) != getRows() * getColumns() * 16)
+    return emitOpError("needs whole fragments, and one of the sum for each pair");
+  return success();
+}
+
 LogicalResult ThreadAtomicOp::verify() {
   if ((getKind() == AtomicKind::CAS) != bool(getExpected()))
     return emitOpError("takes an expected value if and only if it is a cas");

@@ -22,6 +22,18 @@ void Candidate::attempt(llvm::function_ref<void()> work) {
 }
 
 void Candidate::build(const Venue &venue) {
+  if (failure)
+    return;
+  buildAsItIs(venue);
+  // Only the compiler knows what else needs shared memory, and it says so before it makes any code.
+  while (failure && failure->kind() == Error::Kind::Resources && mapping.stages > 1) {
+    --mapping.stages;
+    failure.reset();
+    buildAsItIs(venue);
+  }
+}
+
+void Candidate::buildAsItIs(const Venue &venue) {
   attempt([&] {
     variant =
         &getVariant(call->kernel.source, call->signature(), mapping, venue.target, venue.backend);
@@ -139,8 +151,8 @@ Candidate buildPreferred(const KernelCall &call, const Venue &venue,
   return candidates.front();
 }
 
-/// Configs that differ only in `num_warps` offer many of the same candidates. Each is kept once,
-/// under the config that asked for its team if there is one.
+/// Configs that differ only in `num_warps` or `num_stages` offer many of the same candidates. Each
+/// is kept once, under the config that asked for its team if there is one.
 static std::vector<Candidate> dropDuplicates(const std::vector<std::vector<Candidate>> &byCall) {
   std::vector<Candidate> kept;
   std::map<std::pair<std::string, Mapping>, std::size_t> positions;

@@ -33,12 +33,14 @@ struct Candidate {
 
   /// Calls `work`. If that fails in a way that other candidates may not, notes it and goes on.
   void attempt(llvm::function_ref<void()> work);
-  /// Compiles it and, given a backend, loads it and sees that the stream has room for it.
+  /// Compiles it and, given a backend, loads it and sees that the stream has room for it. If it
+  /// needs too much, `mapping` loses stages.
   void build(const Venue &venue);
   /// Its row of the tuning table.
   Trial trial() const;
 
 private:
+  void buildAsItIs(const Venue &venue);
   void makeRoom(const Venue &venue);
 };
 

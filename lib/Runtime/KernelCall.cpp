@@ -226,6 +226,8 @@ Signature KernelCall::signature() const {
   Signature signature{.disjoint = disjoint,
                       .checkBounds = checksBounds,
                       .fuses = options.fpFusion && kernel.source->mayFuse};
+  if (!kernel.f32Precision.empty())
+    signature.f32Precision = kernel.f32Precision;
   for (auto [argument, binding] : llvm::zip_equal(bound, bindings)) {
     if (argument.tupleSize() > 0)
       signature.arguments.push_back({.tupleSize = static_cast<int>(argument.tupleSize())});
@@ -278,6 +280,9 @@ compiler::Workload KernelCall::workload(const compiler::Traits &traits, Target t
   for (int warps : {kernel.config(configIndex).numWarps, options.numWarps})
     if (warps > 0)
       workload.numWarps = warps;
+  for (int stages : {kernel.config(configIndex).numStages, options.numStages})
+    if (stages > 0)
+      workload.numStages = stages;
   return workload;
 }
 
@@ -325,11 +330,11 @@ void KernelCall::describeCircumstances(Key &key) const {
   for (std::size_t i = 0; i < bound.size(); ++i)
     if (rule(i).isTuningKey && bindings[i].kind == ArgumentType::Kind::Scalar)
       key.push_back(bound[i].bits());
-  key.append({static_cast<std::uint64_t>(roundUpToBucket(programs())),
-              static_cast<std::uint64_t>(roundUpToBucket(size.x)),
-              static_cast<std::uint64_t>(configIndex), static_cast<std::uint64_t>(options.threads),
-              static_cast<std::uint64_t>(options.numWarps),
-              packBytes(options.cooperative, options.maySpill)});
+  key.append(
+      {static_cast<std::uint64_t>(roundUpToBucket(programs())),
+       static_cast<std::uint64_t>(roundUpToBucket(size.x)), static_cast<std::uint64_t>(configIndex),
+       static_cast<std::uint64_t>(options.threads), static_cast<std::uint64_t>(options.numWarps),
+       packBytes(options.cooperative, options.maySpill, std::min(options.numStages, kMaxStages))});
 }
 
 /// A `Key` may hold a constant's address, and a digest must be the same in every process.
@@ -354,7 +359,10 @@ void KernelCall::describeFamily(Digest &digest) const {
     if (ownerOf(i) < given.size() && given[ownerOf(i)].kind() != Kind::Omitted &&
         bindings[i].kind == ArgumentType::Kind::Constant)
       describeValue(bound[i], digest.add(static_cast<std::int64_t>(i)));
-  digest.add(options.threads).add(requested.numWarps).add(options.cooperative);
+  digest.add(options.threads)
+      .add(requested.numWarps)
+      .add(requested.numStages)
+      .add(options.cooperative);
 }
 
 //===----------------------------------------------------------------------===//

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "llvm/Support/Process.h"
+
 namespace nereid::runtime {
 
 static std::optional<int> findParameter(const ResolvedKernel &kernel, const std::string &name) {
@@ -38,7 +40,8 @@ static std::vector<ResolvedKernel::ConfigValue> resolve(const ResolvedKernel &ke
 ResolvedKernel::ResolvedKernel(std::shared_ptr<const frontend::KernelSource> kernel,
                                std::optional<Autotune> tuning)
     : source(std::move(kernel)), autotune(std::move(tuning)),
-      checkBounds(isSwitchedOn("NEREID_CHECK")) {
+      checkBounds(isSwitchedOn("NEREID_CHECK")),
+      f32Precision(llvm::sys::Process::GetEnv("TRITON_F32_DEFAULT").value_or("")) {
   for (const frontend::SourceParameter &parameter : source->parameters) {
     parameters.push_back({parameter.name, parameter.isConstexpr, parameter.defaultValue});
     rules.push_back({parameter.isConstexpr, parameter.scalarType});

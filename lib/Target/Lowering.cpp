@@ -15,7 +15,7 @@ using namespace nereid::ir;
 namespace nereid::target {
 
 static LogicalResult requireThreadIR(FunctionOpInterface kernel) {
-  auto isOfBlockIR = llvm::IsaPred<TensorType, PointerType>;
+  auto isOfBlockIR = llvm::IsaPred<TensorType, PointerType, TileType>;
   WalkResult result = kernel.walk([&](Block *body) {
     auto makesSome = [&](Operation &op) { return llvm::any_of(op.getResultTypes(), isOfBlockIR); };
     return llvm::any_of(body->getArgumentTypes(), isOfBlockIR) || llvm::any_of(*body, makesSome)
@@ -86,6 +86,19 @@ Value Lowering::intrinsic(StringRef name, Type result, ValueRange arguments) {
   return {};
 }
 
+Value Lowering::local(Type type) {
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(&kernel.front());
+  Value slot = LLVM::AllocaOp::create(*this, LLVM::LLVMPointerType::get(context), type, i32(1), 8);
+  LLVM::StoreOp::create(*this, LLVM::ZeroOp::create(*this, type), slot);
+  return slot;
+}
+
+Lowering::Words Lowering::elementsOf(Value vector) {
+  return llvm::map_to_vector(llvm::seq(lengthOf(vector)),
+                             [&](int64_t index) { return extract(vector, index); });
+}
+
 Value Lowering::string(StringRef text) {
   std::string name = (kernel.getName() + "_text" + Twine(strings++)).str();
   return LLVM::createGlobalString(getLoc(), *this, name, text.str() + '\0',
@@ -103,8 +116,13 @@ Value Lowering::truncate(Value wide, Type element) {
 }
 
 Value Lowering::convertFloat(Value value, Type element) {
-  if (isSmallFloat(value.getType()))
+  if (isSmallFloat(value.getType())) {
     value = extend(value);
+    // What went through f16 on the way needn't go on and come back.
+    if (auto wider = value.getDefiningOp<arith::ExtFOp>();
+        wider && getElementTypeOrSelf(wider.getIn()) == element)
+      return wider.getIn();
+  }
   Type from = getElementTypeOrSelf(value), to = like(value.getType(), element);
   if (from == element)
     return value;
@@ -276,6 +294,12 @@ std::optional<Value> Lowering::lowerThreadOp(Operation *op) {
                    return Words();
                  });
     return assemble(olds);
+  }
+  if (isa<ThreadTurnOp>(op)) {
+    Value counter = local(getI32Type());
+    Value turns = LLVM::LoadOp::create(*this, getI32Type(), counter);
+    LLVM::StoreOp::create(*this, add(turns, 1), counter);
+    return turns;
   }
   return isa_and_present<NereidDialect>(op->getDialect()) ? lowerMachineOp(op) : std::nullopt;
 }

@@ -49,6 +49,9 @@ protected:
   /// Calls an external function, which is declared if it is new. `result` may be null.
   Value call(llvm::StringRef name, Type result, mlir::ValueRange arguments, int fixed = -1);
   Value intrinsic(llvm::StringRef name, Type result, mlir::ValueRange arguments = {});
+  /// Memory of the thread's own, which starts as zeros.
+  Value local(Type type);
+  Words elementsOf(Value vector);
   /// The address of a constant C string.
   Value string(llvm::StringRef text);
 

@@ -14,20 +14,27 @@ void buildSimplifyPipeline(OpPassManager &kernel) {
   kernel.addPass(createLiftAssertions());
   kernel.addPass(createFoldRanges());
   kernel.addPass(createCanonicalizerPass());
+  kernel.addPass(createCarryOffsets());
   kernel.addPass(createLoopInvariantCodeMotionPass());
   kernel.addPass(createCSEPass());
   kernel.addPass(createStreamStores());
   kernel.addPass(createSplitOnOverflow());
+  kernel.addPass(createSplitOnSign());
 }
 
-void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping) {
-  kernel.addPass(createAssignLayouts({mapping.threads, mapping.threadBlockSize}));
+void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, bool forGpu) {
+  kernel.addPass(createAssignLayouts({mapping.threads, mapping.threadBlockSize, forGpu}));
+  kernel.addPass(createStageOperands({/*prefetches=*/mapping.stages > 1}));
+  kernel.addPass(createPipelineLoops({mapping.stages}));
+  kernel.addPass(createAwaitTiles());
   kernel.addPass(createOrderAccesses());
   kernel.addPass(createAgreeOnLoads());
 }
 
 void buildThreadPipeline(OpPassManager &kernel) {
   kernel.addPass(createDistribute());
+  kernel.addPass(createPlaceShared());
+  kernel.addPass(createExpandExchanges());
   kernel.addPass(createFoldRanges());
   kernel.addPass(createDefineArithmetic());
   kernel.addPass(createCSEPass());
@@ -40,6 +47,8 @@ struct MappingOptions : PassPipelineOptions<MappingOptions> {
                       llvm::cl::init(Mapping().threads)};
   Option<int> threadBlockSize{*this, "block-threads", llvm::cl::desc("Threads in a thread block"),
                               llvm::cl::init(Mapping().threadBlockSize)};
+  Option<int> stages{*this, "stages", llvm::cl::desc("Tiles for each load in a loop of products"),
+                     llvm::cl::init(Mapping().stages)};
 };
 } // namespace
 
@@ -51,7 +60,10 @@ void registerPipelines() {
       "nereid-lay-out", "Fits block IR to a mapping",
       [](OpPassManager &module, const MappingOptions &options) {
         buildLayoutPipeline(module.nest<func::FuncOp>(),
-                            {options.threads, options.threadBlockSize});
+                            {.threads = options.threads,
+                             .threadBlockSize = options.threadBlockSize,
+                             .stages = options.stages},
+                            /*forGpu=*/true);
       });
   PassPipelineRegistration<>(
       "nereid-to-threads", "Lowers laid-out block IR to thread IR",

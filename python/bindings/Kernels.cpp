@@ -5,6 +5,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 namespace nereid::python {
@@ -53,7 +54,7 @@ static void bindTuning(nb::module_ &module) {
 void bindKernels(nb::module_ &module) {
   bindCompiledKernel(module);
   bindTuning(module);
-  using Configs = std::vector<std::pair<std::map<std::string, Constant>, int>>;
+  using Configs = std::vector<std::tuple<std::map<std::string, Constant>, int, int>>;
   nb::class_<Kernel>(module, "Kernel")
       .def("__init__",
            [](Kernel *self, const Constant &function, Names values, Names alignments) {
@@ -64,8 +65,8 @@ void bindKernels(nb::module_ &module) {
       .def("with_autotune",
            [](const Kernel &self, const Configs &configs, Names key, Names resetToZero) {
              Autotune autotune{{}, std::move(key), std::move(resetToZero)};
-             for (const auto &[constants, numWarps] : configs)
-               autotune.configs.push_back({constants, numWarps});
+             for (const auto &[constants, numWarps, numStages] : configs)
+               autotune.configs.push_back({constants, numWarps, numStages});
              return self.withAutotune(std::move(autotune));
            })
       .def("is_constexpr",

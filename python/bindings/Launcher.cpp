@@ -19,12 +19,11 @@ nb::object wrap(CompiledKernel compiled, nb::handle owner) {
 
 using Option = Launcher::Keyword::Option;
 /// Triton's launch options that take effect.
-const std::map<std::string, Option> kObeyedOptions{{"num_warps", Option::NumWarps},
-                                                   {"enable_fp_fusion", Option::Fusion},
-                                                   {"launch_cooperative_grid", Option::Cooperative},
-                                                   {"maxnreg", Option::MaxRegisters},
-                                                   {"ptx_options", Option::AssemblerFlags},
-                                                   {"ir_override", Option::Override}};
+const std::map<std::string, Option> kObeyedOptions{
+    {"num_warps", Option::NumWarps},      {"num_stages", Option::NumStages},
+    {"enable_fp_fusion", Option::Fusion}, {"launch_cooperative_grid", Option::Cooperative},
+    {"maxnreg", Option::MaxRegisters},    {"ptx_options", Option::AssemblerFlags},
+    {"ir_override", Option::Override}};
 
 enum class Action { LaunchIfCurrent, Launch, Warmup };
 
@@ -85,11 +84,11 @@ Launcher::Launcher(Kernel kernel, nb::object guards, nb::object owner, nb::objec
   for (nb::handle name : ignoredOptions)
     add(nb::str(name).c_str(), -1, Ignored);
 
-  // The runtime knows a config's `num_warps`.
+  // The runtime knows a config's `num_warps` and `num_stages`.
   for (nb::handle config : this->configs) {
     optionsByConfig.emplace_back();
     for (auto [name, value] : nb::borrow<nb::dict>(config))
-      if (const Keyword &key = keyword(name); key.option > NumWarps && key.option != Ignored)
+      if (const Keyword &key = keyword(name); key.option > NumStages && key.option != Ignored)
         optionsByConfig.back().emplace_back(&key, value);
   }
 }

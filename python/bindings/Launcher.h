@@ -15,6 +15,7 @@ struct Launcher {
       None,
       Threads,
       NumWarps,
+      NumStages,
       Fusion,
       Cooperative,
       MaxRegisters,

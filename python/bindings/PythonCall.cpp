@@ -84,6 +84,11 @@ void PythonCall::setOption(LaunchOptions &into, const Launcher::Keyword &keyword
   case MaxRegisters:
     into.maySpill = true;
     return;
+  case NumStages:
+    // It is a hint, so what is no count is passed over. To Triton, 0 is the same as 1.
+    if (std::optional<std::int64_t> count = toInteger(value))
+      into.numStages = static_cast<int>(std::clamp<std::int64_t>(*count, 1, INT_MAX));
+    return;
   case Override:
     if (isOn())
       fail(Error::Kind::Value, "ir_override isn't supported: Nereid doesn't read Triton's IR");

@@ -26,6 +26,9 @@ struct Traits {
   /// decides an address, a mask or a branch.
   std::vector<int> written, read, steering;
   bool writesUntraced = false; ///< It writes through a pointer that comes from no argument.
+
+  int sumWords = 0;   ///< The registers, of all threads, for the largest matrix product. 0 if none.
+  int stageBytes = 0; ///< The most that one step of a loop of products could load ahead.
 };
 
 enum class Stage { Block, Layout, Thread, LLVM, Assembly };

@@ -15,8 +15,10 @@ struct Workload {
   /// may pass the largest values of a bucket.
   long long programs = 1 << 20, programsX = 1 << 20;
   int multiprocessors = 1;
-  /// Triton's team for this launch. Programs that wait for each other take no more room than that.
+  /// Triton's team for this launch. Programs that wait for each other take no more room than that,
+  /// and those with matrix products start from it.
   int numWarps = 4;
+  int numStages = 0; ///< The author's hint, or 0.
 };
 
 /// The mapping for `threads=N`. Throws an `Error` of kind `Resources` that says why if there is

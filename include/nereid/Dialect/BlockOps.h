@@ -19,6 +19,12 @@ namespace nereid::ir {
 /// Whether a combiner works on scalars alone, and has no side effects but assertions.
 bool isFitToCombine(mlir::Block &body);
 
+/// Whether there is a `dot` in `scope`.
+bool hasProducts(mlir::Operation *scope);
+
+/// Checks the shapes and types of a product, whose operands are blocks or tiles.
+mlir::LogicalResult verifyProduct(mlir::Operation *op);
+
 } // namespace nereid::ir
 
 #endif // NEREID_DIALECT_BLOCKOPS_H

@@ -5,7 +5,6 @@ include "nereid/Dialect/Dialect.td"
 include "nereid/Dialect/Interfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Nereid_Integer : AnyTypeOf<[I1, I8, I16, I32, I64], "integer">;
 def Nereid_Float : AnyTypeOf<[F8E4M3FN, F8E5M2, F16, BF16, F32, F64], "float">;
@@ -392,6 +391,41 @@ def Nereid_BarrierOp : Nereid_Op<"barrier", [MeetsTeam, MemoryEffects<[MemRead, 
     ```
   }];
   let assemblyFormat = "attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Products
+//===----------------------------------------------------------------------===//
+
+def Nereid_DotOp : Nereid_Op<"dot", [Pure, DemandsLayouts, MeetsTeam, MixesElements,
+                                     AllTypesMatch<["addend", "result"]>]> {
+  let summary = "Adds the product of two matrices to a third";
+  let description = [{
+    The shapes are `[..., M, K]`, `[..., K, N]` and `[..., M, N]`, with equal batch axes. The
+    operands have one type, or two 8-bit float types. The sum is `i32` for `i8`, which is signed,
+    `f64` for `f64`, and else `f32`. The order of the additions is the compiler's.
+
+    `precision` is the least that a product of `f32` gets. `tf32` reads 11 bits of each operand.
+    The `x3` and `x6` kinds cut each into two or three parts, and add so many products of those.
+    For 8-bit floats, `imprecise` limits how many products may be summed with less precision than
+    `f32` has.
+
+    ```mlir
+    %d = nereid.dot %a, %b, %c precision tf32
+           : tensor<64x32xf32>, tensor<32x16xf32> -> tensor<64x16xf32>
+    ```
+  }];
+  let arguments = (ins BlockOf<Nereid_Number>:$left, BlockOf<Nereid_Number>:$right,
+                       BlockOf<Nereid_Number>:$addend,
+                       DefaultValuedAttr<Nereid_Precision, "Precision::IEEE">:$precision,
+                       OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative]>>:$imprecise);
+  let results = (outs BlockOf<Nereid_Number>:$result);
+  let assemblyFormat = [{
+    $left `,` $right `,` $addend oilist(`precision` $precision | `imprecise` $imprecise) attr-dict
+    `:` type($left) `,` type($right) `->` type($result)
+  }];
+  let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 //===----------------------------------------------------------------------===//

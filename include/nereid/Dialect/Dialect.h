@@ -4,6 +4,7 @@
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "nereid/Dialect/Dialect.h.inc"
 #include "nereid/Dialect/enums.h.inc"
@@ -22,11 +23,18 @@ inline constexpr llvm::StringLiteral kValueAttr = "nereid.value";
 inline constexpr llvm::StringLiteral kDisjointAttr = "nereid.disjoint";
 inline constexpr llvm::StringLiteral kOverlapsAttr = "nereid.overlaps";
 
+struct SharedMemory : mlir::SideEffects::Resource::Base<SharedMemory> {
+  llvm::StringRef getName() final { return "shared memory"; }
+};
+
 /// Adds the upstream dialects that block IR uses: `arith`, `func`, `math`, `scf` and `ub`.
 void registerUpstreamDialects(mlir::DialectRegistry &registry);
 
 /// Whether a tensor has at least one axis, sizes that are powers of two, and at most 2^20 elements.
 bool hasBlockShape(mlir::Type type);
+
+/// The type of a block itself, or of the block in a tile.
+mlir::RankedTensorType blockOf(mlir::Type blockOrTile);
 
 /// `element` in the shape of `shaped`, which is a scalar, a block or a vector.
 mlir::Type like(mlir::Type shaped, mlir::Type element);

@@ -4,6 +4,7 @@
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Nereid_Dialect : Dialect {
   let name = "nereid";
@@ -30,6 +31,11 @@ def Nereid_Dialect : Dialect {
   let hasConstantMaterializer = 1;
   let hasCanonicalizer = 1;
 }
+
+// Effects on it never order an op against accesses of global memory.
+def Nereid_SharedMemory : Resource<"::nereid::ir::SharedMemory">;
+defvar ReadsShared = MemoryEffects<[MemRead<Nereid_SharedMemory>]>;
+defvar WritesShared = MemoryEffects<[MemWrite<Nereid_SharedMemory>]>;
 
 class Nereid_Op<string mnemonic, list<Trait> traits = []> : Op<Nereid_Dialect, mnemonic, traits>;
 
@@ -66,6 +72,28 @@ def Nereid_Layout : AttrDef<Nereid_Dialect, "Layout"> {
   let genVerifyDecl = 1;
 }
 
+def Nereid_Tile : TypeDef<Nereid_Dialect, "Tile"> {
+  let mnemonic = "tile";
+  let summary = "tile";
+  let description = [{
+    A block in the team's shared memory. Entry `b` is the byte offset that bit `b` of an element's
+    row-major index contributes, and the contributions are combined by XOR. An entry with two bits
+    is a swizzle, which spreads a column over the banks.
+
+    ```mlir
+    // Rows of 128 bytes. In row r, the 16-byte piece p lies at p ^ r.
+    !nereid.tile<tensor<8x64xf16>, [2, 4, 8, 16, 32, 64, 144, 288, 576]>
+    ```
+  }];
+  let parameters = (ins "::mlir::RankedTensorType":$block, OptionalArrayRefParameter<"int">:$offsets);
+  let assemblyFormat = "`<` $block `,` `[` (`]`) : ($offsets^ `]`)? `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// The shared memory that it takes.
+    int64_t getBytes() const;
+  }];
+}
+
 class Nereid_Enum<string name, string summary, list<string> cases>
     : I32EnumAttr<name, summary,
                   !foreach(i, !range(cases), I32EnumAttrCase<cases[i], i, !tolower(cases[i])>)> {
@@ -81,6 +109,8 @@ def Nereid_MemoryScope : Nereid_Enum<"MemoryScope", "threads that an ordering co
 def Nereid_Cache : Nereid_Enum<"Cache", "PTX cache operator",
     ["None", "CA", "CG", "CS", "CV", "WB", "WT"]>;
 def Nereid_Eviction : Nereid_Enum<"Eviction", "eviction priority", ["Normal", "First", "Last"]>;
+def Nereid_Precision : Nereid_Enum<"Precision", "least precision of a product of f32",
+    ["IEEE", "TF32", "TF32x3", "BF16x3", "BF16x6"]>;
 def Nereid_Space : Nereid_Enum<"Space", "address space", ["Global", "Shared", "Cluster"]>;
 def Nereid_Reach : Nereid_Enum<"Reach", "threads that meet", ["Warp", "Thread_Block", "Cluster"]>;
 def Nereid_Register : Nereid_Enum<"Register", "special register",

@@ -17,8 +17,8 @@ namespace nereid::ir {
 struct LayoutDemand {
   /// If there is one, the operands share a layout and the results another, which it ties.
   std::optional<BitRelation> relation;
-  /// An operand that goes through shared memory, and so may have any layout.
-  mlir::OpOperand *free = nullptr;
+  /// The operands that go through shared memory, and so may have any layout.
+  llvm::MutableArrayRef<mlir::OpOperand> free;
 };
 
 /// What `op` says, or what follows if it is elementwise or a constant. Nothing for other ops.

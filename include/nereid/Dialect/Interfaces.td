@@ -17,7 +17,7 @@ class Nereid_Trait<string name, string text> : NativeOpTrait<name> {
 def Nereid_LayoutOpInterface : Nereid_OpInterface<"LayoutOpInterface"> {
   let description = [{
     The op says what it demands of its blocks' layouts: one for all, two that a relation between
-    their index bits ties, or any at all for one operand. An `Elementwise` op or a constant has one
+    their index bits ties, or any at all for some operands. An `Elementwise` op or a constant has one
     layout, and control flow passes layouts on. Any other op that has a block must say, or layout
     assignment refuses it.
   }];

@@ -14,6 +14,10 @@ namespace nereid::ir {
 mlir::FailureOr<Mapping> mappingOf(mlir::Operation *kernel);
 void setMapping(mlir::Operation *kernel, Mapping mapping);
 
+/// `nereid.matrix_units`: the team is whole warps of a GPU, so its products can use them.
+bool hasMatrixUnits(mlir::Operation *kernel);
+void setMatrixUnits(mlir::Operation *kernel);
+
 /// `nereid.shared_bytes`: the shared memory of each thread block.
 int sharedBytesOf(mlir::Operation *kernel);
 void setSharedBytes(mlir::Operation *kernel, int bytes);

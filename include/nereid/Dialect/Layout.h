@@ -68,6 +68,9 @@ struct BitRelation {
 
 /// Collects the bits `bits[0]`, `bits[1]`, ... of `value` as bits 0, 1, ...
 unsigned gatherBits(unsigned value, llvm::ArrayRef<int> bits);
+/// Where each of `bits` stands in `among`, or `kNoBit`.
+BitMap placesOf(llvm::ArrayRef<int> bits, llvm::ArrayRef<int> among);
+
 /// The inverse of `gatherBits`.
 unsigned scatterBits(unsigned value, llvm::ArrayRef<int> bits);
 

@@ -10,7 +10,7 @@ namespace nereid::ir {
 // clang-format off
 inline constexpr std::string_view kStableOps[] = {
     "nereid.addptr", "nereid.arange", "nereid.assert", "nereid.atomic", "nereid.barrier",
-    "nereid.broadcast", "nereid.gather", "nereid.hint", "nereid.histogram", "nereid.join",
+    "nereid.broadcast", "nereid.dot", "nereid.gather", "nereid.hint", "nereid.histogram", "nereid.join",
     "nereid.libdevice", "nereid.load", "nereid.num_programs", "nereid.pointer_cast", "nereid.print",
     "nereid.program_id", "nereid.reduce", "nereid.reshape", "nereid.scan", "nereid.splat",
     "nereid.split", "nereid.store", "nereid.transpose", "nereid.yield",

@@ -67,6 +67,9 @@ public:
   Value pick(Value vector, int64_t count, llvm::function_ref<int64_t(int64_t)> from) {
     return pick(vector, vector, count, from);
   }
+  /// Renumbers a vector's elements: bit `b` of the new number is bit `bits[b]` of the old one. A
+  /// negative entry repeats them. Narrow elements that stay neighbours move as whole words.
+  Value reorder(Value vector, llvm::ArrayRef<int> bits);
   Value slice(Value vector, int64_t first, int64_t count);
   Value concatenate(mlir::ValueRange vectors);
   /// Applies `function` to scalars, or to each element of vectors in turn.

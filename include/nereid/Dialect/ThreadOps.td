@@ -3,7 +3,6 @@
 
 include "nereid/Dialect/Dialect.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
 
 // The ops that touch the machine. Only these and the math functions have a lowering for each
 // target.
@@ -99,6 +98,21 @@ def Nereid_ThreadSharedOp : Nereid_ThreadOp<"shared", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
+def Nereid_ThreadAllocateOp : Nereid_ThreadOp<"allocate",
+                                              [MemoryEffects<[MemAlloc<Nereid_SharedMemory>]>]> {
+  let summary = "The address of shared memory for the team, which lasts until its last use";
+  let description = [{
+    The whole team must come here. `nereid-place-shared` replaces it with an offset.
+
+    ```mlir
+    %scratch = nereid.thread.allocate 4096
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$bytes);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$bytes attr-dict";
+}
+
 def Nereid_ThreadPeerOp : Nereid_ThreadOp<"peer", [Pure, AllTypesMatch<["addresses", "result"]>,
     TypesMatchWith<"there is a rank for each address", "addresses", "ranks",
                    "::nereid::ir::like($_self, ::mlir::IntegerType::get($_ctxt, 32))">]> {
@@ -122,7 +136,7 @@ def Nereid_ThreadExchangeOp : Nereid_ThreadOp<"exchange", [Synchronizes,
     If `sends` is true, each word goes to its byte offset in the inbox of the thread block of its
     rank. The op ends when all `bytes` of this thread block's inbox have arrived, and gives the
     inbox's address. It owns `2 * bytes + 16` bytes of shared memory from offset `at`: two
-    mbarriers and two inboxes, which a loop uses in turn.
+    mbarriers and two inboxes, which a loop uses in turn. `nereid-expand-exchanges` spells that out.
 
     ```mlir
     %inbox = nereid.thread.exchange %words to %ranks[%offsets] if %sends
@@ -142,6 +156,87 @@ def Nereid_ThreadExchangeOp : Nereid_ThreadOp<"exchange", [Synchronizes,
   let assemblyFormat = [{
     $words `to` $ranks `[` $offsets `]` `if` $sends attr-dict `:` type($words)
   }];
+}
+
+def Nereid_ThreadTurnOp : Nereid_ThreadOp<"turn", [Synchronizes]> {
+  let summary = "Counts how often this thread has come here before";
+  let description = [{
+    ```mlir
+    %turn = nereid.thread.turn
+    ```
+  }];
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Nereid_ThreadMbarrierInitOp : Nereid_ThreadOp<"mbarrier_init", [Synchronizes]> {
+  let summary = "Makes 8 bytes of shared memory an mbarrier, whose phases take so many arrivals";
+  let description = [{
+    A barrier must come before another thread uses it, or a `cluster_arrive` and a `cluster_wait`.
+
+    ```mlir
+    nereid.thread.mbarrier_init %at arrivals 1 if %first
+    ```
+  }];
+  let arguments = (ins I64:$mbarrier, ConfinedAttr<I32Attr, [IntPositive]>:$arrivals, I1:$condition);
+  let assemblyFormat = "$mbarrier `arrivals` $arrivals `if` $condition attr-dict";
+}
+
+def Nereid_ThreadMbarrierArriveOp : Nereid_ThreadOp<"mbarrier_arrive", [Synchronizes]> {
+  let summary = "Arrives at an mbarrier, whose phase then also needs so many bytes to be sent";
+  let description = [{
+    ```mlir
+    nereid.thread.mbarrier_arrive %at expect 64 if %first
+    ```
+  }];
+  let arguments = (ins I64:$mbarrier, I32Attr:$bytes, I1:$condition);
+  let assemblyFormat = "$mbarrier `expect` $bytes `if` $condition attr-dict";
+}
+
+def Nereid_ThreadMbarrierWaitOp : Nereid_ThreadOp<"mbarrier_wait", [Synchronizes]> {
+  let summary = "Waits while an mbarrier is in a phase of this parity";
+  let description = [{
+    The first phase is even. All lanes of a warp must come here.
+
+    ```mlir
+    nereid.thread.mbarrier_wait %at parity %odd
+    ```
+  }];
+  let arguments = (ins I64:$mbarrier, I32:$parity);
+  let assemblyFormat = "$mbarrier `parity` $parity attr-dict";
+}
+
+def Nereid_ThreadSendOp : Nereid_ThreadOp<"send", [Synchronizes]> {
+  let summary = "Stores a word in a thread block of the cluster, and counts it on an mbarrier there";
+  let description = [{
+    Both addresses are in the `cluster` space.
+
+    ```mlir
+    nereid.thread.send %word to %slot on %mbarrier if %sends
+    ```
+  }];
+  let arguments = (ins I32:$word, I64:$address, I64:$mbarrier, I1:$condition);
+  let assemblyFormat = "$word `to` $address `on` $mbarrier `if` $condition attr-dict";
+}
+
+def Nereid_ThreadClusterArriveOp : Nereid_ThreadOp<"cluster_arrive", [Synchronizes]> {
+  let summary = "The first half of a cluster's barrier, which publishes only new mbarriers";
+  let description = [{
+    ```mlir
+    nereid.thread.cluster_arrive
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Nereid_ThreadClusterWaitOp : Nereid_ThreadOp<"cluster_wait", [Synchronizes]> {
+  let summary = "The second half, which waits until all threads have been at the first";
+  let description = [{
+    ```mlir
+    nereid.thread.cluster_wait
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
 }
 
 def Nereid_ThreadLoadOp : Nereid_ThreadOp<"load", [HasPredicateForEachAddress,
@@ -212,6 +307,109 @@ def Nereid_ThreadAtomicOp : Nereid_ThreadOp<"atomic", [Synchronizes, HasPredicat
   let assemblyFormat = [{
     $kind $scope $space $addresses `,` $values (`expect` $expected^)? `if` $mask
     attr-dict `:` type($addresses) `,` type($values)
+  }];
+  let hasVerifier = 1;
+}
+
+def Nereid_ThreadCopyOp : Nereid_ThreadOp<"copy", [AllTypesMatch<["sources", "targets"]>,
+    MemoryEffects<[MemRead, MemWrite<Nereid_SharedMemory>]>,
+    TypesMatchWith<"there is a size for each address", "sources", "sizes",
+                   "::nereid::ir::like($_self, ::mlir::IntegerType::get($_ctxt, 32))">]> {
+  let summary = "Starts to copy pieces of 4, 8 or 16 bytes from global to shared memory";
+  let description = [{
+    It reads the first `sizes` bytes of each piece, and makes the rest zero. Nothing may touch the
+    targets until this thread has awaited them.
+
+    ```mlir
+    nereid.thread.copy %from[%sizes] to %to bytes 16 if %first : vector<4xi64>
+    ```
+  }];
+  let arguments = (ins Nereid_Addresses:$sources, Nereid_Words:$sizes, Nereid_Addresses:$targets,
+                       I32Attr:$bytes, I1:$condition);
+  let assemblyFormat = [{
+    $sources `[` $sizes `]` `to` $targets `bytes` $bytes `if` $condition attr-dict `:` type($sources)
+  }];
+  let hasVerifier = 1;
+}
+
+def Nereid_ThreadCommitOp : Nereid_ThreadOp<"commit", [WritesShared]> {
+  let summary = "Makes a group of this thread's copies since the last one";
+  let description = [{
+    A group may be empty. This op and the next are in laid-out block IR too.
+
+    ```mlir
+    nereid.thread.commit
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Nereid_ThreadAwaitOp : Nereid_ThreadOp<"await", [WritesShared]> {
+  let summary = "Waits for this thread's groups of copies, but for the latest few";
+  let description = [{
+    ```mlir
+    nereid.thread.await but 1
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$latest);
+  let assemblyFormat = "`but` $latest attr-dict";
+}
+
+def Nereid_ThreadLoadMatricesOp : Nereid_ThreadOp<"load_matrices", [Synchronizes]> {
+  let summary = "One `ldmatrix` for each address, by a whole warp";
+  let description = [{
+    Each gives a word from each of 1, 2 or 4 matrices, which have 8 rows of 16 bytes. Lane `8m + r`
+    has the address of row `r` of matrix `m`. Lane `l` gets word `l % 4` of row `l / 4`. If
+    `transposed`, it gets the 16-bit column `l / 4` of rows `2 * (l % 4)` and the next.
+
+    ```mlir
+    %words = nereid.thread.load_matrices %rows transposed : vector<2xi64>, vector<8xi32>
+    ```
+  }];
+  let arguments = (ins Nereid_Addresses:$addresses, UnitAttr:$transposed);
+  let results = (outs Nereid_Words:$result);
+  let assemblyFormat = [{
+    $addresses (`transposed` $transposed^)? attr-dict `:` type($addresses) `,` type($result)
+  }];
+  let extraClassDeclaration = [{
+    /// The matrices of one instruction.
+    int64_t getCount() {
+      return getType().getNumElements() / getAddresses().getType().getNumElements();
+    }
+  }];
+  let hasVerifier = 1;
+}
+
+def Nereid_ThreadMmaOp : Nereid_ThreadOp<"mma", [Synchronizes,
+    AllElementTypesMatch<["left", "right"]>, AllTypesMatch<["addend", "result"]>]> {
+  let summary = "One `mma.sync` for each pair of a left and a right fragment, by a whole warp";
+  let description = [{
+    Each vector is a row of fragments, in the order of PTX's registers. The sum's fragments follow
+    the right ones first. The elements choose the instruction:
+
+    | elements | shape | left, right and sum in a lane |
+    | --- | --- | --- |
+    | `f16`, `bf16` | m16n8k16 | 8, 4 and 4 |
+    | `f32`, read as tf32 | m16n8k8 | 4, 2 and 4 |
+    | `i8` | m16n8k32 | 16, 8 and 4 |
+    | `f64` | m8n8k4 | 1, 1 and 2 |
+
+    ```mlir
+    %d = nereid.thread.mma %a, %b, %c : vector<16xf16>, vector<16xf16> -> vector<32xf32>
+    ```
+  }];
+  let arguments = (ins RegistersOf<[I8, F16, BF16, F32, F64]>:$left,
+                       RegistersOf<[I8, F16, BF16, F32, F64]>:$right,
+                       RegistersOf<[I32, F32, F64]>:$addend);
+  let results = (outs RegistersOf<[I32, F32, F64]>:$result);
+  let assemblyFormat = [{
+    $left `,` $right `,` $addend attr-dict `:` type($left) `,` type($right) `->` type($result)
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::Type getElementType() { return getLeft().getType().getElementType(); }
+    /// The fragments in the left operand, and in the right one.
+    int64_t getRows();
+    int64_t getColumns();
   }];
   let hasVerifier = 1;
 }

@@ -40,6 +40,7 @@ enum class HostWait : std::uint32_t {
   ThreadBlock, ///< Those of its team that are in its thread block.
   Cluster,     ///< Its whole team.
   Poll,        ///< Its whole team, and other programs should get a turn: it waits for one of them.
+  Phase,       ///< None: it goes on when the phase that it has asked the `HostUnits` for is over.
 };
 
 /// Lets the host look up from a long launch. Each turn of a loop takes its instructions from
@@ -49,6 +50,28 @@ struct HostMeter {
   std::uint32_t (*refuel)(HostMeter *);
 };
 
+/// The parts of a GPU that have a state of their own, or that a whole warp drives. Host code calls
+/// them as `nereid_units(thread, call, a, b, c, d)`, with these arguments, all of 64 bits.
+enum class HostCall : std::uint32_t {
+  Copy, ///< target, source, bytes, the bytes that are read
+  Commit,
+  Await,        ///< the latest groups, which may go on
+  Touch,        ///< address, bytes: an ordinary access of shared memory is about to be made
+  Mailbox,      ///< bytes. Gives the address of so many, which carry the operands of the next two.
+  LoadMatrices, ///< instructions, matrices in each, transposed. In: addresses. Out, after them:
+                ///< words.
+  Multiply,     ///< `HostElement`, left fragments, right fragments. In: left, right, sum. Out: sum.
+  MbarrierInit, ///< mbarrier, arrivals
+  MbarrierArrive, ///< mbarrier, bytes to expect
+  MbarrierWait,   ///< mbarrier, parity. `HostWait::Phase` follows.
+  Send,           ///< address, word, mbarrier
+  ClusterArrive,
+  ClusterWait, ///< `HostWait::Phase` follows.
+};
+enum class HostElement : std::uint32_t { F16, BF16, TF32, I8, F64 };
+inline constexpr const char *kHostUnits = "nereid_units";
+struct HostUnits {};
+
 /// One GPU thread, as the CPU runs it. Host code is a resumable function, `kHostEntry`, that runs
 /// the thread up to its next wait and keeps the live values in `frame`.
 struct HostThread {
@@ -57,6 +80,7 @@ struct HostThread {
   std::byte *shared;    ///< The shared memory of the cluster's first thread block, aligned to 64.
   std::uint32_t *lanes; ///< `kHostShuffleWords` words for each lane of the warp, in lane order.
   HostMeter *meter;
+  HostUnits *units;             ///< Those of its cluster.
   std::uint32_t resumeAt;       ///< 0 at the start.
   std::uint32_t thread;         ///< Its index in the thread block.
   std::uint32_t threadBlock[3]; ///< Its thread block's index in the grid.

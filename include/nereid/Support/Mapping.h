@@ -10,6 +10,7 @@ namespace nereid {
 inline constexpr int kWarpSize = 32;
 inline constexpr int kMaxThreadBlockSize = 1024;
 inline constexpr int kMaxClusterSize = 16;
+inline constexpr int kMaxStages = 8;
 /// The most programs, and the most thread blocks, on the axes of a grid.
 inline constexpr std::int64_t kMaxGridX = INT32_MAX, kMaxGridYZ = UINT16_MAX;
 
@@ -27,6 +28,8 @@ struct Mapping {
   /// If not 0, so many thread blocks must fit a multiprocessor at once, because their programs wait
   /// for each other. Each then makes do with its share of the registers and the shared memory.
   int residents = 0;
+  /// The tiles that each load in a loop of products has. All but one are for later steps.
+  int stages = 1;
 
   int programsPerThreadBlock() const {
     return threads < threadBlockSize ? threadBlockSize / threads : 1;
@@ -42,7 +45,8 @@ struct Mapping {
 
   /// Why no device can run this mapping, or nothing if it is well formed.
   std::string flaw() const;
-  /// "4 threads, 32 programs a thread block", "256 threads", "2048 threads, cluster of 8".
+  /// "4 threads, 32 programs a thread block", "256 threads, 3 stages", "2048 threads, cluster of
+  /// 8".
   std::string str() const;
 
   auto operator<=>(const Mapping &) const = default;

@@ -32,6 +32,7 @@ struct Signature {
   bool disjoint = false;               ///< No two pointer arguments reach the same byte.
   bool checkBounds = false;            ///< Test each access against its argument's extent.
   bool fuses = true; ///< A product and a sum may become one fma, which rounds only once.
+  std::string f32Precision = "tf32"; ///< Of the matrix products that name none.
 };
 
 } // namespace nereid

@@ -17,7 +17,7 @@ namespace nereid::ir {
 /// `nereid-simplify`: checks, specializes and cleans up block IR, whatever the mapping.
 void buildSimplifyPipeline(mlir::OpPassManager &kernel);
 /// `nereid-lay-out`: fits block IR to a mapping.
-void buildLayoutPipeline(mlir::OpPassManager &kernel, Mapping mapping);
+void buildLayoutPipeline(mlir::OpPassManager &kernel, Mapping mapping, bool forGpu);
 /// `nereid-to-threads`: from laid-out block IR to thread IR.
 void buildThreadPipeline(mlir::OpPassManager &kernel);
 

@@ -66,6 +66,24 @@ def SplitOnOverflow : KernelPass<"split-on-overflow"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
 
+def CarryOffsets : KernelPass<"carry-offsets"> {
+  let summary = "Lets a loop of products carry one offset in place of a block of pointers";
+  let description = [{
+    `p += 64 * stride` makes `p` its first value plus a scalar. It is then a formula that needs no
+    registers of its own, and that can be computed for a later turn. Integer blocks go the same way.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def SplitOnSign : KernelPass<"split-on-sign"> {
+  let summary = "Gives a kernel with products a copy in which wrapped columns aren't negative";
+  let description = [{
+    `(start + arange) % n` is contiguous only if `start` is neither negative nor huge. Where that
+    decides how wide a load is, the rest of the block branches on it.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
 def StreamStores : KernelPass<"stream-stores"> {
   let summary = "Lets the output of a gather pass the cache by";
   let description = [{
@@ -90,12 +108,46 @@ def AssignLayouts : KernelPass<"assign-layouts"> {
     belongs to no group: it is recomputed in each layout that needs it. A sorting network keeps its
     busiest bits in registers, and what follows it is another group. A `convert_layout` remains only
     where two groups really disagree. An op that doesn't say which layouts it needs is an error.
+
+    A group with a product's sum takes the layout of the matrix units' fragments. An access that
+    would then touch only parts of sectors is cut off, and gets a group of its own.
   }];
   let options = [
     Option<"threads", "threads", "int", "128", "Threads in a program's team">,
     Option<"threadBlockSize", "block-threads", "int", "128", "Threads in a thread block">,
+    Option<"forGpu", "gpu", "bool", "true", "Whole warps have matrix units and asynchronous copies">,
   ];
   let dependentDialects = ["::nereid::ir::NereidDialect"];
+}
+
+def StageOperands : KernelPass<"stage-operands"> {
+  let summary = "Sends the operands of products through swizzled tiles";
+  let description = [{
+    Each `dot` becomes a `tile.dot`. A loaded operand is copied straight to its tile if it comes in
+    aligned pieces of 4 bytes or more, with zeros where it is masked. Any other is written there,
+    unless it is a left operand that is already laid out as fragments. A transpose is only a view of
+    the tile. The result has no waits yet.
+  }];
+  let options = [Option<"prefetches", "prefetch", "bool", "false",
+                        "Also copy a loop's other loads, if they can run ahead">];
+}
+
+def PipelineLoops : KernelPass<"pipeline-loops"> {
+  let summary = "Starts the copies of a loop of products some turns ahead";
+  let description = [{
+    Each copy gets a ring of tiles, and what its addresses come from runs ahead with it. A copy stays
+    where it is if the loop may write what it reads, if its address follows from a product, or if
+    the loop asserts or meets other programs.
+  }];
+  let options = [Option<"stages", "stages", "int", "3", "The tiles in each ring">];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def AwaitTiles : KernelPass<"await-tiles"> {
+  let summary = "Waits for each tile outside a ring, as late as possible";
+  let description = [{
+    That is before its first read, or for a copy, before whatever could change its source.
+  }];
 }
 
 def AgreeOnLoads : KernelPass<"agree-on-loads"> {
@@ -125,8 +177,26 @@ def Distribute : KernelPass<"distribute"> {
     shuffles, shared memory or an exchange in the cluster. Elementwise ops, constants and control
     flow only change their types. Any other op needs a lowering of its own, or is an error.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect", "::nereid::ir::NereidDialect"];
+}
+
+def PlaceShared : KernelPass<"place-shared"> {
+  let summary = "Gives each allocation of shared memory an offset, by liveness";
+  let description = [{
+    Allocations that are never live at once share memory. One gets a barrier if other threads may
+    still be using that memory for an earlier one.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ExpandExchanges : KernelPass<"expand-exchanges"> {
+  let summary = "Spells out each exchange in a cluster, with its mbarriers";
+  let description = [{
+    The protocol is thread IR, so the CPU runs the one that a GPU does.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
 }
 
 def DefineArithmetic : KernelPass<"define-arithmetic"> {

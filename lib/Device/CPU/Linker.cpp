@@ -2,6 +2,7 @@
 
 #include "Linker.h"
 
+#include "Units.h"
 #include "nereid/Error.h"
 #include "nereid/Support/HostLibdevice.h"
 
@@ -17,7 +18,7 @@ namespace orc = llvm::orc;
 
 namespace {
 
-/// Supplies libdevice's functions, and those of the process's libc and libm.
+/// Supplies the units, libdevice's functions, and those of the process's libc and libm.
 class HostSymbols : public orc::DefinitionGenerator {
 public:
   llvm::Error tryToGenerate(orc::LookupState &state, orc::LookupKind kind, orc::JITDylib &library,
@@ -26,7 +27,8 @@ public:
     orc::SymbolMap found;
     for (const auto &[symbol, required] : names) {
       std::string name = (*symbol).str();
-      void *address = findHostFunction(name);
+      void *address =
+          name == kHostUnits ? reinterpret_cast<void *>(&Units::call) : findHostFunction(name);
       if (!address)
         address = dlsym(RTLD_DEFAULT, name.c_str());
       if (address)

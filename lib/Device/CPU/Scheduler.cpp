@@ -1,7 +1,10 @@
 #include "Scheduler.h"
 
+#include "Units.h"
 #include "nereid/Device/Threads.h"
 #include "nereid/Error.h"
+
+#include "llvm/ADT/Sequence.h"
 
 #include <algorithm>
 #include <atomic>
@@ -64,15 +67,14 @@ public:
         threadBlockSize(std::min(teamSize, launch.mapping.threadBlockSize)), threads(teamSize),
         frames(teamSize * launch.frameBytes), shared(sharedBytes()),
         lanes(static_cast<std::size_t>(teamSize / warpSize) * kWarpWords),
-        tiers{{{HostWait::Warp, warpSize, 1},
-               {HostWait::ThreadBlock, threadBlockSize, warpSize},
-               {HostWait::Cluster, teamSize, threadBlockSize}}} {
+        warps(teamSize / warpSize), units(threads, {shared.data(), sharedBytes()}) {
     for (int i = 0; i < teamSize; ++i) {
       threads[i].parameters = launch.parameters;
       threads[i].frame = frames.data() + i * launch.frameBytes;
       threads[i].shared = shared.data();
       threads[i].lanes = &lanes[i / kWarpSize * kWarpWords];
       threads[i].meter = &meter;
+      threads[i].units = &units;
       std::ranges::copy(launch.grid, threads[i].grid);
     }
   }
@@ -96,24 +98,14 @@ public:
     HostWait wait = launch.entry(&threads[next]);
     if (meter.stopped)
       return State::Ended;
-    for (Tier &tier : tiers) {
-      int place = next & (tier.size - 1);
-      if (place < tier.partSize)
-        tier.wait = wait;
-      else if (tier.wait != wait)
-        throw Error(Error::Kind::Internal, "the threads of a team wait for different things");
-      if (bool isLast = place + 1 == tier.size; !isLast || wait == tier.scope) {
-        next += isLast ? -place : 1;
-        return State::Running;
-      }
-    }
-    next = 0;
-    if (wait == HostWait::Poll)
-      return State::Polling;
-    if (team + 1 == launch.mapping.programsPerThreadBlock())
-      return State::Ended;
-    startTeam(team + 1);
-    return State::Running;
+    if (units.mistake)
+      throw Error(Error::Kind::Internal, units.mistake);
+    int lane = next & (warpSize - 1);
+    if (lane > 0 && wait != lanesWait)
+      throw Error(Error::Kind::Internal, "the threads of a warp wait for different things");
+    lanesWait = wait;
+    next += lane + 1 < warpSize ? 1 : -lane;
+    return lane + 1 < warpSize || wait == HostWait::Warp ? State::Running : stopWarp(wait);
   }
 
   /// Returns true when all its programs have ended, and false when one polls.
@@ -125,13 +117,55 @@ public:
   }
 
 private:
-  /// A warp, a thread block or a team. Its parts run in turn, and again for as long as they wait
-  /// for just its `scope`.
-  struct Tier {
-    HostWait scope;
-    int size, partSize;
-    HostWait wait = HostWait::Done; ///< That of its first part.
-  };
+  /// Blocks the warp that has just run, releases those that it was the last for, and picks the
+  /// next.
+  State stopWarp(HostWait wait) {
+    int count = static_cast<int>(warps.size()), own = next / warpSize;
+    warps[own] = wait;
+    int size = wait == HostWait::ThreadBlock ? threadBlockSize / warpSize : count;
+    std::span meeting = std::span(warps).subspan(own - own % size, size);
+    // The last warp is usually the last to come, so the search ends at once until it has.
+    if (wait != HostWait::Phase &&
+        std::all_of(meeting.rbegin(), meeting.rend(), [&](auto other) { return other == wait; })) {
+      std::ranges::fill(meeting, std::nullopt);
+      next = (own - own % size) * warpSize;
+      if (wait != HostWait::Done)
+        return wait == HostWait::Poll ? State::Polling : State::Running;
+      if (team + 1 == launch.mapping.programsPerThreadBlock())
+        return State::Ended;
+      startTeam(team + 1);
+      return State::Running;
+    }
+    for (int tried = 0; tried < count; ++tried)
+      if (int warp = (own + tried) % count; canRun(warp)) {
+        warps[warp].reset();
+        next = warp * warpSize;
+        return State::Running;
+      }
+    throw Error(Error::Kind::Internal, describeDeadlock());
+  }
+
+  bool canRun(int warp) const {
+    if (warps[warp] != HostWait::Phase)
+      return !warps[warp];
+    return llvm::all_of(llvm::seq(warpSize),
+                        [&](int lane) { return units.isReleased(warp * warpSize + lane); });
+  }
+
+  std::string describeDeadlock() const {
+    constexpr const char *kStates[] = {"has ended",
+                                       "",
+                                       "waits for its thread block",
+                                       "waits for its cluster",
+                                       "polls",
+                                       "waits for an mbarrier"};
+    std::string text = "deadlock";
+    for (std::size_t warp = 0; warp < warps.size(); ++warp)
+      if (warp == 0 || warps[warp] != warps[warp - 1])
+        text += (warp ? ", and warp " : ": warp ") + std::to_string(warp) + " " +
+                kStates[static_cast<int>(warps[warp].value_or(HostWait::Done))];
+    return text;
+  }
 
   static constexpr std::size_t kWarpWords = std::size_t{kWarpSize} * kHostShuffleWords;
 
@@ -139,6 +173,7 @@ private:
 
   void startTeam(int number) {
     team = number;
+    units.reset();
     HostThread *thread = threads.data();
     for (int rank = 0; rank < teamSize / threadBlockSize; ++rank) {
       for (int i = 0; i < threadBlockSize; ++i, ++thread) {
@@ -157,7 +192,9 @@ private:
   std::vector<HostThread> threads;
   Memory frames, shared;
   std::vector<std::uint32_t> lanes;
-  std::array<Tier, 3> tiers;
+  std::vector<std::optional<HostWait>> warps; ///< What each is blocked by.
+  Units units;
+  HostWait lanesWait = HostWait::Done; ///< That of the lanes before `next` in its warp.
   std::array<std::uint32_t, 3> firstThreadBlock{};
   int team = 0, next = 0;
 };

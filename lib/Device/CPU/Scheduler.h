@@ -9,6 +9,8 @@
 //
 // A warp thus runs as far ahead of the others as it may, and so does a thread block in its cluster.
 // A missing barrier gives a wrong result every time, where a GPU would hide it most of the time.
+// A warp that waits for an mbarrier gives way until its phase is over. If no warp can run, that is
+// a deadlock, and an error.
 //
 // With `interleaves`, a few programs take turns at random, thread by thread. Memory that programs
 // race for then changes between the threads of a team, in the same way on every run.

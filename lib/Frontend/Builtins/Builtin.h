@@ -108,6 +108,7 @@ void addHostBuiltins(Table &table);
 void addLibdeviceBuiltins(Table &table);
 void addMathBuiltins(Table &table);
 void addMemoryBuiltins(Table &table);
+void addProductBuiltins(Table &table);
 void addPythonBuiltins(Table &table);
 void addReductionBuiltins(Table &table);
 void addShapeBuiltins(Table &table);

@@ -40,7 +40,9 @@ static Value heuristics(Call &call) {
 static Value config(Call &call) {
   if (!itemsOf(call[0], Record::Kind::Dict))
     call.reject(0, "a dict");
-  return makeRecord(Record::Kind::Config, {call[0], call.integer(1, 1, INT32_MAX)});
+  return makeRecord(Record::Kind::Config,
+                    {call[0], call.integer(1, 1, INT32_MAX),
+                     std::clamp<Integer>(call[2].asInteger().value_or(0), 0, INT32_MAX)});
 }
 
 static Value ceilDivide(Call &call) {

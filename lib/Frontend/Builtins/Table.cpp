@@ -56,8 +56,6 @@ static void addModules(Table &table) {
 /// Names of Triton's that a kernel may mention, and is refused for calling.
 static void addUnsupported(Table &table) {
   for (StringRef row : {
-           "tl.dot(*args, **kwargs)",
-           "tl.dot_scaled(*args, **kwargs)",
            "tl.inline_asm_elementwise(*args, **kwargs)",
            "tl.extern_elementwise(*args, **kwargs)",
            "tl.map_elementwise(*args, **kwargs)",
@@ -84,9 +82,10 @@ Value refuse(Call &call) { failWithoutHost(call.builtin.name + " isn't supported
 const Table &languageTable() {
   static const Table *const instance = [] {
     auto *table = new Table;
-    for (auto add : {addModules, addUnsupported, addDebugBuiltins, addHostBuiltins,
-                     addLibdeviceBuiltins, addMathBuiltins, addMemoryBuiltins, addPythonBuiltins,
-                     addReductionBuiltins, addShapeBuiltins, addTypeAttributes, addTypeBuiltins})
+    for (auto add :
+         {addModules, addUnsupported, addDebugBuiltins, addHostBuiltins, addLibdeviceBuiltins,
+          addMathBuiltins, addMemoryBuiltins, addProductBuiltins, addPythonBuiltins,
+          addReductionBuiltins, addShapeBuiltins, addTypeAttributes, addTypeBuiltins})
       add(*table);
     return table;
   }();

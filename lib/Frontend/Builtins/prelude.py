@@ -423,3 +423,94 @@ def randn4x(seed, offset, n_rounds=10):
 def randn(seed, offset, n_rounds=10):
     """A normally distributed f32 for each offset."""
     return pair_uniform_to_normal(*rand4x(seed, offset, n_rounds)[:2])[0]
+
+
+# Scaled products
+
+
+@nereid.jit
+def _from_e2m1(code):
+    # Its bits, at the bottom of an f16's exponent, make a number that is 2^14 times too small.
+    bits = (code.to(tl.uint16) & 7) << 9 | (code.to(tl.uint16) & 8) << 12
+    return bits.to(tl.float16, bitcast=True).to(tl.float32) * 16384.0
+
+
+@nereid.jit
+def _swap_last(x):
+    rank: tl.constexpr = len(x.shape)
+    return tl.permute(x, (*range(rank - 2), rank - 1, rank - 2))
+
+
+@nereid.jit
+def _unpack(x, format, is_along_rows):
+    if format == "e2m1":
+        tl.static_assert(x.dtype == tl.uint8, "'e2m1' comes in u8, two to a byte")
+        if is_along_rows:
+            return interleave(_from_e2m1(x), _from_e2m1(x >> 4))
+        return _swap_last(_unpack(_swap_last(x), format, True))
+    types: tl.constexpr = {
+        "e4m3": tl.float8e4nv,
+        "e5m2": tl.float8e5,
+        "bf16": tl.bfloat16,
+        "fp16": tl.float16,
+    }
+    tl.static_assert(format in types, "a format is 'e2m1', 'e4m3', 'e5m2', 'bf16' or 'fp16'")
+    dtype: tl.constexpr = types[format]
+    bits: tl.constexpr = dtype.primitive_bitwidth
+    tl.static_assert(
+        x.dtype == dtype or (x.dtype.is_int_unsigned() and x.dtype.primitive_bitwidth == bits),
+        f"'{format}' comes in {dtype} or uint{bits}, not in {x.dtype}",
+    )
+    return x.to(dtype, bitcast=True).to(tl.float32)
+
+
+@nereid.jit
+def _scale_rows(x, scale):
+    if scale is None:
+        return x
+    run: tl.constexpr = 16 if scale.dtype == tl.float8e4nv else 32
+    shape: tl.constexpr = (*x.shape[:-1], x.shape[-1] // run)
+    tl.static_assert(
+        tuple(scale.shape) == shape, f"the scales must have the shape {shape}: one for {run} of K"
+    )
+    if run == 16:
+        factor = scale.to(tl.float32)
+    else:
+        tl.static_assert(scale.dtype in (tl.uint8, tl.int8), "a scale is a u8 or an fp8e4nv")
+        exponent = scale.to(tl.uint8).to(tl.uint32)
+        # 2^-127 is subnormal and 255 is NaN: both have the mantissa's first bit.
+        bits = exponent << 23 | tl.where((exponent == 0) | (exponent == 255), 1 << 22, 0)
+        factor = bits.to(tl.float32, bitcast=True)
+    return x * tl.reshape(tl.broadcast_to(tl.expand_dims(factor, -1), (*shape, run)), x.shape)
+
+
+@nereid.jit
+def dot_scaled(
+    lhs,
+    lhs_scale,
+    lhs_format,
+    rhs,
+    rhs_scale,
+    rhs_format,
+    acc=None,
+    fast_math=False,
+    lhs_k_pack=True,
+    rhs_k_pack=True,
+    out_dtype=None,
+):
+    """The matrix product of blocks in microscaling formats, with a scale for each 32 of K."""
+    tl.static_assert(out_dtype is None or out_dtype == tl.float32, "'out_dtype' must be tl.float32")
+    tl.static_assert(len(lhs.shape) >= 2 and len(rhs.shape) >= 2, "the operands must be matrices")
+    tl.static_assert(
+        (lhs_k_pack or lhs_format == "e2m1") and (rhs_k_pack or rhs_format == "e2m1"),
+        "only 'e2m1' can be packed along another axis than K",
+    )
+    a = _scale_rows(_unpack(lhs, lhs_format, lhs_k_pack), lhs_scale)
+    b = _swap_last(_scale_rows(_unpack(_swap_last(rhs), rhs_format, rhs_k_pack), rhs_scale))
+    # Each way is exact. Only tf32 has both the digits of f16 and the range of the scales.
+    formats: tl.constexpr = (lhs_format, rhs_format)
+    if "fp16" not in formats:
+        return tl.dot(a.to(tl.bfloat16), b.to(tl.bfloat16), acc)
+    if "bf16" not in formats and lhs_scale is None and rhs_scale is None:
+        return tl.dot(a.to(tl.float16), b.to(tl.float16), acc)
+    return tl.dot(a, b, acc, input_precision="tf32")

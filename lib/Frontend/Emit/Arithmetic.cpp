@@ -165,7 +165,7 @@ Tensor BlockBuilder::binary(Operator op, const Value &left, const Value &right) 
   using enum Operator;
   auto isOperand = [](const Value &value) { return value.isNumber() || value.is<Tensor>(); };
   if (op == MatMul)
-    fail("matrix products aren't supported yet");
+    rejectOperands(op, {left, right}, "; use tl.dot");
   if (op == Pow)
     rejectOperands(op, {left, right}, "; multiply, or use libdevice.pow");
   if (!isOperand(left) || !isOperand(right) || op > Ge)

@@ -89,6 +89,8 @@ public:
   mlir::OpBuilder ir;
   /// Whether the kernel gets the attribute `nereid.overlaps`.
   bool overlaps = false;
+  /// The `input_precision` of a product that names none.
+  std::string f32Precision;
 
 private:
   Tensor constant(const Value &number, Type type, ArrayRef<int64_t> shape);

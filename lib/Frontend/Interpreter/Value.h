@@ -162,7 +162,7 @@ struct Record {
     PointerType,  ///< element type, address space, whether it is const; unless a `Type` can be it
     UnusableType, ///< name; one of Triton's that no tensor here can have
     BlockPointer, ///< base, shape, strides, offsets, block shape
-    Config,       ///< constants, number of warps
+    Config,       ///< constants, number of warps, number of stages
     Import,       ///< scope, name; a global of another file that hasn't been looked up yet
   };
 

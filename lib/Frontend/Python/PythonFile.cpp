@@ -36,6 +36,7 @@ void applyAutotune(KernelSource &kernel, ArrayRef<Value> options) {
       config.constants[parameterOf(kernel, itemsOf(pair)->front()).name] =
           toConstant(itemsOf(pair)->back());
     config.numWarps = int(parts[1].asInteger().value_or(0));
+    config.numStages = int(parts[2].asInteger().value_or(0));
   }
   for (const Value &name : *itemsOf(options[1]))
     autotune.key.push_back(name.str());

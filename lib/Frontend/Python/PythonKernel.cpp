@@ -157,6 +157,7 @@ mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
                                                      const Signature &signature) const {
   loadDialects(context);
   BlockBuilder builder(context);
+  builder.f32Precision = signature.f32Precision;
   Position start = definition->syntax->position;
   builder.setPosition(start);
   mlir::OwningOpRef<mlir::ModuleOp> module = mlir::ModuleOp::create(builder.location());

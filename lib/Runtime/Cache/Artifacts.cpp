@@ -95,7 +95,8 @@ const Variant &getVariant(const SourcePtr &source, const Signature &signature, M
   static auto &variants = *new OnceMap<Variant>;
   Digest digest;
   digest.add(*source).add(signature).add(mapping.threads).add(mapping.threadBlockSize);
-  digest.add(mapping.residents).add(target.name()).add(backend ? backend->machine : "");
+  digest.add(mapping.residents).add(mapping.stages);
+  digest.add(target.name()).add(backend ? backend->machine : "");
   std::string artifactKey = digest.str();
 
   // Contexts on GPUs of one kind share an artifact, and each loads it for itself.

@@ -76,6 +76,7 @@ Digest &Digest::add(const Signature &signature) {
     add(argument.divisibleBy16).add(argument.equalsOne).add(fingerprintOf(argument.constant));
     add(argument.tupleSize);
   }
+  add(signature.f32Precision);
   return add(signature.disjoint).add(signature.checkBounds).add(signature.fuses);
 }
 

@@ -10,14 +10,14 @@ namespace {
 
 void fields(auto &archive, compiler::Traits &traits) {
   auto &[elements, access, element, live, communicates, polls, forever, own, shared, touched,
-         written, read, steering, untraced] = traits;
+         written, read, steering, untraced, sums, stageBytes] = traits;
   archive(elements, access, element, live, communicates, polls, forever, own, shared, touched,
-          written, read, steering, untraced);
+          written, read, steering, untraced, sums, stageBytes);
 }
 
 void fields(auto &archive, Mapping &mapping) {
-  auto &[threads, threadBlockSize, residents] = mapping;
-  archive(threads, threadBlockSize, residents);
+  auto &[threads, threadBlockSize, residents, stages] = mapping;
+  archive(threads, threadBlockSize, residents, stages);
 }
 
 void fields(auto &archive, Artifact &artifact) {

@@ -15,7 +15,7 @@ static OnceMap<Choice>::Slot &choiceFor(const std::string &digest) {
 }
 
 static std::string contentsOf(const Config &config) {
-  return Digest().add(config.numWarps).add(config.constants).str();
+  return Digest().add(config.numWarps).add(config.numStages).add(config.constants).str();
 }
 
 static std::string familyOf(const KernelCall &call) {
@@ -106,7 +106,12 @@ std::vector<Mapping> Tuner::carryOver(const Choice &choice, const KernelCall &ca
     return {};
   std::vector<Mapping> ranking = choice.ranking;
   std::erase_if(ranking, [&](Mapping mapping) {
-    return std::ranges::count(offered, mapping, &Candidate::mapping) == 0;
+    return llvm::none_of(offered, [&](const Candidate &candidate) {
+      // It may have lost stages when it was built.
+      Mapping built = candidate.mapping;
+      built.stages = std::min(built.stages, mapping.stages);
+      return built == mapping;
+    });
   });
   return ranking;
 }

@@ -9,6 +9,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -29,7 +30,9 @@ namespace {
 class HostLowering final : public Lowering {
 public:
   HostLowering(FunctionOpInterface kernel, Mapping mapping)
-      : Lowering(kernel, mapping), pointerType(LLVM::LLVMPointerType::get(context)) {}
+      : Lowering(kernel, mapping), pointerType(LLVM::LLVMPointerType::get(context)),
+        copies(kernel.walk([](ThreadCopyOp) { return WalkResult::interrupt(); }).wasInterrupted()) {
+  }
 
   /// Gives the kernel the signature of a `HostEntry`.
   void adoptInterface() {
@@ -62,6 +65,28 @@ private:
   }
   void wait(HostWait scope) { call(kWaitFunction, {}, i32(int(scope))); }
 
+  Value callUnits(HostCall which, ValueRange arguments = {}) {
+    Words all{self, i32(int(which))};
+    for (Value argument : arguments)
+      all.push_back(resize(argument, 64));
+    all.resize(6, zero(getI64Type()));
+    return call(kHostUnits, getI64Type(), all);
+  }
+
+  void callUnitsIf(Value condition, HostCall which, ValueRange arguments) {
+    InsertionGuard guard(*this);
+    if (!matchPattern(condition, m_One()))
+      setInsertionPointToStart(scf::IfOp::create(*this, condition).thenBlock());
+    callUnits(which, arguments);
+  }
+
+  /// Lets the units see that no copy is under way to the place of an access.
+  void announce(Space space, const Piece &piece, Value address) {
+    if (copies && space == Space::Shared)
+      callUnits(HostCall::Touch, {address, i32(int64_t(piece.words.size()) *
+                                               elementBytes(piece.words[0].getType()))});
+  }
+
   Value addressOf(const Piece &piece) {
     if (!piece.predicate)
       return piece.address;
@@ -88,6 +113,7 @@ private:
 
   Words load(ThreadLoadOp op, const Piece &piece) override {
     Value address = addressOf(piece);
+    announce(op.getSpace(), piece, address);
     Words words;
     for (auto [index, other] : llvm::enumerate(piece.words)) {
       Value at = pointer(add(address, int64_t(index) * elementBytes(other.getType())));
@@ -97,8 +123,9 @@ private:
     return words;
   }
 
-  void store(ThreadStoreOp, const Piece &piece) override {
+  void store(ThreadStoreOp op, const Piece &piece) override {
     Value address = addressOf(piece);
+    announce(op.getSpace(), piece, address);
     for (auto [index, word] : llvm::enumerate(piece.words))
       write(add(address, int64_t(index) * elementBytes(word.getType())), word);
   }
@@ -158,14 +185,69 @@ private:
     return assemble(words);
   }
 
-  Value exchange(ThreadExchangeOp op) {
-    int64_t inbox = op.getInboxAt();
-    Value addresses = add(add(sharedOf(op.getRanks()), resize(op.getOffsets(), 64)), inbox);
-    wait(HostWait::Cluster);
-    for (int64_t i = 0; i < lengthOf(addresses); ++i)
-      write(addressOf({extract(addresses, i), op.getSends(), {}}), extract(op.getWords(), i));
-    wait(HostWait::Cluster);
-    return add(sharedOf(ownRank()), inbox);
+  /// An instruction of the whole warp. Its results follow the first `kept` inputs in the mailbox.
+  Value runInWarp(HostCall which, ValueRange arguments, ValueRange inputs, size_t kept,
+                  VectorType type) {
+    auto bytesOf = [](Type vector) { return elementCount(vector) * elementBytes(vector); };
+    int64_t results = 0, end = 0;
+    for (Value input : inputs.take_front(kept))
+      results += bytesOf(input.getType());
+    Value mailbox = callUnits(HostCall::Mailbox, i32(results + bytesOf(type)));
+    for (Value input : inputs)
+      for (Value word : elementsOf(regroup(input, getI32Type())))
+        write(add(mailbox, std::exchange(end, end + 4)), word);
+    callUnits(which, arguments);
+    wait(HostWait::Warp);
+    Type element = type.getElementType();
+    return assemble(llvm::map_to_vector(llvm::seq(type.getNumElements()), [&](int64_t index) {
+      return read(element, add(mailbox, results + index * elementBytes(element)));
+    }));
+  }
+
+  Value multiply(ThreadMmaOp op) {
+    Type type = op.getElementType();
+    HostElement element = type.isF16()    ? HostElement::F16
+                          : type.isBF16() ? HostElement::BF16
+                          : type.isF32()  ? HostElement::TF32
+                          : type.isF64()  ? HostElement::F64
+                                          : HostElement::I8;
+    return runInWarp(HostCall::Multiply,
+                     {i32(int(element)), i32(op.getRows()), i32(op.getColumns())},
+                     op->getOperands(), 2, op.getType());
+  }
+
+  /// Returns whether `op` is one of the copies, sends and mbarriers, or a wait for them.
+  bool lowerAsynchronous(Operation *op) {
+    using enum HostCall;
+    bool isKnown = true;
+    llvm::TypeSwitch<Operation *>(op)
+        .Case([&](ThreadCopyOp copy) {
+          for (int64_t i = 0; i < lengthOf(copy.getSizes()); ++i)
+            callUnitsIf(copy.getCondition(), Copy,
+                        {extract(copy.getTargets(), i), extract(copy.getSources(), i),
+                         i32(copy.getBytes()), extract(copy.getSizes(), i)});
+        })
+        .Case([&](ThreadCommitOp) { callUnits(Commit); })
+        .Case([&](ThreadAwaitOp await) { callUnits(Await, i32(await.getLatest())); })
+        .Case([&](ThreadMbarrierInitOp init) {
+          callUnitsIf(init.getCondition(), MbarrierInit,
+                      {init.getMbarrier(), i32(init.getArrivals())});
+        })
+        .Case([&](ThreadMbarrierArriveOp arrive) {
+          callUnitsIf(arrive.getCondition(), MbarrierArrive,
+                      {arrive.getMbarrier(), i32(arrive.getBytes())});
+        })
+        .Case([&](ThreadSendOp send) {
+          callUnitsIf(send.getCondition(), Send,
+                      {send.getAddress(), send.getWord(), send.getMbarrier()});
+        })
+        .Case([&](ThreadClusterArriveOp) { callUnits(ClusterArrive); })
+        .Case<ThreadMbarrierWaitOp, ThreadClusterWaitOp>([&](Operation *) {
+          callUnits(isa<ThreadClusterWaitOp>(op) ? ClusterWait : MbarrierWait, op->getOperands());
+          wait(HostWait::Phase);
+        })
+        .Default([&](Operation *) { isKnown = false; });
+    return isKnown;
   }
 
   void print(ThreadPrintOp op) {
@@ -185,7 +267,13 @@ private:
           result =
               sub(add(peer.getAddresses(), offsetOfRank(peer.getRanks())), offsetOfRank(ownRank()));
         })
-        .Case([&](ThreadExchangeOp site) { result = exchange(site); })
+        .Case([&](ThreadLoadMatricesOp read) {
+          Value rows = read.getAddresses();
+          result = runInWarp(HostCall::LoadMatrices,
+                             {i32(lengthOf(rows)), i32(read.getCount()), i32(read.getTransposed())},
+                             rows, 1, read.getType());
+        })
+        .Case([&](ThreadMmaOp product) { result = multiply(product); })
         .Case([&](ThreadBarrierOp barrier) {
           wait(HostWait(int(HostWait::Warp) + int(barrier.getReach())));
         })
@@ -196,12 +284,16 @@ private:
         })
         .Case([&](ThreadFenceOp) { LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::seq_cst); })
         .Case([&](ThreadPrintOp line) { print(line); })
-        .Default([&](Operation *) { result.reset(); });
+        .Default([&](Operation *) {
+          if (!lowerAsynchronous(op))
+            result.reset();
+        });
     return result;
   }
 
   Type pointerType;
-  Value self; ///< The `HostThread`.
+  bool copies; ///< Whether the kernel makes any asynchronous copy.
+  Value self;  ///< The `HostThread`.
 };
 
 struct LowerForHost : impl::LowerForHostBase<LowerForHost> {

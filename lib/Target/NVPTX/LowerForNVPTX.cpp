@@ -6,6 +6,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -57,7 +58,7 @@ void NVPTXLowering::Assembly::preset(ValueRange values) {
 }
 
 std::string NVPTXLowering::Assembly::guard(Value predicate) {
-  return predicate ? "@" + in(predicate) + " " : "";
+  return predicate && !matchPattern(predicate, m_One()) ? "@" + in(predicate) + " " : "";
 }
 
 Lowering::Words NVPTXLowering::Assembly::emit(const Twine &text, bool hasSideEffects) {
@@ -98,22 +99,17 @@ Value NVPTXLowering::specialRegister(Register which, int64_t bound) {
   return value;
 }
 
-Value NVPTXLowering::isFirstThread() {
-  return compare(arith::CmpIPredicate::eq,
-                 specialRegister(Register::Thread, mapping.threadBlockSize), 0);
-}
-
-Value NVPTXLowering::sharedAt(int64_t offset) {
+Value NVPTXLowering::sharedBase() {
   Operation *module = kernel->getParentOp();
   if (!SymbolTable::lookupSymbolIn(module, kSharedSymbol)) {
     OpBuilder top(module->getRegion(0));
     LLVM::GlobalOp::create(top, module->getLoc(), LLVM::LLVMArrayType::get(getI8Type(), 0),
                            /*isConstant=*/false, LLVM::Linkage::External, kSharedSymbol,
-                           Attribute(), /*alignment=*/16, kSharedSpace);
+                           Attribute(), /*alignment=*/128, kSharedSpace);
   }
   Value base = LLVM::AddressOfOp::create(*this, LLVM::LLVMPointerType::get(context, kSharedSpace),
                                          kSharedSymbol);
-  return add(LLVM::PtrToIntOp::create(*this, getI32Type(), base), offset);
+  return resize(LLVM::PtrToIntOp::create(*this, getI32Type(), base), 64);
 }
 
 Value NVPTXLowering::inPeer(Value address, Value rank) {
@@ -121,14 +117,6 @@ Value NVPTXLowering::inPeer(Value address, Value rank) {
   std::string result = ptx.out(getI32Type()), source = ptx.in(resize(address, 32));
   return ptx.emit("mapa.shared::cluster.u32 " + result + ", " + source + ", " + ptx.in(rank) + ";",
                   /*hasSideEffects=*/false)[0];
-}
-
-Value NVPTXLowering::local(Type type) {
-  InsertionGuard guard(*this);
-  setInsertionPointToStart(&kernel.front());
-  Value slot = LLVM::AllocaOp::create(*this, LLVM::LLVMPointerType::get(context), type, i32(1), 8);
-  LLVM::StoreOp::create(*this, LLVM::ZeroOp::create(*this, type), slot);
-  return slot;
 }
 
 Value NVPTXLowering::shuffle(ThreadShuffleOp op) {
@@ -154,70 +142,6 @@ void NVPTXLowering::barrier(ThreadBarrierOp op) {
   }
 }
 
-void NVPTXLowering::prepareExchanges() {
-  SmallVector<ThreadExchangeOp> exchanges;
-  Operation *firstMeeting = nullptr;
-  kernel.walk([&](Operation *op) {
-    auto meeting = dyn_cast<ThreadBarrierOp>(op);
-    if (auto site = dyn_cast<ThreadExchangeOp>(op))
-      exchanges.push_back(site);
-    else if (!meeting || meeting.getReach() != Reach::Cluster)
-      return;
-    firstMeeting = firstMeeting ? firstMeeting : kernel.front().findAncestorOpInBlock(*op);
-  });
-  if (exchanges.empty())
-    return;
-
-  setInsertionPointToStart(&kernel.front());
-  Value isFirst = isFirstThread();
-  for (ThreadExchangeOp site : exchanges) {
-    for (int turn : {0, 1}) {
-      Assembly ptx(*this);
-      std::string guard = ptx.guard(isFirst);
-      ptx.emit(guard + "mbarrier.init.shared::cta.b64 [" +
-               ptx.in(sharedAt(site.getAt() + ThreadExchangeOp::kMbarrierBytes * turn)) + "], 1;");
-    }
-  }
-  Assembly(*this).emit("fence.mbarrier_init.release.cluster;");
-  // Arriving now and waiting as late as possible hides the barrier behind the program's loads.
-  intrinsic("llvm.nvvm.barrier.cluster.arrive.relaxed", {});
-  setInsertionPoint(firstMeeting);
-  intrinsic("llvm.nvvm.barrier.cluster.wait", {});
-}
-
-// A peer can be one turn ahead, but not two: it can't finish the next turn without the words that
-// this thread block sends after reading this one's. So two inboxes are enough.
-Value NVPTXLowering::exchange(ThreadExchangeOp op) {
-  Value counter = local(getI32Type());
-  Value turns = LLVM::LoadOp::create(*this, getI32Type(), counter);
-  LLVM::StoreOp::create(*this, add(turns, 1), counter);
-  Value side = bitAnd(turns, 1), phase = bitAnd(shift(turns, -1), 1);
-  Value mbarrier = add(sharedAt(op.getAt()), mul(side, ThreadExchangeOp::kMbarrierBytes));
-  Value inbox = add(sharedAt(op.getInboxAt()), mul(side, op.getBytes()));
-
-  intrinsic("llvm.nvvm.bar.warp.sync", {}, i32(-1));
-  Assembly expect(*this);
-  std::string guard = expect.guard(isFirstThread());
-  expect.emit(guard + "mbarrier.arrive.expect_tx.shared::cta.b64 _, [" + expect.in(mbarrier) +
-              "], " + Twine(op.getBytes()) + ";");
-
-  for (int64_t i = 0; i < lengthOf(op.getWords()); ++i) {
-    Value rank = extract(op.getRanks(), i);
-    Assembly send(*this);
-    guard = send.guard(op.getSends());
-    std::string to = send.in(inPeer(add(inbox, extract(op.getOffsets(), i)), rank));
-    std::string word = send.in(extract(op.getWords(), i));
-    send.emit(guard + "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [" + to +
-              "], " + word + ", [" + send.in(inPeer(mbarrier, rank)) + "];");
-  }
-
-  Assembly wait(*this);
-  std::string address = wait.in(mbarrier);
-  wait.emit("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [" + address +
-            "], " + wait.in(phase) + "; @!done bra again; }");
-  return resize(inbox, 64);
-}
-
 void NVPTXLowering::print(ThreadPrintOp op) {
   auto type = LLVM::LLVMStructType::getLiteral(context, llvm::to_vector(op->getOperandTypes()));
   Value arguments = LLVM::ZeroOp::create(*this, type), buffer = local(type);
@@ -231,14 +155,15 @@ std::optional<Value> NVPTXLowering::lowerMachineOp(Operation *op) {
   std::optional<Value> result = Value();
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](ThreadIdOp id) { result = specialRegister(id.getWhich(), int64_t(id.getBound())); })
-      .Case([&](ThreadSharedOp) { result = resize(sharedAt(0), 64); })
+      .Case([&](ThreadSharedOp) { result = sharedBase(); })
       .Case([&](ThreadShuffleOp swap) { result = shuffle(swap); })
       .Case([&](ThreadPeerOp peer) {
         result = forEachElement(peer.getOperands(), [&](ValueRange place) {
           return resize(inPeer(place[0], place[1]), 64);
         });
       })
-      .Case([&](ThreadExchangeOp site) { result = exchange(site); })
+      .Case([&](ThreadLoadMatricesOp read) { result = loadMatrices(read); })
+      .Case([&](ThreadMmaOp product) { result = multiply(product); })
       .Case([&](ThreadBarrierOp meeting) { barrier(meeting); })
       .Case([&](ThreadExitOp end) {
         Assembly ptx(*this);
@@ -249,7 +174,10 @@ std::optional<Value> NVPTXLowering::lowerMachineOp(Operation *op) {
       })
       .Case([&](ThreadPrintOp line) { print(line); })
       .Case([](ThreadPollOp) {})
-      .Default([&](Operation *) { result.reset(); });
+      .Default([&](Operation *) {
+        if (!lowerAsynchronous(op))
+          result.reset();
+      });
   return result;
 }
 
@@ -265,7 +193,6 @@ struct LowerForNVPTX : impl::LowerForNVPTXBase<LowerForNVPTX> {
       if (std::string reason = target->objectionTo(mapping); !reason.empty())
         return emitError(kernel.getLoc(), reason);
       NVPTXLowering lowering(kernel, mapping, *target);
-      lowering.prepareExchanges();
       lowering.awaitEarlierLaunch();
       return lowering.run();
     };

@@ -33,14 +33,16 @@ Value NVPTXLowering::extend(Value small) {
     return createOrFold<arith::ExtFOp>(f32, small);
   if (!target->convertsFloat8)
     return Lowering::extend(small);
-  Value halves = forEachElement(resize(asInteger(small), 16), [&](ValueRange bits) {
+  bool inPairs = lengthOf(small) % 2 == 0;
+  Value pairs = inPairs ? regroup(asInteger(small), getI16Type()) : resize(asInteger(small), 16);
+  pairs = forEachElement(pairs, [&](ValueRange bits) {
     Assembly ptx(*this);
     std::string pair = ptx.out(getI32Type());
-    return resize(ptx.emit("cvt.rn.f16x2." + float8Name(getElementTypeOrSelf(small)) + " " + pair +
-                               ", " + ptx.in(bits) + ";",
-                           /*hasSideEffects=*/false)[0],
-                  16);
+    return ptx.emit("cvt.rn.f16x2." + float8Name(getElementTypeOrSelf(small)) + " " + pair + ", " +
+                        ptx.in(bits) + ";",
+                    /*hasSideEffects=*/false)[0];
   });
+  Value halves = inPairs ? regroup(pairs, getI16Type()) : resize(pairs, 16);
   return extend(reinterpret(halves, getF16Type()));
 }
 

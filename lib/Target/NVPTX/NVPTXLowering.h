@@ -12,8 +12,6 @@ public:
 
   /// If the launch overlaps the one ahead of it, waits for that before anything else.
   void awaitEarlierLaunch();
-  /// Sets up the mbarriers of all exchanges, once, before any peer can send to them.
-  void prepareExchanges();
 
 private:
   /// One statement of inline PTX. Operands are numbered as they are added, results first.
@@ -57,18 +55,23 @@ private:
   std::string addressIn(Assembly &ptx, ir::Space space, Value address);
   llvm::StringRef nameOf(ir::MemoryScope scope) const;
 
+  // Asynchronous.cpp
+  /// Returns whether `op` is one of the copies, sends and mbarriers, or a wait for them.
+  bool lowerAsynchronous(mlir::Operation *op);
+  void copy(ir::ThreadCopyOp op);
+
+  // Matrices.cpp
+  Value loadMatrices(ir::ThreadLoadMatricesOp op);
+  Value multiply(ir::ThreadMmaOp op);
+
   // LowerForNVPTX.cpp
   std::optional<Value> lowerMachineOp(mlir::Operation *op) override;
   Value specialRegister(ir::Register which, int64_t bound);
-  Value isFirstThread();
-  Value sharedAt(int64_t offset);
+  Value sharedBase();
   Value inPeer(Value address, Value rank);
   Value shuffle(ir::ThreadShuffleOp op);
   void barrier(ir::ThreadBarrierOp op);
-  Value exchange(ir::ThreadExchangeOp op);
   void print(ir::ThreadPrintOp op);
-  /// Thread-local memory, at the top of the kernel.
-  Value local(Type type);
 
   Target target;
   bool overlaps;

@@ -150,7 +150,7 @@ private:
       return {};
     // Memory that is used only once needs no barrier before it is written.
     std::optional<int> own = bytes <= 512 && !isInLoop() ? team.reserve(bytes) : std::nullopt;
-    Value inbox = own ? team.sharedAt(*own) : team.acquireScratch(bytes);
+    Value inbox = own ? team.sharedAt(*own) : team.allocate(bytes);
     store(team, Space::Shared, addressesOf(team, inbox, slots, 4), words,
           team.isFirstAmong(copies));
     team.barrier(/*acrossCluster=*/false);
@@ -336,7 +336,7 @@ Value Distributor::shareFirstCopy(Value registers, const Layout &layout) {
   if (layout.copyMask() == inWarp)
     return shareInWarp(registers);
   if (!(layout.copyMask() >> threadBlockBits))
-    return convert(*this, registers, layout, layout);
+    return fetch(*this, registers, layout, indices(layout), /*isLocal=*/true);
 
   // Pretend that the warps' copies are different elements, zero in all but the first, and OR them.
   Layout unfolded = layout;

@@ -3,6 +3,7 @@
 #include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Transforms/Passes.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -17,7 +18,7 @@ namespace nereid::ir {
 
 Type Distributor::threadType(Type type) const {
   Type element = getElementTypeOrSelf(type);
-  if (isa<PointerType>(element))
+  if (isa<PointerType, TileType>(element))
     element = IntegerType::get(type.getContext(), 64);
   if (!isa<RankedTensorType>(type))
     return element;
@@ -27,6 +28,11 @@ Type Distributor::threadType(Type type) const {
 Distributed Distributor::registersOf(ValueRange values) {
   return {llvm::map_to_vector<2>(values, [&](Value value) { return registersOf(value); }),
           layoutOf(values.front())};
+}
+
+Tile Distributor::tileOf(Value tile) {
+  auto type = cast<TileType>(tile.getType());
+  return {*this, lowered.lookup(tile), type.getOffsets(), type.getBlock().getElementType()};
 }
 
 void Distributor::define(Value value, Value registers) {
@@ -128,7 +134,7 @@ void Distributor::lower(Operation *op) {
   setLoc(op->getLoc());
   llvm::TypeSwitch<Operation *>(op)
       .Case<AddPtrOp, GatherOp, LoadOp, StoreOp, AtomicOp, HistogramOp, ReduceOp, ScanOp, AssertOp,
-            PrintOp, ViewOpInterface>([&](auto known) { lower(known); })
+            PrintOp, TileCopyOp, TileDotOp, ViewOpInterface>([&](auto known) { lower(known); })
       .Case([&](ProgramIdOp id) { lowered.map(id, programId(id.getAxis())); })
       .Case([&](NumProgramsOp count) { lowered.map(count, programCount(count.getAxis())); })
       .Case([&](ArangeOp range) { define(range, indices(layoutOf(range))); })
@@ -149,6 +155,24 @@ void Distributor::lower(Operation *op) {
       .Case([&](AgreeOp agree) {
         define(agree, shareFirstCopy(registersOf(agree.getSource()), layoutOf(agree)));
       })
+      .Case([&](TileAllocateOp ring) {
+        lowered.map(ring, allocate(ring.getType().getBytes() * ring.getStages()));
+      })
+      .Case([&](TileStageOp stage) {
+        Value offset = mul(lowered.lookup(stage.getSlot()), stage.getType().getBytes());
+        lowered.map(stage, add(lowered.lookup(stage.getRing()), resize(offset, 64)));
+      })
+      .Case([&](TileViewOp view) { lowered.map(view, lowered.lookup(view.getSource())); })
+      .Case([&](TileWriteOp write) {
+        Layout layout = layoutOf(write.getValue());
+        tileOf(write.getTile())
+            .write(layout.threadBits, layout.registerBits(), registersOf(write.getValue()));
+      })
+      .Case([&](TileReadOp read) {
+        Layout layout = layoutOf(read);
+        define(read, tileOf(read.getTile()).read(layout.threadBits, layout.registerBits()));
+      })
+      .Case<ThreadCommitOp, ThreadAwaitOp>([&](Operation *) { clone(*op); })
       .Case([&](BarrierOp) { barrier(); })
       .Default([&](Operation *) {
         if (isElementwiseOrConstant(op) || isControlFlow(op))
@@ -194,7 +218,7 @@ LogicalResult Distributor::run() {
   }
   kernel.setType(getFunctionType(body.getArgumentTypes(), {}));
   setFaults(kernel, faults);
-  setSharedBytes(kernel, int(std::min<int64_t>(finishSharedMemory(), INT32_MAX)));
+  setSharedBytes(kernel, reservedBytes());
   return success();
 }
 

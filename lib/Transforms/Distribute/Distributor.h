@@ -2,10 +2,11 @@
 #define NEREID_LIB_TRANSFORMS_DISTRIBUTE_DISTRIBUTOR_H
 
 #include "Movement.h"
+#include "Tiles.h"
 #include "nereid/Analysis/Accesses.h"
 #include "nereid/Analysis/Strides.h"
-#include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
+#include "nereid/Dialect/TileOps.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -29,6 +30,7 @@ private:
   /// The registers that hold a value of block IR, as a vector even if it is a scalar.
   Value registersOf(Value value) { return spread(lowered.lookup(value), 1); }
   Distributed registersOf(mlir::ValueRange values);
+  Tile tileOf(Value tile);
   void define(Value value, Value registers);
   void define(mlir::ValueRange values, const Values &registers);
   mlir::UnrealizedConversionCastOp standIn(Type type);
@@ -44,9 +46,15 @@ private:
   // Memory.cpp
   struct Pieces;
   Pieces cut(AccessOpInterface access, bool mayBeWide);
+  /// Only the order and the addresses, for pieces that cover the index bits `inner`.
+  Pieces locate(AccessOpInterface access, const BitMap &inner);
+  void lower(TileCopyOp op);
   void lower(LoadOp op);
   void lower(StoreOp op);
   void lower(AtomicOp op);
+
+  // Products.cpp
+  void lower(TileDotOp op);
 
   // Histogram.cpp
   void lower(HistogramOp op);

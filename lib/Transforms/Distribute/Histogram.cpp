@@ -12,7 +12,7 @@ void Distributor::lower(HistogramOp op) {
   // The counts are in the first thread block's scratch memory.
   Layout bins = layoutOf(op);
   int64_t binCount = elementCount(op.getType());
-  Value scratch = acquireScratch(4 * binCount);
+  Value scratch = allocate(4 * binCount);
   auto countsOf = [&](Value bin) {
     return inPeers(*this, addressesOf(*this, scratch, bin, 4), i32(0));
   };

@@ -68,13 +68,9 @@ Value anyOf(ThreadBuilder &b, Value flags) {
   return b.extract(flags, 0);
 }
 
-Distributor::Pieces Distributor::cut(AccessOpInterface access, bool mayBeWide) {
+Distributor::Pieces Distributor::locate(AccessOpInterface access, const BitMap &inner) {
   Layout layout = layoutOf(access.getPointer());
-  Strides pointers = strides.of(access.getPointer());
   BitMap registerBits = layout.registerBits();
-  BitMap inner = pointers.vectorBits(access.getElementBytes(), [&](int bit) {
-    return mayBeWide && layout.threadBitOf(bit) == kNoBit;
-  });
 
   Pieces pieces{*this, {}, int64_t(1) << inner.size(), {}, {}, access.getElementBytes(), {}, {}};
   for (int bit : inner)
@@ -102,6 +98,16 @@ Distributor::Pieces Distributor::cut(AccessOpInterface access, bool mayBeWide) {
   pieces.addresses = add(
       pick(registersOf(access.getPointer()), count, [&](int64_t piece) { return leaders[piece]; }),
       integers(getI64Type(), distances));
+  return pieces;
+}
+
+Distributor::Pieces Distributor::cut(AccessOpInterface access, bool mayBeWide) {
+  Layout layout = layoutOf(access.getPointer());
+  BitMap inner = strides.of(access.getPointer()).vectorBits(access.getElementBytes(), [&](int bit) {
+    return mayBeWide && layout.threadBitOf(bit) == kNoBit;
+  });
+  Pieces pieces = locate(access, inner);
+  int64_t count = lengthOf(pieces.addresses);
 
   Value owner = isFirstAmong(access.isByFirstCopy() ? layout.copyMask() : 0);
   if (!access.getMask()) {
@@ -144,6 +150,31 @@ void Distributor::lower(LoadOp op) {
   if (op.getIsVolatile())
     loaded = shareFirstCopy(loaded, layoutOf(op));
   define(op, fromStored(*this, loaded, element));
+}
+
+void Distributor::lower(TileCopyOp op) {
+  Layout layout = layoutOf(op.getPointer());
+  BitMap inner = op.getPieceBits(), across = layout.registerBits();
+  llvm::erase_if(across, [&](int bit) { return llvm::is_contained(inner, bit); });
+  Pieces pieces = locate(op, inner);
+  int64_t count = lengthOf(pieces.addresses);
+
+  // A mask is on for the start of a piece, so its last element that is on says what to read.
+  Value sizes = spread(i32(op.getBytes()), count);
+  if (op.getMask()) {
+    Strides masks = strides.of(op.getMask());
+    bool isEven = llvm::all_of(inner, [&](int bit) { return masks.isConstantOver(bit); });
+    int64_t step = isEven ? pieces.width : 1;
+    Value mask = pieces.toPieceOrder(registersOf(op.getMask()));
+    sizes = zero(sizes.getType());
+    for (int64_t element = 0; element < pieces.width; element += step) {
+      Value isOn = pick(mask, count, [&](int64_t piece) { return piece * pieces.width + element; });
+      sizes = select(isOn, i32((element + step) * pieces.size), sizes);
+    }
+  }
+  ThreadCopyOp::create(*this, pieces.addresses, sizes,
+                       tileOf(op.getTile()).addresses(layout.threadBits, across), op.getBytes(),
+                       isFirstAmong(layout.copyMask()));
 }
 
 void Distributor::lower(StoreOp op) {

@@ -1,4 +1,5 @@
 #include "Movement.h"
+#include "Tiles.h"
 #include "nereid/Dialect/ThreadOps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -82,7 +83,7 @@ Value fetch(Team &team, Value block, const Layout &layout, Value indices, bool i
 
   // A block too large for the scratch memory passes through it one window at a time.
   auto moveWindow = [&](Value window, Value before) {
-    Value scratch = team.acquireScratch(int64_t(size) << windowBits);
+    Value scratch = team.allocate(int64_t(size) << windowBits);
     auto addresses = [&](Value slots) {
       // Folding the row into the column spreads strided accesses over the banks.
       slots = team.bitAnd(slots, (1 << windowBits) - 1);
@@ -120,7 +121,46 @@ Value fetch(Team &team, Value block, const Layout &layout, Value indices, bool i
   return fromStored(team, result, getElementTypeOrSelf(block));
 }
 
+/// Converts within a thread block, through a swizzled tile. Fails if that would be too large even
+/// for the smallest part of the block that stays in the same registers.
+static Value convertThroughTile(Team &team, Value block, const Layout &from, const Layout &to) {
+  Type element = getElementTypeOrSelf(block);
+  int size = elementBytes(element);
+  Traffic writes{from.threadBits, from.registerBits()},
+      reads{to.threadBits, to.registerBits(), true};
+  BitMap bits = llvm::to_vector<20>(llvm::seq(from.indexBits)), rounds;
+  for (int bit = from.indexBits - 1; int64_t(size) << bits.size() > team.scratchBudget(); --bit) {
+    if (bit < 0)
+      return {};
+    if (from.threadBitOf(bit) == kNoBit && to.threadBitOf(bit) == kNoBit) {
+      rounds.push_back(bit);
+      for (BitMap *kept : {&bits, &writes.registerBits, &reads.registerBits})
+        llvm::erase(*kept, bit);
+    }
+  }
+  auto inRounds = [&](BitMap order) {
+    order.append(rounds);
+    return order;
+  };
+
+  Offsets offsets = chooseOffsets(bits, size, {writes, reads});
+  block = team.reorder(block, placesOf(inRounds(writes.registerBits), from.registerBits()));
+  int64_t each = lengthOf(block) >> rounds.size();
+  SmallVector<Value> parts;
+  for (int64_t first = 0; first < lengthOf(block); first += each) {
+    Tile tile(team, team.allocate(int64_t(size) << bits.size()), offsets, element);
+    tile.write(writes.threadBits, writes.registerBits, team.slice(block, first, each));
+    team.barrier();
+    parts.push_back(tile.read(reads.threadBits, reads.registerBits));
+  }
+  return team.reorder(team.concatenate(parts),
+                      placesOf(to.registerBits(), inRounds(reads.registerBits)));
+}
+
 Value convert(Team &team, Value block, const Layout &from, const Layout &to) {
+  if (!team.mapping.isCluster())
+    if (Value converted = convertThroughTile(team, block, from, to))
+      return converted;
   bool isLocal = true;
   for (int thread = team.threadBlockBits; thread < team.bits; ++thread)
     isLocal &=

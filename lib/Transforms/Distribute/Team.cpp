@@ -37,7 +37,7 @@ Value Team::programId(unsigned axis) {
     return specialRegister(axis == 1 ? Register::Thread_Block_Y : Register::Thread_Block_Z,
                            kMaxGridYZ);
   if (mapping.isPacked())
-    return add(mul(threadBlockIndex, mapping.programsPerThreadBlock()), shift(localThread, -bits));
+    return add(mul(threadBlockIndex, mapping.programsPerThreadBlock()), programInThreadBlock());
   return shift(threadBlockIndex, threadBlockBits - bits);
 }
 
@@ -85,37 +85,14 @@ Value Team::shuffle(Value words, unsigned mask, bool lowest) {
 
 int Team::scratchBudget() const { return sharedBudget / 3 * 2 / mapping.programsPerThreadBlock(); }
 
-Value Team::acquireScratch(int64_t bytes) {
-  scratchBytes = std::max(scratchBytes, int64_t(llvm::alignTo(bytes, 16)));
-  barrier(/*acrossCluster=*/false);
-  // Nothing may fold the placeholders, so their users are created as they are.
-  auto placeholder = [&](SmallVectorImpl<arith::ConstantOp> &all) -> Value {
-    return all.emplace_back(arith::ConstantOp::create(*this, getI64IntegerAttr(1)));
-  };
-  Value offset = placeholder(scratchOffsets);
-  if (mapping.isPacked()) {
-    Value program = resize(shift(localThread, -bits), 64);
-    offset = arith::AddIOp::create(
-        *this, arith::MulIOp::create(*this, program, placeholder(scratchSizes)), offset);
-  }
-  return arith::AddIOp::create(*this, sharedAt(0), offset);
-}
+Value Team::allocate(int64_t bytes) { return ThreadAllocateOp::create(*this, bytes); }
 
 std::optional<int> Team::reserve(int64_t bytes) {
-  if (reservedBytes + bytes > sharedBudget / 3)
+  if (reserved + bytes > sharedBudget / 3)
     return std::nullopt;
-  return std::exchange(reservedBytes, reservedBytes + int(llvm::alignTo(bytes, 16)));
+  return std::exchange(reserved, reserved + int(llvm::alignTo(bytes, 16)));
 }
 
 Value Team::sharedAt(int offset) { return add(ThreadSharedOp::create(*this), offset); }
-
-int64_t Team::finishSharedMemory() {
-  for (arith::ConstantOp offset : scratchOffsets)
-    offset.setValueAttr(getI64IntegerAttr(reservedBytes));
-  for (arith::ConstantOp size : scratchSizes)
-    size.setValueAttr(getI64IntegerAttr(scratchBytes));
-  return int64_t(
-      llvm::alignTo(reservedBytes + scratchBytes * mapping.programsPerThreadBlock(), 64));
-}
 
 } // namespace nereid::ir

@@ -39,14 +39,15 @@ public:
 
   /// The most scratch memory that an op should use if it can work in several rounds.
   int scratchBudget() const;
-  /// The address of scratch memory, which all ops share: this waits until earlier ones are done.
-  Value acquireScratch(int64_t bytes);
+  /// The address of shared memory for this team, which lasts until its last use.
+  Value allocate(int64_t bytes);
   /// The offset of shared memory for one op alone, while there is any left.
   std::optional<int> reserve(int64_t bytes);
+  int reservedBytes() const { return reserved; }
   /// The address at an offset of the thread block's shared memory.
   Value sharedAt(int offset);
-  /// Settles the addresses, and returns the bytes that a thread block needs.
-  int64_t finishSharedMemory();
+  /// This team's number in a packed thread block.
+  Value programInThreadBlock() { return shift(localThread, -bits); }
 
 private:
   Value specialRegister(Register which, int64_t bound);
@@ -55,10 +56,7 @@ private:
   mlir::FunctionOpInterface kernel;
   int sharedBudget;
   Value localThread, threadBlockIndex, threadIndex;
-  int reservedBytes = 0;
-  int64_t scratchBytes = 0;
-  /// Constants that stand for `reservedBytes` and `scratchBytes` until those are final.
-  llvm::SmallVector<mlir::arith::ConstantOp> scratchOffsets, scratchSizes;
+  int reserved = 0;
 };
 
 } // namespace nereid::ir

@@ -1,5 +1,6 @@
 #include "Coalescing.h"
 #include "Networks.h"
+#include "Products/Fragments.h"
 #include "nereid/Analysis/Recomputable.h"
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
@@ -43,8 +44,10 @@ namespace {
 struct Group {
   int indexBits = 0;
   SmallVector<AccessOpInterface> accesses;
-  SmallVector<int> steps; ///< For each index bit, a sorting network's steps across it.
-  Value input;            ///< The result of a network, if the group goes on from one.
+  SmallVector<int> steps;      ///< For each index bit, a sorting network's steps across it.
+  Value input;                 ///< The result of a network, if the group goes on from one.
+  SmallVector<DotOp> products; ///< Those whose sums are in the group.
+  bool isChained = false; ///< It is, or follows from, a left operand that comes from a product.
   SmallVector<unsigned> links;
   std::optional<Layout> layout;
 };
@@ -61,11 +64,23 @@ public:
   Assignment(func::FuncOp kernel, int teamBits)
       : kernel(kernel), teamBits(teamBits), recomputable(kernel), strides(kernel) {}
 
-  void run() {
+  void choose() {
     formGroups();
     chooseLayouts();
-    applyLayouts();
   }
+
+  /// The accesses that a product's layout suits badly.
+  SmallVector<AccessOpInterface> findMisfits() const {
+    SmallVector<AccessOpInterface> misfits;
+    for (const Group &group : groups)
+      if (!group.products.empty() && group.layout)
+        llvm::copy_if(group.accesses, std::back_inserter(misfits), [&](AccessOpInterface access) {
+          return wastesSectors(access, *group.layout, strides);
+        });
+    return misfits;
+  }
+
+  void apply() { applyLayouts(); }
 
 private:
   // The members of groups are data values, and the uses of all blocks. A use is a member by itself
@@ -99,7 +114,7 @@ private:
     LayoutDemand demand = layoutDemandOf(op).value_or(LayoutDemand());
     Member operands, results;
     for (OpOperand &use : op->getOpOperands())
-      if (isBlock(use.get()) && &use != demand.free)
+      if (isBlock(use.get()) && !llvm::is_contained(llvm::make_pointer_range(demand.free), &use))
         tie(&use, operands ? operands : operands = &use);
     for (Value result : llvm::make_filter_range(op->getResults(), isBlock))
       tie(result, results ? results : results = result);
@@ -144,6 +159,8 @@ private:
           groups[groupOf(&*result.use_begin())].input = result;
       if (auto access = dyn_cast<AccessOpInterface>(op); access && isBlock(access.getPointer()))
         groups[groupOf(&op->getOpOperand(0))].accesses.push_back(access);
+      if (auto product = dyn_cast<DotOp>(op))
+        groups[groupOf(product.getResult())].products.push_back(product);
       std::optional<BitRelation> relation = relationOf(op);
       if (!relation || !isBlock(op->getResult(0)))
         continue;
@@ -154,6 +171,19 @@ private:
         groups[side].links.push_back(links.size());
       links.push_back({op, *relation, part, whole});
     }
+    for (Group &group : groups)
+      for (DotOp product : group.products)
+        if (Group &left = groups[groupOf(&product.getLeftMutable())]; !left.products.empty())
+          group.isChained = left.isChained = true;
+  }
+
+  /// The layout of a product's sum. It is its group's, unless that suits only another product.
+  Layout layoutOfSum(DotOp op) const {
+    const Group &group = groups[groupOf(op.getResult())];
+    Product product(op);
+    return group.layout && product.accepts(*group.layout)
+               ? *group.layout
+               : product.layOutSum(teamBits, group.isChained);
   }
 
   /// The layout that makes one of the group's links free, if a neighbour at least as large has one.
@@ -178,13 +208,19 @@ private:
     auto order = llvm::to_vector(llvm::seq<unsigned>(groups.size()));
     llvm::sort(order, [&](unsigned a, unsigned b) {
       auto rank = [&](unsigned g) {
-        return std::tuple(groups[g].indexBits, !groups[g].accesses.empty(), ~g);
+        return std::tuple(groups[g].indexBits, !groups[g].products.empty(),
+                          !groups[g].accesses.empty(), ~g);
       };
       return rank(a) > rank(b);
     });
     for (unsigned index : order) {
       Group &group = groups[index];
-      group.layout = inheritedLayout(index);
+      // FMAs can work in any layout, so the matrix units choose first.
+      const DotOp *product = find_if(group.products, [](DotOp op) { return Product(op).onUnits; });
+      if (group.products.empty())
+        group.layout = inheritedLayout(index);
+      else
+        group.layout = layoutOfSum(product == group.products.end() ? group.products[0] : *product);
       if (!group.layout)
         group.layout = coalescedLayout(group.steps, teamBits, group.accesses, strides);
     }
@@ -225,30 +261,40 @@ private:
     }
   }
 
+  /// Lets `op` make its results in `layout`, from which they are converted to their own.
+  static void produceIn(Operation *op, const Layout &layout) {
+    OpBuilder builder(op->getBlock(), ++op->getIterator());
+    for (Value result : op->getResults()) {
+      if (result.getType() == layout.applyTo(result.getType()))
+        continue;
+      auto moved = ConvertLayoutOp::create(builder, result.getLoc(), result.getType(), result);
+      result.replaceAllUsesExcept(moved, moved);
+      result.setType(layout.applyTo(result.getType()));
+    }
+  }
+
   void applyLayouts() {
     for (Member member : llvm::make_first_range(ids))
       if (auto value = dyn_cast<Value>(member))
         value.setType(layoutOf(member).applyTo(value.getType()));
 
     // A link's part must be in the layout that its whole implies, so conversions go on that side.
-    DenseMap<Operation *, Layout> operandLayouts;
+    DenseMap<OpOperand *, Layout> operandLayouts;
     for (const Link &link : links) {
       Layout implied = groups[link.whole].layout.value_or(Layout()).select(link.relation.bits);
-      if (!link.relation.partIsResult) {
-        operandLayouts[link.op] = implied;
-      } else if (implied != groups[link.part].layout) {
-        OpBuilder builder(link.op->getBlock(), ++link.op->getIterator());
-        for (Value result : link.op->getResults()) {
-          auto moved = ConvertLayoutOp::create(builder, result.getLoc(), result.getType(), result);
-          result.replaceAllUsesExcept(moved, moved);
-          result.setType(implied.applyTo(result.getType()));
-        }
-      }
+      if (link.relation.partIsResult)
+        produceIn(link.op, implied);
+      else
+        for (OpOperand &use : link.op->getOpOperands())
+          operandLayouts[&use] = implied;
     }
+    for (const Group &group : groups)
+      for (DotOp product : group.products)
+        produceIn(product, operandLayouts[&product.getAddendMutable()] = layoutOfSum(product));
     for (Operation *op : placed)
       for (OpOperand &use : op->getOpOperands())
         if (isBlock(use.get()))
-          require(use, operandLayouts.lookup_or(op, layoutOf(&use)));
+          require(use, operandLayouts.lookup_or(&use, layoutOf(&use)));
 
     // Backwards, so that all of an op's users have made their demands.
     SmallVector<Operation *> formulas;
@@ -276,6 +322,21 @@ private:
   DenseMap<Operation *, llvm::SmallMapVector<Attribute, SmallVector<OpOperand *>, 1>> demands;
 };
 
+/// Puts a conversion between an access and its data, so that they can be in different groups.
+ConvertLayoutOp cutOff(AccessOpInterface access) {
+  ImplicitLocOpBuilder b(access->getLoc(), access);
+  if (access.writes()) {
+    OpOperand &data = access->getOpOperand(1);
+    data.set(ConvertLayoutOp::create(b, data.get().getType(), data.get()));
+    return data.get().getDefiningOp<ConvertLayoutOp>();
+  }
+  b.setInsertionPointAfter(access);
+  Value data = access->getResult(0);
+  auto cut = ConvertLayoutOp::create(b, data.getType(), data);
+  data.replaceAllUsesExcept(cut, cut);
+  return cut;
+}
+
 struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
   using Base::Base;
 
@@ -283,7 +344,27 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
     setMapping(getOperation(), {threads, threadBlockSize});
     if (failed(mappingOf(getOperation())) || getOperation().walk(requireDemand).wasInterrupted())
       return signalPassFailure();
-    Assignment(getOperation(), int(llvm::Log2_32(threads))).run();
+    if (threads > threadBlockSize && hasProducts(getOperation())) {
+      emitError(getOperation().getLoc(), "a kernel with a matrix product has one thread block");
+      return signalPassFailure();
+    }
+    if (forGpu && std::min<int>(threads, threadBlockSize) >= kWarpSize &&
+        hasProducts(getOperation()))
+      setMatrixUnits(getOperation());
+
+    int teamBits = int(llvm::Log2_32(threads));
+    std::optional<Assignment> assignment(std::in_place, getOperation(), teamBits);
+    assignment->choose();
+    auto cuts = llvm::map_to_vector(assignment->findMisfits(), cutOff);
+    if (!cuts.empty())
+      assignment.emplace(getOperation(), teamBits).choose();
+    assignment->apply();
+    for (ConvertLayoutOp cut : cuts) {
+      if (cut.getSource().getType() == cut.getType()) {
+        cut.replaceAllUsesWith(cut.getSource());
+        cut.erase();
+      }
+    }
   }
 };
 

@@ -75,4 +75,19 @@ Layout coalescedLayout(ArrayRef<int> steps, int teamBits, ArrayRef<AccessOpInter
   return layout;
 }
 
+bool wastesSectors(AccessOpInterface access, const Layout &layout, const StrideAnalysis &strides) {
+  constexpr int kSectorBytes = 32;
+  if (access.writes() && !access->use_empty())
+    return false;
+  int size = access.getElementBytes();
+  Strides pointers = strides.of(access.getPointer());
+  BitMap run = pointers.contiguousBits(size);
+  size_t covered =
+      pointers.vectorBits(size, [&](int bit) { return layout.threadBitOf(bit) == kNoBit; }).size();
+  while (covered < run.size() &&
+         llvm::is_contained(ArrayRef(layout.threadBits).take_front(5), run[covered]))
+    ++covered;
+  return size << covered < kSectorBytes && size << run.size() >= kSectorBytes;
+}
+
 } // namespace nereid::ir

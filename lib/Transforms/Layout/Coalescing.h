@@ -14,6 +14,10 @@ namespace nereid::ir {
 Layout coalescedLayout(llvm::ArrayRef<int> steps, int teamBits,
                        llvm::ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides);
 
+/// Whether an instruction of this access would use only parts of 32-byte sectors in `layout`, and
+/// whole ones in a layout of its own. An atomic whose result is used counts as suited by any.
+bool wastesSectors(AccessOpInterface access, const Layout &layout, const StrideAnalysis &strides);
+
 } // namespace nereid::ir
 
 #endif // NEREID_LIB_TRANSFORMS_LAYOUT_COALESCING_H

@@ -27,7 +27,8 @@ namespace {
 struct SplitOnOverflow : impl::SplitOnOverflowBase<SplitOnOverflow> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
-    int before = countSignedDivisions(kernel);
+    // A copy of a product takes long to compile. `SplitOnSign` makes one only where it pays.
+    int before = hasProducts(kernel) ? 0 : countSignedDivisions(kernel);
     if (before == 0)
       return markAllAnalysesPreserved();
 

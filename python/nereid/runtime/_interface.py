@@ -20,7 +20,6 @@ IGNORED_OPTIONS = [
     "extern_libs",
     "launch_pdl",
     "num_ctas",
-    "num_stages",
     "ptx_version",
     "sanitize_overflow",
 ]

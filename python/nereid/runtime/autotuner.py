@@ -140,7 +140,10 @@ class Autotuner(LaunchedInterface):
             }
 
         kernel = untuned.with_autotune(
-            [(constants(config), config.num_warps or 0) for config in configs],
+            [
+                (constants(config), config.num_warps or 0, config.num_stages or 0)
+                for config in configs
+            ],
             [name for name in self.keys if name in self.arg_names],  # Triton ignores others.
             self.reset_to_zero,
         )

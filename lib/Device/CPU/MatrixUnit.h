@@ -1,0 +1,30 @@
+// `ldmatrix` and `mma.sync` for a whole warp.
+//
+// This follows the PTX manual's figures and shares no table with the compiler, so that a mistake in
+// either shows as a wrong result.
+
+#ifndef NEREID_DEVICE_CPU_MATRIXUNIT_H
+#define NEREID_DEVICE_CPU_MATRIXUNIT_H
+
+#include "nereid/Support/KernelABI.h"
+#include "nereid/Support/Mapping.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <array>
+
+namespace nereid::device::cpu {
+
+/// Each lane's operands, as `HostCall` lists them.
+using Mailboxes = std::array<std::byte *, kWarpSize>;
+
+/// `rowAt` gives the 16 bytes at an address.
+void loadMatrices(const Mailboxes &lanes, std::size_t instructions, std::size_t count,
+                  bool transposed, llvm::function_ref<const std::byte *(std::uint64_t)> rowAt);
+
+void multiplyFragments(const Mailboxes &lanes, HostElement element, std::size_t lefts,
+                       std::size_t rights);
+
+} // namespace nereid::device::cpu
+
+#endif // NEREID_DEVICE_CPU_MATRIXUNIT_H

@@ -1,0 +1,69 @@
+// What goes on while a thread runs ahead: copies, sends and the waits for them.
+
+#include "NVPTXLowering.h"
+
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace nereid::ir;
+
+namespace nereid::target {
+
+void NVPTXLowering::copy(ThreadCopyOp op) {
+  for (int64_t piece = 0; piece < lengthOf(op.getSources()); ++piece) {
+    Assembly ptx(*this);
+    // Only the widest pieces can pass the L1 cache by.
+    std::string text =
+        ptx.guard(op.getCondition()) + "cp.async." + (op.getBytes() == 16 ? "cg" : "ca");
+    text += ".shared.global " + addressIn(ptx, Space::Shared, extract(op.getTargets(), piece));
+    text += ", " + addressIn(ptx, Space::Global, extract(op.getSources(), piece));
+    text += ", " + std::to_string(op.getBytes());
+    Value size = extract(op.getSizes(), piece);
+    if (APInt known; !matchPattern(size, m_ConstantInt(&known)) || known != op.getBytes())
+      text += ", " + ptx.in(size);
+    ptx.emit(text + ";");
+  }
+}
+
+bool NVPTXLowering::lowerAsynchronous(Operation *op) {
+  Assembly ptx(*this);
+  auto shared = [&](Value address) { return addressIn(ptx, Space::Shared, address); };
+  bool isKnown = true;
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](ThreadCopyOp some) { copy(some); })
+      .Case([&](ThreadCommitOp) { ptx.emit("cp.async.commit_group;"); })
+      .Case([&](ThreadAwaitOp wait) {
+        ptx.emit("cp.async.wait_group " + Twine(wait.getLatest()) + ";");
+      })
+      .Case([&](ThreadMbarrierInitOp init) {
+        std::string guard = ptx.guard(init.getCondition());
+        ptx.emit(guard + "mbarrier.init.shared::cta.b64 " + shared(init.getMbarrier()) + ", " +
+                 Twine(init.getArrivals()) + ";");
+      })
+      .Case([&](ThreadMbarrierArriveOp arrive) {
+        std::string guard = ptx.guard(arrive.getCondition());
+        ptx.emit(guard + "mbarrier.arrive.expect_tx.shared::cta.b64 _, " +
+                 shared(arrive.getMbarrier()) + ", " + Twine(arrive.getBytes()) + ";");
+      })
+      .Case([&](ThreadMbarrierWaitOp wait) {
+        std::string address = shared(wait.getMbarrier());
+        ptx.emit("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, " +
+                 address + ", " + ptx.in(wait.getParity()) + "; @!done bra again; }");
+      })
+      .Case([&](ThreadSendOp send) {
+        std::string guard = ptx.guard(send.getCondition()), to = shared(send.getAddress());
+        std::string word = ptx.in(send.getWord());
+        ptx.emit(guard + "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 " + to +
+                 ", " + word + ", " + shared(send.getMbarrier()) + ";");
+      })
+      .Case([&](ThreadClusterArriveOp) {
+        ptx.emit("fence.mbarrier_init.release.cluster;");
+        intrinsic("llvm.nvvm.barrier.cluster.arrive.relaxed", {});
+      })
+      .Case([&](ThreadClusterWaitOp) { intrinsic("llvm.nvvm.barrier.cluster.wait", {}); })
+      .Default([&](Operation *) { isKnown = false; });
+  return isKnown;
+}
+
+} // namespace nereid::target
