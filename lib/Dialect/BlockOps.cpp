@@ -259,7 +259,7 @@ LogicalResult AtomicOp::verify() {
   bool isFloat = isa<FloatType>(element);
   bool needsInteger = llvm::is_contained(
       {AtomicKind::And, AtomicKind::Or, AtomicKind::Xor, AtomicKind::UMax, AtomicKind::UMin}, kind);
-  bool takes16Bits = kind == AtomicKind::CAS || (kind == AtomicKind::Add && isFloat);
+  bool takes16Bits = kind == AtomicKind::CAS || (isFloat && kind != AtomicKind::Exchange);
   if ((isFloat && needsInteger) || elementBytes(element) < (takes16Bits ? 2 : 4))
     return emitOpError() << "can't " << stringifyAtomicKind(kind) << " elements of type "
                          << element;

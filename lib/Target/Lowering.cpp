@@ -217,11 +217,34 @@ std::optional<Value> Lowering::lowerMath(Operation *op) {
 // Memory
 //===----------------------------------------------------------------------===//
 
-/// Turns an addition that the machine can't make atomically into loops of compare-and-swap.
+/// What an atomic of this kind stores where it finds `old`.
+static Value updatedValue(ThreadBuilder &b, AtomicKind kind, Value old, Value operand) {
+  switch (kind) {
+  case AtomicKind::Max:
+    return arith::MaxSIOp::create(b, old, operand);
+  case AtomicKind::Min:
+    return arith::MinSIOp::create(b, old, operand);
+  case AtomicKind::UMax:
+    return arith::MaxUIOp::create(b, old, operand);
+  case AtomicKind::UMin:
+    return arith::MinUIOp::create(b, old, operand);
+  default:
+    return arith::AddFOp::create(b, old, operand);
+  }
+}
+
+/// Turns an update that the machine can't make atomically into loops of compare-and-swap: some
+/// additions of floats, and the extremes of 16 bits.
 std::optional<Value> Lowering::emulateAtomic(Operation *op) {
   auto atomic = dyn_cast<ThreadAtomicOp>(op);
-  Type element = atomic ? atomic.getType().getElementType() : Type();
-  if (!atomic || !isa<FloatType>(element) || addsAtomically(element))
+  if (!atomic)
+    return std::nullopt;
+  Type element = atomic.getType().getElementType();
+  bool isNarrowExtreme =
+      elementBytes(element) == 2 &&
+      llvm::is_contained({AtomicKind::Max, AtomicKind::Min, AtomicKind::UMax, AtomicKind::UMin},
+                         atomic.getKind());
+  if (isa<FloatType>(element) ? addsAtomically(element) : !isNarrowExtreme)
     return std::nullopt;
 
   int64_t count = lengthOf(atomic), width = count / lengthOf(atomic.getAddresses());
@@ -229,15 +252,15 @@ std::optional<Value> Lowering::emulateAtomic(Operation *op) {
   for (int64_t i = 0; i < count; ++i) {
     Value address =
         add(slice(atomic.getAddresses(), i / width, 1), i % width * elementBytes(element));
-    Value mask = slice(atomic.getMask(), i / width, 1), addend = slice(atomic.getValues(), i, 1);
+    Value mask = slice(atomic.getMask(), i / width, 1), operand = slice(atomic.getValues(), i, 1);
     // The first guess is zero, which is also what a masked element gives.
-    Value guess = asInteger(zero(addend.getType()));
+    Value guess = asInteger(zero(operand.getType()));
     auto loop = scf::WhileOp::create(*this, guess.getType(), guess);
     InsertionGuard guard(*this);
     guess = createBlock(&loop.getBefore(), {}, guess.getType(), getLoc())->getArgument(0);
-    Value sum = arith::AddFOp::create(*this, reinterpret(guess, element), addend);
+    Value next = updatedValue(*this, atomic.getKind(), reinterpret(guess, element), operand);
     Value seen = ThreadAtomicOp::create(*this, AtomicKind::CAS, atomic.getScope(),
-                                        atomic.getSpace(), address, asInteger(sum), guess, mask);
+                                        atomic.getSpace(), address, asInteger(next), guess, mask);
     Value failed = arith::CmpIOp::create(*this, arith::CmpIPredicate::ne, seen, guess);
     scf::ConditionOp::create(*this, extract(failed, 0), seen);
     Block *again = createBlock(&loop.getAfter(), {}, guess.getType(), getLoc());

@@ -357,7 +357,7 @@ def Nereid_AtomicOp : Nereid_AccessOp<"atomic", [MemoryEffects<[MemRead, MemWrit
     Each element is updated once, however many threads hold it, and all of them see the result. A
     masked element gives zero. `cas` alone takes `expected`, and compares bits. `add`, `max` and
     `min` work on floats too; `max` and `min` order them by their bits, so -0 is below +0. Elements
-    have 32 or 64 bits, or 16 for `cas` and for `add` on floats.
+    have 32 or 64 bits, or 16 for `cas` and for `add`, `max` and `min` on floats.
 
     The ordering and the scope hold as written, unless they are `implicit`: the author chose
     neither, and the compiler drops what has nothing to order.
