@@ -94,13 +94,6 @@ def matrix_product(x):
     tl.dot(x, x)
 
 
-# INVALID: descriptor p=*f32
-@triton.jit
-def descriptor(p):
-    # CHECK: :[[@LINE+1]]:5: error: tl.make_tensor_descriptor isn't supported
-    tl.make_tensor_descriptor(p, [8], [1], [8])
-
-
 # INVALID: assembly x=f32
 @triton.jit
 def assembly(x):

@@ -6,7 +6,6 @@ import nereid
 import nereid.language as tl
 import pytest
 from nereid.language.standard import _log2
-from nereid.tools.tensor_descriptor import TensorDescriptor
 
 torch = pytest.importorskip("torch")
 
@@ -165,19 +164,6 @@ def test_what_wrappers_ask_of_a_kernel():
     assert [p.num for p in _increment.params if p.do_not_specialize] == [1]
     assert _increment.params[3].default == 1 and _increment.__globals__ is globals()
     assert _increment.cache_key != _running_maximum.cache_key
-
-
-def test_tensor_descriptors_are_refused_only_where_they_are_used():
-    @nereid.jit
-    def fetch(descriptor: tl.tensor_descriptor, x: tl.pi32_t):
-        tl.load_tensor_descriptor(descriptor, [0])
-
-    nereid.set_allocator(lambda size, alignment, stream: None)
-    x = torch.zeros(4, dtype=torch.int32)
-    with pytest.raises(nereid.CompilationError, match="load_tensor_descriptor isn't supported"):
-        fetch[(1,)](x, x)
-    with pytest.raises(ValueError, match="TensorDescriptor isn't supported"):
-        TensorDescriptor.from_tensor(x, [4])
 
 
 @nereid.jit

@@ -104,6 +104,7 @@ const Table &languageTable();
 [[noreturn]] Value refuse(Call &call);
 
 void addDebugBuiltins(Table &table);
+void addDescriptorBuiltins(Table &table);
 void addHostBuiltins(Table &table);
 void addLibdeviceBuiltins(Table &table);
 void addMathBuiltins(Table &table);

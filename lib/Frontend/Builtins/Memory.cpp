@@ -1,6 +1,6 @@
 // Loads, stores, atomics and block pointers.
 
-#include "Builtins/Builtin.h"
+#include "Builtins/Access.h"
 #include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
 
@@ -10,32 +10,6 @@ namespace {
 using enum Operator;
 using ir::AtomicKind;
 using ir::Cache;
-
-/// Pointers and their mask, in one shape.
-struct MaskedPointers {
-  Tensor pointers;
-  mlir::Value mask;
-
-  Type pointee() const { return pointers.type.dtype; }
-};
-
-Tensor pointers(Call &call, size_t i) {
-  const auto *tensor = call[i].getIf<Tensor>();
-  if (!tensor || !tensor->type.isPointer)
-    call.reject(i, "a pointer");
-  return *tensor;
-}
-
-/// An argument in the shape of the pointers and in the given type.
-mlir::Value perPointer(Call &call, size_t i, Tensor pointers, Type type) {
-  if (BlockBuilder::typeOf(call.operand(i)).isPointer && type.bits() != 64)
-    call.reject(i, "a number");
-  if (ArrayRef(BlockBuilder::commonShape({pointers, call[i]})) != pointers.shape())
-    call.reject(i, pointers.shape().empty()
-                       ? "a scalar, like the pointer"
-                       : "broadcastable to the pointers' shape " + formatShape(pointers.shape()));
-  return call.builder().convert(call[i], type, pointers.shape()).handle;
-}
 
 MaskedPointers maskedAccess(Call &call, Tensor pointers, size_t mask) {
   if (call[mask].is<None>())
@@ -55,63 +29,32 @@ MaskedPointers blockAccess(Call &call, size_t mask, size_t boundaryCheck) {
     call.reject(mask, "None for a block pointer, which has 'boundary_check'");
   BlockBuilder &builder = call.builder();
   const std::vector<Value> &parts = *asBlockPointer(call[0]);
-  auto rank = int64_t(itemsOf(parts[4])->size());
+  Shape blockShape = sizesOf(parts[4]);
+  auto rank = int64_t(blockShape.size());
   Shape checked = call[boundaryCheck].is<None>() ? Shape() : call.integers(boundaryCheck);
   for (int64_t axis : checked)
     if (axis < 0 || axis >= rank)
       call.reject(boundaryCheck, "axes from 0 to " + Twine(rank - 1), axis);
-
-  Tensor addresses = builder.toTensor(parts[0]);
-  Value inside = true;
-  for (auto [axis, extent, stride, offset, size] : llvm::enumerate(
-           *itemsOf(parts[1]), *itemsOf(parts[2]), *itemsOf(parts[3]), *itemsOf(parts[4]))) {
-    Shape along(rank, 1);
-    along[axis] = int64_t(size.asInteger().value_or(1));
-    Tensor index = builder.binary(Add, builder.reshape(builder.arange(along[axis]), along), offset);
-    addresses = builder.binary(Add, addresses, builder.binary(Mul, index, stride));
-    if (llvm::is_contained(checked, axis)) {
-      inside = builder.binary(BitAnd, inside, builder.binary(Ge, index, 0));
-      inside = builder.binary(BitAnd, inside, builder.binary(Lt, index, extent));
-    }
-  }
-  if (checked.empty())
-    return {addresses, {}};
-  return {addresses, builder.convert(inside, DType::Bool, addresses.shape()).handle};
-}
-
-/// One i64 for each axis of a block pointer.
-Value perAxis(Call &call, size_t i, size_t rank) {
-  Values values;
-  for (const Value &item : call.items(i)) {
-    const auto *tensor = item.getIf<Tensor>();
-    if (tensor ? !tensor->type.isInteger() || tensor->size() != 1 : !item.asInteger())
-      call.reject(i, "made of integer scalars", item);
-    values.push_back(call.builder().reshape(call.builder().convert(item, DType::I64), {}));
-  }
-  if (values.size() != rank)
-    call.reject(i, "of length " + Twine(rank) + ", the block's rank");
-  return makeTuple(values);
+  return selectElements(builder, arrayOf(parts),
+                        windowIndices(builder, *itemsOf(parts[3]), blockShape), checked);
 }
 
 Value makeBlockPointer(Call &call) {
-  Tensor base = pointers(call, 0);
+  Tensor base = baseArgument(call, 0);
   Shape shape = call.integers(4);
   BlockBuilder::checkShape(shape);
-  size_t rank = shape.size();
-  if (!base.shape().empty())
-    call.reject(0, "a scalar pointer");
-  if (call.integers(5).size() != rank)
+  if (call.integers(5).size() != shape.size())
     call.reject(5, "a permutation of the block's axes");
+  auto wide = [&](size_t i) { return toWideTuple(call.builder(), perAxis(call, i, shape.size())); };
   return makeRecord(Record::Kind::BlockPointer,
-                    {base, perAxis(call, 1, rank), perAxis(call, 2, rank), perAxis(call, 3, rank),
-                     makeShapeTuple(shape)});
+                    {base, wide(1), wide(2), wide(3), makeShapeTuple(shape)});
 }
 
 Value advance(Call &call) {
   if (!asBlockPointer(call[0]))
     call.reject(0, "a block pointer");
   std::vector<Value> parts = *asBlockPointer(call[0]);
-  Value steps = perAxis(call, 1, itemsOf(parts[3])->size());
+  Value steps = toWideTuple(call.builder(), perAxis(call, 1, itemsOf(parts[3])->size()));
   Values offsets;
   for (auto [offset, step] : llvm::zip(*itemsOf(parts[3]), *itemsOf(steps)))
     offsets.push_back(call.builder().binary(Add, offset, step));
@@ -136,7 +79,7 @@ Value load(Call &call) {
       asBlockPointer(call[0])
           ? blockAccess(call, 1, 3)
           : maskedAccess(call,
-                         builder.broadcastTo(pointers(call, 0),
+                         builder.broadcastTo(pointerArgument(call, 0),
                                              BlockBuilder::commonShape({call[0], call[1]})),
                          1);
 
@@ -159,8 +102,8 @@ Value load(Call &call) {
 Value store(Call &call) {
   if (!asBlockPointer(call[0]) && call.flag(3))
     fail("'boundary_check' is for block pointers; use a mask");
-  MaskedPointers access =
-      asBlockPointer(call[0]) ? blockAccess(call, 2, 3) : maskedAccess(call, pointers(call, 0), 2);
+  MaskedPointers access = asBlockPointer(call[0]) ? blockAccess(call, 2, 3)
+                                                  : maskedAccess(call, pointerArgument(call, 0), 2);
   mlir::Value value = perPointer(call, 1, access.pointers, access.pointee());
   Cache cache =
       call.choice(4, Cache::None,
@@ -175,8 +118,8 @@ Value atomic(Call &call) {
   constexpr bool compares = kind == AtomicKind::CAS;
   constexpr bool isBitwise =
       kind == AtomicKind::And || kind == AtomicKind::Or || kind == AtomicKind::Xor;
-  MaskedPointers access =
-      compares ? MaskedPointers{pointers(call, 0), {}} : maskedAccess(call, pointers(call, 0), 2);
+  MaskedPointers access = compares ? MaskedPointers{pointerArgument(call, 0), {}}
+                                   : maskedAccess(call, pointerArgument(call, 0), 2);
   Type type = access.pointee();
   unsigned leastBits = compares || (kind == AtomicKind::Add && type.isFloat()) ? 16 : 32;
   if (type.bits() < leastBits || (isBitwise && type.isFloat()))

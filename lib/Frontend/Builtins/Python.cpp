@@ -106,6 +106,7 @@ static bool isInstance(const Value &value, const Value &type) {
            {"tuple", isTuple},
            {"list", isTuple},
            {"tl.tensor", isTensor},
+           {"tl.tensor_descriptor", itemsOf(value, Record::Kind::Descriptor) != nullptr},
            {"tl.constexpr", false}, // Triton unwraps the value first.
            {"tl.dtype", isType(value)},
            {"tl.pointer_type", isPointerType(value)},
@@ -206,6 +207,8 @@ static Value hasAttribute(Call &call) {
     return findMember(*module, name).has_value();
   if (isType(object))
     return findTypeAttribute(object, name, /*ofAnyClass=*/false).has_value();
+  if (itemsOf(object, Record::Kind::Descriptor))
+    return findMethod(object, name).has_value();
   bool isConstant = object.isNumber() || object.is<None>() || object.is<String>();
   if ((isConstant || object.is<Tensor>()) && findMember({"tensor"}, name))
     return !isConstant;

@@ -59,10 +59,6 @@ static void addUnsupported(Table &table) {
            "tl.inline_asm_elementwise(*args, **kwargs)",
            "tl.extern_elementwise(*args, **kwargs)",
            "tl.map_elementwise(*args, **kwargs)",
-           "tl.make_tensor_descriptor(*args, **kwargs)",
-           "tl.load_tensor_descriptor(*args, **kwargs)",
-           "tl.store_tensor_descriptor(*args, **kwargs)",
-           "tl.tensor_descriptor(*args, **kwargs)",
            "tl.constexpr_type(*args, **kwargs)",
            "tl.target_info.cuda_capability_geq(major, minor=0)",
            "tl.target_info.current_target()",
@@ -83,8 +79,8 @@ const Table &languageTable() {
   static const Table *const instance = [] {
     auto *table = new Table;
     for (auto add :
-         {addModules, addUnsupported, addDebugBuiltins, addHostBuiltins, addLibdeviceBuiltins,
-          addMathBuiltins, addMemoryBuiltins, addProductBuiltins, addPythonBuiltins,
+         {addModules, addUnsupported, addDebugBuiltins, addDescriptorBuiltins, addHostBuiltins,
+          addLibdeviceBuiltins, addMathBuiltins, addMemoryBuiltins, addProductBuiltins, addPythonBuiltins,
           addReductionBuiltins, addShapeBuiltins, addTypeAttributes, addTypeBuiltins})
       add(*table);
     return table;
@@ -121,6 +117,8 @@ std::optional<Value> findMethod(const Value &object, StringRef name) {
     return findTypeAttribute(object, name, /*ofAnyClass=*/true);
   if (itemsOf(object, Record::Kind::Dict))
     return findMember({"dict"}, name);
+  if (itemsOf(object, Record::Kind::Descriptor))
+    return findMember({"tensor_descriptor"}, name);
   if (object.is<String>())
     return findMember({"str"}, name);
   if (object.is<Integer>() && name == "bit_length")

@@ -82,7 +82,8 @@ public:
   Value logical(Operator op, ArrayRef<Value> operands);
   /// A value that is true where `logical` is.
   Value truthOf(Operator op, ArrayRef<Value> operands);
-  /// Widens the tensors in `value` to hold their counterparts in `other`, where either is logical.
+  /// Widens the tensors in `value` to hold their counterparts in `other`, where either is logical
+  /// or they are the sizes of descriptors.
   Value makeRoom(const Value &value, const Value &other);
 
   /// For insertion points, attributes and types. Ops are made with `create`.

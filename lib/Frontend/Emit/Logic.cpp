@@ -99,7 +99,21 @@ Value BlockBuilder::logical(Operator op, ArrayRef<Value> operands) {
   return Tensor{toTensor(result).handle, type, /*isLogical=*/true};
 }
 
+/// The items of a descriptor, with each size an i64 if that of `other` is.
+static Values widenSizes(BlockBuilder &builder, ArrayRef<Value> descriptor, ArrayRef<Value> other) {
+  Values items(descriptor), sizes(ArrayRef(*itemsOf(descriptor[1])));
+  for (auto [size, counterpart] : llvm::zip(sizes, *itemsOf(other[1])))
+    if (BlockBuilder::typeOf(counterpart) == DType::I64)
+      size = builder.convert(size, DType::I64);
+  items[1] = makeTuple(sizes);
+  return items;
+}
+
 Value BlockBuilder::makeRoom(const Value &value, const Value &other) {
+  constexpr Record::Kind kDescriptor = Record::Kind::Descriptor;
+  if (itemsOf(value, kDescriptor) && itemsOf(other, kDescriptor))
+    return makeRecord(kDescriptor,
+                      widenSizes(*this, value.asRecord()->items, other.asRecord()->items));
   const std::vector<Value> *items = itemsOf(value), *others = itemsOf(other);
   if (items && others && items->size() == others->size()) {
     Values widened;

@@ -74,8 +74,9 @@ std::string formatShape(ArrayRef<int64_t> shape) {
 
 static StringRef nameOf(Record::Kind kind) {
   static constexpr std::array kNames = {
-      "tuple",      "bytes object", "dict", "slice",         "range",  "static_range", "method",
-      "block type", "pointer type", "type", "block pointer", "Config", "import"};
+      "tuple",  "bytes object", "dict",         "slice", "range",         "static_range",
+      "method", "block type",   "pointer type", "type",  "block pointer", "tensor descriptor",
+      "Config", "import"};
   return kNames[size_t(kind)];
 }
 
@@ -123,6 +124,9 @@ std::string Value::describe() const {
   }
   if (itemsOf(*this, Record::Kind::UnusableType))
     return "the type " + str();
+  if (const std::vector<Value> *parts = itemsOf(*this, Record::Kind::Descriptor))
+    return "a tensor descriptor of " + parts->back().getIf<Tensor>()->type.str() +
+           formatShape(sizesOf((*parts)[3]));
   if (const Record *record = asRecord()) {
     std::string name = "a " + nameOf(record->kind).str();
     return itemsOf(*this) ? name + " of length " + std::to_string(record->items.size()) : name;
@@ -158,6 +162,13 @@ Value makeRecord(Record::Kind kind, ArrayRef<Value> items) {
 }
 
 Value makeShapeTuple(ArrayRef<int64_t> shape) { return makeTuple(Values(shape)); }
+
+Shape sizesOf(const Value &tuple) {
+  Shape shape;
+  for (const Value &size : *itemsOf(tuple))
+    shape.push_back(int64_t(size.asInteger().value_or(0)));
+  return shape;
+}
 
 /// A text that two keys share if they are one key to Python.
 static std::string keyOf(const Value &key) {

@@ -162,6 +162,7 @@ struct Record {
     PointerType,  ///< element type, address space, whether it is const; unless a `Type` can be it
     UnusableType, ///< name; one of Triton's that no tensor here can have
     BlockPointer, ///< base, shape, strides, offsets, block shape
+    Descriptor,   ///< base, shape, strides, block shape, what a load gives outside the shape
     Config,       ///< constants, number of warps, number of stages
     Import,       ///< scope, name; a global of another file that hasn't been looked up yet
   };
@@ -175,6 +176,8 @@ struct Record {
 Value makeRecord(Record::Kind kind, ArrayRef<Value> items);
 inline Value makeTuple(ArrayRef<Value> items) { return makeRecord(Record::Kind::Tuple, items); }
 Value makeShapeTuple(ArrayRef<int64_t> shape);
+/// The inverse of `makeShapeTuple`.
+Shape sizesOf(const Value &tuple);
 /// A later pair replaces an earlier one with the same key.
 Value makeDict(ArrayRef<Value> pairs);
 

@@ -1,4 +1,4 @@
-"""The type of a kernel's run-time values, for annotations and for editors."""
+"""The types of a kernel's run-time values, for annotations and for editors."""
 
 from __future__ import annotations
 
@@ -32,3 +32,24 @@ class tensor:
     def __getattr__(self, name: str) -> Callable[..., Any]:
         """Most functions of the language are methods too: `x.sum(0)` is `sum(x, 0)`."""
         raise AttributeError(name)
+
+
+class tensor_descriptor:
+    """A strided array that is accessed in blocks of one shape. It exists only in kernels."""
+
+    shape: tuple[tensor, ...]
+    strides: tuple[tensor, ...]
+    block_shape: tuple[int, ...]
+    block_type: Any
+    dtype: Any
+
+    load: Callable[..., tensor]
+    gather: Callable[..., tensor]
+    store: Callable[..., None]
+    scatter: Callable[..., None]
+    atomic_add: Callable[..., None]
+    atomic_and: Callable[..., None]
+    atomic_max: Callable[..., None]
+    atomic_min: Callable[..., None]
+    atomic_or: Callable[..., None]
+    atomic_xor: Callable[..., None]

@@ -9,7 +9,7 @@ from .._types import BY_NAME, block_type, dtype, pointer_type
 from ..errors import InvalidValueError
 from ..runtime._paths import path_of
 from ..runtime.jit import constexpr_function
-from ._tensor import tensor
+from ._tensor import tensor, tensor_descriptor
 
 __all__ = [
     "PropagateNan",
@@ -49,10 +49,6 @@ class const:
 
 
 class constexpr_type:
-    """Not supported, but an annotation may name it."""
-
-
-class tensor_descriptor:
     """Not supported, but an annotation may name it."""
 
 

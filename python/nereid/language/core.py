@@ -460,8 +460,8 @@ def load(
 
 
 @builtin
-def load_tensor_descriptor(*args: Any, **kwargs: Any) -> Any:
-    """Not supported: a kernel that calls it is refused."""
+def load_tensor_descriptor(desc: Any, offsets: Any) -> Any:
+    """Reads the block at `offsets`. Outside the array it gives the padding."""
 
 
 @builtin
@@ -482,8 +482,10 @@ def make_block_ptr(
 
 
 @builtin
-def make_tensor_descriptor(*args: Any, **kwargs: Any) -> Any:
-    """Not supported: a kernel that calls it is refused."""
+def make_tensor_descriptor(
+    base: Any, shape: Any, strides: Any, block_shape: Any, padding_option: Any = "zero"
+) -> Any:
+    """Describes a strided array that is accessed in blocks of one shape."""
 
 
 @builtin
@@ -708,8 +710,8 @@ def store(
 
 
 @builtin
-def store_tensor_descriptor(*args: Any, **kwargs: Any) -> Any:
-    """Not supported: a kernel that calls it is refused."""
+def store_tensor_descriptor(desc: Any, offsets: Any, value: Any) -> Any:
+    """Writes the block at `offsets`, as far as it is inside the array."""
 
 
 @builtin
