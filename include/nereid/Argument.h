@@ -8,6 +8,8 @@
 
 namespace nereid {
 
+class TensorDescriptor;
+
 // Not a part of the API: see Detail.h.
 namespace detail {
 /// What an `Argument` holds.
@@ -26,7 +28,8 @@ public:
     Pointer,
     AnyScalar,
     AnyPointer,
-    Tuple, ///< Arguments that the kernel gets as one.
+    Tuple,      ///< Arguments that the kernel gets as one.
+    Descriptor, ///< It has elements like a tuple, which `Descriptor` lists.
   };
 
   Payload() = default;
@@ -60,7 +63,7 @@ private:
 } // namespace detail
 
 /// What a launch passes for one parameter. It is trivially copyable, and refers to nothing but a
-/// tensor's memory.
+/// tensor's memory or a `TensorDescriptor`.
 ///
 /// A number has no type of its own. Unless its parameter is annotated, an integer becomes i32, i64
 /// or u64 by its value, and a real number becomes f32.
@@ -83,6 +86,9 @@ public:
   Argument(const Pointer &pointer)
       : Payload(Kind::Pointer, reinterpret_cast<std::uintptr_t>(pointer.data), pointer.dtype,
                 pointer.extent) {}
+  Argument(const TensorDescriptor &descriptor);
+  /// The argument would outlive it. The `launch` that takes its arguments one by one accepts it.
+  Argument(const TensorDescriptor &&) = delete;
   /// A string or a tuple is looked up among all that the process has passed, which stay for good.
   /// To keep that off a fast path, make the `Argument` once.
   Argument(const Constant &constant);

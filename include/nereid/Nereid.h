@@ -27,6 +27,7 @@
 #include "nereid/Sharding.h"
 #include "nereid/Stream.h"
 #include "nereid/Tensor.h"
+#include "nereid/TensorDescriptor.h"
 #include "nereid/Tuning.h"
 
 #endif // NEREID_NEREID_H

@@ -143,14 +143,14 @@ public:
     simplifyLocations(kernel, source->file);
 
     BlockBuilder builder(context);
-    for (auto [i, parameter, type, argument] :
-         llvm::enumerate(parameters, types, signature.arguments)) {
+    for (auto [i, parameter, type, argument] : llvm::enumerate(
+             parameters, types, ArrayRef(signature.arguments).take_front(types.size()))) {
       Type given(argument.dtype, argument.kind == ArgumentType::Kind::Pointer);
       bool isConstant = argument.kind == ArgumentType::Kind::Constant;
       if (isConstant || builder.irType(given) != builder.irType(type))
         throw Error(Error::Kind::Type, "argument '" + parameter.name + "' of '" + name +
                                            "' must be " + type.str() + ", not " +
-                                           (isConstant ? argument.constant.str() : given.str()));
+                                           (isConstant ? describeConstant(argument) : given.str()));
       kernel.setArgAttr(i, ir::kNameAttr, builder.ir.getStringAttr(parameter.name));
     }
     return module;

@@ -72,6 +72,7 @@ static Constant asSeenByHeuristics(const Argument &argument) {
   case Kind::Tensor:
   case Kind::Pointer:
   case Kind::AnyPointer:
+  case Kind::Descriptor:
     return tensor;
   default:
     return argument.constant();
@@ -100,6 +101,10 @@ KernelCall::Binding KernelCall::bind(std::size_t index) const {
   case Kind::Type:
   case Kind::Constant:
   case Kind::Tuple:
+    return {};
+  case Kind::Descriptor:
+    if (isConstexpr)
+      refuse(Error::Kind::Type, index, "is a constexpr, so it can't be a tensor descriptor");
     return {};
   case Kind::Bool:
   case Kind::Integer:
@@ -230,7 +235,8 @@ Signature KernelCall::signature() const {
     signature.f32Precision = kernel.f32Precision;
   for (auto [argument, binding] : llvm::zip_equal(bound, bindings)) {
     if (argument.tupleSize() > 0)
-      signature.arguments.push_back({.tupleSize = static_cast<int>(argument.tupleSize())});
+      signature.arguments.push_back({.tupleSize = static_cast<int>(argument.tupleSize()),
+                                     .isDescriptor = argument.kind() == Kind::Descriptor});
     else if (binding.kind == ArgumentType::Kind::Constant)
       signature.arguments.push_back({.constant = argument.constant()});
     else
@@ -300,8 +306,8 @@ static std::uint64_t packBytes(Fields... fields) {
 /// A tensor counts by its dtype alone, as in Triton's tuning keys.
 static void describeValue(const Argument &argument, Key &key) {
   bool isAddress = argument.kind() == Kind::Tensor || argument.kind() == Kind::Pointer;
-  if (argument.kind() == Kind::Tuple)
-    key.append({packBytes(Kind::Tuple, DType::Bool), argument.tupleSize()});
+  if (argument.kind() == Kind::Tuple || argument.kind() == Kind::Descriptor)
+    key.append({packBytes(argument.kind(), argument.dtype()), argument.tupleSize()});
   else if (!isAddress && argument.kind() != Kind::AnyPointer)
     key.append({packBytes(argument.kind(), argument.dtype()), argument.bits()});
   else
@@ -310,7 +316,8 @@ static void describeValue(const Argument &argument, Key &key) {
 
 void KernelCall::describeGiven(Key &key) const {
   for (std::size_t i = 0; i < given.size(); ++i)
-    if (kernel.rules[i].isConstexpr || kernel.rules[i].isTuningKey || given[i].extent().bytes() > 0)
+    if (kernel.rules[i].isConstexpr || kernel.rules[i].isTuningKey ||
+        given[i].extent().bytes() > 0 || given[i].kind() == Kind::Descriptor)
       describeValue(given[i], key);
 }
 

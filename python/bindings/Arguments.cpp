@@ -9,12 +9,15 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 namespace nereid::python {
 namespace {
 
 constinit Imported enumType("enum", "Enum");
 constinit Imported simplify("nereid.runtime._arguments", "simplify");
 constinit Imported simplifyElement("nereid.runtime._arguments", "simplify_element");
+constinit Imported descriptorType("nereid.tools.tensor_descriptor", "TensorDescriptor");
 
 /// A tensor whose bytes a kernel sees as another type.
 struct Reinterpreted {
@@ -77,7 +80,66 @@ Argument reinterpret(const Reinterpreted &wrapper, TensorReader &tensors) {
   return withItsRights(Tensor(base->data(), wrapper.type, base->device(), {elements}), tensors);
 }
 
+/// A field of a `TensorDescriptor`. Its name is interned once, which makes the lookup cheap.
+class Field {
+public:
+  constexpr explicit Field(const char *name) : name(name) {}
+
+  nb::object of(nb::handle descriptor) {
+    if (!interned)
+      interned = checked(PyUnicode_InternFromString(name)).release().ptr();
+    return checked(PyObject_GetAttr(descriptor.ptr(), interned));
+  }
+
+  std::vector<std::int64_t> integersOf(nb::handle descriptor) {
+    nb::object sequence = of(descriptor);
+    nb::object items = nb::steal(PySequence_Tuple(sequence.ptr()));
+    std::vector<std::int64_t> integers(items ? PyTuple_GET_SIZE(items.ptr()) : 0);
+    for (std::size_t i = 0; i < integers.size() && !PyErr_Occurred(); ++i)
+      integers[i] = PyLong_AsLongLong(PyTuple_GET_ITEM(items.ptr(), i));
+    if (PyErr_Occurred()) {
+      PyErr_Clear();
+      refuse(Error::Kind::Type, "a sequence of 64-bit integers", sequence);
+    }
+    return integers;
+  }
+
+  [[noreturn]] void refuse(Error::Kind kind, const std::string &wanted, nb::handle value) const {
+    throw Error(kind, "the " + std::string(name) + " of a tensor descriptor must be " + wanted +
+                          ", not " + nb::repr(value).c_str());
+  }
+
+private:
+  const char *name;
+  PyObject *interned = nullptr;
+};
+
+constinit Field baseField("base"), shapeField("shape"), stridesField("strides"),
+    blockShapeField("block_shape"), paddingField("padding");
+
+bool isDescriptor(nb::handle value) {
+  return PyObject_TypeCheck(value.ptr(),
+                            reinterpret_cast<PyTypeObject *>(descriptorType.get().ptr()));
+}
+
+bool padsWithNaN(nb::handle descriptor) {
+  nb::object padding = paddingField.of(descriptor);
+  auto is = [&](const char *option) {
+    return PyUnicode_Check(padding.ptr()) &&
+           PyUnicode_CompareWithASCIIString(padding.ptr(), option) == 0;
+  };
+  if (!is("zero") && !is("nan"))
+    paddingField.refuse(Error::Kind::Value, "'zero' or 'nan'", padding);
+  return is("nan");
+}
+
 } // namespace
+
+bool holdsDescriptor(const Argument &argument) {
+  std::span elements(std::bit_cast<const Argument *>(argument.bits()), argument.tupleSize());
+  return argument.kind() == Argument::Kind::Descriptor ||
+         std::ranges::any_of(elements, holdsDescriptor);
+}
 
 std::optional<Argument> ArgumentReader::readDirectly(nb::handle value, bool isConstexpr) {
   if (std::optional<Argument> scalar = scalarArgument(value.ptr())) {
@@ -100,6 +162,8 @@ std::optional<Argument> ArgumentReader::readDirectly(nb::handle value, bool isCo
     const auto &address = nb::cast<const Address &>(value);
     return tensors.locate(address.pointer, address.neighbor);
   }
+  if (isDescriptor(value))
+    return readDescriptor(value);
   return std::nullopt;
 }
 
@@ -131,6 +195,26 @@ Argument ArgumentReader::readTuple(nb::handle tuple) {
   if (isOutermost)
     tupleElements = 0;
   return detail::tupleArgument(tuples.emplace_back(std::move(elements)));
+}
+
+Argument ArgumentReader::readDescriptor(nb::handle descriptor) {
+  // Otherwise a descriptor that is its own base would never end.
+  if (std::exchange(isInBase, true))
+    throw Error(Error::Kind::Type, "it must be a tensor, not another descriptor");
+  nb::object base = baseField.of(descriptor);
+  Argument tensor;
+  try {
+    tensor = read(base, /*isConstexpr=*/false);
+  } catch (const Error &error) {
+    throw Error(error.kind(), std::string("the base of a tensor descriptor: ") + error.what());
+  }
+  isInBase = false;
+  std::vector<std::int64_t> shape = shapeField.integersOf(descriptor),
+                            strides = stridesField.integersOf(descriptor),
+                            block = blockShapeField.integersOf(descriptor);
+  detail::Descriptor parts(tensor, shape, strides, Constant::Tuple(block.begin(), block.end()),
+                           padsWithNaN(descriptor));
+  return Argument(descriptors.emplace_back(parts, std::move(base)).first.payload());
 }
 
 void bindArguments(nb::module_ &module) {

@@ -2,6 +2,8 @@
 
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 namespace nereid::python {
 
 /// An `int`, or whatever may stand for one, such as NumPy's integers.
@@ -172,6 +174,7 @@ nb::handle PythonCall::valuesFor(int config) {
 void PythonCall::derive(int config, std::span<Argument> derived) {
   if (launcher.hooks.is_none())
     return;
+  followConfigHook(config, derived);
   // A rule may replace the very value that it reads, so it runs only once.
   nb::object &values = derivedByConfig[config];
   if (!values)
@@ -198,10 +201,28 @@ void PythonCall::prune(std::vector<int> &configs) {
 }
 
 template <typename... Values>
-void PythonCall::runHook(const char *name, Values... values) {
+nb::object PythonCall::runHook(const char *name, Values... values) {
   reader.streams().release();
-  launcher.hooks.attr(name)(values...);
+  nb::object result = launcher.hooks.attr(name)(values...);
   reader.streams().reacquire();
+  return result;
+}
+
+bool PythonCall::runConfigHook(int config) {
+  if (preparedConfig == config)
+    return true;
+  bool hasRun = nb::cast<bool>(runHook("before_launch", config, valuesFor(config)));
+  if (hasRun)
+    preparedConfig = config;
+  return hasRun;
+}
+
+void PythonCall::followConfigHook(int config, std::span<Argument> derived) {
+  if (std::ranges::none_of(arguments, holdsDescriptor) || !runConfigHook(config))
+    return;
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    if (given[i] && holdsDescriptor(arguments[i]))
+      derived[i] = convert(i, given[i]);
 }
 
 void PythonCall::beforeTrial(int config) {
@@ -227,7 +248,8 @@ void PythonCall::decided(int config, const CompiledKernel &compiled) {
 
 void PythonCall::beforeLaunch(int config) {
   if (!launcher.hooks.is_none())
-    runHook("before_launch", config, valuesFor(config));
+    runConfigHook(config);
+  preparedConfig.reset();
 }
 
 } // namespace nereid::python

@@ -36,7 +36,12 @@ private:
 
   /// A hook may work on the tensors, each on its own framework's stream.
   template <typename... Values>
-  void runHook(const char *name, Values... values);
+  nb::object runHook(const char *name, Values... values);
+  /// Returns whether the config has a `pre_hook`.
+  bool runConfigHook(int config);
+  /// A config's `pre_hook` may change the descriptors, whose block shapes are compiled in. So with
+  /// descriptors it runs before the kernel is chosen, and they are read again.
+  void followConfigHook(int config, std::span<Argument> derived);
 
   void beginWait() noexcept override { waitingThread = PyEval_SaveThread(); }
   void endWait() noexcept override { relock(waitingThread); }
@@ -64,6 +69,8 @@ private:
   std::map<int, nb::object> valuesByConfig, derivedByConfig;
   PyThreadState *waitingThread = nullptr;
   bool hadTrials = false;
+  /// The config whose `pre_hook` ran last, unless a kernel has run since.
+  std::optional<int> preparedConfig;
   std::optional<CompiledKernel> launched;
 };
 

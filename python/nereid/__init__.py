@@ -39,7 +39,7 @@ __version__: str = _core.version
 
 
 def set_allocator(allocator: object) -> None:
-    """Accepted, and ignored: in Triton it serves tensor descriptors."""
+    """Accepted, and never called: tensor descriptors need no memory here."""
 
 
 __all__ = [

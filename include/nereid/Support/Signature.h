@@ -21,7 +21,16 @@ struct ArgumentType {
   bool equalsOne = false;     ///< An integer that is 1. It keeps its type, and is still passed.
   Constant constant;
   int tupleSize = 0; ///< If not 0, this constant stands for a tuple of that many more arguments.
+  bool isDescriptor = false; ///< Those are the elements of a `detail::Descriptor` instead.
 };
+
+/// For messages: the value of an argument that is a constant, or what it stands for.
+inline std::string describeConstant(const ArgumentType &argument) {
+  if (argument.isDescriptor)
+    return "a tensor descriptor";
+  return argument.tupleSize > 0 ? "a tuple of " + std::to_string(argument.tupleSize)
+                                : argument.constant.str();
+}
 
 /// Everything that a kernel is specialized on.
 ///

@@ -3,6 +3,7 @@
 #include "Builtins/Builtin.h"
 #include "Emit/BlockBuilder.h"
 #include "Kernels.h"
+#include "Python/Arguments.h"
 #include "nereid/Dialect/Dialect.h"
 #include "nereid/Support/Constants.h"
 
@@ -118,32 +119,6 @@ Constant PythonKernel::derive(int parameter, std::span<const Constant> values) c
   }
 }
 
-/// The parameters' names, and then such as "pair[0]" for the elements of tuples.
-static std::vector<std::string> nameArguments(const KernelSource &kernel,
-                                              const Signature &signature) {
-  std::vector<std::string> names;
-  names.reserve(signature.arguments.size());
-  for (const SourceParameter &parameter : kernel.parameters)
-    names.push_back(parameter.name);
-  for (auto [i, argument] : llvm::enumerate(signature.arguments))
-    for (int element = 0; element < argument.tupleSize; ++element)
-      names.push_back(names[i] + "[" + std::to_string(element) + "]");
-  return names;
-}
-
-/// Moves the elements into their tuples, which leaves one value for each parameter.
-static void gatherTuples(Values &arguments, const Signature &signature) {
-  for (size_t i = arguments.size(); i-- > 0;) {
-    if (int size = signature.arguments[i].tupleSize) {
-      ArrayRef<Value> elements = ArrayRef(arguments).take_back(size);
-      const Value *unknown =
-          llvm::find_if(elements, [](const Value &x) { return x.is<Unknown>(); });
-      arguments[i] = unknown == elements.end() ? makeTuple(elements) : *unknown;
-      arguments.pop_back_n(size);
-    }
-  }
-}
-
 /// One signature is emitted for each of its mappings, and should print as if it were emitted once.
 void PythonKernel::printOnce(const std::string &text) const {
   std::scoped_lock lock(mutex);
@@ -183,7 +158,7 @@ mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
       for (auto [i, name, argument] :
            llvm::enumerate(nameArguments(*this, signature), signature.arguments))
         arguments.push_back(bind(name, argument, i < parameters.size() && parameters[i].isConst));
-      gatherTuples(arguments, signature);
+      gatherArguments(builder, *this, signature, arguments);
       interpreter.run(*definition, arguments);
       builder.create<mlir::func::ReturnOp>();
     });

@@ -74,7 +74,7 @@ Digest &Digest::add(const Signature &signature) {
   for (const ArgumentType &argument : signature.arguments) {
     add(static_cast<int>(argument.kind)).add(nameOf(argument.dtype));
     add(argument.divisibleBy16).add(argument.equalsOne).add(fingerprintOf(argument.constant));
-    add(argument.tupleSize);
+    add(argument.tupleSize).add(argument.isDescriptor);
   }
   add(signature.f32Precision);
   return add(signature.disjoint).add(signature.checkBounds).add(signature.fuses);
@@ -86,10 +86,8 @@ std::string Digest::str() const {
 
 std::string describe(const frontend::KernelSource &source, const Signature &signature) {
   auto describeArgument = [](const ArgumentType &argument) {
-    if (argument.tupleSize > 0)
-      return "a tuple of " + std::to_string(argument.tupleSize);
     if (argument.kind == ArgumentType::Kind::Constant)
-      return argument.constant.str();
+      return describeConstant(argument);
     return (argument.kind == ArgumentType::Kind::Pointer ? "*" : "") +
            std::string(nameOf(argument.dtype));
   };

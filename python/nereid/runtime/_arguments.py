@@ -10,6 +10,7 @@ from typing import Any
 from .. import _core, _types
 from .._constexpr import Constexpr
 from ..errors import ArgumentError
+from ..tools.tensor_descriptor import TensorDescriptor
 from ._captures import Captures, plain_number
 from ._interface import KernelInterface
 
@@ -33,7 +34,22 @@ def simplify(value: Any, is_constexpr: bool) -> object:
         return _core.Argument(Captures().constant(value))
     if hasattr(value, "data_ptr") and (name := short_dtype_name(getattr(value, "dtype", None))):
         return _address(value, name)
+    if _is_descriptor_of_triton(value):
+        padding = getattr(value, "padding", "zero")
+        return TensorDescriptor(value.base, value.shape, value.strides, value.block_shape, padding)
     return NotImplemented
+
+
+def _is_descriptor_of_triton(value: object) -> bool:
+    """Beside the real Triton, a program may well have kept this import."""
+    module = sys.modules.get("triton.tools.tensor_descriptor")
+    return isinstance(value, getattr(module, "TensorDescriptor", ()))
+
+
+def holds_descriptor(value: object) -> bool:
+    if isinstance(value, tuple):
+        return any(holds_descriptor(element) for element in value)
+    return isinstance(value, TensorDescriptor) or _is_descriptor_of_triton(value)
 
 
 def simplify_element(value: object) -> object:

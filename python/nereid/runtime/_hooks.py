@@ -86,6 +86,8 @@ class Hooks:
         if self.pre_hook:
             self.pre_hook(values, reset_only=True)
 
-    def before_launch(self, config: int, values: Values) -> None:
+    def before_launch(self, config: int, values: Values) -> bool:
+        """Returns whether the config has a hook."""
         if hook := self.configs[config].pre_hook:
             hook(values)
+        return bool(hook)

@@ -11,6 +11,7 @@ from .. import _core
 from ..compiler import Grid
 from ..errors import ArgumentError, InvalidValueError, OutOfResources
 from ..testing import do_bench
+from ._arguments import holds_descriptor
 from ._captures import Captures
 from ._config import Config
 from ._hooks import Hooks, NewConfigs, Rules, Values, apply_rules
@@ -156,8 +157,15 @@ class Autotuner(LaunchedInterface):
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
         """Compiles each config that pruning leaves, and returns the list of them."""
         self._current_launcher()  # It reads `configs` again.
-        configs = self._hooks.pruned_configs(dict(zip(self.arg_names, args, strict=False)), kwargs)
-        return [self.fn.warmup(*args, grid=grid, **kwargs, **c.all_kwargs()) for c in configs]
+        named = dict(zip(self.arg_names, args, strict=False))
+        has_descriptors = holds_descriptor((*args, *kwargs.values()))
+
+        def warm_up(config: Config) -> Any:
+            if config.pre_hook and has_descriptors:  # It may set their block shapes.
+                config.pre_hook(named | kwargs | config.all_kwargs())
+            return self.fn.warmup(*args, grid=grid, **kwargs, **config.all_kwargs())
+
+        return [warm_up(config) for config in self._hooks.pruned_configs(named, kwargs)]
 
     @property
     def tuning(self) -> _core.TuningResult:
