@@ -32,10 +32,17 @@ public:
 
   LogicalResult visitOperation(Operation *op, ArrayRef<const OriginLattice *> operands,
                                ArrayRef<OriginLattice *> results) override {
+    if (auto map = dyn_cast<MapOp>(op))
+      for (BlockArgument element : map.getFunction().getArguments()) {
+        OriginLattice *lattice = getLatticeElement(element);
+        propagateIfChanged(
+            lattice, lattice->join(operands[element.getArgNumber() / map.getPack()]->getValue()));
+      }
     for (OriginLattice *result : results) {
       if (!isPointer(result->getAnchor()))
         continue;
-      if (op->getNumRegions() > 0 || llvm::none_of(op->getOperands(), isPointer))
+      if (op->getNumRegions() > 0 || isa<AssemblyOp>(op) ||
+          llvm::none_of(op->getOperands(), isPointer))
         setToEntryState(result);
       for (const OriginLattice *operand : operands)
         propagateIfChanged(result, result->join(operand->getValue()));
@@ -45,9 +52,9 @@ public:
 
   void setToEntryState(OriginLattice *lattice) override {
     Value value = lattice->getAnchor();
-    if (!isPointer(value))
-      return;
     auto argument = dyn_cast<BlockArgument>(value);
+    if (!isPointer(value) || (argument && isa<MapOp>(argument.getOwner()->getParentOp())))
+      return;
     Origins origins;
     if (argument && isa<FunctionOpInterface>(argument.getOwner()->getParentOp())) {
       origins.arguments.resize(argument.getOwner()->getNumArguments());
@@ -68,6 +75,8 @@ AccessAnalysis::AccessAnalysis(Operation *kernel)
     auto access = dyn_cast<AccessOpInterface>(op);
     if (access && access.writes())
       writes = Origins::join(writes, originsOf(access.getPointer()));
+    if (isa<AssemblyOp>(op))
+      addAssembly(op);
     auto atomic = dyn_cast<AtomicOp>(op);
     if (access && access.observes()) {
       peeks |= !atomic || atomic.getScope() == MemoryScope::Program ||
@@ -76,6 +85,19 @@ AccessAnalysis::AccessAnalysis(Operation *kernel)
     }
   });
   kernel->walk([&](AtomicOp atomic) { synchronizes |= mayBeSignal(atomic); });
+}
+
+// Its pointers may be integers, and it may add anything to them.
+void AccessAnalysis::addAssembly(Operation *op) {
+  auto assembly = cast<AssemblyOp>(op);
+  Conduct conduct = assembly.getConduct();
+  peeks |= conduct.reads;
+  synchronizes |= conduct.touchesMemory();
+  if (!conduct.writes)
+    return;
+  writes.untraced = true;
+  for (Value pointer : llvm::make_filter_range(assembly.getArguments(), isPointer))
+    writes = Origins::join(writes, originsOf(pointer));
 }
 
 bool AccessAnalysis::mayBeSignal(Operation *op) const {

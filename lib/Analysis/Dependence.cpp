@@ -83,7 +83,10 @@ SmallVector<AccessOpInterface> awaitedBy(Operation *loop) {
 bool isPollingLoop(Operation *op) {
   auto findObserver = [](Operation *inner) {
     auto access = dyn_cast<AccessOpInterface>(inner);
-    return access && access.observes() ? WalkResult::interrupt() : WalkResult::advance();
+    auto assembly = dyn_cast<AssemblyOp>(inner);
+    bool observes = assembly ? !assembly.getIsPure() && assembly.getConduct().reads
+                             : access && access.observes();
+    return observes ? WalkResult::interrupt() : WalkResult::advance();
   };
   if (!isa<scf::ForOp, scf::WhileOp>(op) || !op->walk(findObserver).wasInterrupted())
     return false;

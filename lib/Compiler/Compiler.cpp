@@ -1,5 +1,6 @@
 #include "nereid/Compiler/Compiler.h"
 #include "Contexts.h"
+#include "Foreign.h"
 #include "Limits.h"
 #include "Traits.h"
 #include "nereid/Dialect/Dialect.h"
@@ -22,8 +23,9 @@ namespace {
 /// One kernel on its way down.
 class Compilation {
 public:
-  Compilation(const frontend::KernelSource &source, const Signature &signature)
-      : source(source), signature(signature), module(source.emit(*context, signature)),
+  Compilation(const frontend::KernelSource &source, const Signature &signature,
+              frontend::Machine machine)
+      : source(source), signature(signature), module(source.emit(*context, signature, machine)),
         kernel(*module->getOps<func::FuncOp>().begin()),
         handler(&*context, [this](Diagnostic &diagnostic) {
           if (diagnostic.getSeverity() == DiagnosticSeverity::Error && firstError.empty())
@@ -31,6 +33,8 @@ public:
         }) {
     if (failed(verify(*module)))
       throw Error(Error::Kind::Internal, firstError);
+    if (machine.target.isHost())
+      refuse(findAssembly(kernel), "tl.inline_asm_elementwise needs a GPU: the CPU can't run PTX");
     recordFacts();
     run(Error::Kind::Source, [&](PassManager &passes) {
       OpPassManager &nested = passes.nest<func::FuncOp>();
@@ -72,6 +76,9 @@ public:
         [](PassManager &passes) { ir::buildThreadPipeline(passes.nest<func::FuncOp>()); });
     if (std::string excess = findExcess(kernel, mapping, target); !excess.empty())
       throw Error(Error::Kind::Resources, "kernel '" + source.name + "' " + excess);
+    refuse(findDivergentMeeting(kernel),
+           "this needs all threads of the program, and whether a thread comes here depends on what "
+           "inline assembly has told it alone");
     Artifact artifact{.mapping = mapping, .sharedBytes = ir::sharedBytesOf(kernel)};
     artifact.overlaps = kernel->hasAttr(ir::kOverlapsAttr) && target.overlapsLaunches();
     for (unsigned number = 0; number < kernel.getNumArguments(); ++number) {
@@ -83,6 +90,9 @@ public:
     }
     for (const ir::Fault &fault : ir::faultsOf(kernel))
       artifact.faultSites.push_back({fault.isBoundsCheck, describe(fault.location, fault.message)});
+    for (Location site : numberAssemblies(kernel))
+      artifact.assemblySites.push_back(
+          describe(site, "the assembler rejects this inline assembly"));
     return artifact;
   }
 
@@ -137,6 +147,11 @@ private:
       throw Error(blame, firstError);
   }
 
+  void refuse(Operation *culprit, StringRef message) const {
+    if (culprit)
+      throw Error(Error::Kind::Source, describe(culprit->getLoc(), message));
+  }
+
   std::string describe(Location location, StringRef message) const {
     auto position = location->findInstanceOf<FileLineColLoc>();
     if (!position)
@@ -159,13 +174,18 @@ private:
 
 } // namespace
 
-Traits analyze(const frontend::KernelSource &source, const Signature &signature) {
-  return Compilation(source, signature).traits();
+Traits analyze(const frontend::KernelSource &source, const Signature &signature,
+               frontend::Machine machine) {
+  try {
+    return Compilation(source, signature, machine).traits();
+  } catch (const frontend::TeamUnknown &) {
+    return {.threads = kTeamUnknown};
+  }
 }
 
 Artifact compile(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
                  Target target) {
-  Compilation compilation(source, signature);
+  Compilation compilation(source, signature, {target, mapping.threads});
   compilation.layOut(mapping, target);
   Artifact artifact = compilation.distribute(mapping, target);
   target::Code code = compilation.generate(mapping, target, target::Output::Loadable);
@@ -177,7 +197,7 @@ Artifact compile(const frontend::KernelSource &source, const Signature &signatur
 
 std::string print(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
                   Target target, Stage stage) {
-  Compilation compilation(source, signature);
+  Compilation compilation(source, signature, {target, mapping.threads});
   if (stage >= Stage::Layout)
     compilation.layOut(mapping, target);
   if (stage >= Stage::Thread)

@@ -33,6 +33,10 @@ static std::string objection(const Workload &workload, Mapping mapping) {
   if (mapping.isCluster() && workload.traits.sumWords > 0)
     return "a kernel with a matrix product has one thread block, of at most " +
            std::to_string(kMaxThreadBlockSize) + " threads";
+  if (int team = workload.traits.threads; team != 0 && mapping.threads != team)
+    return "the kernel is written for " + std::to_string(team) + " threads";
+  if (mapping.threads != mapping.threadBlockSize && workload.traits.seesThreads)
+    return "inline assembly that knows of threads needs one thread block for each program";
   if (mapping.threadBlocksFor(workload.programsX) > INT_MAX)
     return "the grid would have more than 2147483647 thread blocks on its x axis";
   if (int each = workload.traits.blockElements / mapping.threads; each > kMaxElements)
@@ -65,7 +69,8 @@ static Mapping place(const Workload &workload, int threads) {
   // Each program's tiles take so much shared memory that packing would gain nothing.
   if (workload.traits.sumWords > 0 && threads <= kMaxThreadBlockSize)
     return {.threads = threads, .threadBlockSize = threads, .stages = stagesFor(workload, threads)};
-  if (threads <= kWarpSize && !workload.traits.polls && workload.target->isGpu()) {
+  if (threads <= kWarpSize && !workload.traits.polls && !workload.traits.seesThreads &&
+      workload.target->isGpu()) {
     // Packing follows x alone, and a small grid should still reach all multiprocessors.
     long long programs = std::min<long long>(std::bit_ceil(uint64_t(workload.programsX)),
                                              workload.programs / workload.multiprocessors);
@@ -146,6 +151,8 @@ static int preferredTeam(const Workload &workload) {
 }
 
 Mapping heuristicMapping(const Workload &workload) {
+  if (workload.traits.threads != 0)
+    return mappingForThreads(workload, workload.traits.threads);
   Mapping mapping =
       mappingForThreads(workload, std::min(preferredTeam(workload), largestTeam(workload)));
   // Threads that never meet finish soon, and then starting many small thread blocks takes too long.

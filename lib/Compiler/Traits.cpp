@@ -1,4 +1,5 @@
 #include "Traits.h"
+#include "Foreign.h"
 #include "nereid/Analysis/Accesses.h"
 #include "nereid/Analysis/Dependence.h"
 #include "nereid/Analysis/Lookahead.h"
@@ -132,6 +133,7 @@ Traits traitsOf(Operation *kernel) {
     if (auto access = dyn_cast<AccessOpInterface>(op))
       accesses.push_back(access);
     countInstructions(op, traits);
+    describeForeign(op, traits);
     traits.communicates |= op->hasTrait<MixesElements>();
     if (isPollingLoop(op)) {
       traits.polls = true;
@@ -154,6 +156,8 @@ Traits traitsOf(Operation *kernel) {
 
   describeMemory(kernel, accesses, traits);
   describeProducts(kernel, traits);
+  if (auto team = kernel->getAttrOfType<IntegerAttr>(kThreadsAttr))
+    traits.threads = int(team.getInt());
   return traits;
 }
 

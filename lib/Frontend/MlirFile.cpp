@@ -130,8 +130,8 @@ public:
     }
   }
 
-  mlir::OwningOpRef<mlir::ModuleOp> emit(mlir::MLIRContext &context,
-                                         const Signature &signature) const override {
+  mlir::OwningOpRef<mlir::ModuleOp> emit(mlir::MLIRContext &context, const Signature &signature,
+                                         Machine) const override {
     mlir::OwningOpRef<mlir::ModuleOp> module = parse(*source, context);
     auto kernel = module->lookupSymbol<FuncOp>(name);
     for (mlir::Operation &op : llvm::make_early_inc_range(module->getOps())) {

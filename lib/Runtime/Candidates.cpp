@@ -116,7 +116,7 @@ enlist(const KernelCall &call, const Venue &venue,
   Candidate config{&call};
   config.attempt([&] {
     compiler::Workload workload =
-        call.workload(getTraits(call.kernel.source, call.signature()), venue.target,
+        call.workload(call.traits(venue.target), venue.target,
                       venue.backend ? venue.backend->info.multiprocessors
                                     : device::typicalMultiprocessors(venue.target));
     for (Mapping mapping : list(workload))
@@ -138,6 +138,9 @@ Candidate buildPreferred(const KernelCall &call, const Venue &venue,
                          llvm::ArrayRef<Mapping> ranking) {
   std::vector<Candidate> candidates = enlist(call, venue, [&](const compiler::Workload &workload) {
     std::vector<Mapping> mappings = ranking;
+    // A ranking may come from a launch that named another team.
+    if (int team = workload.traits.threads)
+      std::erase_if(mappings, [&](Mapping mapping) { return mapping.threads != team; });
     llvm::append_range(mappings, compiler::mappingsByPreference(workload, call.options.threads));
     return mappings;
   });

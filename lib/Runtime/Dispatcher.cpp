@@ -120,7 +120,7 @@ void Dispatcher::launch(KernelCall &call, const Stream &stream) {
     if (call.isEmpty())
       return;
   }
-  call.requireWritable();
+  call.requireWritable(venue.target);
   const Variant &variant = variantFor(call, venue, plan);
   if (plan.choice && &plan.choice->result != lastTuning.load(std::memory_order_relaxed))
     lastTuning = &plan.choice->result;

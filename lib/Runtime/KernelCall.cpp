@@ -194,11 +194,11 @@ void KernelCall::checkRequirements() const {
   }
 }
 
-void KernelCall::requireWritable() const {
+void KernelCall::requireWritable(Target target) const {
   if (llvm::none_of(bound, [](const Argument &argument) { return argument.isReadOnly(); }))
     return;
   Wait wait(options.hooks);
-  for (int index : getTraits(kernel.source, signature()).written)
+  for (int index : traits(target).written)
     requireWritable(index);
 }
 
@@ -246,6 +246,20 @@ Signature KernelCall::signature() const {
   return signature;
 }
 
+int KernelCall::numWarps() const {
+  int ofConfig = kernel.config(configIndex).numWarps;
+  return options.numWarps > 0 ? options.numWarps : ofConfig > 0 ? ofConfig : 4;
+}
+
+int KernelCall::namedTeam() const {
+  return options.threads > 0 ? options.threads
+                             : std::min(numWarps(), INT_MAX / kWarpSize) * kWarpSize;
+}
+
+const compiler::Traits &KernelCall::traits(Target target) const {
+  return getTraits(kernel.source, signature(), {target, namedTeam()});
+}
+
 KernelCall KernelCall::withBoundsChecks() const {
   KernelCall checked = *this;
   checked.checksBounds = true;
@@ -283,12 +297,10 @@ compiler::Workload KernelCall::workload(const compiler::Traits &traits, Target t
                               multiprocessors};
   if (options.cooperative)
     workload.traits.polls = workload.traits.mayPollForever = true;
-  for (int warps : {kernel.config(configIndex).numWarps, options.numWarps})
-    if (warps > 0)
-      workload.numWarps = warps;
-  for (int stages : {kernel.config(configIndex).numStages, options.numStages})
-    if (stages > 0)
-      workload.numStages = stages;
+  if (traits.seesThreads && traits.threads == 0)
+    workload.traits.threads = namedTeam();
+  workload.numWarps = numWarps();
+  workload.numStages = options.numStages > 0 ? options.numStages : kernel.config(configIndex).numStages;
   return workload;
 }
 

@@ -64,6 +64,7 @@ public:
     return kernel.parameters[ownerOf(index)].name;
   }
   Signature signature() const;
+  const compiler::Traits &traits(Target target) const;
   /// The same call, with each access checked against its argument's extent.
   KernelCall withBoundsChecks() const;
   /// The grid as the heuristics see it, rounded up to its bucket.
@@ -84,7 +85,7 @@ public:
   /// Throws if an argument is only a stand-in.
   void requireValues() const;
   /// Throws if an argument that the kernel may write to, or this one, is read-only.
-  void requireWritable() const;
+  void requireWritable(Target target) const;
   void requireWritable(std::size_t index) const;
   /// For each argument, the bytes from it to the memory that stands in for it, if any does.
   using Shifts = llvm::ArrayRef<std::optional<std::uintptr_t>>;
@@ -111,6 +112,10 @@ private:
   std::size_t ownerOf(std::size_t index) const {
     return index < kernel.rules.size() ? index : owners[index - kernel.rules.size()];
   }
+  /// Triton's: that of the launch, else of the config, else 4.
+  int numWarps() const;
+  /// The size of the team, if the kernel leaves the compiler no choice.
+  int namedTeam() const;
   void applyHeuristics();
   Binding bind(std::size_t index) const;
   Binding bindPointer(std::size_t index) const;

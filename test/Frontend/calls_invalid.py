@@ -94,11 +94,6 @@ def matrix_product(x):
     tl.dot(x, x)
 
 
-# INVALID: assembly x=f32
-@triton.jit
-def assembly(x):
-    # CHECK: :[[@LINE+1]]:5: error: tl.inline_asm_elementwise isn't supported
-    tl.inline_asm_elementwise("", "=r,r", [x], x.dtype, True, 1)
 
 
 # INVALID: impure_combiner

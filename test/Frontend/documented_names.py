@@ -18,7 +18,6 @@ supported, refused = table("supported"), table("not supported")
 assert sorted(supported + refused) == sorted(Path(sys.argv[2]).read_text().split())
 
 for name in refused:
-    name += ".is_cuda" if name == "target_info" else ""
     use = f"tl.zeros([1], tl.{name})" if re.match("float|void", name) else f"tl.{name}()"
     assert f"tl.{name} isn't supported" in compile_source(kernel(use), 1)
 # No supported name takes this keyword, whereas a refused one takes any.

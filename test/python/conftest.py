@@ -5,6 +5,7 @@ import tempfile
 import textwrap
 
 import nereid
+import numpy as np
 import pytest
 
 # Before the library reads it, so that no test sees an earlier run's cache.
@@ -22,6 +23,25 @@ def gpu():
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
     return request.getfixturevalue("gpu") if request.param == "cuda" else "cpu"
+
+
+@pytest.fixture
+def launch(device):
+    """Runs a kernel on copies of the arrays on the device, and copies them back."""
+
+    def run(kernel, programs, *arguments, **options):
+        if device == "cpu":
+            return kernel[(programs,)](*arguments, **options)
+        torch = pytest.importorskip("torch")
+        given = [torch.from_numpy(a).cuda() if isinstance(a, np.ndarray) else a for a in arguments]
+        compiled = kernel[(programs,)](*given, **options)
+        nereid.synchronize()
+        for array, tensor in zip(arguments, given, strict=True):
+            if isinstance(array, np.ndarray):
+                array[...] = tensor.cpu().numpy()
+        return compiled
+
+    return run
 
 
 @pytest.fixture

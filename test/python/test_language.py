@@ -275,14 +275,12 @@ def test_directed_rounding():
 
 def test_a_kernel_for_dependent_launches_runs_in_stream_order():
     @nereid.jit
-    def increment(x, SIZED: tl.constexpr):
+    def increment(x):
         gdc_wait()
-        tl.store(x, tl.load(x) + (tl.extra.cuda.num_threads() if SIZED else 1))
+        tl.store(x, tl.load(x) + 1)
         tl.extra.cuda.gdc_launch_dependents()
 
     x = np.zeros(1, np.int32)
     for _ in range(3):
-        increment[(1,)](x, False, launch_pdl=True)
+        increment[(1,)](x, launch_pdl=True)
     assert x == 3
-    with pytest.raises(nereid.CompilationError, match="num_threads isn't supported"):
-        increment[(1,)](x, True)

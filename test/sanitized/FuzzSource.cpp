@@ -33,7 +33,8 @@ void fuzz(std::string_view bytes) try {
   // One kernel for each input keeps a run short. Mutations get to the others.
   auto kernel = file->kernel(names[bytes.size() % names.size()]);
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
-  mlir::OwningOpRef<mlir::ModuleOp> module = kernel->emit(context, guessSignature(*kernel));
+  mlir::OwningOpRef<mlir::ModuleOp> module =
+      kernel->emit(context, guessSignature(*kernel), {.threads = 128});
   require(mlir::succeeded(mlir::verify(*module)), "the front end made invalid IR");
 } catch (const Error &error) {
   require(error.kind() != Error::Kind::Internal, error.what());

@@ -36,6 +36,8 @@ public:
   bool mayBeSignal(mlir::Operation *atomic) const;
 
 private:
+  void addAssembly(mlir::Operation *op);
+
   llvm::DenseMap<mlir::Value, Origins> origins;
   Origins writes;
   bool disjoint = false;

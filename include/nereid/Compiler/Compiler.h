@@ -25,7 +25,10 @@ struct Traits {
   /// The arguments that it may write through, read through, and be steered by: what it reads there
   /// decides an address, a mask or a branch.
   std::vector<int> written, read, steering;
-  bool writesUntraced = false; ///< It writes through a pointer that comes from no argument.
+  bool writesUntraced = false;     ///< It writes through a pointer that comes from no argument.
+  bool hasUncheckedAccess = false; ///< Its inline assembly reads or writes, who knows where.
+  bool seesThreads = false;        ///< Its inline assembly takes a program to be one thread block.
+  int threads = 0;                 ///< If not 0, the only team that it may have.
 
   int sumWords = 0;   ///< The registers, of all threads, for the largest matrix product. 0 if none.
   int stageBytes = 0; ///< The most that one step of a loop of products could load ahead.
@@ -33,7 +36,12 @@ struct Traits {
 
 enum class Stage { Block, Layout, Thread, LLVM, Assembly };
 
-Traits analyze(const frontend::KernelSource &source, const Signature &signature);
+/// Stands for `Traits::threads` if the kernel asks for a team and `Machine` has none. Nothing else
+/// is known then.
+inline constexpr int kTeamUnknown = -1;
+
+Traits analyze(const frontend::KernelSource &source, const Signature &signature,
+               frontend::Machine machine);
 
 Artifact compile(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
                  Target target);

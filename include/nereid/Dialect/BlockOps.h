@@ -1,6 +1,7 @@
 #ifndef NEREID_DIALECT_BLOCKOPS_H
 #define NEREID_DIALECT_BLOCKOPS_H
 
+#include "nereid/Dialect/Assembly.h"
 #include "nereid/Dialect/Interfaces.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
@@ -18,6 +19,11 @@ namespace nereid::ir {
 
 /// Whether a combiner works on scalars alone, and has no side effects but assertions.
 bool isFitToCombine(mlir::Block &body);
+/// The same for a map's function, which may also read.
+bool isFitToMap(mlir::Block &body);
+
+/// Whether it is a constant, or a view of one.
+bool isConstantThroughout(mlir::Value value);
 
 /// Whether there is a `dot` in `scope`.
 bool hasProducts(mlir::Operation *scope);

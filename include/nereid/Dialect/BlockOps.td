@@ -432,8 +432,9 @@ def Nereid_DotOp : Nereid_Op<"dot", [Pure, DemandsLayouts, MeetsTeam, MixesEleme
 // Along an axis
 //===----------------------------------------------------------------------===//
 
-def Nereid_YieldOp : Nereid_Op<"yield", [Pure, Terminator, ParentOneOf<["ReduceOp", "ScanOp"]>]> {
-  let summary = "Ends the combiner of a reduction or a scan";
+def Nereid_YieldOp : Nereid_Op<"yield", [Pure, Terminator,
+                                         ParentOneOf<["ReduceOp", "ScanOp", "MapOp"]>]> {
+  let summary = "Ends the combiner of a reduction or a scan, or the function of a map";
   let arguments = (ins Variadic<Nereid_Element>:$values);
   let assemblyFormat = "$values attr-dict `:` type($values)";
 }
@@ -503,6 +504,90 @@ def Nereid_HistogramOp : Nereid_Op<"histogram", [Pure, DemandsLayouts, MeetsTeam
   let results = (outs BlockOf<I32>:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
   let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Foreign code
+//===----------------------------------------------------------------------===//
+
+defvar Pack = DefaultValuedAttr<ConfinedAttr<I32Attr, [IntPositive, IntMaxValue<256>]>, "1">;
+
+def Nereid_AssemblyOp : Nereid_Op<"assembly", [HasOneLayout, MeetsTeam,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    DeclareOpInterfaceMethods<ConditionallySpeculatable>]> {
+  let summary = "Runs PTX on each pack of elements";
+  let description = [{
+    A pack is `pack` neighbours in row-major order. The constraints are LLVM's, and name a register
+    for each element of a pack, the results' first. Narrow elements share 32 bits, the first lowest.
+    Unless it is `pure`, it runs once for each pack, even if unused.
+    [The language](language.md#foreign-code) has the rules for text that has no operands, touches
+    memory or knows of threads.
+
+    ```mlir
+    %y = nereid.assembly "neg.f16x2 $0, $1;", "=r,r"(%x) pack 2 pure
+           : (tensor<64xf16>) -> tensor<64xf16>
+    ```
+  }];
+  let arguments = (ins StrAttr:$text, StrAttr:$constraints,
+                       Variadic<ScalarOrBlockOf<Nereid_Element>>:$arguments, Pack:$pack,
+                       UnitAttr:$isPure);
+  let results = (outs Variadic<ScalarOrBlockOf<Nereid_Element>>:$results);
+  let assemblyFormat = [{
+    $text `,` $constraints `(` $arguments `)` oilist(`pack` $pack | `pure` $isPure) attr-dict `:`
+    functional-type($arguments, $results)
+  }];
+  let extraClassDeclaration = [{
+    Conduct getConduct() { return conductOf(getText(), getConstraints()); }
+    /// The arguments that are written into the text.
+    ::llvm::SmallVector<::mlir::Value> getImmediates();
+  }];
+  let hasVerifier = 1;
+}
+
+def Nereid_MapOp : Nereid_Op<"map", [HasOneLayout, HasCombiner, MeetsTeam, RecursiveMemoryEffects,
+                                     RecursivelySpeculatable]> {
+  let summary = "Runs a function of scalars on each pack of elements";
+  let description = [{
+    A pack is `pack` neighbours in row-major order. The function takes a pack of each source in
+    turn, and yields one for each result. It may branch, loop, load and assert, and has no other
+    side effects.
+
+    ```mlir
+    %swapped = nereid.map %x pack 2 : tensor<64xf32> -> tensor<64xf32> {
+    ^bb0(%even: f32, %odd: f32):
+      nereid.yield %odd, %even : f32, f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Nereid_Block>:$sources, Pack:$pack);
+  let results = (outs Variadic<Nereid_Block>:$results);
+  let regions = (region SizedRegion<1>:$function);
+  let assemblyFormat = [{
+    $sources (`pack` $pack^)? attr-dict `:` type($sources) `->` type($results) $function
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Nereid_ClockOp : Nereid_Op<"clock", [MeetsTeam, MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "The time in nanoseconds, as the team's first thread reads it";
+  let description = [{
+    ```mlir
+    %now = nereid.clock
+    ```
+  }];
+  let results = (outs I64:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Nereid_MultiprocessorOp : Nereid_Op<"multiprocessor", [MeetsTeam, MemoryEffects<[MemRead]>]> {
+  let summary = "The number of the multiprocessor that runs the team's first thread";
+  let description = [{
+    ```mlir
+    %where = nereid.multiprocessor
+    ```
+  }];
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
 }
 
 //===----------------------------------------------------------------------===//

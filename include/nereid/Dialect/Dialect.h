@@ -22,6 +22,8 @@ inline constexpr llvm::StringLiteral kDivisibilityAttr = "nereid.divisibility";
 inline constexpr llvm::StringLiteral kValueAttr = "nereid.value";
 inline constexpr llvm::StringLiteral kDisjointAttr = "nereid.disjoint";
 inline constexpr llvm::StringLiteral kOverlapsAttr = "nereid.overlaps";
+inline constexpr llvm::StringLiteral kThreadsAttr = "nereid.threads";
+inline constexpr llvm::StringLiteral kDivergentAttr = "nereid.divergent";
 
 struct SharedMemory : mlir::SideEffects::Resource::Base<SharedMemory> {
   llvm::StringRef getName() final { return "shared memory"; }

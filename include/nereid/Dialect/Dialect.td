@@ -25,6 +25,7 @@ def Nereid_Dialect : Dialect {
     | `nereid.value` | an argument | the integer has this value |
     | `nereid.disjoint` | a kernel | no two pointer arguments reach the same byte |
     | `nereid.overlaps` | a kernel | it starts by waiting for the launch ahead of it, so it may be launched early |
+    | `nereid.threads` | a kernel | it is written for a team of this size, and gets no other |
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;

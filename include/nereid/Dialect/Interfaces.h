@@ -28,6 +28,13 @@ std::optional<LayoutDemand> layoutDemandOf(mlir::Operation *op);
 bool isElementwiseOrConstant(mlir::Operation *op);
 /// Whether it is a loop or a branch, or ends a region of one.
 bool isControlFlow(mlir::Operation *op);
+/// Whether each thread runs it for itself, as `--nereid-mark-divergence` has found.
+inline bool isDivergent(mlir::Operation *op) { return op->hasAttr(kDivergentAttr); }
+/// Whether some op around it is.
+inline bool isInDivergent(mlir::Operation *op) {
+  mlir::Operation *parent = op->getParentOp();
+  return parent && (isDivergent(parent) || isInDivergent(parent));
+}
 
 template <typename Op>
 struct MeetsTeam : mlir::OpTrait::TraitBase<Op, MeetsTeam> {};

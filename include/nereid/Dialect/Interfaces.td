@@ -60,7 +60,7 @@ def Nereid_AccessOpInterface : Nereid_OpInterface<"AccessOpInterface"> {
   let extraSharedClassDeclaration = [{
     /// Whether the first of the threads that hold copies makes it alone. The others would repeat a
     /// write, and might disagree about what they observe.
-    bool isByFirstCopy() { return $_op.writes() || $_op.observes(); }
+    bool isByFirstCopy() { return $_op.writes() || ($_op.observes() && !isDivergent($_op)); }
     /// The size of one element in memory.
     int getElementBytes() { return elementBytes(pointeeLike($_op.getPointer().getType())); }
   }];
@@ -76,7 +76,7 @@ def MixesElements : Nereid_Trait<"MixesElements", [{
   }]>;
 
 def HasCombiner : Nereid_Trait<"HasCombiner", [{
-    The op's region combines scalars. Each thread runs it on its own, as often as it needs.
+    The op's region works on scalars. Each thread runs it on its own, as often as it needs.
   }]>;
 
 #endif // NEREID_INTERFACES_TD

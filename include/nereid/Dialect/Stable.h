@@ -15,6 +15,8 @@ inline constexpr std::string_view kStableOps[] = {
     "nereid.program_id", "nereid.reduce", "nereid.reshape", "nereid.scan", "nereid.splat",
     "nereid.split", "nereid.store", "nereid.transpose", "nereid.yield",
 
+    "nereid.assembly", "nereid.clock", "nereid.map", "nereid.multiprocessor",
+
     "arith.addf", "arith.addi", "arith.addui_extended", "arith.andi", "arith.bitcast",
     "arith.ceildivsi", "arith.ceildivui", "arith.cmpf", "arith.cmpi", "arith.constant",
     "arith.divf", "arith.divsi", "arith.divui", "arith.extf", "arith.extsi", "arith.extui",

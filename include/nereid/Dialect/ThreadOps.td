@@ -425,6 +425,49 @@ def Nereid_ThreadFenceOp : Nereid_ThreadOp<"fence", [Synchronizes]> {
   let assemblyFormat = "$scope attr-dict";
 }
 
+def Nereid_ThreadAssemblyOp : Nereid_ThreadOp<"assembly", [
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Runs a user's PTX once";
+  let description = [{
+    Each register is an integer of its constraint's width. `site` marks the text in the kernel's
+    PTX, so that the assembler's errors lead back to the source.
+
+    ```mlir
+    %y = nereid.thread.assembly "neg.f16x2 $0, $1;", "=r,r"(%x) pure : (i32) -> i32
+    ```
+  }];
+  let arguments = (ins StrAttr:$text, StrAttr:$constraints, Variadic<AnySignlessInteger>:$inputs,
+                       UnitAttr:$isPure, OptionalAttr<I32Attr>:$site);
+  let results = (outs Variadic<AnySignlessInteger>:$results);
+  let assemblyFormat = [{
+    $text `,` $constraints `(` $inputs `)` (`pure` $isPure^)? attr-dict `:`
+    functional-type($inputs, $results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Nereid_ThreadClockOp : Nereid_ThreadOp<"clock", [Synchronizes]> {
+  let summary = "The time in nanoseconds";
+  let description = [{
+    ```mlir
+    %now = nereid.thread.clock
+    ```
+  }];
+  let results = (outs I64:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Nereid_ThreadMultiprocessorOp : Nereid_ThreadOp<"multiprocessor", [MemoryEffects<[MemRead]>]> {
+  let summary = "The number of this thread's multiprocessor, which is 0 on the CPU";
+  let description = [{
+    ```mlir
+    %where = nereid.thread.multiprocessor
+    ```
+  }];
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
+}
+
 def Nereid_ThreadPrintOp : Nereid_ThreadOp<"print", [MemoryEffects<[MemWrite]>]> {
   let summary = "Calls `printf`";
   let description = [{

@@ -3,6 +3,7 @@
 
 #include "nereid/Detail.h"
 #include "nereid/Support/Signature.h"
+#include "nereid/Support/Target.h"
 
 #include <optional>
 
@@ -35,6 +36,15 @@ struct Requirement {
   std::optional<std::int64_t> value;
 };
 
+/// What a kernel can ask about where it will run.
+struct Machine {
+  Target target;
+  int threads = 0; ///< The size of its team, or 0 if that isn't chosen yet.
+};
+
+/// Ends the emission of a kernel that asks for the size of a team that isn't chosen yet.
+struct TeamUnknown : std::exception {};
+
 /// A kernel as written, before any argument is known. It is immutable and shared among threads.
 class KernelSource {
 public:
@@ -52,9 +62,9 @@ public:
   std::string fingerprint;
 
   /// Builds the block IR for one signature: a module that holds one `func.func`, with an argument
-  /// for each one that isn't a constant. Throws `Error`.
-  virtual mlir::OwningOpRef<mlir::ModuleOp> emit(mlir::MLIRContext &context,
-                                                 const Signature &signature) const = 0;
+  /// for each one that isn't a constant. Throws `Error`, or `TeamUnknown`.
+  virtual mlir::OwningOpRef<mlir::ModuleOp>
+  emit(mlir::MLIRContext &context, const Signature &signature, Machine machine) const = 0;
 
   /// The value of a `derived` parameter, from those of all parameters. Throws `Error`.
   virtual Constant derive(int parameter, std::span<const Constant> values) const { return {}; }

@@ -16,6 +16,9 @@ struct FaultSite {
   std::string message;        ///< With the file, line and column.
 };
 
+/// In PTX, this and an index into `Artifact::assemblySites` precede a user's inline assembly.
+inline constexpr const char *kAssemblyHeading = "// assembly ";
+
 /// A compiled kernel.
 struct Artifact {
   std::string entry; ///< The function's name in `code`.
@@ -23,6 +26,8 @@ struct Artifact {
   Mapping mapping;
   std::vector<KernelParameter> parameters;
   std::vector<FaultSite> faultSites;
+  /// For each inline assembly in the source, the error that says that the assembler rejects it.
+  std::vector<std::string> assemblySites;
   int sharedBytes = 0;   ///< Dynamic shared memory for each thread block, a multiple of 64.
   int frameBytes = 0;    ///< On the host: the size of `HostThread::frame`, a multiple of 64.
   bool overlaps = false; ///< The code itself waits for the launch ahead of it.

@@ -90,6 +90,8 @@ struct HostThread {
 /// The thread blocks of a cluster have their shared memory `Artifact::sharedBytes` apart.
 using HostEntry = HostWait (*)(HostThread *);
 inline constexpr const char *kHostEntry = "nereid_resume";
+/// What host code calls for the time in nanoseconds, an `int64_t`.
+inline constexpr const char *kHostClock = "nereid_clock";
 inline constexpr int kHostShuffleWords = 16;
 
 } // namespace nereid

@@ -160,6 +160,15 @@ def AgreeOnLoads : KernelPass<"agree-on-loads"> {
   }];
 }
 
+def MarkDivergence : KernelPass<"mark-divergence"> {
+  let summary = "Finds what each thread does for itself";
+  let description = [{
+    That is a map's function, and what depends on an assembly that gives each thread its own value,
+    such as `%tid`. Such branches, loops, loads and assemblies get `nereid.divergent`. Later passes
+    put no barrier in them, and share none of their results.
+  }];
+}
+
 def OrderAccesses : KernelPass<"order-accesses"> {
   let summary = "Keeps a program's accesses in program order between its threads";
   let description = [{

@@ -10,6 +10,7 @@
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
 
+#include <chrono>
 #include <dlfcn.h>
 
 namespace nereid::device::cpu {
@@ -18,7 +19,11 @@ namespace orc = llvm::orc;
 
 namespace {
 
-/// Supplies the units, libdevice's functions, and those of the process's libc and libm.
+std::int64_t readClock() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// Supplies the units, the clock, libdevice's functions, and those of the process's libc and libm.
 class HostSymbols : public orc::DefinitionGenerator {
 public:
   llvm::Error tryToGenerate(orc::LookupState &state, orc::LookupKind kind, orc::JITDylib &library,
@@ -28,7 +33,7 @@ public:
     for (const auto &[symbol, required] : names) {
       std::string name = (*symbol).str();
       void *address =
-          name == kHostUnits ? reinterpret_cast<void *>(&Units::call) : findHostFunction(name);
+          name == kHostUnits ? reinterpret_cast<void *>(&Units::call) : name == kHostClock ? reinterpret_cast<void *>(readClock) : findHostFunction(name);
       if (!address)
         address = dlsym(RTLD_DEFAULT, name.c_str());
       if (address)

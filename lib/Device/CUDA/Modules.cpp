@@ -1,6 +1,7 @@
 // From PTX to a launch.
 
 #include "CudaBackend.h"
+#include "ForeignPtx.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVector.h"
@@ -111,8 +112,10 @@ private:
 
 } // namespace
 
-std::string CudaBackend::assemble(const Artifact &artifact) {
-  Pushed pushed(context);
+/// Returns nothing if the assembler rejects a user's inline assembly, and then puts its log at the
+/// front of `rejection`.
+static std::optional<std::string> linkPtx(const Artifact &artifact, std::string ptx,
+                                          std::string &rejection) {
   // The driver keeps these arrays, and writes to them, until the link is destroyed.
   std::array<char, 4096> log{};
   JitOption options[] = {JitOption::ErrorLog, JitOption::ErrorLogBytes, JitOption::LineInfo};
@@ -122,18 +125,34 @@ std::string CudaBackend::assemble(const Artifact &artifact) {
   CUDA_CALL(cuLinkCreate, std::size(options), options, values, &link);
   llvm::scope_exit destroy([&] { driver().cuLinkDestroy(link); });
 
-  auto checkWithLog = [&](Result result, const char *call) {
-    if (result != Result::Success)
-      fail(result, call, log.data());
-  };
-  std::string ptx = artifact.code;
-  checkWithLog(driver().cuLinkAddData(link, JitInput::Ptx, ptx.data(), ptx.size() + 1,
-                                      artifact.entry.c_str(), 0, nullptr, nullptr),
-               "cuLinkAddData");
+  const char *call = "cuLinkAddData";
+  Result result = driver().cuLinkAddData(link, JitInput::Ptx, ptx.data(), ptx.size() + 1,
+                                         artifact.entry.c_str(), 0, nullptr, nullptr);
   void *cubin = nullptr;
   std::size_t bytes = 0;
-  checkWithLog(driver().cuLinkComplete(link, &cubin, &bytes), "cuLinkComplete");
-  return {static_cast<const char *>(cubin), bytes};
+  if (result == Result::Success) {
+    call = "cuLinkComplete";
+    result = driver().cuLinkComplete(link, &cubin, &bytes);
+  }
+  if (result == Result::Success)
+    return std::string(static_cast<const char *>(cubin), bytes);
+  if (artifact.assemblySites.empty() || result == Result::OutOfMemory ||
+      (log[0] == '\0' && rejection.empty()))
+    fail(result, call, log.data());
+  rejection.insert(0, std::string(log.data()) + "\n");
+  return std::nullopt;
+}
+
+std::string CudaBackend::assemble(const Artifact &artifact) {
+  Pushed pushed(context);
+  std::string log;
+  std::optional<std::string> cubin = linkPtx(artifact, artifact.code, log);
+  if (!cubin)
+    cubin =
+        linkPtx(artifact, withAllFeatures(artifact.code, gpu.capability, driver().version), log);
+  if (!cubin)
+    throw Error(Error::Kind::Source, explainRejection(artifact, log));
+  return std::move(*cubin);
 }
 
 std::unique_ptr<Executable> CudaBackend::load(const Artifact &artifact, const std::string &binary) {

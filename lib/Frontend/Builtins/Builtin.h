@@ -105,8 +105,10 @@ const Table &languageTable();
 
 void addDebugBuiltins(Table &table);
 void addDescriptorBuiltins(Table &table);
+void addForeignBuiltins(Table &table);
 void addHostBuiltins(Table &table);
 void addLibdeviceBuiltins(Table &table);
+void addMachineBuiltins(Table &table);
 void addMathBuiltins(Table &table);
 void addMemoryBuiltins(Table &table);
 void addProductBuiltins(Table &table);

@@ -56,18 +56,8 @@ static void addModules(Table &table) {
 /// Names of Triton's that a kernel may mention, and is refused for calling.
 static void addUnsupported(Table &table) {
   for (StringRef row : {
-           "tl.inline_asm_elementwise(*args, **kwargs)",
            "tl.extern_elementwise(*args, **kwargs)",
-           "tl.map_elementwise(*args, **kwargs)",
            "tl.constexpr_type(*args, **kwargs)",
-           "tl.target_info.cuda_capability_geq(major, minor=0)",
-           "tl.target_info.current_target()",
-           "tl.target_info.is_cuda()",
-           "tl.target_info.is_hip()",
-           "tl.extra.globaltimer()",
-           "tl.extra.num_threads()",
-           "tl.extra.num_warps()",
-           "tl.extra.smid()",
        })
     table.add(row, refuse, "Not supported: a kernel that calls it is refused.");
 }
@@ -79,8 +69,7 @@ const Table &languageTable() {
   static const Table *const instance = [] {
     auto *table = new Table;
     for (auto add :
-         {addModules, addUnsupported, addDebugBuiltins, addDescriptorBuiltins, addHostBuiltins,
-          addLibdeviceBuiltins, addMathBuiltins, addMemoryBuiltins, addProductBuiltins, addPythonBuiltins,
+         {addModules, addUnsupported, addDebugBuiltins, addDescriptorBuiltins, addForeignBuiltins, addHostBuiltins, addLibdeviceBuiltins, addMachineBuiltins, addMathBuiltins, addMemoryBuiltins, addProductBuiltins, addPythonBuiltins,
           addReductionBuiltins, addShapeBuiltins, addTypeAttributes, addTypeBuiltins})
       add(*table);
     return table;

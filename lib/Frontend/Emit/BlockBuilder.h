@@ -3,6 +3,7 @@
 
 #include "Interpreter/Value.h"
 #include "Limits.h"
+#include "nereid/Frontend/Source.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -92,6 +93,9 @@ public:
   bool overlaps = false;
   /// The `input_precision` of a product that names none.
   std::string f32Precision;
+  Machine machine;
+  /// Whether it has asked for `machine.threads`, and so gets the attribute `nereid.threads`.
+  bool asksForTeam = false;
 
 private:
   Tensor constant(const Value &number, Type type, ArrayRef<int64_t> shape);

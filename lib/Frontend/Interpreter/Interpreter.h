@@ -40,6 +40,7 @@ public:
   Value binary(Operator op, const Value &left, const Value &right);
   Value attribute(const Value &object, StringRef name);
   Values iterate(const Value &iterable);
+  bool isInKernel() const { return emitter != nullptr; }
   /// Fails outside a kernel.
   BlockBuilder &builder();
   /// Counts work against the budget, and returns `value`, whose weight is the amount.

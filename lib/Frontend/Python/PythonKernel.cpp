@@ -128,11 +128,12 @@ void PythonKernel::printOnce(const std::string &text) const {
   }
 }
 
-mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
-                                                     const Signature &signature) const {
+mlir::OwningOpRef<mlir::ModuleOp>
+PythonKernel::emit(mlir::MLIRContext &context, const Signature &signature, Machine machine) const {
   loadDialects(context);
   BlockBuilder builder(context);
   builder.f32Precision = signature.f32Precision;
+  builder.machine = machine;
   Position start = definition->syntax->position;
   builder.setPosition(start);
   mlir::OwningOpRef<mlir::ModuleOp> module = mlir::ModuleOp::create(builder.location());
@@ -141,7 +142,11 @@ mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
   mlir::Block *body = builder.ir.createBlock(&kernel.getBody());
 
   Interpreter interpreter(&builder, kSteps);
-  llvm::scope_exit print([&] { printOnce(interpreter.printed); });
+  llvm::scope_exit print([&] {
+    // Without the team that it asks for, it stops there and is emitted again.
+    if (!builder.asksForTeam || machine.threads > 0)
+      printOnce(interpreter.printed);
+  });
   SmallVector<mlir::DictionaryAttr> names;
   auto bind = [&](const std::string &name, const ArgumentType &argument, bool isConst) -> Value {
     if (argument.kind == ArgumentType::Kind::Constant)
@@ -167,6 +172,8 @@ mlir::OwningOpRef<mlir::ModuleOp> PythonKernel::emit(mlir::MLIRContext &context,
   kernel.setAllArgAttrs(names);
   if (builder.overlaps)
     kernel->setAttr(ir::kOverlapsAttr, builder.ir.getUnitAttr());
+  if (builder.asksForTeam)
+    kernel->setAttr(ir::kThreadsAttr, builder.ir.getI32IntegerAttr(machine.threads));
   return module;
 }
 

@@ -20,8 +20,8 @@ public:
   /// `rule` is a function of the arguments by name, or `Unknown` if only Python could make it.
   void addHeuristic(int parameter, const Value &rule);
 
-  mlir::OwningOpRef<mlir::ModuleOp> emit(mlir::MLIRContext &context,
-                                         const Signature &signature) const override;
+  mlir::OwningOpRef<mlir::ModuleOp> emit(mlir::MLIRContext &context, const Signature &signature,
+                                         Machine machine) const override;
   Constant derive(int parameter, std::span<const Constant> values) const override;
   std::string lineText(std::string_view file, unsigned line) const override;
 

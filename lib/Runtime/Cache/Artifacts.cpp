@@ -29,29 +29,30 @@ static auto runCompiler(std::string_view kind, const std::string &digest,
 }
 
 static compiler::Traits readOrAnalyze(const std::string &digest, const SourcePtr &source,
-                                      const Signature &signature) {
+                                      const Signature &signature, frontend::Machine machine) {
   if (auto traits = disk::read<compiler::Traits>(disk::kTraits, digest))
     return *traits;
   std::string description = describe(*source, signature);
   Elapsed elapsed;
   compiler::Traits traits = runCompiler(disk::kTraits, digest, description, [=] {
     ++totals.analyses;
-    return compiler::analyze(*source, signature);
+    return compiler::analyze(*source, signature, machine);
   });
   totals.compileSeconds += elapsed.seconds();
   disk::write(disk::kTraits, digest, description, encode(traits));
   return traits;
 }
 
-const compiler::Traits &getTraits(const SourcePtr &source, Signature signature) {
-  signature.checkBounds = false; // The checks come after the analysis.
+static const compiler::Traits &traitsOn(frontend::Machine machine, const SourcePtr &source,
+                                        const Signature &signature) {
   // A mistake is remembered too, or each of a kernel's configs would take its time to find it.
   using Outcome = std::variant<compiler::Traits, Error>;
   static auto &known = *new OnceMap<Outcome>;
-  std::string digest = Digest().add(*source).add(signature).str();
+  std::string digest =
+      Digest().add(*source).add(signature).add(machine.target.name()).add(machine.threads).str();
   const Outcome &outcome = known.get(digest, [&]() -> Outcome {
     try {
-      return readOrAnalyze(digest, source, signature);
+      return readOrAnalyze(digest, source, signature, machine);
     } catch (const Error &error) {
       if (error.kind() != Error::Kind::Source)
         throw;
@@ -61,6 +62,13 @@ const compiler::Traits &getTraits(const SourcePtr &source, Signature signature) 
   if (const auto *mistake = std::get_if<Error>(&outcome))
     throw Error(*mistake);
   return std::get<compiler::Traits>(outcome);
+}
+
+const compiler::Traits &getTraits(const SourcePtr &source, Signature signature,
+                                  frontend::Machine machine) {
+  signature.checkBounds = false; // The checks come after the analysis.
+  const compiler::Traits &general = traitsOn({machine.target}, source, signature);
+  return general.threads == compiler::kTeamUnknown ? traitsOn(machine, source, signature) : general;
 }
 
 static Compiled readOrCompile(const std::string &digest, const SourcePtr &source,

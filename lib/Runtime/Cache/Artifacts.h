@@ -20,7 +20,9 @@ struct Variant {
   std::unique_ptr<device::Executable> executable; ///< Null if it was only compiled.
 };
 
-const compiler::Traits &getTraits(const SourcePtr &source, Signature signature);
+/// All teams share one analysis, unless the kernel asks for `machine.threads`.
+const compiler::Traits &getTraits(const SourcePtr &source, Signature signature,
+                                  frontend::Machine machine);
 
 /// Loads the variant on `backend`, unless that is null. Throws an `Error` of kind `Resources` if
 /// the mapping asks too much.

@@ -10,9 +10,9 @@ namespace {
 
 void fields(auto &archive, compiler::Traits &traits) {
   auto &[elements, access, element, live, communicates, polls, forever, own, shared, touched,
-         written, read, steering, untraced, sums, stageBytes] = traits;
+         written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes] = traits;
   archive(elements, access, element, live, communicates, polls, forever, own, shared, touched,
-          written, read, steering, untraced, sums, stageBytes);
+          written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes);
 }
 
 void fields(auto &archive, Mapping &mapping) {
@@ -21,9 +21,10 @@ void fields(auto &archive, Mapping &mapping) {
 }
 
 void fields(auto &archive, Artifact &artifact) {
-  auto &[entry, code, mapping, parameters, faultSites, sharedBytes, frameBytes, overlaps] =
-      artifact;
-  archive(entry, code, mapping, parameters, faultSites, sharedBytes, frameBytes, overlaps);
+  auto &[entry, code, mapping, parameters, faultSites, assemblySites, sharedBytes, frameBytes,
+         overlaps] = artifact;
+  archive(entry, code, mapping, parameters, faultSites, assemblySites, sharedBytes, frameBytes,
+          overlaps);
 }
 void fields(auto &archive, Trial &trial) {
   auto &[config, threads, mapping, registers, sharedBytes, microseconds, failure] = trial;

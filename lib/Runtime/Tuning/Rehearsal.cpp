@@ -35,6 +35,8 @@ std::vector<Rehearsal::Region> Rehearsal::findRegions(llvm::ArrayRef<Candidate> 
       continue;
     const KernelCall &call = *candidate.call;
     const compiler::Traits &traits = candidate.workload->traits;
+    if (traits.hasUncheckedAccess)
+      refuse("it has inline assembly that may access any memory");
     if (traits.writesUntraced)
       refuse("it writes through a pointer that comes from no argument");
     for (auto [index, argument] : llvm::enumerate(call.arguments())) {

@@ -50,7 +50,7 @@ std::string Trials::run() {
     const KernelCall &call = *candidate.call;
     Digest digest;
     digest.add(call.signature()).add(call.kernel.config(call.config()).constants);
-    digest.add(call.programs());
+    digest.add(call.programs()).add(candidate.workload->traits.threads);
     Probe *&probe = byConfig[digest.str()];
     if (!probe)
       probe = &probes.emplace_back(Probe{call.withBoundsChecks()});

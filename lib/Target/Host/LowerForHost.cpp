@@ -277,6 +277,8 @@ private:
         .Case([&](ThreadBarrierOp barrier) {
           wait(HostWait(int(HostWait::Warp) + int(barrier.getReach())));
         })
+        .Case([&](ThreadClockOp) { result = call(kHostClock, getI64Type(), {}); })
+        .Case([&](ThreadMultiprocessorOp) { result = i32(0); })
         .Case([&](ThreadPollOp) { wait(HostWait::Poll); })
         .Case([&](ThreadExitOp end) {
           setInsertionPointToStart(scf::IfOp::create(*this, end.getCondition()).thenBlock());

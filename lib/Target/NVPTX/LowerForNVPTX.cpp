@@ -173,6 +173,13 @@ std::optional<Value> NVPTXLowering::lowerMachineOp(Operation *op) {
         Assembly(*this).emit("fence.acq_rel." + nameOf(fence.getScope()) + ";");
       })
       .Case([&](ThreadPrintOp line) { print(line); })
+      .Case([&](ThreadAssemblyOp foreign) { splice(foreign); })
+      .Case([&](ThreadClockOp) {
+        result = intrinsic("llvm.nvvm.read.ptx.sreg.globaltimer", getI64Type());
+      })
+      .Case([&](ThreadMultiprocessorOp) {
+        result = intrinsic("llvm.nvvm.read.ptx.sreg.smid", getI32Type());
+      })
       .Case([](ThreadPollOp) {})
       .Default([&](Operation *) {
         if (!lowerAsynchronous(op))

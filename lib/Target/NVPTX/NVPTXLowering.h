@@ -22,6 +22,16 @@ private:
     /// Each returns the operand's name in the text; several make a `{list}`.
     std::string out(Type type, size_t count = 1);
     std::string in(mlir::ValueRange values);
+    /// Adds a result whose register no input has, as the text may write it before it reads them.
+    void outApart(Type type) {
+      out(type);
+      constraints.back().insert(1, "&");
+    }
+    /// Adds an input with a constraint of its own.
+    void in(Value value, std::string constraint) {
+      operands.push_back(value);
+      constraints.push_back(std::move(constraint));
+    }
     /// Gives the results these values beforehand, which a predicate that is off leaves in place.
     void preset(mlir::ValueRange values);
     /// "@p ", or nothing for a null predicate.
@@ -43,6 +53,9 @@ private:
   Value divide(Value dividend, Value divisor);
   Value toInteger(Value values, unsigned width, bool isSigned);
   Value mapIntrinsic(llvm::StringRef name, mlir::ValueRange values);
+
+  // Foreign.cpp
+  void splice(ir::ThreadAssemblyOp op);
 
   // Memory.cpp
   bool addsAtomically(Type element) const override {

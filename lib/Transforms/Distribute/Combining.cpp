@@ -277,7 +277,7 @@ Values Distributor::combine(Region &combiner, const Values &first, const Values 
     });
   }
 
-  SmallVector<Values> elements(first.size());
+  SmallVector<Values> elements(body.back().getNumOperands());
   for (int64_t element = 0; element < length; ++element) {
     lowered.map(body.getArguments(),
                 llvm::map_to_vector(arguments, [&](Value v) { return extract(v, element); }));

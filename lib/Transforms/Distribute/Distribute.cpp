@@ -69,7 +69,7 @@ void Distributor::lowerAlike(Operation *op) {
     Block *block = createBlock(&target);
     for (BlockArgument argument : source.getArguments())
       lowered.map(argument, block->addArgument(threadType(argument.getType()), argument.getLoc()));
-    if (&source == &op->getRegions().back() && isPollingLoop(op))
+    if (&source == &op->getRegions().back() && isPollingLoop(op) && !isDivergent(op))
       poll();
     for (Operation &inner : source.front())
       lower(&inner);
@@ -174,6 +174,7 @@ void Distributor::lower(Operation *op) {
       })
       .Case<ThreadCommitOp, ThreadAwaitOp>([&](Operation *) { clone(*op); })
       .Case([&](BarrierOp) { barrier(); })
+      .Case<AssemblyOp, MapOp, ClockOp, MultiprocessorOp>([&](auto foreign) { lower(foreign); })
       .Default([&](Operation *) {
         if (isElementwiseOrConstant(op) || isControlFlow(op))
           return lowerAlike(op);

@@ -69,6 +69,16 @@ private:
   /// Gives all threads that hold copies the registers of the first.
   Value shareFirstCopy(Value registers, const Layout &layout);
 
+  // Foreign.cpp
+  /// For each place in a pack of neighbouring elements, the registers of those that have it.
+  Values placesOf(Value block, unsigned pack);
+  /// Defines the op's result as what the first thread has in `own`.
+  void defineByFirst(mlir::Operation *op, Value own);
+  void lower(AssemblyOp op);
+  void lower(MapOp op);
+  void lower(ClockOp op);
+  void lower(MultiprocessorOp op);
+
   // Debugging.cpp
   void lower(AssertOp op);
   void lower(PrintOp op);

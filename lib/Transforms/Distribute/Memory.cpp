@@ -147,7 +147,7 @@ void Distributor::lower(LoadOp op) {
                                                            op.getIsVolatile(), invariant);
                              });
   loaded = pieces.toRegisterOrder(loaded);
-  if (op.getIsVolatile())
+  if (op.getIsVolatile() && !isDivergent(op))
     loaded = shareFirstCopy(loaded, layoutOf(op));
   define(op, fromStored(*this, loaded, element));
 }

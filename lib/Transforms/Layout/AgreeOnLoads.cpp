@@ -77,7 +77,7 @@ struct AgreeOnLoads : impl::AgreeOnLoadsBase<AgreeOnLoads> {
     // The first copy alone makes a volatile load, so that needs nothing here.
     SmallVector<LoadOp> copied;
     kernel.walk([&](LoadOp load) {
-      if (!load.getIsVolatile() &&
+      if (!load.getIsVolatile() && !isDivergent(load) &&
           Layout::of(load.getType(), int(llvm::Log2_32(mapping->threads))).copyMask())
         copied.push_back(load);
     });

@@ -46,7 +46,7 @@ public:
         atomic.setOrdering(releases ? (acquires ? Ordering::Acq_Rel : Ordering::Release)
                                     : (acquires ? Ordering::Acquire : Ordering::Relaxed));
       }
-      isFirst &= !accessOf(op);
+      isFirst &= !accessOf(op) && !isOpaque(op);
     });
   }
 
@@ -56,6 +56,8 @@ public:
         pending.clear();
       else if (AccessOpInterface access = accessOf(&op))
         visitAccess(access);
+      else if (isOpaque(&op))
+        visitOpaque(&op);
       else if (isa<LoopLikeOpInterface>(op))
         visitLoop(&op);
       else
@@ -73,6 +75,29 @@ private:
   AccessOpInterface accessOf(Operation *op) const {
     auto access = dyn_cast<AccessOpInterface>(op);
     return access && !accesses.isInvariant(access) ? access : nullptr;
+  }
+
+  /// Whether it counts as one access to anywhere: an assembly that touches memory, or accesses in a
+  /// region that threads run on their own, where no barrier can go.
+  bool isOpaque(Operation *op) const {
+    if (!isa<AssemblyOp, MapOp>(op) && (op->getNumRegions() == 0 || !isDivergent(op)))
+      return false;
+    auto findAccess = [&](Operation *inner) {
+      auto assembly = dyn_cast<AssemblyOp>(inner);
+      return accessOf(inner) || (assembly && assembly.getConduct().touchesMemory())
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
+    };
+    return op->walk(findAccess).wasInterrupted();
+  }
+
+  void visitOpaque(Operation *op) {
+    if (!pending.empty()) {
+      OpBuilder builder(op);
+      BarrierOp::create(builder, op->getLoc());
+      pending.clear();
+    }
+    pending.insert({op, nullptr});
   }
 
   bool needsBarrier(Pending before, AccessOpInterface later) const {
@@ -99,7 +124,7 @@ private:
   void visitLoop(Operation *loop) {
     auto before = pending;
     loop->walk([&](Operation *op) {
-      if (accessOf(op))
+      if (accessOf(op) || isOpaque(op))
         pending.insert({op, loop});
     });
     // The loop may end after any of its regions, or before the first.

@@ -97,8 +97,13 @@ struct CheckInput : impl::CheckInputBase<CheckInput> {
           return emitError(argument.getLoc()) << "unknown attribute " << attribute.getName();
     }
     for (NamedAttribute attribute : kernel->getDiscardableAttrs())
-      if (attribute.getName() != kDisjointAttr && attribute.getName() != kOverlapsAttr)
+      if (!llvm::is_contained({kDisjointAttr, kOverlapsAttr, kThreadsAttr},
+                              attribute.getName().getValue()))
         return emitError(kernel.getLoc()) << "unknown attribute " << attribute.getName();
+    if (Attribute team = kernel->getAttr(kThreadsAttr))
+      if (auto size = dyn_cast<IntegerAttr>(team);
+          !size || !size.getType().isSignlessInteger(32) || size.getInt() <= 0)
+        return emitError(kernel.getLoc()) << kThreadsAttr << " must be a positive i32";
     return failure(
         kernel.getBody()
             .walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult { return check(op); })

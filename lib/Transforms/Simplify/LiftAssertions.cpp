@@ -3,7 +3,7 @@
 //     site = site_a or site_b              what the two sides have found
 //     site = site or (0 if a >= 0 else 1)  each assertion has a number
 //
-// and `assert site != 1` follows the reduction.
+// and `assert site != 1` follows the reduction. In a map's function, `site` starts at 0.
 
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/ThreadBuilder.h"
@@ -45,13 +45,18 @@ class Lifting {
 public:
   void run(Operation *op) {
     ThreadBuilder b(op);
-    auto sites = cast<ShapedType>(like(op->getOperand(0).getType(), b.getI32Type()));
     Block &body = op->getRegion(0).front();
-    Value first = body.insertArgument(op->getNumOperands(), b.getI32Type(), op->getLoc());
-    Value second = body.addArgument(b.getI32Type(), op->getLoc());
-    append(op, b.zero(sites));
-    b.setInsertionPointToStart(&body);
-    append(body.getTerminator(), carry(body, b.select(isClear(b, first), second, first)));
+    if (auto map = dyn_cast<MapOp>(op)) {
+      Value site = carry(body, b.i32(0));
+      for (unsigned place = 0; place < map.getPack(); ++place)
+        append(body.getTerminator(), site);
+    } else {
+      Value first = body.insertArgument(op->getNumOperands(), b.getI32Type(), op->getLoc());
+      Value second = body.addArgument(b.getI32Type(), op->getLoc());
+      append(op, b.zero(like(op->getOperand(0).getType(), b.getI32Type())));
+      b.setInsertionPointToStart(&body);
+      append(body.getTerminator(), carry(body, b.select(isClear(b, first), second, first)));
+    }
 
     b.setInsertionPointAfter(op);
     Value found = addResult(op, like(op->getResult(0).getType(), b.getI32Type()));
@@ -75,6 +80,11 @@ private:
         ThreadBuilder b(assertion);
         Value own = b.select(assertion.getCondition(), site, b.i32(int64_t(assertions.size())));
         site = b.select(isClear(b, site), own, site);
+      } else if (auto load = dyn_cast<LoadOp>(op)) {
+        // It may rely on an assertion for its address.
+        ThreadBuilder b(load);
+        Value mask = load.getMask() ? load.getMask() : b.boolean(true);
+        load.getMaskMutable().assign(b.bitAnd(mask, isClear(b, site)));
       } else if (op.getNumRegions() > 0) {
         site = carryThrough(&op, site);
       }
@@ -112,7 +122,8 @@ struct LiftAssertions : impl::LiftAssertionsBase<LiftAssertions> {
   void runOnOperation() override {
     SmallVector<Operation *> asserting;
     getOperation().walk([&](Operation *op) {
-      if (op->hasTrait<HasCombiner>() && !isMemoryEffectFree(op))
+      if (op->hasTrait<HasCombiner>() &&
+          op->walk([](AssertOp) { return WalkResult::interrupt(); }).wasInterrupted())
         asserting.push_back(op);
     });
     for (Operation *op : asserting)

@@ -20,7 +20,8 @@ struct MarkPolls : impl::MarkPollsBase<MarkPolls> {
     getOperation().walk([&](Operation *loop) {
       for (AccessOpInterface read : awaitedBy(loop))
         if (auto load = dyn_cast<LoadOp>(read.getOperation());
-            load && (read.skipsCache() || watchesGate(load, loop)))
+            load && !load->getParentWithTrait<HasCombiner>() &&
+            (read.skipsCache() || watchesGate(load, loop)))
           load.setIsVolatile(true);
     });
   }

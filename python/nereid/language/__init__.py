@@ -8,6 +8,7 @@ from . import extra as extra
 from . import math as math
 from . import random as random
 from . import standard as standard
+from . import target_info as target_info
 from .core import *  # noqa: F403
 
 # A pickle of release 0.1 names a function by one of these modules.

@@ -426,8 +426,10 @@ def histogram(input: Any, num_bins: Any, mask: Any = None) -> Any:
 
 
 @builtin
-def inline_asm_elementwise(*args: Any, **kwargs: Any) -> Any:
-    """Not supported: a kernel that calls it is refused."""
+def inline_asm_elementwise(
+    asm: Any, constraints: Any, args: Any, dtype: Any, is_pure: Any, pack: Any
+) -> Any:
+    """Runs PTX on each `pack` neighbouring elements. Only a GPU can."""
 
 
 @builtin
@@ -489,8 +491,8 @@ def make_tensor_descriptor(
 
 
 @builtin
-def map_elementwise(*args: Any, **kwargs: Any) -> Any:
-    """Not supported: a kernel that calls it is refused."""
+def map_elementwise(scalar_fn: Any, *args: Any, pack: Any = 1) -> Any:
+    """Runs a @jit function, which may branch, on each `pack` neighbouring elements."""
 
 
 @builtin

@@ -25,6 +25,7 @@ def path_of(value: object) -> str | None:
     if module == "nereid.language._host":
         return f"triton.{value.__name__}"
     if f"{module}.".startswith("nereid.language."):
-        family = module.removeprefix("nereid.language.") + "." if ".extra." in module else ""
+        is_apart = ".extra." in module or module.endswith(".target_info")
+        family = module.removeprefix("nereid.language.") + "." if is_apart else ""
         return f"triton.language.{family}{value.__qualname__}"
     return None

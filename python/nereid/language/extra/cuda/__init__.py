@@ -30,19 +30,19 @@ def gdc_wait() -> Any:
 
 @builtin
 def globaltimer() -> Any:
-    """Not supported: a kernel that calls it is refused."""
+    """The time in nanoseconds, by a clock that all programs share."""
 
 
 @builtin
 def num_threads() -> Any:
-    """Not supported: a kernel that calls it is refused."""
+    """The size of the team, a constexpr. The kernel then gets the team that its launch names."""
 
 
 @builtin
 def num_warps() -> Any:
-    """Not supported: a kernel that calls it is refused."""
+    """Like `num_threads`, in warps."""
 
 
 @builtin
 def smid() -> Any:
-    """Not supported: a kernel that calls it is refused."""
+    """The multiprocessor that runs the first thread of this program."""
