@@ -71,7 +71,7 @@ private:
 
   // Foreign.cpp
   /// For each place in a pack of neighbouring elements, the registers of those that have it.
-  Values placesOf(Value block, unsigned pack);
+  Values unpack(Value block, unsigned pack);
   /// Defines the op's result as what the first thread has in `own`.
   void defineByFirst(mlir::Operation *op, Value own);
   void lower(AssemblyOp op);

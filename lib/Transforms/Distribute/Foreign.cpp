@@ -53,7 +53,7 @@ static Value putTogether(Team &team, ArrayRef<Value> places, const Layout &layou
       .values.front();
 }
 
-Values Distributor::placesOf(Value block, unsigned pack) {
+Values Distributor::unpack(Value block, unsigned pack) {
   Layout layout = layoutOf(block);
   // An immediate must stay a constant.
   if (isConstantThroughout(block) || block.getDefiningOp<SplatOp>())
@@ -131,7 +131,7 @@ void Distributor::lower(AssemblyOp op) {
       ArrayRef(constraints).take_while([](Constraint some) { return some.isOutput; });
   Values inputs;
   for (Value argument : op.getArguments()) {
-    Values places = placesOf(argument, pack);
+    Values places = unpack(argument, pack);
     unsigned share = elementsInRegister(argument.getType(), pack);
     for (unsigned first = 0; first < pack; first += share)
       inputs.push_back(toRegister(*this, ArrayRef(places).slice(first, share),
@@ -174,7 +174,7 @@ void Distributor::lower(MapOp op) {
   unsigned pack = op.getPack();
   Values arguments;
   for (Value source : op.getSources())
-    arguments.append(placesOf(source, pack));
+    arguments.append(unpack(source, pack));
   Values places = combine(op.getFunction(), arguments, {}, /*mayContract=*/true);
 
   // Each copy has read at its own time.
