@@ -41,7 +41,8 @@ Operation *findAssembly(Operation *kernel) { return findFirst(kernel, llvm::IsaP
 
 Operation *findDivergentMeeting(Operation *kernel) {
   return findFirst(kernel, [](Operation *op) {
-    return isa<ThreadBarrierOp, ThreadShuffleOp, ThreadExchangeOp>(op) && isInDivergent(op);
+    return isa<ThreadBarrierOp, ThreadShuffleOp, ThreadMbarrierWaitOp, ThreadMmaOp>(op) &&
+           isInDivergent(op);
   });
 }
 

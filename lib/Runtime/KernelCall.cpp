@@ -300,7 +300,8 @@ compiler::Workload KernelCall::workload(const compiler::Traits &traits, Target t
   if (traits.seesThreads && traits.threads == 0)
     workload.traits.threads = namedTeam();
   workload.numWarps = numWarps();
-  workload.numStages = options.numStages > 0 ? options.numStages : kernel.config(configIndex).numStages;
+  workload.numStages =
+      options.numStages > 0 ? options.numStages : kernel.config(configIndex).numStages;
   return workload;
 }
 

@@ -87,15 +87,6 @@ def host_value():
     # CHECK: calls_invalid.py:6:10: note: 'torch' is outside the language, and only Python could import it
 
 
-# INVALID: matrix_product x=f32
-@triton.jit
-def matrix_product(x):
-    # CHECK: :[[@LINE+1]]:5: error: tl.dot isn't supported
-    tl.dot(x, x)
-
-
-
-
 # INVALID: impure_combiner
 @triton.jit
 def impure_combiner():

@@ -32,8 +32,9 @@ public:
     orc::SymbolMap found;
     for (const auto &[symbol, required] : names) {
       std::string name = (*symbol).str();
-      void *address =
-          name == kHostUnits ? reinterpret_cast<void *>(&Units::call) : name == kHostClock ? reinterpret_cast<void *>(readClock) : findHostFunction(name);
+      void *address = name == kHostUnits   ? reinterpret_cast<void *>(&Units::call)
+                      : name == kHostClock ? reinterpret_cast<void *>(readClock)
+                                           : findHostFunction(name);
       if (!address)
         address = dlsym(RTLD_DEFAULT, name.c_str());
       if (address)

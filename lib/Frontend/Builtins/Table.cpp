@@ -68,9 +68,10 @@ Value refuse(Call &call) { failWithoutHost(call.builtin.name + " isn't supported
 const Table &languageTable() {
   static const Table *const instance = [] {
     auto *table = new Table;
-    for (auto add :
-         {addModules, addUnsupported, addDebugBuiltins, addDescriptorBuiltins, addForeignBuiltins, addHostBuiltins, addLibdeviceBuiltins, addMachineBuiltins, addMathBuiltins, addMemoryBuiltins, addProductBuiltins, addPythonBuiltins,
-          addReductionBuiltins, addShapeBuiltins, addTypeAttributes, addTypeBuiltins})
+    for (auto add : {addModules, addUnsupported, addDebugBuiltins, addDescriptorBuiltins,
+                     addForeignBuiltins, addHostBuiltins, addLibdeviceBuiltins, addMachineBuiltins,
+                     addMathBuiltins, addMemoryBuiltins, addProductBuiltins, addPythonBuiltins,
+                     addReductionBuiltins, addShapeBuiltins, addTypeAttributes, addTypeBuiltins})
       add(*table);
     return table;
   }();

@@ -10,7 +10,8 @@ namespace {
 
 void fields(auto &archive, compiler::Traits &traits) {
   auto &[elements, access, element, live, communicates, polls, forever, own, shared, touched,
-         written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes] = traits;
+         written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes] =
+      traits;
   archive(elements, access, element, live, communicates, polls, forever, own, shared, touched,
           written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes);
 }

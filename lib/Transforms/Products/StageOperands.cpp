@@ -111,8 +111,8 @@ private:
   /// The size of the pieces in which `cp.async` can make this load, or 0.
   int copyBytes(LoadOp load) const {
     Value other = load.getOther(), mask = load.getMask();
-    if (!hasMatrixUnits(kernel) || load.getIsVolatile() || load.getCache() == Cache::CV ||
-        getElementTypeOrSelf(load.getType()).isInteger(1) ||
+    if (!hasMatrixUnits(kernel) || load.getIsVolatile() || isDivergent(load) ||
+        load.getCache() == Cache::CV || getElementTypeOrSelf(load.getType()).isInteger(1) ||
         (other && !matchPattern(other, m_Zero()) && !matchPattern(other, m_PosZeroFloat())))
       return 0;
     Layout layout = layoutOf(load);

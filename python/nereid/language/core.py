@@ -356,13 +356,33 @@ def div_rn(x: Any, y: Any) -> Any:
 
 
 @builtin
-def dot(*args: Any, **kwargs: Any) -> Any:
-    """Not supported: a kernel that calls it is refused."""
+def dot(
+    input: Any,
+    other: Any,
+    acc: Any = None,
+    input_precision: Any = None,
+    allow_tf32: Any = None,
+    max_num_imprecise_acc: Any = None,
+    out_dtype: Any = None,
+) -> Any:
+    """The matrix product of `[..., M, K]` and `[..., K, N]`, plus `acc`."""
 
 
 @builtin
-def dot_scaled(*args: Any, **kwargs: Any) -> Any:
-    """Not supported: a kernel that calls it is refused."""
+def dot_scaled(
+    lhs: Any,
+    lhs_scale: Any,
+    lhs_format: Any,
+    rhs: Any,
+    rhs_scale: Any,
+    rhs_format: Any,
+    acc: Any = None,
+    fast_math: Any = False,
+    lhs_k_pack: Any = True,
+    rhs_k_pack: Any = True,
+    out_dtype: Any = None,
+) -> Any:
+    """The matrix product of blocks in microscaling formats, with a scale for each 32 of K."""
 
 
 @builtin
