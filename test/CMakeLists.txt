@@ -6,6 +6,11 @@ add_library(fake-driver MODULE Tools/Inputs/FakeDriver.cpp)
 set_target_properties(fake-driver PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY fake-driver)
 
+add_executable(run-threads Device/Inputs/RunThreads.cpp)
+target_include_directories(run-threads PRIVATE ${PROJECT_SOURCE_DIR}/lib/Device)
+target_link_libraries(run-threads PRIVATE NereidSupport NereidDialect NereidTarget NereidDevice)
+set_target_properties(run-threads PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/tree.sh ${PROJECT_BINARY_DIR})
 if(NEREID_BUILD_PYTHON)
   add_test(NAME wheel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/wheel.sh ${PROJECT_BINARY_DIR}

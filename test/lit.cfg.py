@@ -15,6 +15,8 @@ config.test_source_root = str(here)
 config.test_exec_root = str(build / "test")
 config.excludes = ["Inputs", *(p.name for p in here.iterdir() if not p.name[0].isupper())]
 config.substitutions.append(("%kernels", str(here.parent / "kernels")))
+config.substitutions.append(("%examples", str(here.parent / "examples" / "kernels")))
+config.substitutions.append(("%run-threads", str(build / "test" / "run-threads")))
 config.environment["NEREID_CACHE_DIR"] = str(build / "test" / "cache")
 # conda-forge keeps FileCheck in libexec.
 llvm = Path(config.llvm_tools)

@@ -133,7 +133,11 @@ struct Rules {
     return result;
   }
   Strides divide(bool floors, bool isRemainder) const {
-    return divide(constant(1), in[1].zerosOfAll(), floors, isRemainder);
+    Strides result = divide(constant(1), in[1].zerosOfAll(), floors, isRemainder);
+    // An exact quotient keeps the other zeros, whatever its sign: `K // 2` of a multiple of 16.
+    if (int64_t by = constant(1).value_or(0); by > 0 && llvm::isPowerOf2_64(by) && !isRemainder)
+      result.zeros = std::max(result.zeros, in[0].zerosOfAll() - zerosOf(by));
+    return result;
   }
 
   Strides shiftRight() const {

@@ -33,7 +33,7 @@ void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, bool forGpu) {
 }
 
 void buildThreadPipeline(OpPassManager &kernel) {
-  kernel.addPass(createDistribute());
+  kernel.addPass(createDistribute({/*finishes=*/false}));
   kernel.addPass(createPlaceShared());
   kernel.addPass(createExpandExchanges());
   kernel.addPass(createFoldRanges());

@@ -36,6 +36,16 @@ func.func @division_truncates() {
   return
 }
 
+func.func @exact_division(%n: i32 {nereid.divisibility = 16 : i32}) {
+  %c2 = arith.constant 2 : i32
+  %c32 = arith.constant 32 : i32
+  // expected-remark @+1 {{divisible by 8,}}
+  %half = arith.divsi %n, %c2 {show} : i32
+  // expected-remark @+1 {{divisible by 1,}}
+  %groups = arith.divsi %n, %c32 {show} : i32
+  return
+}
+
 func.func @narrow_integers_wrap() {
   %i = nereid.arange : tensor<64xi32>
   %bytes = arith.trunci %i : tensor<64xi32> to tensor<64xi8>

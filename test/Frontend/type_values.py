@@ -1,5 +1,6 @@
 # A file's kernels get types as Python's do: from annotations, defaults and configs.
-# RUN: nereid compile %s kernel 'plain=*f32' 'aliased=*f32' 'optional=*i8' 2>&1 | FileCheck %s
+# RUN: rm -rf %t && env NEREID_CACHE_DIR=%t nereid compile %s \
+# RUN:   kernel 'plain=*f32' 'aliased=*f32' 'optional=*i8' 2>&1 | FileCheck %s
 # CHECK: pointer<fp32> const_pointer<fp32> const_pointer<int8>
 # CHECK: const_pointer<int8> 3 <['4'], bf16> triton.language.float8e4b8
 

@@ -3,7 +3,7 @@
 // RUN:   | FileCheck %s --check-prefix=PACKED --implicit-check-not=barrier
 // RUN: %{to-threads}='threads=128 block-threads=128' --nereid-distribute \
 // RUN:   | FileCheck %s --check-prefix=BLOCK --implicit-check-not=barrier
-// RUN: %{to-threads}='threads=256 block-threads=64' --nereid-distribute \
+// RUN: %{to-threads}='threads=256 block-threads=64' --nereid-distribute=finish=false \
 // RUN:   | FileCheck %s --check-prefix=CLUSTER --implicit-check-not=barrier
 // RUN: not %{to-threads}='threads=64 block-threads=128' 2>&1 | FileCheck %s --check-prefix=FLAW
 // RUN: not nereid-opt %s --nereid-distribute 2>&1 | FileCheck %s --check-prefix=EARLY

@@ -42,7 +42,8 @@ static void compile(const CommandLine &line) {
   std::string target = line.get("--target").value_or(kDefaultTarget);
   CompiledKernel::Level level =
       parseLevel(line.get("--emit").value_or(target.starts_with("host") ? "llvm" : "ptx"));
-  LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0)};
+  LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0),
+                        .numStages = line.getPositive(stagesOption.name).value_or(0)};
   Invocation invocation(line);
   std::optional<OutputDiversion> diversion(std::in_place);
   std::string listing =
@@ -65,6 +66,7 @@ Command compileCommand() {
           "Prints a kernel's PTX, or an earlier level of IR. It needs no GPU.",
           {{"--target", "NAME", targets},
            threadsOption,
+           stagesOption,
            {"--emit", "LEVEL", "block, layout, thread, llvm or ptx; by default the target's last"}},
           std::string(valueHelp) +
               "  *f32, i32                     any pointer aligned to 16 bytes, or any scalar\n"

@@ -9,6 +9,8 @@ namespace nereid::tools {
 
 inline constexpr const char *invocationOperands = "FILE KERNEL NAME=VALUE...";
 inline constexpr Option threadsOption{"--threads", "N", "the size of each program's team"};
+inline constexpr Option stagesOption{"--stages", "N",
+                                     "a hint: the tiles for each load in a loop of products"};
 inline constexpr Option gridOption{
     "--grid", "X[,Y[,Z]]", "programs on each axis (required); N/BLOCK divides by a config's"};
 inline constexpr Option saveOption{"--save", "NAME=out.npy",

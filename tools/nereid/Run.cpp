@@ -4,7 +4,8 @@
 namespace nereid::tools {
 
 static void run(const CommandLine &line) {
-  LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0)};
+  LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0),
+                        .numStages = line.getPositive(stagesOption.name).value_or(0)};
   Launch(line).runAndSave(options);
 }
 
@@ -12,7 +13,7 @@ Command runCommand() {
   return {"nereid run",
           invocationOperands,
           "Runs a kernel once, and saves the arrays that you name.",
-          {gridOption, threadsOption, saveOption, deviceOption},
+          {gridOption, threadsOption, stagesOption, saveOption, deviceOption},
           std::string(valueHelp) +
               "\nExample:\n"
               "  nereid run kernels/softmax.py softmax x=in.npy out=zeros:f32:64x1000 \\\n"

@@ -186,6 +186,8 @@ def Distribute : KernelPass<"distribute"> {
     shuffles, shared memory or an exchange in the cluster. Elementwise ops, constants and control
     flow only change their types. Any other op needs a lowering of its own, or is an error.
   }];
+  let options = [Option<"finishes", "finish", "bool", "true",
+                        "Also run the next two passes, without which no target takes the result">];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
                            "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect", "::nereid::ir::NereidDialect"];

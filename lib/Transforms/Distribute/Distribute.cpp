@@ -7,6 +7,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -225,6 +226,8 @@ LogicalResult Distributor::run() {
 
 namespace {
 struct Distribute : impl::DistributeBase<Distribute> {
+  using Base::Base;
+
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
     FailureOr<Mapping> mapping = mappingOf(kernel);
@@ -233,6 +236,13 @@ struct Distribute : impl::DistributeBase<Distribute> {
     const auto &strides = getAnalysis<StrideAnalysis>();
     const auto &accesses = getAnalysis<AccessAnalysis>();
     if (failed(Distributor(kernel, *mapping, strides, accesses).run()))
+      return signalPassFailure();
+    if (!finishes)
+      return;
+    OpPassManager rest(kernel->getName());
+    rest.addPass(createPlaceShared());
+    rest.addPass(createExpandExchanges());
+    if (failed(runPipeline(rest, kernel)))
       signalPassFailure();
   }
 

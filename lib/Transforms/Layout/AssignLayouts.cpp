@@ -18,6 +18,11 @@ namespace nereid::ir {
 
 static bool isBlock(Value value) { return isa<RankedTensorType>(value.getType()); }
 
+static bool isLoaded(Value block) {
+  auto cut = block.getDefiningOp<ConvertLayoutOp>();
+  return (cut ? Value(cut.getSource()) : block).getDefiningOp<LoadOp>();
+}
+
 static std::optional<BitRelation> relationOf(Operation *op) {
   return layoutDemandOf(op).value_or(LayoutDemand()).relation;
 }
@@ -173,7 +178,8 @@ private:
     }
     for (Group &group : groups)
       for (DotOp product : group.products)
-        if (Group &left = groups[groupOf(&product.getLeftMutable())]; !left.products.empty())
+        if (Group &left = groups[groupOf(&product.getLeftMutable())];
+            !left.products.empty() && !isLoaded(product.getLeft()))
           group.isChained = left.isChained = true;
   }
 

@@ -8,7 +8,7 @@ from typing import Any
 
 
 class Config:
-    """Values for some of a kernel's parameters, and a team of `num_warps` warps to try with them.
+    """Values for some of a kernel's parameters, and the `num_warps` and `num_stages` to try.
 
     `pre_hook` gets the arguments, by name, before each run. `kwargs` may hold launch options too.
     """
