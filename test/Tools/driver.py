@@ -32,3 +32,15 @@ del os.environ["FLAW"]
 for own, target in {80: 80, 88: 87, 90: 90, 100: 100, 103: 100, 120: 120, 121: 120}.items():
     os.environ["SM"] = str(own)
     assert f"Fake, target sm_{target}," in nereid("info")
+
+# Or an older one that is asked for, whose code the cache keeps apart.
+os.environ.update(SM="90", FLAW="runs-nothing")
+for setting, target in (("", "sm_90"), ("sm_80", "sm_80")):
+    os.environ["NEREID_CUDA_TARGET"] = setting
+    assert f"Fake, target {target}," in nereid("info")
+    nereid(f"{run} --device cuda")
+    assert f".target {target}" in Path("linked.ptx").read_text()
+for setting in ("sm_100", "ampere", "host", "host-sm_80"):
+    os.environ["NEREID_CUDA_TARGET"] = setting
+    cause = f"'{setting}', but the targets that Fake runs are sm_80, sm_86, sm_87, sm_89, sm_90"
+    nereid(run, 1, f"NEREID_CUDA_TARGET is {cause}\n")

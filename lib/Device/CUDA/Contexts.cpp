@@ -2,6 +2,7 @@
 
 #include "CudaBackend.h"
 
+#include <cstdlib>
 #include <shared_mutex>
 
 namespace nereid::device::cuda {
@@ -14,6 +15,24 @@ static int findHandle(int index) {
                                          ": the number of GPUs is " + std::to_string(count));
   CUDA_CALL(cuDeviceGet, &handle, index);
   return handle;
+}
+
+/// The GPU's `own` target, or the older one that the environment asks for.
+static Target chooseTarget(Target own, const std::string &gpuName) {
+  const char *setting = std::getenv("NEREID_CUDA_TARGET");
+  if (!setting || !*setting)
+    return own;
+  std::string runnable;
+  for (const Architecture &row : detail::architectures()) {
+    if (!row.isGpu() || row.capability > own->capability)
+      continue;
+    if (row.name == setting)
+      return Target::parse(setting);
+    runnable += (runnable.empty() ? "" : ", ") + std::string(row.name);
+  }
+  throw Error(Error::Kind::Value, "NEREID_CUDA_TARGET is '" + std::string(setting) +
+                                      "', but the targets that " + gpuName + " runs are " +
+                                      runnable);
 }
 
 Gpu describeGpu(int index) {
@@ -35,7 +54,7 @@ Gpu describeGpu(int index) {
                                          " GPU and Nereid needs " +
                                          std::string(detail::architectures().front().name) +
                                          " or later: use another GPU, or ask for the CPU");
-  gpu.target = *target;
+  gpu.target = chooseTarget(*target, gpu.info.name);
 
   int version = driver().version;
   gpu.info.target = gpu.target.name();
