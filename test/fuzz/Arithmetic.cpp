@@ -24,6 +24,13 @@ Expression Generator::literal(DType type, Integer value) {
 Expression Generator::cast(const Expression &source, DType type) {
   if (source.type == type)
     return source;
+  auto convert = [](const Expression &from, DType to) {
+    return elementwise(to, fillIn("{}.to({})", from, spell(to)), {from},
+                       [](Operands x) { return x[0]; });
+  };
+  // Triton converts 8-bit floats only to and from other floats.
+  if (isFloat8(source.type))
+    return cast(convert(source, F16), type);
   // A float must stay exact, and may only become an integer that holds it.
   bool mayRound = isFloat(type) && source.type != Bool &&
                   (!isFloat(source.type) || capacityOf(source.type) > capacityOf(type));
@@ -32,8 +39,7 @@ Expression Generator::cast(const Expression &source, DType type) {
     safe = cast(safe, I32);
   if (mayRound)
     safe = apply(safe, "%", among({4, 7, 8}));
-  return elementwise(type, fillIn("{}.to({})", safe, spell(type)), {safe},
-                     [](Operands x) { return x[0]; });
+  return convert(isFloat8(type) ? convert(safe, F32) : safe, type);
 }
 
 static Integer divide(DType type, Integer a, Integer b, bool isRemainder) {

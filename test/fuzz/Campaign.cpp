@@ -22,15 +22,20 @@ struct Progress {
   std::atomic<std::uint64_t> next;
   std::atomic<int> passed, failed;
   std::atomic<std::uint64_t> current[kMaxJobs];
-
-  void fail(std::uint64_t seed, const std::string &report) {
-    ++failed;
-    std::cout << "FAILED: --seed " + std::to_string(seed) + " --count 1\n" + report + "\n"
-              << std::flush;
-  }
 };
 
+void *allocateShared(std::size_t bytes) {
+  void *shared = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED)
+    throw std::system_error(errno, std::generic_category(), "mmap");
+  return shared;
+}
+
 } // namespace
+
+std::atomic<int> &makeCounter() {
+  return *new (allocateShared(sizeof(std::atomic<int>))) std::atomic<int>(0);
+}
 
 std::vector<tools::Option> campaignOptions() {
   return {{"--seed", "N", "the first seed; by default 1"},
@@ -40,7 +45,9 @@ std::vector<tools::Option> campaignOptions() {
 }
 
 bool runCampaign(const tools::CommandLine &line, std::string_view what,
-                 const std::function<std::string(std::uint64_t seed)> &check) {
+                 const std::function<std::string(std::uint64_t seed)> &check,
+                 const std::function<std::string(std::uint64_t seed)> &describe,
+                 const std::string &options) {
   std::uint64_t first = line.getPositive("--seed").value_or(1);
   int count = line.getPositive("--count").value_or(100);
   int jobs = line.getPositive("--jobs").value_or(std::max(1U, std::thread::hardware_concurrency()));
@@ -48,11 +55,13 @@ bool runCampaign(const tools::CommandLine &line, std::string_view what,
   auto began = std::chrono::steady_clock::now();
   auto elapsed = [&] { return std::chrono::steady_clock::now() - began; };
 
-  void *shared =
-      mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (shared == MAP_FAILED)
-    throw std::system_error(errno, std::generic_category(), "mmap");
-  Progress &progress = *new (shared) Progress{first};
+  Progress &progress = *new (allocateShared(sizeof(Progress))) Progress{first};
+  auto fail = [&](std::uint64_t seed, const std::string &report) {
+    ++progress.failed;
+    std::cout << "FAILED: --seed " + std::to_string(seed) + " --count 1" + options + "\n" + report +
+                     "\n"
+              << std::flush;
+  };
   auto isOver = [&] {
     return progress.next >= first + count || progress.failed >= kMaxFailures || elapsed() > allowed;
   };
@@ -65,7 +74,7 @@ bool runCampaign(const tools::CommandLine &line, std::string_view what,
       alarm(kHangSeconds);
       // A failure may leave the device unusable, so it ends the job.
       if (std::string report = check(seed); !report.empty())
-        return progress.fail(seed, report);
+        return fail(seed, report);
       ++progress.passed;
     }
   };
@@ -88,9 +97,9 @@ bool runCampaign(const tools::CommandLine &line, std::string_view what,
     auto ended = running.extract(wait(&status));
     if (!ended)
       continue;
-    if (status != 0)
-      progress.fail(progress.current[ended.mapped()],
-                    WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it ended the process");
+    if (std::uint64_t seed = progress.current[ended.mapped()]; status != 0)
+      fail(seed, (describe ? describe(seed) : "") +
+                     (WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it ended the process"));
     if (!isOver())
       start(ended.mapped());
   }

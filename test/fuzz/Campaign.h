@@ -3,6 +3,7 @@
 
 #include "CommandLine.h"
 
+#include <atomic>
 #include <cstdint>
 
 namespace nereid::fuzz {
@@ -14,8 +15,14 @@ std::vector<tools::Option> campaignOptions();
 /// nothing. Prints each failure and a summary, and returns whether all passed.
 ///
 /// The jobs are processes, so that a crash, a hang or a GPU's fault is a failure of one seed.
+/// `describe` then stands in for its report. `options` are those that a replay needs too.
 bool runCampaign(const tools::CommandLine &line, std::string_view what,
-                 const std::function<std::string(std::uint64_t seed)> &check);
+                 const std::function<std::string(std::uint64_t seed)> &check,
+                 const std::function<std::string(std::uint64_t seed)> &describe = nullptr,
+                 const std::string &options = "");
+
+/// A number that the jobs of later campaigns all count in.
+std::atomic<int> &makeCounter();
 
 } // namespace nereid::fuzz
 

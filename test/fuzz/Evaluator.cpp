@@ -10,7 +10,11 @@ Integer countOf(const Shape &shape) {
 
 int bitsOf(DType type) { return 8 * int(sizeOf(type)); }
 
+bool isFloat8(DType type) { return isFloat(type) && sizeOf(type) == 1; }
+
 Integer capacityOf(DType type) {
+  if (isFloat8(type))
+    return type == DType::F8E4M3 ? 1 << 4 : 1 << 3;
   return type == DType::BF16 ? 1 << 8 : type == DType::F16 ? 1 << 11 : 1 << 24;
 }
 
@@ -146,6 +150,42 @@ Expression alongAxis(DType type, std::string text, std::vector<Expression> opera
           }};
 }
 
+/// Matrix units align the terms of a sum to the greatest one and cut them off, so it gets headroom.
+static constexpr Integer kMaxSumOfProducts = 1 << 22;
+
+Expression matrixProduct(std::string text, Expression left, Expression right, Expression addend) {
+  return {addend.type, addend.shape, std::move(text), [=](State &state) {
+            Values a = left.evaluate(state), b = right.evaluate(state),
+                   sum = addend.evaluate(state);
+            Integer rows = addend.shape.rbegin()[1], columns = addend.shape.back(),
+                    inner = left.shape.back();
+            for (Integer place = 0; place < std::ssize(sum); ++place) {
+              Integer row = place / columns, batch = row / rows, column = place % columns;
+              Integer total = sum[place], magnitude = std::abs(total);
+              for (Integer k = 0; k < inner; ++k) {
+                Integer term = a[row * inner + k] * b[(batch * inner + k) * columns + column];
+                total += term;
+                magnitude += std::abs(term);
+              }
+              if (isFloat(addend.type) && magnitude > kMaxSumOfProducts)
+                throw Undefined();
+              sum[place] = wrap(addend.type, total);
+            }
+            return sum;
+          }};
+}
+
+Expression bounded(Expression source, Integer limit) {
+  source.evaluate = [limit, evaluate = std::move(source.evaluate)](State &state) {
+    Values values = evaluate(state);
+    for (Integer value : values)
+      if (std::abs(value) > limit)
+        throw Undefined();
+    return values;
+  };
+  return source;
+}
+
 std::ostream &operator<<(std::ostream &os, const Expression &expression) {
   return os << expression.text;
 }
@@ -158,6 +198,8 @@ std::ostream &operator<<(std::ostream &os, const Shape &shape) {
 }
 
 std::string spell(DType type) {
+  if (isFloat8(type))
+    return type == DType::F8E4M3 ? "tl.float8e4nv" : "tl.float8e5";
   if (type == DType::Bool || type == DType::BF16)
     return type == DType::Bool ? "tl.int1" : "tl.bfloat16";
   return fillIn("tl.{}{}",

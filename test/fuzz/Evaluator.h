@@ -46,6 +46,7 @@ struct Expression {
 
 Integer countOf(const Shape &shape);
 int bitsOf(DType type);
+bool isFloat8(DType type);
 /// The largest magnitude up to which a float type holds all integers, as far as it is used here.
 Integer capacityOf(DType type);
 /// `value` as `type` holds it. Integers wrap around.
@@ -66,6 +67,10 @@ Expression elementwise(DType type, std::string text, std::vector<Expression> ope
 /// the other axes the operands are equal.
 Expression alongAxis(DType type, std::string text, std::vector<Expression> operands, int axis,
                      Integer length, std::function<Values(std::vector<Values> &)> function);
+/// `addend` plus the product of `[..., M, K]` and `[..., K, N]`.
+Expression matrixProduct(std::string text, Expression left, Expression right, Expression addend);
+/// `source`, which is undefined if an element has a greater magnitude than `limit`.
+Expression bounded(Expression source, Integer limit);
 
 /// As the source spells them.
 std::ostream &operator<<(std::ostream &os, const Expression &expression);

@@ -14,6 +14,8 @@ struct Array {
   /// All programs share an array that is only read. In any other each has a copy of these.
   std::shared_ptr<const Values> initial;
   bool isShared;
+  /// If it is there, the elements that no program reads hold NaN instead.
+  std::shared_ptr<std::vector<bool>> isRead = nullptr;
 };
 
 struct PointerArgument {
@@ -28,8 +30,9 @@ struct Sample {
   std::vector<Array> arrays;
   std::vector<PointerArgument> pointers;
   Values scalars;
-  int blockBits = 0;    ///< No block has more than 2^`blockBits` elements.
-  int statements = 0;   ///< At the top level.
+  int blockBits = 0;  ///< No block has more than 2^`blockBits` elements.
+  int statements = 0; ///< At the top level.
+  bool hasProducts = false;
   bool mayPoll = false; ///< It looks as if it waited for other programs, so it gets no cluster.
   /// Program `p` of a 1-D grid ends like `programs[p % programs.size()]`.
   std::vector<State> programs;
@@ -40,15 +43,17 @@ inline constexpr int kRaceCells = 8;
 
 /// With a `limit`, the kernel is cut short after that many statements.
 Sample generate(std::uint64_t seed, int limit = INT32_MAX);
+/// The same for a kernel of matrix products.
+Sample generateProducts(std::uint64_t seed, int limit = INT32_MAX);
 
 /// Makes expressions of the type and shape that are asked for, and statements of them. Each
 /// top-level statement is evaluated at once, and dropped if it is undefined.
-class Generator : Random {
+class Generator : protected Random {
 public:
   using Random::Random;
   Sample run(int limit);
 
-private:
+protected:
   /// Pointers are evaluated as indices into their array.
   struct Pointers {
     Expression places;
@@ -66,6 +71,7 @@ private:
     std::vector<Expression> variables; ///< These may be assigned to.
     std::vector<Expression> scalars{}; ///< These may not.
     std::vector<Pointers> pointers{};
+    std::vector<Expression> operands{}; ///< Of earlier products.
     int depth = 0;
     bool inLoop = false;
   };
@@ -110,8 +116,12 @@ private:
   Expression distinctOffsets(const Shape &shape);
   Access access(const Shape &shape, bool writes, int depth);
   Expression load(const Access &source, int depth);
+  Expression loadOr(const Access &source, const Expression &other, std::string text);
   Statement store(const Access &target, const Expression &source);
   Statement atomic();
+  /// Gives the old values. Unless they `mayMeet`, no two elements have one address.
+  Expression atomicOn(const Access &target, std::string_view name, const Expression &source,
+                      bool mayMeet);
   /// Loads and stores one pattern of addresses at distances that make a barrier only just needed,
   /// or only just not.
   Statement slide();
@@ -123,6 +133,15 @@ private:
   // Statements.cpp
   Statement assign(const Expression &target, const Expression &source);
   Statement define(const Expression &source);
+  static Statement sequence(std::vector<Statement> statements);
+  static Statement leave();
+  static Statement ifElse(const Expression &condition, const Statement &taken,
+                          const Statement &otherwise);
+  /// `range` is the source's name for it.
+  static Statement forRange(const std::string &index, std::string_view range,
+                            const Expression &first, const Expression &end, const Expression &step,
+                            const Statement &inner);
+  static Statement repeatWhile(const Expression &condition, const Statement &inner);
   Statement pointerStatement();
   Statement branch();
   Statement forLoop();
@@ -131,7 +150,12 @@ private:
   Statement statement();
   /// Appends it to the kernel and runs it in each program, unless it is undefined in one.
   bool accept(const Statement &next);
+  /// Once the arguments are made.
+  void startPrograms(int period);
+  /// Takes statements from `next` until the kernel has `count`.
+  void addStatements(int count, const std::function<Statement()> &next);
   void storeVariables();
+  Sample finish();
 
   Sample sample;
   Shape usualShape;

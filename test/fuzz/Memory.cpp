@@ -120,23 +120,33 @@ static std::string maskOption(const std::optional<Expression> &mask) {
 }
 
 Expression Generator::load(const Access &source, int depth) {
-  auto [pointers, mask] = source;
-  Shape shape = pointers.places.shape;
-  Array array = sample.arrays[pointers.array];
-  Expression other = literal(array.type, 0);
-  std::string options = maskOption(mask);
-  if (mask && oneIn(2)) {
-    other = depth > 0 ? value(array.type, partOf(shape), 0) : literal(array.type, interesting());
+  const Expression &places = source.pointers.places;
+  DType type = sample.arrays[source.pointers.array].type;
+  Expression other = literal(type, 0);
+  std::string options = maskOption(source.mask);
+  if (source.mask && oneIn(2)) {
+    other = depth > 0 ? value(type, partOf(places.shape), 0) : literal(type, interesting());
     options += fillIn(", other={}", other);
   }
   if (oneIn(8))
     options += among({", cache_modifier='.cg'", ", eviction_policy='evict_first'",
                       ", eviction_policy='evict_last'", ", volatile=True"});
-  return {array.type, shape, fillIn("tl.load({}{})", pointers.places, options), [=](State &state) {
+  return loadOr(source, other, fillIn("tl.load({}{})", places, options));
+}
+
+Expression Generator::loadOr(const Access &source, const Expression &other, std::string text) {
+  auto [pointers, mask] = source;
+  Shape shape = pointers.places.shape;
+  Array array = sample.arrays[pointers.array];
+  return {array.type, shape, std::move(text), [=](State &state) {
             const Values &memory = array.isShared ? *array.initial : state.memory[pointers.array];
             Values result = broadcast(other.evaluate(state), other.shape, shape);
             forEachPlace(state, pointers.places, mask, memory.size(),
-                         [&](std::size_t i, std::size_t place) { result[i] = memory[place]; });
+                         [&](std::size_t i, std::size_t place) {
+                           result[i] = memory[place];
+                           if (array.isRead)
+                             (*array.isRead)[place] = true;
+                         });
             return result;
           }};
 }
@@ -203,24 +213,30 @@ Generator::Statement Generator::atomic() {
     target.pointers =
         advance(arguments[0].array == target.pointers.array ? arguments[0] : arguments[1],
                 apply(value(I32, shape, 0), "%", 8));
+  Expression olds = atomicOn(target, name, source, mayMeet);
+  return isUsed ? define(olds) : Statement{olds.text + "\n", olds.evaluate};
+}
+
+Expression Generator::atomicOn(const Access &target, std::string_view name,
+                               const Expression &source, bool mayMeet) {
   auto [pointers, mask] = target;
+  DType type = source.type;
   std::string text = fillIn("tl.atomic_{}({}, {}{}{})", name, pointers.places, source,
                             maskOption(mask), among({"", ", sem='relaxed'", ", sem='relaxed'"}));
-  Expression olds{type, shape, text, [=](State &state) {
-                    Values values = source.evaluate(state), result(values.size());
-                    Values &memory = state.memory[pointers.array];
-                    std::vector<bool> updated(memory.size());
-                    forEachPlace(state, pointers.places, mask, memory.size(),
-                                 [&](std::size_t i, std::size_t place) {
-                                   if (updated[place] && !mayMeet)
-                                     throw Undefined();
-                                   updated[place] = true;
-                                   result[i] = memory[place];
-                                   memory[place] = update(name, type, memory[place], values[i]);
-                                 });
-                    return result;
-                  }};
-  return isUsed ? define(olds) : Statement{text + "\n", olds.evaluate};
+  return {type, source.shape, text, [=](State &state) {
+            Values values = source.evaluate(state), result(values.size());
+            Values &memory = state.memory[pointers.array];
+            std::vector<bool> updated(memory.size());
+            forEachPlace(state, pointers.places, mask, memory.size(),
+                         [&](std::size_t i, std::size_t place) {
+                           if (updated[place] && !mayMeet)
+                             throw Undefined();
+                           updated[place] = true;
+                           result[i] = memory[place];
+                           memory[place] = update(name, type, memory[place], values[i]);
+                         });
+            return result;
+          }};
 }
 
 } // namespace nereid::fuzz

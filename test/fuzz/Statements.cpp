@@ -56,12 +56,10 @@ def if_all_equal(value, index, cells, hint: tl.constexpr, axis: tl.constexpr):
     spread = tl.max(tl.max(seen, 1) - tl.min(seen, 1))
     return tl.where(spread == 0, value, tl.zeros_like(value))
 
-@triton.jit
-def fuzzed(w0, w1, r2, r3, out, n0, n1, n2, race):
 )";
 
 /// More turns than this are taken for a loop without end.
-static constexpr int kMaxTurns = 6;
+static constexpr int kMaxTurns = 8;
 static constexpr int kMaxNesting = 2;
 
 static std::string indent(const std::string &lines) {
@@ -83,6 +81,54 @@ Generator::Statement Generator::define(const Expression &source) {
       source);
 }
 
+Generator::Statement Generator::sequence(std::vector<Statement> statements) {
+  std::string text;
+  for (const Statement &next : statements)
+    text += next.text;
+  return {text, [statements = std::move(statements)](State &state) {
+            for (const Statement &next : statements)
+              if (!state.returned)
+                next.execute(state);
+          }};
+}
+
+Generator::Statement Generator::leave() {
+  return {"return\n", [](State &state) { state.returned = true; }};
+}
+
+Generator::Statement Generator::ifElse(const Expression &condition, const Statement &taken,
+                                       const Statement &otherwise) {
+  return {fillIn("if {}:\n{}{}{}", condition, indent(taken.text),
+                 otherwise.text.empty() ? "" : "else:\n", indent(otherwise.text)),
+          [=](State &state) {
+            (condition.evaluate(state).front() ? taken : otherwise).execute(state);
+          }};
+}
+
+Generator::Statement Generator::forRange(const std::string &index, std::string_view range,
+                                         const Expression &first, const Expression &end,
+                                         const Expression &step, const Statement &inner) {
+  return {
+      fillIn("for {} in {}({}, {}, {}):\n{}", index, range, first, end, step, indent(inner.text)),
+      [=](State &state) {
+        Integer i = first.evaluate(state).front(), to = end.evaluate(state).front();
+        Integer by = step.evaluate(state).front();
+        for (int turn = 0; by > 0 ? i < to : i > to; i += by, ++turn) {
+          if (turn == kMaxTurns)
+            throw Undefined();
+          state.variables[index] = {i};
+          inner.execute(state);
+        }
+      }};
+}
+
+Generator::Statement Generator::repeatWhile(const Expression &condition, const Statement &inner) {
+  return {fillIn("while {}:\n{}", condition, indent(inner.text)), [=](State &state) {
+            while (condition.evaluate(state).front())
+              inner.execute(state);
+          }};
+}
+
 Generator::Statement Generator::pointerStatement() {
   if (!scope.pointers.empty() && (scope.depth > 0 || oneIn(3))) {
     Pointers moved = scope.pointers[below(scope.pointers.size())];
@@ -100,33 +146,21 @@ Generator::Statement Generator::body(bool isLoop) {
   ++scope.depth;
   scope.inLoop |= isLoop;
   std::vector<Statement> statements;
-  std::string text;
   for (int count = between(1, isLoop ? 3 : 2); count > 0; --count)
-    text += statements.emplace_back(statement()).text;
-  if (!scope.inLoop && oneIn(6)) {
-    statements.push_back({"", [](State &state) { state.returned = true; }});
-    text += "return\n";
-  }
+    statements.push_back(statement());
+  if (!scope.inLoop && oneIn(6))
+    statements.push_back(leave());
   scope = outer;
-  return {indent(text), [statements](State &state) {
-            for (const Statement &next : statements)
-              if (!state.returned)
-                next.execute(state);
-          }};
+  return sequence(std::move(statements));
 }
 
 Generator::Statement Generator::branch() {
   Expression condition = oneIn(2) ? value(Bool, {}, between(1, 2))
                                   : apply(apply(scope.scalars.back(), "&", between(1, 3)), "!=", 0);
-  Statement taken = body(false), otherwise{"", [](State &) {}};
+  Statement taken = body(false);
   // One arm at most ends in a return, so that the rest of the kernel is reached.
-  if (!taken.text.ends_with("return\n") && oneIn(2)) {
-    otherwise = body(false);
-    otherwise.text.insert(0, "else:\n");
-  }
-  return {fillIn("if {}:\n{}{}", condition, taken.text, otherwise.text), [=](State &state) {
-            (condition.evaluate(state).front() ? taken : otherwise).execute(state);
-          }};
+  bool hasElse = !taken.text.ends_with("return\n") && oneIn(2);
+  return ifElse(condition, taken, hasElse ? body(false) : sequence({}));
 }
 
 Generator::Statement Generator::forLoop() {
@@ -145,17 +179,7 @@ Generator::Statement Generator::forLoop() {
   scope.scalars.push_back(variable(I32, {}, name));
   Statement inner = body(true);
   scope.scalars.pop_back();
-  return {fillIn("for {} in range({}, {}, {}):\n{}", name, first, end, step, inner.text),
-          [=](State &state) {
-            Integer i = first.evaluate(state).front(), to = end.evaluate(state).front();
-            Integer by = step.evaluate(state).front();
-            for (int turn = 0; by > 0 ? i < to : i > to; i += by, ++turn) {
-              if (turn == kMaxTurns)
-                throw Undefined();
-              state.variables[name] = {i};
-              inner.execute(state);
-            }
-          }};
+  return forRange(name, "range", first, end, step, inner);
 }
 
 Generator::Statement Generator::whileLoop() {
@@ -167,11 +191,7 @@ Generator::Statement Generator::whileLoop() {
     condition = apply(condition, "&", value(Bool, {}, 2));
   Statement inner = body(true), count = assign(counter, apply(counter, "+", 1));
   scope.scalars.pop_back();
-  return {fillIn("{}while {}:\n{}{}", start.text, condition, inner.text, indent(count.text)),
-          [=](State &state) {
-            for (start.execute(state); condition.evaluate(state).front(); count.execute(state))
-              inner.execute(state);
-          }};
+  return sequence({start, repeatWhile(condition, sequence({inner, count}))});
 }
 
 Generator::Statement Generator::statement() {
@@ -248,32 +268,53 @@ void Generator::storeVariables() {
   }
 }
 
-Sample Generator::run(int limit) {
-  sample.source = kHead;
-  sample.blockBits = !oneIn(5) ? between(2, 9) : oneIn(6) ? between(13, 15) : between(10, 12);
-  int usualBits = sample.blockBits - among({0, 0, 1, 2});
-  usualShape = shapeOf(usualBits, among({1, 1, 2, 2, 2, 3, 4}));
-  makeArguments();
-
+void Generator::startPrograms(int period) {
   // Programs behave alike with a short period, so a grid of any size is quick to check.
-  sample.programs.resize(sample.blockBits < 10 ? 5 : 2);
-  sample.source += fillIn("    id = tl.program_id(0) % {}\n", sample.programs.size());
+  sample.programs.resize(period);
+  sample.source += fillIn("    id = tl.program_id(0) % {}\n", period);
   scope.scalars.push_back(variable(I32, {}, "id"));
   for (Integer id = 0; State &state : sample.programs) {
     state.variables["id"] = {id++};
     for (const Array &array : sample.arrays)
       state.memory.push_back(array.isShared ? Values() : *array.initial);
   }
+}
 
-  for (int wanted = std::min(between(3, 6), limit); sample.statements < wanted;) {
+void Generator::addStatements(int count, const std::function<Statement()> &next) {
+  while (sample.statements < count) {
     Scope before = scope;
-    if (accept(sample.statements == 0 ? define(value(numberType(), usualShape, 1)) : statement()))
+    std::size_t scalars = sample.scalars.size();
+    if (accept(next())) {
       ++sample.statements;
-    else
+    } else {
       scope = before;
+      sample.scalars.resize(scalars);
+    }
   }
+}
+
+Sample Generator::finish() {
   storeVariables();
+  std::string parameters;
+  for (const PointerArgument &pointer : sample.pointers)
+    parameters += pointer.name + ", ";
+  for (std::size_t number = 0; number < sample.scalars.size(); ++number)
+    parameters += fillIn("n{}, ", number);
+  sample.source =
+      fillIn("{}@triton.jit\ndef fuzzed({}race):\n{}", kHead, parameters, sample.source);
   return std::move(sample);
+}
+
+Sample Generator::run(int limit) {
+  sample.blockBits = !oneIn(5) ? between(2, 9) : oneIn(6) ? between(13, 15) : between(10, 12);
+  int usualBits = sample.blockBits - among({0, 0, 1, 2});
+  usualShape = shapeOf(usualBits, among({1, 1, 2, 2, 2, 3, 4}));
+  makeArguments();
+  startPrograms(sample.blockBits < 10 ? 5 : 2);
+  addStatements(std::min(between(3, 6), limit), [&] {
+    return sample.statements == 0 ? define(value(numberType(), usualShape, 1)) : statement();
+  });
+  return finish();
 }
 
 Sample generate(std::uint64_t seed, int limit) { return Generator(seed).run(limit); }

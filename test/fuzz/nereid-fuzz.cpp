@@ -7,11 +7,14 @@
 #include "nereid/Nereid.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <regex>
 #include <unistd.h>
+#include <utility>
 
 using namespace nereid;
 using namespace nereid::fuzz;
@@ -19,17 +22,69 @@ using tools::HostArray;
 
 namespace {
 
+/// A part of the compiler, and how its work shows in a kernel's text.
+struct Path {
+  std::string name;
+  CompiledKernel::Level level;
+  std::string pattern;
+  std::atomic<int> &kernels = makeCounter();
+};
+
 struct Settings {
-  Stream stream;
+  Device device;
   std::optional<std::string> ptxas;
+  bool onlyProducts;
+  std::vector<Path> paths{};
+  /// The kernels with products, and those of them that needed too much shared memory.
+  std::atomic<int> &products = makeCounter(), &refusals = makeCounter();
 };
 
 struct Launch {
   int threads, programs;
+  int numWarps = 0, numStages = 0;
+  int emulated = 90; ///< The GPU that the CPU stands in for, or 0.
+
+  LaunchOptions options() const {
+    return {.threads = threads, .numWarps = numWarps, .numStages = numStages};
+  }
 };
+
+std::vector<Path> pathsOfProducts() {
+  using enum CompiledKernel::Level;
+  return {{"mma.sync", PTX, R"(mma\.sync)"},
+          {"plain ldmatrix", PTX, R"(ldmatrix\S*\.x\d\.shared)"},
+          {"transposed ldmatrix", PTX, R"(ldmatrix\S*\.trans)"},
+          {"cp.async", PTX, R"(cp\.async\.c[ag])"},
+          {"rings", Layout, R"(tile\.stage)"},
+          {"operands in registers", Layout, R"(tile\.dot [^:]*: tensor)"}};
+}
+
+Sample sampleFor(std::uint64_t seed, const Settings &settings, int limit = INT32_MAX) {
+  return settings.onlyProducts || seed % 8 == 0 ? generateProducts(seed, limit)
+                                                : generate(seed, limit);
+}
+
+/// Such kernels take long to compile, so each has one launch. Most have whole warps, as the matrix
+/// units need.
+Launch chooseProductLaunch(const Sample &sample, std::uint64_t seed) {
+  Random random(~seed);
+  int bits = sample.blockBits;
+  int least = std::max(bits - (bits > 12 || random.oneIn(8) ? 6 : 4), 5);
+  int most = random.oneIn(6) ? 10 : std::min(least + 1, 10);
+  int threads = 1 << (bits <= 8 && random.oneIn(2) ? random.between(std::max(bits - 6, 0), 4)
+                                                   : random.between(least, most));
+  Launch launch{threads, int(sample.programs.size())};
+  if (threads >= 32 && random.oneIn(4))
+    launch.numWarps = std::exchange(launch.threads, 0) / 32;
+  launch.numStages = random.among({0, 0, 1, 2, 2, 3, 4, 4, 5, 6});
+  launch.emulated = random.among({80, 80, 80, 80, 80, 86, 89, 90, 90, 0});
+  return launch;
+}
 
 /// One launch for each kind of team: within a warp, a thread block, and a cluster.
 std::vector<Launch> chooseLaunches(const Sample &sample, std::uint64_t seed, int largestTeam) {
+  if (sample.hasProducts)
+    return {chooseProductLaunch(sample, seed)};
   Random random(~seed);
   int period = int(sample.programs.size());
   // Compiling takes longer the more elements a thread has, so there are 16 at most, or now and then
@@ -76,6 +131,8 @@ std::string compare(const Sample &sample, const PointerArgument &pointer, const 
     std::size_t program = i / size;
     const State &state = sample.programs[program % sample.programs.size()];
     bool isUntouched = array.isShared || int(program) >= programs;
+    if (array.isRead && !(*array.isRead)[i])
+      continue;
     Integer expected = (isUntouched ? *array.initial : state.memory[pointer.array])[i % size];
     if (isFloat(array.type) ? found.get(i) != double(expected) : integerAt(found, i) != expected)
       return fillIn(
@@ -89,9 +146,9 @@ std::string compare(const Sample &sample, const PointerArgument &pointer, const 
 /// Without a GPU, the most that can be checked of PTX is that it assembles.
 std::string assemble(const std::string &ptxas, const Kernel &kernel,
                      std::span<const Argument> arguments, Launch launch) {
-  std::string target = launch.threads > 64 ? "sm_90" : "sm_80";
-  std::string ptx = kernel.compile(target, arguments, {.threads = launch.threads})
-                        .text(CompiledKernel::Level::PTX);
+  std::string target = launch.emulated == 90 && launch.threads > 64 ? "sm_90" : "sm_80";
+  std::string ptx =
+      kernel.compile(target, arguments, launch.options()).text(CompiledKernel::Level::PTX);
   std::string path = fillIn("{}/{}.ptx", std::getenv("NEREID_CACHE_DIR"), getpid());
   std::ofstream(path) << ptx;
   std::string command = fillIn("'{}' -O0 -arch={} -o /dev/null '{}'", ptxas, target, path);
@@ -99,14 +156,26 @@ std::string assemble(const std::string &ptxas, const Kernel &kernel,
   return std::system(command.c_str()) == 0 ? "" : "ptxas failed for " + target;
 }
 
+void countPaths(const CompiledKernel &compiled, const Settings &settings) {
+  std::map<CompiledKernel::Level, std::string> texts;
+  for (const Path &path : settings.paths) {
+    if (!texts.contains(path.level))
+      texts[path.level] = compiled.text(path.level);
+    path.kernels += std::regex_search(texts[path.level], std::regex(path.pattern));
+  }
+}
+
 std::string run(const Sample &sample, const Kernel &kernel, const Settings &settings,
                 Launch launch) {
-  const Stream &stream = settings.stream;
+  Stream stream(settings.device.isCuda() ? settings.device : Device::cpuEmulating(launch.emulated));
   std::vector<tools::DeviceArray> arrays;
   for (const Array &array : sample.arrays) {
     // One more part than there are programs shows a team that ran although its program is missing.
     HostArray all{array.type, {}, {}};
     append(all, *array.initial);
+    for (std::size_t i = 0; array.isRead && i < all.size(); ++i)
+      if (!(*array.isRead)[i])
+        all.set(i, std::nan(""));
     std::vector<std::byte> part = all.bytes;
     for (int program = 0; !array.isShared && program < launch.programs; ++program)
       all.bytes.insert(all.bytes.end(), part.begin(), part.end());
@@ -124,13 +193,18 @@ std::string run(const Sample &sample, const Kernel &kernel, const Settings &sett
   Buffer race(stream, kRaceCells * sizeof(std::int32_t));
   stream.fill(race.data(), 0, race.bytes());
   arguments.emplace_back(race.view(DType::I32, {kRaceCells}));
-  kernel.launch(stream, {launch.programs}, arguments, {.threads = launch.threads});
+  kernel.launch(stream, {launch.programs}, arguments, launch.options());
   stream.synchronize();
 
   for (const PointerArgument &pointer : sample.pointers) {
     std::string wrong = compare(sample, pointer, arrays[pointer.array].download(), launch.programs);
     if (!wrong.empty())
       return wrong;
+  }
+  if (sample.hasProducts && !settings.paths.empty() && stream.device().info().target != "host") {
+    std::string target = stream.device().info().target;
+    countPaths(kernel.compile(target.substr(target.find("sm_")), arguments, launch.options()),
+               settings);
   }
   return settings.ptxas ? assemble(*settings.ptxas, kernel, arguments, launch) : "";
 }
@@ -144,8 +218,10 @@ std::string describe(const Sample &sample) {
 }
 
 std::string check(std::uint64_t seed, const Settings &settings, int limit) {
-  Sample sample = generate(seed, limit);
-  Device device = settings.stream.device();
+  Sample sample = sampleFor(seed, settings, limit);
+  Device device = settings.device.isCuda() ? settings.device : Device::cpuEmulating(90);
+  bool isWhole = limit == INT32_MAX;
+  settings.products += isWhole && sample.hasProducts;
   Launch current{};
   std::string wrong;
   try {
@@ -156,6 +232,11 @@ std::string check(std::uint64_t seed, const Settings &settings, int limit) {
         wrong = run(sample, kernel, settings, current = launch);
   } catch (const Error &error) {
     wrong = error.what();
+    if (sample.hasProducts && error.kind() == Error::Kind::Resources &&
+        wrong.find("bytes of shared memory") != std::string::npos) {
+      settings.refusals += isWhole;
+      return {};
+    }
     if (error.kind() == Error::Kind::Device)
       sample.statements = 0; // Anything that follows would fail too.
   }
@@ -164,8 +245,23 @@ std::string check(std::uint64_t seed, const Settings &settings, int limit) {
   if (sample.statements > 1)
     if (std::string shorter = check(seed, settings, sample.statements - 1); !shorter.empty())
       return shorter;
-  return fillIn("{}# with threads={} and {} programs: {}\n", describe(sample), current.threads,
-                current.programs, wrong);
+  return fillIn(
+      "{}# with threads={}, num_warps={}, num_stages={} and {} programs{}: {}\n", describe(sample),
+      current.threads, current.numWarps, current.numStages, current.programs,
+      device.isCuda() ? "" : " on " + Device::cpuEmulating(current.emulated).info().target, wrong);
+}
+
+/// Returns whether refusals were rare, since a kernel that is refused checks nothing.
+bool reportProducts(const Settings &settings) {
+  int products = settings.products, refusals = settings.refusals;
+  if (products == 0)
+    return true;
+  bool areRare = refusals <= 2 + products / 50;
+  std::cout << fillIn("{} had products, and {} of those were refused for want of shared memory{}\n",
+                      products, refusals, areRare ? "" : ": TOO MANY");
+  for (const Path &path : settings.paths)
+    std::cout << fillIn("{}% reached {}\n", 100 * path.kernels / products, path.name);
+  return areRare;
 }
 
 } // namespace
@@ -174,9 +270,11 @@ int main(int argc, char **argv) {
   bool passed = true;
   auto fuzz = [&](const tools::CommandLine &line) {
     line.allowOperands(0);
-    Device device = Device::parse(line.get("--device").value_or("cpu"));
-    Settings settings{Stream(device.isCuda() ? device : Device::cpuEmulating(90)),
-                      line.get("--ptxas")};
+    Settings settings{Device::parse(line.get("--device").value_or("cpu")), line.get("--ptxas"),
+                      line.get("--products").has_value()};
+    if (line.get("--paths"))
+      settings.paths = pathsOfProducts();
+    unsetenv("NEREID_EMULATE");
     // Kernels that nobody runs twice stay out of the user's cache and the driver's.
     std::string cache = std::filesystem::temp_directory_path() / "nereid-fuzz-XXXXXX";
     if (!mkdtemp(cache.data()))
@@ -184,19 +282,26 @@ int main(int argc, char **argv) {
     setenv("NEREID_CACHE_DIR", cache.c_str(), 1);
     setenv("CUDA_CACHE_DISABLE", "1", 1);
 
-    passed = runCampaign(line, "kernels", [&](std::uint64_t seed) {
+    auto describeSeed = [&](std::uint64_t seed) { return describe(sampleFor(seed, settings)); };
+    auto checkSeed = [&](std::uint64_t seed) {
       if (line.get("--print"))
-        std::cout << describe(generate(seed)) << std::flush;
+        std::cout << describeSeed(seed) << std::flush;
       // Races show if programs take turns, and a missing barrier whether they do or not.
       setenv("NEREID_INTERLEAVE", seed % 4 ? "1" : "0", 1);
       return check(seed, settings, INT32_MAX);
-    });
+    };
+    passed = runCampaign(line, "kernels", checkSeed, describeSeed,
+                         settings.onlyProducts ? " --products" : "");
+    passed &= reportProducts(settings);
     std::filesystem::remove_all(cache);
   };
 
   tools::Command command{"nereid-fuzz",     "", "Checks random kernels against a simple evaluator.",
                          campaignOptions(), "", fuzz};
-  command.options.push_back({"--device", "cpu|cuda[:N]", "by default the CPU, emulating sm_90"});
+  command.options.push_back({"--device", "cpu|cuda[:N]", "by default the CPU, emulating a GPU"});
+  command.options.push_back(
+      {"--products", "", "only kernels of matrix products; by default one in eight"});
+  command.options.push_back({"--paths", "", "count those that reach each part of the compiler"});
   command.options.push_back({"--ptxas", "PATH", "also assemble each kernel's PTX with this"});
   command.options.push_back({"--print", "", "print each kernel before it runs"});
   int status = tools::execute(command, {argv + 1, argv + argc});
