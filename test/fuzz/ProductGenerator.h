@@ -46,6 +46,10 @@ private:
     std::string load{}, store{}; ///< "{}" stands for the stored block.
   };
 
+  /// `oneIn` for a choice that leads away from matrix units and copies that run ahead. A kernel
+  /// makes so many of those that few would stay on that path, so most kernels rarely take one.
+  bool detour(int count) { return oneIn(isTame ? 8 * count : count); }
+
   // Windows.cpp
   void makeMatrices();
   Pointers addMatrix(const std::string &name, DType type, bool isShared);
@@ -61,6 +65,8 @@ private:
   std::optional<Expression> both(const std::optional<Expression> &a, const Expression &b);
   /// The access that a block pointer or a descriptor stands for.
   Access clipped(const Window &place);
+  /// Pointers that each turn moves on from `indices`.
+  Pointers carried(Window fixed, const std::vector<Expression> &indices);
   Route throughPointers(const Window &fixed, bool writes);
   Route throughBlockPointer(const Window &fixed);
   Route throughDescriptor(Window fixed);
@@ -80,6 +86,8 @@ private:
   /// Reads memory that the kernel writes just before, just after, or a turn or two away.
   Expression contested(const Shape &shape, int walked);
   Expression loaded(DType type, const Shape &shape, int walked);
+  /// Each turn loads the next one's block into a variable.
+  Expression prefetched(DType type, const Shape &shape, int walked);
   Expression chained(DType type, const Shape &shape, int depth);
   Expression operand(DType type, const Shape &shape, int walked, int depth);
   Expression product(Types types, const Shape &shape, const std::optional<Expression> &addend,
@@ -99,6 +107,7 @@ private:
   void nest(Types types, const Expression &sum);
   Statement accumulation(const Shape &shape);
 
+  bool isTame = false;
   Types usualTypes{};
   Pointers lefts{}, rights{}, ids{}, sums{};
   std::vector<Pointers> written; ///< Two arguments with `lefts`' type, which may overlap.

@@ -55,7 +55,7 @@ Generator::Statement ProductGenerator::inside(Types types, const Expression &sum
 
 void ProductGenerator::loop(Types types, const Expression &sum) {
   Expression index = variable(I32, {}, fillIn("i{}", names++)), turns = turnCount();
-  bool isWhile = oneIn(8), isPlain = isWhile || !oneIn(4);
+  bool isWhile = detour(4), isPlain = isWhile || !oneIn(4);
   Integer stride = isWhile ? 1 : isPlain ? among({1, 1, 16, 32}) : among({1, -1, 3, 16, -16});
   Expression first = literal(I32, 0), step = literal(I32, stride), turn = index;
   if (!isPlain) {
@@ -94,7 +94,7 @@ void ProductGenerator::loop(Types types, const Expression &sum) {
 }
 
 void ProductGenerator::nest(Types types, const Expression &sum) {
-  if (loops.size() < 2 && (loops.empty() ? !oneIn(6) : oneIn(8))) {
+  if (loops.size() < 2 && (loops.empty() ? !detour(3) : oneIn(8))) {
     if (!oneIn(8))
       return loop(types, sum);
     // The loop is in a branch, which may end the program.
@@ -104,8 +104,9 @@ void ProductGenerator::nest(Types types, const Expression &sum) {
     --scope.depth;
     return emit(ifElse(condition, taken, !scope.inLoop && oneIn(3) ? leave() : sequence({})));
   }
-  if (scope.depth < 3 && oneIn(10)) {
-    Expression condition = apply(apply(scope.scalars.back(), "&", between(1, 3)), "!=", 1);
+  if (scope.depth < 3 && detour(4)) {
+    Expression condition =
+        apply(apply(scope.scalars.back(), "&", between(1, 3)), oneIn(2) ? "==" : "!=", 0);
     Statement taken = inside(types, sum);
     return emit(
         ifElse(condition, taken, productsLeft > 0 && oneIn(2) ? inside(types, sum) : sequence({})));
@@ -142,7 +143,8 @@ Generator::Statement ProductGenerator::accumulation(const Shape &shape) {
 
 Sample ProductGenerator::run(int limit) {
   sample.hasProducts = true;
-  sample.blockBits = oneIn(8)    ? between(4, 8)
+  isTame = !oneIn(3);
+  sample.blockBits = detour(3)   ? between(4, 8)
                      : oneIn(50) ? between(13, 14)
                                  : among({8, 9, 9, 10, 10, 10, 11, 11, 12});
   usualTypes = anyTypes();

@@ -21,8 +21,11 @@ ProductGenerator::Types ProductGenerator::anyTypes() {
 
 Shape ProductGenerator::shapeOfSum() {
   int batch = oneIn(8) ? between(0, 2) : -1, room = sample.blockBits - std::max(batch, 0);
-  int rows = std::min(oneIn(5) ? between(0, room) : (room + below(2)) / 2, kMaxAxisBits);
-  int most = std::min(room - rows, kMaxAxisBits);
+  // A longer axis leaves the operands no room for the K that matrix units need.
+  int longest = detour(2) ? kMaxAxisBits
+                          : std::clamp(room - (usualTypes.left == I8 ? 5 : 4), 1, kMaxAxisBits);
+  int rows = std::min(oneIn(5) ? between(0, room) : (room + below(2)) / 2, longest);
+  int most = std::min(room - rows, longest);
   int columns = oneIn(7)          ? between(0, most)
                 : rows < room / 2 ? std::min(most, (room + 1) / 2)
                                   : most;
@@ -68,7 +71,7 @@ Expression ProductGenerator::contested(const Shape &shape, int walked) {
   target.base = written[oneIn(3)];
   Expression &start = target.axes[walked].start;
   start = apply(start, "+", loops.empty() ? 0 : shape[walked] * among({0, 0, 1, 1, 2, -1}));
-  // Each store changes most elements, and no two rows or columns are alike.
+  // A store changes most elements, whichever turn wrote them last.
   auto overwrite = [&] {
     Expression pattern = apply(rowMajor(shape), "*", among({3, 5}));
     Expression turn = loops.empty() ? variable(I32, {}, "id") : loops.back().turn;
@@ -96,6 +99,17 @@ Expression ProductGenerator::loaded(DType type, const Shape &shape, int walked) 
   return cast(bind(read(window(isLeft ? lefts : rights, shape, walked))), type);
 }
 
+Expression ProductGenerator::prefetched(DType type, const Shape &shape, int walked) {
+  Expression name = variable(type, shape, fillIn("x{}", names++));
+  hoist([&] { emit(assign(name, loaded(type, shape, walked))); });
+  // What the next block's lines name isn't there yet for the rest of this product.
+  Scope before = scope;
+  Statement next = collect([&] { emit(assign(name, loaded(type, shape, walked))); });
+  scope = before;
+  later.push_back(next);
+  return name;
+}
+
 Expression ProductGenerator::chained(DType type, const Shape &shape, int depth) {
   Types types = oneIn(6) ? anyTypes() : usualTypes;
   Expression result = bind(product(types, shape, std::nullopt, depth - 1));
@@ -112,22 +126,23 @@ Expression ProductGenerator::chained(DType type, const Shape &shape, int depth) 
 
 Expression ProductGenerator::operand(DType type, const Shape &shape, int walked, int depth) {
   int rank = int(shape.size());
-  bool isMatrix = rank >= 2 && depth >= 0;
-  if (isMatrix && !loops.empty() && oneIn(12)) {
+  if (!loops.empty() && oneIn(12)) {
     std::optional<Expression> invariant;
     hoist([&] { invariant = bind(operand(type, shape, walked, depth)); });
     return *invariant;
   }
-  if (isMatrix && oneIn(5))
+  if (!loops.empty() && detour(16))
+    return prefetched(type, shape, walked);
+  if (oneIn(5))
     for (const Expression &earlier : scope.operands)
       if (earlier.type == type && countOf(earlier.shape) == countOf(shape) && oneIn(2))
         return earlier.shape.size() > 1 && transposed(earlier).shape == shape
                    ? transposed(earlier)
                    : reshape(earlier, shape);
-  if (isMatrix && depth > 0 && productsLeft > 0 && oneIn(walked == rank - 1 ? 4 : 12))
+  if (depth > 0 && productsLeft > 0 && oneIn(walked == rank - 1 ? 4 : 12))
     return chained(type, shape, depth);
 
-  switch (isMatrix ? below(40) : -1) {
+  switch (below(40)) {
   case 0:
     return filled(type, shape, among({1, 2, -1, 0}));
   case 1:
@@ -184,7 +199,7 @@ Expression ProductGenerator::product(Types types, const Shape &shape,
   Integer most =
       (Integer(1) << sample.blockBits) / (countOf(shape) / std::min(shape[last - 1], shape[last]));
   Integer inner = std::min(
-      most, Integer(1) << (oneIn(8) ? between(0, 4) : between(types.left == I8 ? 5 : 4, 6)));
+      most, Integer(1) << (detour(8) ? between(0, 4) : between(types.left == I8 ? 5 : 4, 6)));
   Shape leftShape = shape, rightShape = shape;
   leftShape[last] = rightShape[last - 1] = inner;
   Expression left = operand(types.left, leftShape, last, depth);

@@ -26,7 +26,7 @@ Generator::Pointers ProductGenerator::addMatrix(const std::string &name, DType t
       array.isRead = std::make_shared<std::vector<bool>>(size);
   }
   PointerArgument argument{name, int(sample.arrays.size()) - 1,
-                           oneIn(16) ? among({1, 2, 4, 5}) : 0};
+                           detour(16) ? among({1, 2, 4, 5}) : 0};
   sample.pointers.push_back(argument);
   sample.source += fillIn("    {} += {}{}\n", name, margin,
                           isShared ? "" : fillIn(" + tl.program_id(0) * {}", size));
@@ -60,24 +60,25 @@ ProductGenerator::Window ProductGenerator::window(const Pointers &base, const Sh
   Expression zero = literal(I32, 0), id = variable(I32, {}, "id");
   Window result{base, shape, {shape.size(), {zero, zero, std::nullopt}}, order.front(), walked};
   bool isRagged = oneIn(2);
-  Integer step = oneIn(40) ? 2 : 1;
+  Integer step = detour(40) ? 2 : 1;
   for (int axis : order) {
     auto &[start, stride, limit] = result.axes[axis];
     Integer length = shape[axis];
     bool isOuter = axis != result.contiguous;
     if (isOuter && oneIn(3))
-      step = oneIn(8) ? step + among({1, 2, 4}) : (step + among({15, 16})) / 16 * 16;
+      step = detour(8) ? step + among({1, 2, 4}) : (step + among({15, 16})) / 16 * 16;
     Integer given =
         sample.arrays[base.array].isShared && oneIn(40) ? among({Integer(0), -step}) : step;
     // An argument is known to be a multiple of 16, or of nothing.
-    stride = oneIn(given % 16 == 0 || given == 1 ? 2 : 16) ? parameter(given) : literal(I32, given);
+    stride = (given % 16 == 0 || given == 1 ? oneIn(2) : detour(16)) ? parameter(given)
+                                                                     : literal(I32, given);
     step *= length;
 
     bool differs = axis != walked && oneIn(2);
     if (differs)
       start = apply(oneIn(3) ? apply(id, "+", parameter(among({0, -1, -1, 2}))) : id, "*", length);
     else if (oneIn(6))
-      start = parameter(isOuter || oneIn(4) ? between(-3, 5) : among({0, 16, -16}));
+      start = parameter(isOuter || detour(4) ? between(-3, 5) : among({0, 16, -16}));
     if (isRagged && (axis == walked || oneIn(2))) {
       Integer end = between(int(length + 1) / 2, length * (differs                            ? 3
                                                            : axis == walked && !loops.empty() ? 5
@@ -146,6 +147,40 @@ std::optional<Expression> ProductGenerator::both(const std::optional<Expression>
   return a ? apply(*a, "&", b) : b;
 }
 
+Generator::Pointers ProductGenerator::carried(Window fixed,
+                                              const std::vector<Expression> &indices) {
+  int walked = fixed.walked;
+  Expression step = apply(fixed.axes[walked].stride, "*", fixed.shape[walked]);
+  if (oneIn(8))
+    step = apply(step, "*", apply(loops.back().turn, "&", 1));
+  auto carry = [&](const Expression &start) {
+    Expression name = variable(start.type, start.shape, fillIn("p{}", names++));
+    loops[below(loops.size())].before.push_back(assign(name, start));
+    (oneIn(8) ? lines : later).push_back(assign(name, apply(name, oneIn(24) ? "-" : "+", step)));
+    return name;
+  };
+
+  // What is carried is the base, a block of offsets, or all the pointers.
+  if (oneIn(5)) {
+    fixed.base.places = carry(fixed.base.places);
+    return pointersTo(fixed, indices);
+  }
+  Pointers pointers = pointersTo(fixed, indices);
+  if (oneIn(5)) {
+    Expression line = onAxis(indexOn(fixed, walked), walked, indices.size());
+    return advance(pointers,
+                   carry(apply(line, "*", apply(fixed.axes[walked].stride, "*", below(2)))));
+  }
+  if (oneIn(10)) {
+    int other = (walked + 1) % int(indices.size());
+    step = apply(step, "*", apply(onAxis(indexOn(fixed, other), other, indices.size()), "&", 1));
+  }
+  pointers.places = carry(pointers.places);
+  if (oneIn(10))
+    hoist([&] { keep(load({pointers, std::nullopt}, 0)); }, /*isAfter=*/true);
+  return pointers;
+}
+
 ProductGenerator::Route ProductGenerator::throughPointers(const Window &fixed, bool writes) {
   int rank = int(fixed.shape.size()), walked = fixed.walked;
   bool isCarried = !loops.empty() && oneIn(2);
@@ -169,11 +204,11 @@ ProductGenerator::Route ProductGenerator::throughPointers(const Window &fixed, b
         counted = indexOn(origin, axis);
         end = apply(end, "-", now.axes[axis].start);
       }
-      isOn = both(isOn, apply(onAxis(counted, axis, rank), oneIn(16) ? ">=" : "<", end));
+      isOn = both(isOn, apply(onAxis(counted, axis, rank), detour(16) ? ">=" : "<", end));
     }
     if (!writes && oneIn(14)) {
-      index = apply(index, "%", parameter(oneIn(4) ? between(1, 50) : 16 * between(1, 5)));
-    } else if (!writes && oneIn(axis == fixed.contiguous ? 60 : 10)) {
+      index = apply(index, "%", parameter(detour(4) ? between(1, 50) : 16 * between(1, 5)));
+    } else if (!writes && detour(axis == fixed.contiguous ? 60 : 10)) {
       index = load({advance(ids, index), std::nullopt}, 0);
       if (!isCarried && oneIn(2)) {
         // The rows that the mask hides are far outside the array.
@@ -188,24 +223,7 @@ ProductGenerator::Route ProductGenerator::throughPointers(const Window &fixed, b
   if (oneIn(14))
     isOn = both(isOn, mask(fixed.shape, below(2)));
 
-  Pointers pointers = pointersTo(fixed, indices);
-  if (isCarried) {
-    // Either the pointers are carried, or their offsets are.
-    Expression start = pointers.places;
-    bool carriesOffsets = oneIn(5);
-    if (carriesOffsets) {
-      start = onAxis(indexOn(fixed, walked), walked, rank);
-      start = apply(start, "*", 0);
-    }
-    Expression carried = variable(start.type, start.shape, fillIn("p{}", names++));
-    loops[below(loops.size())].before.push_back(assign(carried, start));
-    Expression step = apply(fixed.axes[walked].stride, "*", fixed.shape[walked]);
-    if (oneIn(8))
-      step = apply(step, "*", apply(loops.back().turn, "&", 1));
-    (oneIn(8) ? lines : later).push_back(assign(carried, apply(carried, "+", step)));
-    pointers = carriesOffsets ? advance(pointers, carried) : Pointers{carried, pointers.array};
-  }
-  return {{pointers, isOn}};
+  return {{isCarried ? carried(fixed, indices) : pointersTo(fixed, indices), isOn}};
 }
 
 Generator::Access ProductGenerator::clipped(const Window &place) {
@@ -291,7 +309,7 @@ Expression ProductGenerator::read(const Window &fixed) {
     return loadOr(source, other, text);
   std::string options = source.mask ? fillIn(", mask={}", *source.mask) : "";
   if (source.mask && !oneIn(4)) {
-    other = literal(other.type, oneIn(6) ? among({1, -2, 3}) : 0);
+    other = literal(other.type, detour(6) ? among({1, -2, 3}) : 0);
     options += fillIn(", other={}{}", other, isFloat(other.type) ? ".0" : "");
   }
   if (oneIn(12))

@@ -71,12 +71,13 @@ Launch chooseProductLaunch(const Sample &sample, std::uint64_t seed) {
   int bits = sample.blockBits;
   int least = std::max(bits - (bits > 12 || random.oneIn(8) ? 6 : 4), 5);
   int most = random.oneIn(6) ? 10 : std::min(least + 1, 10);
-  int threads = 1 << (bits <= 8 && random.oneIn(2) ? random.between(std::max(bits - 6, 0), 4)
-                                                   : random.between(least, most));
+  int threads =
+      1 << (bits <= 8 && random.oneIn(bits < 8 ? 2 : 4) ? random.between(std::max(bits - 6, 0), 4)
+                                                        : random.between(least, most));
   Launch launch{threads, int(sample.programs.size())};
   if (threads >= 32 && random.oneIn(4))
     launch.numWarps = std::exchange(launch.threads, 0) / 32;
-  launch.numStages = random.among({0, 0, 1, 2, 2, 3, 4, 4, 5, 6});
+  launch.numStages = random.among({0, 0, 0, 1, 2, 2, 2, 3, 4, 4, 5, 6});
   launch.emulated = random.among({80, 80, 80, 80, 80, 86, 89, 90, 90, 0});
   return launch;
 }
