@@ -1,4 +1,4 @@
-// The CPU holds a kernel to the protocol of `cp.async`. Each `sed` takes one part of it away.
+// The CPU holds a kernel to the protocol of `cp.async`. Each `sed` breaks one part of it.
 // DEFINE: %{run} = %s > %t.mlir && %run-threads %t.mlir | FileCheck %s --check-prefix
 // RUN: cat %{run}=RIGHT
 // RUN: sed /thread.await/d %{run}=EARLY
@@ -6,12 +6,15 @@
 // RUN: sed 's/but 1/but 2/' %{run}=EARLY
 // RUN: sed 's/bytes 8/bytes 16/' %{run}=ASKEW
 // RUN: sed /thread.barrier/d %{run}=ALONE
+// RUN: sed 's/^  .. overtake: //' %{run}=OVERTAKEN
 
 // RIGHT: copy: 126, 0, 126, 0
 // EARLY: copy: {{.*}}: a wait is missing: shared memory is touched while a copy to it is under way
 // ASKEW: copy: {{.*}} isn't aligned
 // The first warp gets there before the second has started, and finds what memory starts with.
 // ALONE: copy: 2071690107, 2071690107,
+// A store before the wait may reach the source first.
+// OVERTAKEN: copy: 0, 0, 0, 0
 
 // Each thread copies one word and a zero. The first thread reads the last one's.
 func.func @copy(%memory: i64) attributes {nereid.mapping = array<i32: 64, 64>, nereid.shared_bytes = 512 : i32} {
@@ -32,6 +35,8 @@ func.func @copy(%memory: i64) attributes {nereid.mapping = array<i32: 64, 64>, n
   nereid.thread.copy %from[%c4] to %to bytes 8 if %true : vector<1xi64>
   nereid.thread.commit
   nereid.thread.commit
+  // overtake: %all = vector.broadcast %true : i1 to vector<1xi1>
+  // overtake: nereid.thread.store global %from, %zeros if %all : vector<1xi64>, vector<2xi32>
   nereid.thread.await but 1
   nereid.thread.barrier thread_block
 

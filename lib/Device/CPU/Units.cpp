@@ -70,6 +70,12 @@ void Units::markInFlight(const Copy &copy, bool isInFlight) {
     inFlight[at / kWordBytes] = isInFlight;
 }
 
+void Units::Copy::fetch() {
+  if (unread > 0)
+    std::memcpy(data.data(), std::bit_cast<const void *>(source), unread);
+  unread = 0;
+}
+
 void Units::startCopy(Thread &thread, std::uint64_t target, std::uint64_t source,
                       std::uint64_t bytes, std::uint64_t read) {
   reach(target, bytes);
@@ -77,16 +83,17 @@ void Units::startCopy(Thread &thread, std::uint64_t target, std::uint64_t source
     note("the source of a copy isn't aligned");
   if (mistake)
     return;
-  Copy &copy = thread.copies.emplace_back(Copy{target, bytes, thread.groups, {}});
-  if (read > 0)
-    std::memcpy(copy.data.data(), std::bit_cast<const void *>(source), read);
+  Copy &copy = thread.copies.emplace_back(Copy{target, bytes, thread.groups, source, read, {}});
+  if (target / bytes % 2 == 0)
+    copy.fetch();
   markInFlight(copy, true);
 }
 
 void Units::finishCopies(Thread &thread, std::uint64_t latest) {
-  std::erase_if(thread.copies, [&](const Copy &copy) {
+  std::erase_if(thread.copies, [&](Copy copy) {
     if (copy.group + latest >= thread.groups)
       return false;
+    copy.fetch();
     std::memcpy(std::bit_cast<void *>(copy.target), copy.data.data(), copy.bytes);
     markInFlight(copy, false);
     return true;

@@ -2,6 +2,8 @@
 //
 // They are stricter than a GPU's. A copy arrives at the last moment, when its thread waits for it,
 // and to touch its target until then is a mistake. So a wait that is missing fails every time.
+// Every other piece is read only then, and the rest at once, so a store on the wrong side shows
+// too.
 
 #ifndef NEREID_DEVICE_CPU_UNITS_H
 #define NEREID_DEVICE_CPU_UNITS_H
@@ -42,8 +44,10 @@ private:
     void advance(std::int64_t arrived, std::int64_t expected);
   };
   struct Copy {
-    std::uint64_t target, bytes, group;
+    std::uint64_t target, bytes, group, source, unread;
     std::array<std::byte, 16> data;
+
+    void fetch();
   };
   struct Thread {
     std::vector<Copy> copies;
