@@ -143,7 +143,7 @@ Generator::Statement ProductGenerator::accumulation(const Shape &shape) {
 
 Sample ProductGenerator::run(int limit) {
   sample.hasProducts = true;
-  isTame = !oneIn(3);
+  isTame = !oneIn(4);
   sample.blockBits = detour(3)   ? between(4, 8)
                      : oneIn(50) ? between(13, 14)
                                  : among({8, 9, 9, 10, 10, 10, 11, 11, 12});
