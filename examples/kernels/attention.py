@@ -1,7 +1,7 @@
 """Attention that never stores its scores, and its gradients.
 
 Tensors are contiguous, `[heads, length, WIDTH]` or `[heads, length]`, of any length. Each kernel's
-grid is `(cdiv(length, OWN), heads)`: a program owns OWN tokens, and passes the others STEP at a time.
+grid is `(cdiv(length, OWN), heads)`. A program owns OWN tokens, and meets STEP others at a time.
 """
 
 import triton

@@ -105,7 +105,7 @@ Value NVPTXLowering::sharedBase() {
     OpBuilder top(module->getRegion(0));
     LLVM::GlobalOp::create(top, module->getLoc(), LLVM::LLVMArrayType::get(getI8Type(), 0),
                            /*isConstant=*/false, LLVM::Linkage::External, kSharedSymbol,
-                           Attribute(), /*alignment=*/128, kSharedSpace);
+                           Attribute(), /*alignment=*/16, kSharedSpace);
   }
   Value base = LLVM::AddressOfOp::create(*this, LLVM::LLVMPointerType::get(context, kSharedSpace),
                                          kSharedSymbol);

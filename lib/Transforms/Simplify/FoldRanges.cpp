@@ -67,6 +67,8 @@ struct FoldRanges : impl::FoldRangesBase<FoldRanges> {
     });
     for (auto [use, folded] : replacements)
       use->set(folded);
+    if (replacements.empty())
+      markAllAnalysesPreserved();
   }
 };
 } // namespace
