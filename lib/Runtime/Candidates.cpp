@@ -26,7 +26,9 @@ void Candidate::build(const Venue &venue) {
     return;
   buildAsItIs(venue);
   // Only the compiler knows what else needs shared memory, and it says so before it makes any code.
-  while (failure && failure->kind() == Error::Kind::Resources && mapping.stages > 1) {
+  bool hasProducts = workload && workload->traits.sumWords > 0;
+  while (hasProducts && failure && failure->kind() == Error::Kind::Resources &&
+         mapping.stages > 0) {
     --mapping.stages;
     failure.reset();
     buildAsItIs(venue);

@@ -18,14 +18,14 @@ std::string Mapping::flaw() const {
     return "only teams of at most 32 threads share a thread block";
   if (isCluster() && (threadBlockSize < kWarpSize || clusterSize() > kMaxClusterSize))
     return "a cluster has at most 16 thread blocks, of whole warps";
-  if (stages < 1 || stages > kMaxStages)
-    return "a loop has 1 to " + std::to_string(kMaxStages) + " stages";
+  if (stages < 0 || stages > kMaxStages)
+    return "a loop has 0 to " + std::to_string(kMaxStages) + " stages";
   return {};
 }
 
 std::string Mapping::str() const {
   std::string text = std::to_string(threads) + (threads == 1 ? " thread" : " threads");
-  if (stages > 1)
+  if (stages != 1)
     text += ", " + std::to_string(stages) + " stages";
   if (isPacked())
     return text + ", " + std::to_string(programsPerThreadBlock()) + " programs a thread block";

@@ -25,7 +25,7 @@ void buildSimplifyPipeline(OpPassManager &kernel) {
 void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, bool forGpu) {
   kernel.addPass(createAssignLayouts({mapping.threads, mapping.threadBlockSize, forGpu}));
   kernel.addPass(createMarkDivergence());
-  kernel.addPass(createStageOperands({/*prefetches=*/mapping.stages > 1}));
+  kernel.addPass(createStageOperands({mapping.stages}));
   kernel.addPass(createPipelineLoops({mapping.stages}));
   kernel.addPass(createAwaitTiles());
   kernel.addPass(createOrderAccesses());

@@ -289,6 +289,28 @@ def test_stages_that_do_not_fit_are_dropped(device):
     assert compiled.metadata.shared <= 227 << 10
 
 
+@nereid.jit
+def _many_operands(a, c, steps):
+    i = _places(64, 128)
+    blocks = [tl.load(a + n * 8192 + i) for n in (0, 1, 2, 3)]
+    total = tl.zeros((64, 64), tl.float32)
+    for step in range(steps):
+        x = tl.load(a + step * 8192 + i)
+        total = tl.dot(x, x.T, total)
+        for block in blocks:
+            total = tl.dot(block, x.T, total)
+    tl.store(c + _places(64, 64), total)
+
+
+def test_operands_that_do_not_fit_together_take_turns(monkeypatch):
+    monkeypatch.setenv("NEREID_EMULATE", "sm_86")
+    a, c = small("cpu", torch.float32, 4, 64, 128), torch.empty(64, 64)
+    compiled = _many_operands[1,](a, c, 3)
+    check(c, ((a[:3] + a.sum(0)) @ a[:3].mT).sum(0))
+    # Each of the five blocks has 32 KB, and the GPU 99.
+    assert (compiled.mapping, compiled.metadata.shared) == ("128 threads, 0 stages", 64 << 10)
+
+
 def test_configs_that_differ_in_stages_stay_apart(monkeypatch):
     monkeypatch.setenv("NEREID_EMULATE", "sm_86")
     configs = [nereid.Config({"K": 128}, num_stages=stages) for stages in (2, 3, 8)]

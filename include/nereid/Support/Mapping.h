@@ -28,7 +28,8 @@ struct Mapping {
   /// If not 0, so many thread blocks must fit a multiprocessor at once, because their programs wait
   /// for each other. Each then makes do with its share of the registers and the shared memory.
   int residents = 0;
-  /// The tiles that each load in a loop of products has. All but one are for later steps.
+  /// The tiles that each load in a loop of products has. All but one are for later steps. With 0,
+  /// operands wait in registers, and shared memory holds those of one product at a time.
   int stages = 1;
 
   int programsPerThreadBlock() const {

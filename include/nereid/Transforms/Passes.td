@@ -127,9 +127,11 @@ def StageOperands : KernelPass<"stage-operands"> {
     aligned pieces of 4 bytes or more, with zeros where it is masked. Any other is written there,
     unless it is a left operand that is already laid out as fragments. A transpose is only a view of
     the tile. The result has no waits yet.
+
+    With several stages a loop's other loads are copied too, if they can run ahead. With none, all
+    blocks wait in registers, and each product writes tiles for itself alone.
   }];
-  let options = [Option<"prefetches", "prefetch", "bool", "false",
-                        "Also copy a loop's other loads, if they can run ahead">];
+  let options = [Option<"stages", "stages", "int", "1", "The mapping's stages">];
 }
 
 def PipelineLoops : KernelPass<"pipeline-loops"> {

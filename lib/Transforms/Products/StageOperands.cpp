@@ -47,9 +47,10 @@ struct Reader {
 
 class Staging {
 public:
-  Staging(func::FuncOp kernel, int teamBits, const StrideAnalysis &strides)
-      : kernel(kernel), teamBits(teamBits), strides(strides) {
-    kernel.walk([&](LoadOp load) { pieceBytes[load] = copyBytes(load); });
+  Staging(func::FuncOp kernel, int teamBits, const StrideAnalysis &strides, bool keepsTiles)
+      : kernel(kernel), teamBits(teamBits), strides(strides), keepsTiles(keepsTiles) {
+    if (keepsTiles)
+      kernel.walk([&](LoadOp load) { pieceBytes[load] = copyBytes(load); });
   }
 
   /// Makes a load into a copy even though no product reads it.
@@ -59,15 +60,25 @@ public:
   }
 
   void run() {
-    kernel.walk([&](DotOp product) { replace(product); });
-    for (auto &[block, its] : readers)
-      stage(block, its, pieceBytes.lookup(block));
+    SmallVector<DotOp> products;
+    kernel.walk([&](DotOp product) { products.push_back(product); });
+    for (DotOp product : products) {
+      replace(product);
+      if (!keepsTiles)
+        stageReaders();
+    }
+    stageReaders();
     for (Operation *load : copied)
       load->erase();
   }
 
 private:
   Layout layoutOf(Value block) const { return Layout::of(block.getType(), teamBits); }
+
+  void stageReaders() {
+    for (auto &[block, its] : readers.takeVector())
+      stage(block, its, pieceBytes.lookup(block));
+  }
 
   void replace(DotOp op) {
     Product product(op);
@@ -161,7 +172,8 @@ private:
     // A copy starts as early as the load did. A write waits until a product needs it.
     auto users =
         llvm::map_to_vector(its, [](Reader reader) -> Operation * { return reader.standIn; });
-    ImplicitLocOpBuilder b(block.getLoc(), bytes ? load : firstOf(block, users));
+    Operation *need = bytes ? load : keepsTiles ? firstOf(block, users) : users.front();
+    ImplicitLocOpBuilder b(block.getLoc(), need);
     Value tile = TileAllocateOp::create(b, type);
     if (bytes) {
       TileCopyOp::create(b, load.getPointer(), tile, load.getMask(), bytes);
@@ -203,6 +215,7 @@ private:
   func::FuncOp kernel;
   int teamBits;
   const StrideAnalysis &strides;
+  bool keepsTiles;                 ///< One tile serves all the products that read a block.
   DenseMap<Value, int> pieceBytes; ///< For each load, decided while the analysis is whole.
   llvm::MapVector<Value, std::vector<Reader>> readers;
   SmallVector<Operation *> copied;
@@ -219,8 +232,9 @@ struct StageOperands : impl::StageOperandsBase<StageOperands> {
     if (!hasProducts(kernel))
       return markAllAnalysesPreserved();
 
-    Staging staging(kernel, int(llvm::Log2_32(mapping->threads)), getAnalysis<StrideAnalysis>());
-    if (prefetches)
+    Staging staging(kernel, int(llvm::Log2_32(mapping->threads)), getAnalysis<StrideAnalysis>(),
+                    /*keepsTiles=*/stages > 0);
+    if (stages > 1)
       kernel.walk([&](scf::ForOp loop) {
         for (AccessOpInterface read : findLookahead(loop, getAnalysis<AccessAnalysis>()).reads)
           staging.prefetch(cast<LoadOp>(read.getOperation()));
