@@ -20,7 +20,7 @@ for statement, cause in {
     "h @ h": "use tl.dot",
     "tl.dot_scaled(u, None, 'e3m4', u, None, 'e4m3')": "a format is 'e2m1',",
     "tl.dot_scaled(h, None, 'e4m3', u, None, 'e4m3')": "'e4m3' comes in fp8e4nv or uint8",
-    "tl.dot_scaled(u, s, 'e4m3', u, None, 'e4m3')": "the scales must have the shape (32, 1)",
+    "tl.dot_scaled(u, s, 'e4m3', u, None, 'e4m3')": "'lhs_scale' must have the shape (32, 1)",
     "tl.dot_scaled(u, None, 'e4m3', u, None, 'e4m3', lhs_k_pack=False)": "only 'e2m1'",
 }.items():
     error = compile_source(kernel(*BLOCKS, statement), 1)

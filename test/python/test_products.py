@@ -396,3 +396,24 @@ def test_scaled_products(device, left, right, axis, scales):
     expected, size = c + x @ y.T, (c.abs() + x.abs() @ y.T.abs()).nan_to_num(1)
     _scaled[1,](a, a_scale, b, b_scale, c, left, right, (tuple(a.shape), tuple(b.shape)))
     check(c / size, expected / size, 1e-5)
+
+
+@nereid.jit
+def _scaled_by(K: tl.constexpr, LEFT: tl.constexpr, RIGHT: tl.constexpr, DTYPE: tl.constexpr):
+    a, b = tl.zeros((16, K), tl.float8e5), tl.zeros((K, 32), tl.float8e5)
+    tl.dot_scaled(a, tl.zeros(LEFT, tl.uint8), "e5m2", b, tl.zeros(RIGHT, DTYPE), "e5m2")
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        ((64, (16, 1), (32, 2), tl.uint8), "'lhs_scale' must have the shape (16, 2)"),
+        ((64, (16, 2), (2, 32), tl.uint8), "(32, 2), one for 32 of K, not (2, 32)"),
+        ((64, (16, 2), (32, 2), tl.float32), "'rhs_scale' comes in uint8 or fp8e4nv, not in fp32"),
+        ((16, (16, 1), (32, 1), tl.uint8), "with 'lhs_scale', K must be at least 32, not 16"),
+    ],
+)
+def test_a_wrong_scale_is_named(arguments, cause):
+    with pytest.raises(nereid.CompilationError) as error:
+        _scaled_by[1,](*arguments)
+    assert cause in str(error.value)

@@ -465,18 +465,23 @@ def _unpack(x, format, is_along_rows):
 
 
 @nereid.jit
-def _scale_rows(x, scale):
+def _scale_rows(x, scale, name):
     if scale is None:
         return x
     run: tl.constexpr = 16 if scale.dtype == tl.float8e4nv else 32
     shape: tl.constexpr = (*x.shape[:-1], x.shape[-1] // run)
+    tl.static_assert(shape[-1] > 0, f"with '{name}', K must be at least {run}, not {x.shape[-1]}")
+    given: tl.constexpr = tuple(scale.shape)
     tl.static_assert(
-        tuple(scale.shape) == shape, f"the scales must have the shape {shape}: one for {run} of K"
+        given == shape, f"'{name}' must have the shape {shape}, one for {run} of K, not {given}"
     )
     if run == 16:
         factor = scale.to(tl.float32)
     else:
-        tl.static_assert(scale.dtype in (tl.uint8, tl.int8), "a scale is a u8 or an fp8e4nv")
+        tl.static_assert(
+            scale.dtype in (tl.uint8, tl.int8),
+            f"'{name}' comes in uint8 or fp8e4nv, not in {scale.dtype}",
+        )
         exponent = scale.to(tl.uint8).to(tl.uint32)
         # 2^-127 is subnormal and 255 is NaN: both have the mantissa's first bit.
         bits = exponent << 23 | tl.where((exponent == 0) | (exponent == 255), 1 << 22, 0)
@@ -505,8 +510,9 @@ def dot_scaled(
         (lhs_k_pack or lhs_format == "e2m1") and (rhs_k_pack or rhs_format == "e2m1"),
         "only 'e2m1' can be packed along another axis than K",
     )
-    a = _scale_rows(_unpack(lhs, lhs_format, lhs_k_pack), lhs_scale)
-    b = _swap_last(_scale_rows(_unpack(_swap_last(rhs), rhs_format, rhs_k_pack), rhs_scale))
+    a = _scale_rows(_unpack(lhs, lhs_format, lhs_k_pack), lhs_scale, "lhs_scale")
+    columns = _unpack(_swap_last(rhs), rhs_format, rhs_k_pack)
+    b = _swap_last(_scale_rows(columns, rhs_scale, "rhs_scale"))
     # Each way is exact. Only tf32 has both the digits of f16 and the range of the scales.
     formats: tl.constexpr = (lhs_format, rhs_format)
     if "fp16" not in formats:
