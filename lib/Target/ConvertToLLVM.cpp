@@ -109,6 +109,8 @@ struct ConvertToLLVM : impl::ConvertToLLVMBase<ConvertToLLVM> {
     target.addLegalOp<ModuleOp>();
     ConversionConfig config;
     config.foldingMode = DialectConversionFoldingMode::AfterPatterns;
+    // No pattern fails halfway, so the driver needn't keep a record to undo them by.
+    config.allowPatternRollback = false;
     if (failed(applyFullConversion(getOperation(), target, std::move(patterns), config)))
       return signalPassFailure();
 
