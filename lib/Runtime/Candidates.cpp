@@ -70,6 +70,13 @@ void Candidate::makeRoom(const Venue &venue) {
     variant =
         &getVariant(call->kernel.source, call->signature(), tight, venue.target, venue.backend);
     capacity = variant->executable->capacity(stream);
+    // Stages only buy speed, and these programs may need each other to end at all.
+    while (capacity < call->programs() && workload->traits.sumWords > 0 && tight.stages-- > 0) {
+      const Variant &leaner =
+          getVariant(call->kernel.source, call->signature(), tight, venue.target, venue.backend);
+      if (std::int64_t room = leaner.executable->capacity(stream); room >= call->programs())
+        std::tie(variant, capacity) = std::pair(&leaner, room);
+    }
   }
   if (options.cooperative && capacity < call->programs())
     refuse("a cooperative launch with " + mapping.str() + " has room for " +

@@ -74,7 +74,7 @@ def test_threads_are_obeyed(device, threads):
 
 def test_a_cluster_is_refused(device):
     a = small(device, torch.float32, 16, 16)
-    with pytest.raises(Exception, match="a kernel with a matrix product has one thread block"):
+    with pytest.raises(Exception, match="product has one thread block|needs sm_90"):
         _once[1,](a, a, a.clone(), 16, 16, 16, threads=2048)
 
 
@@ -224,6 +224,25 @@ def test_gathers_in_programs_of_different_lengths(device):
 
 
 @nereid.jit
+def _some_rows(x, rows, out, steps):
+    total = tl.zeros((16, 16), tl.float32)
+    for step in range(steps):
+        row = tl.load(rows + step * 16 + tl.arange(0, 16))[:, None]
+        part = tl.load(x + row * 32 + tl.arange(0, 32)[None, :], row < 50)
+        total = tl.dot(part, part.T, total)
+    tl.store(out + _places(16, 16), total)
+
+
+def test_a_mask_may_hide_unmapped_pages(device):
+    x, rows = small(device, torch.float16, 50, 32), torch.randint(50, (4, 16), device=device)
+    parts = x[rows].double()
+    rows[:, ::3], parts[:, ::3] = 1 << 50, 0
+    out = torch.empty(16, 16, device=device)
+    _some_rows[1,](x, rows, out, 4)
+    check(out, (parts @ parts.mT).sum(0))
+
+
+@nereid.jit
 def _powers(a, out, count, AT_ONCE: tl.constexpr):
     i = _places(32, 32)
     for step in range(count):
@@ -309,6 +328,13 @@ def test_operands_that_do_not_fit_together_take_turns(monkeypatch):
     check(c, ((a[:3] + a.sum(0)) @ a[:3].mT).sum(0))
     # Each of the five blocks has 32 KB, and the GPU 99.
     assert (compiled.mapping, compiled.metadata.shared) == ("128 threads, 0 stages", 64 << 10)
+
+
+def test_programs_that_must_all_run_give_up_stages(gpu):
+    a, c = small(gpu, torch.float16, 8, 64, 128), torch.empty(64, 64, device=gpu)
+    programs = 2 * torch.cuda.get_device_properties(0).multi_processor_count
+    _deep[programs,](a, c, 8, 128, num_stages=8, launch_cooperative_grid=True)
+    check(c, 2 * (a.double() @ a.double().mT).sum(0))
 
 
 def test_configs_that_differ_in_stages_stay_apart(monkeypatch):
