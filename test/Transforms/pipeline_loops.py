@@ -2,6 +2,7 @@
 # RUN: %{layout} n=i32 WITH=nothing | FileCheck %s --check-prefix=RING
 # RUN: %{layout} n=i32 WITH=store_elsewhere | FileCheck %s --check-prefix=RING
 # RUN: %{layout} n=i32 WITH=gather | FileCheck %s --check-prefixes=RING,GATHER
+# RUN: env NEREID_CHECK=1 %{layout} n=i32 WITH=nothing | FileCheck %s --check-prefix=RING
 # RUN: %{layout} n=i32 WITH=store_there | FileCheck %s --check-prefix=STAYS
 # RUN: %{layout} n=i32 WITH=assertion | FileCheck %s --check-prefix=STAYS
 # RUN: %{layout} n=i32 WITH=signal | FileCheck %s --check-prefix=STAYS

@@ -13,6 +13,8 @@
 # RUN: %{stage}=WRITTEN
 # REDEFINE: %{args} = reused 'a=*f16' 'c=*f32'
 # RUN: %{stage}=REUSED --implicit-check-not=convert_layout
+# REDEFINE: %{args} = packed 'a=*u8' 'c=*f32'
+# RUN: %{stage}=PACKED --implicit-check-not=convert_layout
 # REDEFINE: %{args} = small 'a=*f32' K=8 PRECISION=tf32
 # RUN: %{stage}=UNITS
 # REDEFINE: %{args} = small 'a=*f32' K=4 PRECISION=tf32
@@ -48,6 +50,15 @@ def loaded(a, c, stride, n, OTHER: tl.constexpr):
 def reused(a, c):
     x = tl.load(a + places(64, 64, 64))
     tl.store(c + places(64, 64, 64), tl.dot(x, x) * x)
+
+
+# Each thread loads 16 bytes, and unpacks them itself.
+# PACKED: nereid.load {{.*}} #nereid.layout<[4, 5, 6, 7, 8, 9, 10]>>
+@triton.jit
+def packed(a, c):
+    pairs = tl.load(a + places(64, 32, 32))
+    x = tl.interleave(pairs & 15, pairs >> 4).to(tl.float16)
+    tl.store(c + places(64, 64, 64), tl.dot(x, x))
 
 
 # UNITS: nereid.tile.dot {{.*}} on_units

@@ -365,13 +365,14 @@ def test_bounds_checks_cover_operands(run_python):
         a, c = np.ones((4, 32, 32), np.float16), np.zeros((32, 32), np.float32)
         sum_of_squares[1,](a, c, 4)
         print(c.min(), c.max())
-        try:
-            sum_of_squares[1,](a, c, 5)
-        except IndexError as error:
-            print(error)
+        for short in (a[:3], a.ravel()[:-1]):
+            try:
+                sum_of_squares[1,](short, c, 4)
+            except IndexError as error:
+                print(error)
     """
     printed = run_python(source, NEREID_EMULATE="sm_90", NEREID_CHECK="1")
-    assert printed.startswith("128.0 128.0") and "load out of the bounds of 'a'" in printed
+    assert printed.startswith("128.0 128.0") and printed.count("load out of the bounds of 'a'") == 2
 
 
 @nereid.jit

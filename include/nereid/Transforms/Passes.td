@@ -96,6 +96,8 @@ def CheckBounds : KernelPass<"check-bounds"> {
   let summary = "Tests every access against the extent of its argument";
   let description = [{
     An element out of bounds is reported and masked off. The extents become hidden parameters.
+    In a kernel with products, an aligned run of up to 16 bytes under one mask is tested as a whole.
+    So its copies stay copies, and it compiles several times faster.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::nereid::ir::NereidDialect"];
 }
@@ -110,7 +112,8 @@ def AssignLayouts : KernelPass<"assign-layouts"> {
     where two groups really disagree. An op that doesn't say which layouts it needs is an error.
 
     A group with a product's sum takes the layout of the matrix units' fragments. An access that
-    would then touch only parts of sectors is cut off, and gets a group of its own.
+    would then touch only parts of sectors is cut off, and gets a group of its own. A join
+    without accesses follows those of its halves, as when packed weights become an operand.
   }];
   let options = [
     Option<"threads", "threads", "int", "128", "Threads in a program's team">,

@@ -25,15 +25,20 @@ void Distributor::lower(AssertOp op) {
   Value failed = bitNot(registersOf(op.getCondition()));
   if (matchPattern(failed, m_Zero()))
     return;
+  Layout layout = layoutOf(op.getCondition());
   {
-    auto branch = scf::IfOp::create(*this, anyOf(*this, failed));
+    // In a bounds check, one register stands for all that are known to be equal.
+    BitMap differing = layout.registerBits();
+    Strides flags = strides.of(op.getCondition());
+    llvm::erase_if(differing, [&](int bit) { return op.getBounds() && flags.isConstantOver(bit); });
+    auto branch = scf::IfOp::create(
+        *this, anyOf(*this, reorder(failed, placesOf(differing, layout.registerBits()))));
     InsertionGuard guard(*this);
     setInsertionPointToStart(branch.thenBlock());
     report(op.getBounds());
   }
   if (op.getBounds())
     return;
-  Layout layout = layoutOf(op.getCondition());
   ThreadExitOp::create(*this, extract(mergeBits(failed, layout, (1U << layout.indexBits) - 1), 0));
 }
 

@@ -53,6 +53,7 @@ struct Group {
   Value input;                 ///< The result of a network, if the group goes on from one.
   SmallVector<DotOp> products; ///< Those whose sums are in the group.
   bool isChained = false; ///< It is, or follows from, a left operand that comes from a product.
+  AssertOp check;         ///< A bounds check of a formula, which is then all of the group.
   SmallVector<unsigned> links;
   std::optional<Layout> layout;
 };
@@ -164,6 +165,9 @@ private:
           groups[groupOf(&*result.use_begin())].input = result;
       if (auto access = dyn_cast<AccessOpInterface>(op); access && isBlock(access.getPointer()))
         groups[groupOf(&op->getOpOperand(0))].accesses.push_back(access);
+      if (auto check = dyn_cast<AssertOp>(op);
+          check && check.getBounds() && recomputable.contains(check.getCondition().getDefiningOp()))
+        groups[groupOf(&check.getConditionMutable())].check = check;
       if (auto product = dyn_cast<DotOp>(op))
         groups[groupOf(product.getResult())].products.push_back(product);
       std::optional<BitRelation> relation = relationOf(op);
@@ -210,6 +214,38 @@ private:
     return std::nullopt;
   }
 
+  /// The layout in which the accesses of a join's halves are wide, if it has none of its own.
+  std::optional<Layout> layoutFromHalves(unsigned whole) const {
+    if (!groups[whole].accesses.empty() || isNetwork(groups[whole].steps))
+      return std::nullopt;
+    for (unsigned index : groups[whole].links) {
+      const Link &link = links[index];
+      if (link.whole != whole || !isa<JoinOp>(link.op))
+        continue;
+      const Group &half = groups[link.part];
+      std::optional<Layout> layout = layoutFromHalves(link.part);
+      if (!half.accesses.empty())
+        layout = coalescedLayout(half.steps, teamBits, half.accesses, strides);
+      if (layout)
+        return layout->select(
+            placesOf(llvm::to_vector(llvm::seq(groups[whole].indexBits)), link.relation.bits));
+    }
+    return std::nullopt;
+  }
+
+  /// Threads share out the elements of a bounds check that differ, and each tests only one of a
+  /// run.
+  Layout layoutOfCheck(AssertOp check) const {
+    Strides flags = strides.of(check.getCondition());
+    Layout layout{int(flags.ofBit.size()), {}};
+    for (bool isConstant : {false, true})
+      for (int bit : llvm::seq(layout.indexBits))
+        if (flags.isConstantOver(bit) == isConstant)
+          layout.threadBits.push_back(bit);
+    layout.threadBits.resize(teamBits, kNoBit);
+    return layout;
+  }
+
   void chooseLayouts() {
     auto order = llvm::to_vector(llvm::seq<unsigned>(groups.size()));
     llvm::sort(order, [&](unsigned a, unsigned b) {
@@ -227,6 +263,8 @@ private:
         group.layout = inheritedLayout(index);
       else
         group.layout = layoutOfSum(product == group.products.end() ? group.products[0] : *product);
+      if (!group.layout)
+        group.layout = group.check ? layoutOfCheck(group.check) : layoutFromHalves(index);
       if (!group.layout)
         group.layout = coalescedLayout(group.steps, teamBits, group.accesses, strides);
     }

@@ -1,4 +1,5 @@
 #include "nereid/Analysis/Accesses.h"
+#include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Transforms/Passes.h"
@@ -12,15 +13,27 @@ namespace nereid::ir {
 #define GEN_PASS_DEF_CHECKBOUNDS
 #include "nereid/Transforms/Passes.h.inc"
 
-static void guard(func::FuncOp kernel, AccessOpInterface access, const Origins &origins) {
+/// The bytes of the aligned runs of an access that its mask turns on or off as a whole.
+static int runBytesOf(AccessOpInterface access, const StrideAnalysis &strides) {
+  Strides masks = access.getMask() ? strides.of(access.getMask()) : Strides();
+  BitMap run = strides.of(access.getPointer()).vectorBits(access.getElementBytes(), [&](int bit) {
+    return !access.getMask() || masks.isConstantOver(bit);
+  });
+  return access.getElementBytes() << run.size();
+}
+
+static void guard(func::FuncOp kernel, AccessOpInterface access, const Origins &origins,
+                  int runBytes) {
   ImplicitLocOpBuilder b(access->getLoc(), access);
   Type addressType = like(access.getPointer().getType(), b.getI64Type());
   auto spread = [&](Value scalar) -> Value {
     return isa<TensorType>(addressType) ? SplatOp::create(b, addressType, scalar) : scalar;
   };
   Value first = PointerCastOp::create(b, addressType, access.getPointer());
-  Value last = arith::AddIOp::create(
-      b, first, spread(arith::ConstantIntOp::create(b, access.getElementBytes() - 1, 64)));
+  if (runBytes > access.getElementBytes())
+    first = arith::AndIOp::create(b, first, spread(arith::ConstantIntOp::create(b, -runBytes, 64)));
+  Value last =
+      arith::AddIOp::create(b, first, spread(arith::ConstantIntOp::create(b, runBytes - 1, 64)));
 
   Value inside = arith::ConstantOp::create(b, b.getZeroAttr(maskLike(addressType)));
   SmallVector<std::string> names;
@@ -52,10 +65,13 @@ namespace {
 struct CheckBounds : impl::CheckBoundsBase<CheckBounds> {
   void runOnOperation() override {
     const auto &accesses = getAnalysis<AccessAnalysis>();
+    const StrideAnalysis *strides =
+        hasProducts(getOperation()) ? &getAnalysis<StrideAnalysis>() : nullptr;
     getOperation().walk([&](Operation *op) {
       if (auto access = dyn_cast<AccessOpInterface>(op))
         if (Origins origins = accesses.originsOf(access.getPointer()); !origins.untraced)
-          guard(getOperation(), access, origins);
+          guard(getOperation(), access, origins,
+                strides ? runBytesOf(access, *strides) : access.getElementBytes());
     });
   }
 };
