@@ -1,0 +1,58 @@
+#ifndef NEREID_LIB_TARGET_HOST_HOSTLOWERING_H
+#define NEREID_LIB_TARGET_HOST_HOSTLOWERING_H
+
+#include "Lowering.h"
+#include "nereid/Support/KernelABI.h"
+
+namespace nereid::target {
+
+class HostLowering final : public Lowering {
+public:
+  HostLowering(mlir::FunctionOpInterface kernel, Mapping mapping);
+
+  /// Gives the kernel the signature of a `HostEntry`.
+  void adoptInterface();
+
+private:
+  // LowerForHost.cpp
+  Value pointer(Value address);
+  Value read(Type type, Value address);
+  void write(Value address, Value value);
+  /// A member of the `HostThread`.
+  Value field(Type type, size_t offset);
+  void wait(HostWait scope);
+  bool addsAtomically(Type element) const override;
+  Value offsetOfRank(Value rank);
+  Value addressOf(const Piece &piece);
+  Value unlessMasked(const Piece &piece, Value value, Value other);
+  Value lowerArithmetic(mlir::Operation *op) override;
+  Words load(ir::ThreadLoadOp op, const Piece &piece) override;
+  void store(ir::ThreadStoreOp op, const Piece &piece) override;
+  Value update(ir::ThreadAtomicOp op, const Piece &piece) override;
+  Value specialRegister(ir::Register which);
+  Value ownRank();
+  Value sharedOf(Value rank);
+  Value shuffle(ir::ThreadShuffleOp op);
+  void print(ir::ThreadPrintOp op);
+  std::optional<Value> lowerMachineOp(mlir::Operation *op) override;
+
+  // UnitCalls.cpp
+  Value callUnits(HostCall which, mlir::ValueRange arguments = {});
+  void callUnitsIf(Value condition, HostCall which, mlir::ValueRange arguments);
+  /// Lets the units see that no copy is under way to the place of an access.
+  void announce(ir::Space space, const Piece &piece, Value address);
+  /// An instruction of the whole warp. Its results follow the first `kept` inputs in the mailbox.
+  Value runInWarp(HostCall which, mlir::ValueRange arguments, mlir::ValueRange inputs, size_t kept,
+                  mlir::VectorType type);
+  Value multiply(ir::ThreadMmaOp op);
+  /// Returns whether `op` is one of the copies, sends and mbarriers, or a wait for them.
+  bool lowerAsynchronous(mlir::Operation *op);
+
+  Type pointerType;
+  bool copies; ///< Whether the kernel makes any asynchronous copy.
+  Value self;  ///< The `HostThread`.
+};
+
+} // namespace nereid::target
+
+#endif // NEREID_LIB_TARGET_HOST_HOSTLOWERING_H
