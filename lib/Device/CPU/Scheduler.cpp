@@ -4,6 +4,7 @@
 #include "nereid/Device/Threads.h"
 #include "nereid/Error.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
 #include <algorithm>

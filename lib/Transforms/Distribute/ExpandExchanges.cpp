@@ -3,6 +3,8 @@
 #include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Transforms/Passes.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 using namespace mlir;
 
 namespace nereid::ir {
