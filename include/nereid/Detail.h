@@ -97,6 +97,9 @@ struct Architecture {
   bool computesBF16 = false;     ///< It adds and multiplies bf16, atomically too.
   bool addsVectors = false;      ///< One atomic adds up to 16 bytes of floats.
   bool overlapsLaunches = false; ///< A launch can begin while the one ahead of it ends.
+  bool storesMatrices = false;   ///< It has `stmatrix`.
+  bool copiesBoxes = false;      ///< One instruction copies a box of a tensor to a tile: TMA.
+  bool hasWarpgroups = false;    ///< It has `wgmma`, in code that runs on this generation alone.
 
   int largestTeam() const { return 1024 * clusterSize; }
   bool isGpu() const { return capability.has_value(); }

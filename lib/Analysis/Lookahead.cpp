@@ -32,10 +32,11 @@ static bool isInnermostLoopOfProducts(scf::ForOp loop) {
   return hasOwn && !hasNested;
 }
 
-/// What the loop writes through, or nothing if it also waits, signals or may end the program.
-static std::optional<Origins> findPlainWrites(scf::ForOp loop, const AccessAnalysis &accesses) {
+/// What these ops write through, or nothing if they also wait, signal or may end the program.
+static std::optional<Origins> findPlainWrites(llvm::iterator_range<Block::iterator> ops,
+                                              const AccessAnalysis &accesses) {
   Origins written;
-  WalkResult result = loop.walk([&](Operation *op) {
+  auto visit = [&](Operation *op) {
     if (!mayDisturbLoads(op))
       return WalkResult::advance();
     auto access = dyn_cast<AccessOpInterface>(op);
@@ -43,16 +44,28 @@ static std::optional<Origins> findPlainWrites(scf::ForOp loop, const AccessAnaly
       return WalkResult::interrupt();
     written = Origins::join(written, accesses.originsOf(access.getPointer()));
     return WalkResult::advance();
-  });
-  return result.wasInterrupted() ? std::nullopt : std::optional(written);
+  };
+  bool isPlain = llvm::none_of(ops, [&](Operation &op) { return op.walk(visit).wasInterrupted(); });
+  return isPlain ? std::optional(written) : std::nullopt;
 }
 
-/// Adds all that `read` needs, and says whether each part of that `mayRunAhead`.
-static bool addSources(AccessOpInterface read, scf::ForOp loop, Lookahead &ahead,
+static bool mayPass(Operation *op, const Origins &written, const AccessAnalysis &accesses) {
+  if (auto access = dyn_cast<AccessOpInterface>(op))
+    return !access.writes() && !accesses.mayOverlap(accesses.originsOf(access.getPointer()), written);
+  return !isa<DotOp>(op) && (isControlFlow(op) || isMemoryEffectFree(op));
+}
+
+/// The operands that say what a read brings, and not where it goes.
+static SmallVector<Value> addressOf(AccessOpInterface read) {
+  if (auto box = dyn_cast<TileCopyBoxOp>(*read))
+    return {box.getPointer(), box.getColumn(), box.getRow()};
+  return read.getMask() ? SmallVector<Value>{read.getPointer(), read.getMask()}
+                        : SmallVector<Value>{read.getPointer()};
+}
+
+/// Adds all that the `pending` values need, and says whether each part of that `mayRunAhead`.
+static bool addSources(SmallVector<Value> pending, scf::ForOp loop, Lookahead &ahead,
                        function_ref<bool(Operation *)> mayRunAhead) {
-  SmallVector<Value> pending{read.getPointer()};
-  if (read.getMask())
-    pending.push_back(read.getMask());
   while (!pending.empty()) {
     Value value = pending.pop_back_val();
     if (value.getParentBlock() != loop.getBody() || value == loop.getInductionVar())
@@ -76,27 +89,65 @@ static bool addSources(AccessOpInterface read, scf::ForOp loop, Lookahead &ahead
 Lookahead findLookahead(scf::ForOp loop, const AccessAnalysis &accesses,
                         function_ref<bool(Operation *)> isWanted) {
   std::optional<Origins> written =
-      isInnermostLoopOfProducts(loop) ? findPlainWrites(loop, accesses) : std::nullopt;
+      isInnermostLoopOfProducts(loop) ? findPlainWrites(*loop.getBody(), accesses) : std::nullopt;
   if (!written)
     return {};
-  auto mayRunAhead = [&](Operation *op) {
-    if (auto access = dyn_cast<AccessOpInterface>(op))
-      return !access.writes() &&
-             !accesses.mayOverlap(accesses.originsOf(access.getPointer()), *written);
-    return !isa<DotOp>(op) && (isControlFlow(op) || isMemoryEffectFree(op));
-  };
+  auto mayRunAhead = [&](Operation *op) { return mayPass(op, *written, accesses); };
 
   Lookahead ahead;
   for (AccessOpInterface read : loop.getOps<AccessOpInterface>()) {
     Lookahead wider = ahead;
-    if (isa<TensorType>(read.getPointer().getType()) && (!isWanted || isWanted(read)) &&
-        mayRunAhead(read) && addSources(read, loop, wider, mayRunAhead)) {
+    if ((isa<TensorType>(read.getPointer().getType()) || isa<TileCopyBoxOp>(*read)) &&
+        (!isWanted || isWanted(read)) && mayRunAhead(read) &&
+        addSources(addressOf(read), loop, wider, mayRunAhead)) {
       ahead = std::move(wider);
       ahead.reads.push_back(read);
     }
   }
   llvm::erase_if(ahead.reads, [&](AccessOpInterface read) { return ahead.ops.contains(read); });
   return ahead;
+}
+
+Lookahead findCopiesAhead(scf::ForOp loop, const AccessAnalysis &accesses) {
+  return findLookahead(loop, accesses, llvm::IsaPred<TileCopyOp, TileCopyBoxOp>);
+}
+
+std::optional<Lookahead> findLookaheadAround(scf::ForOp inner, const Lookahead &ahead,
+                                             const AccessAnalysis &accesses) {
+  auto outer = dyn_cast<scf::ForOp>(inner->getParentOp());
+  // Rings that last through other products would crowd out their tiles.
+  auto findOther = [&](TileDotOp product) {
+    return inner->isAncestor(product) ? WalkResult::advance() : WalkResult::interrupt();
+  };
+  if (!outer || outer.walk(findOther).wasInterrupted())
+    return std::nullopt;
+  // One program's writes aren't ordered before another's reads.
+  Block &body = *outer.getBody();
+  std::optional<Origins> written = findPlainWrites(
+      {body.begin(), outer->hasAttr(kProgramsAttr) ? inner->getIterator() : body.end()}, accesses);
+  if (!written)
+    return std::nullopt;
+  auto mayRunAhead = [&](Operation *op) { return op != inner && mayPass(op, *written, accesses); };
+
+  SmallVector<Value> needed(inner->getOperands().take_front(3));
+  for (unsigned number : ahead.carried) {
+    needed.push_back(inner.getInitArgs()[number]);
+    needed.push_back(inner.getYieldedValues()[number]);
+    if (!needed.back().getType().isInteger())
+      return std::nullopt;
+  }
+  bool mayStart = llvm::all_of(ahead.reads, mayRunAhead);
+  for (AccessOpInterface read : ahead.reads)
+    needed.append(addressOf(read));
+  for (Operation &op : *inner.getBody())
+    if (ahead.ops.contains(&op))
+      op.walk([&](Operation *part) {
+        mayStart &= mayRunAhead(part);
+        llvm::append_range(needed, part->getOperands());
+      });
+  Lookahead around;
+  return mayStart && addSources(needed, outer, around, mayRunAhead) ? std::optional(around)
+                                                                    : std::nullopt;
 }
 
 } // namespace nereid::ir

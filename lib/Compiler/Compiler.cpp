@@ -3,7 +3,7 @@
 #include "Foreign.h"
 #include "Limits.h"
 #include "Traits.h"
-#include "nereid/Dialect/Dialect.h"
+#include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Error.h"
 #include "nereid/Frontend/Diagnostic.h"
@@ -46,6 +46,7 @@ public:
 
   Traits traits() const {
     Traits traits = traitsOf(kernel);
+    traits.mayPersist &= !signature.checkBounds;
     for (int &argument : llvm::concat<int>(traits.written, traits.read, traits.steering))
       argument = passed[argument];
     return traits;
@@ -54,7 +55,7 @@ public:
   void layOut(Mapping mapping, Target target) {
     if (std::string reason = target.objectionTo(mapping); !reason.empty())
       throw Error(Error::Kind::Resources, reason);
-    if (mapping.isCluster() && !signature.checkBounds)
+    if (mapping.isCluster() && !signature.checkBounds && !ir::hasProducts(kernel))
       maxRegisters = registerLimit(kernel, mapping, target);
     if (mapping.residents > 0) {
       // The driver takes 1 KB for each thread block, and rounds up.
@@ -66,7 +67,7 @@ public:
       OpPassManager &nested = passes.nest<func::FuncOp>();
       if (signature.checkBounds)
         nested.addPass(ir::createCheckBounds());
-      ir::buildLayoutPipeline(nested, mapping, /*forGpu=*/target->isGpu());
+      ir::buildLayoutPipeline(nested, mapping, target);
     });
   }
 
@@ -79,12 +80,12 @@ public:
     refuse(findDivergentMeeting(kernel),
            "this needs all threads of the program, and whether a thread comes here depends on what "
            "inline assembly has told it alone");
-    Artifact artifact{.mapping = mapping, .sharedBytes = ir::sharedBytesOf(kernel)};
+    Artifact artifact{.mapping = mapping, .maps = ir::mapsOf(kernel), .sharedBytes = ir::sharedBytesOf(kernel)};
     artifact.overlaps = kernel->hasAttr(ir::kOverlapsAttr) && target.overlapsLaunches();
     for (unsigned number = 0; number < kernel.getNumArguments(); ++number) {
       KernelParameter parameter = ir::parameterOf(kernel, number);
-      if (parameter.kind != KernelParameter::Kind::GridX &&
-          parameter.kind != KernelParameter::Kind::Fault)
+      using enum KernelParameter::Kind;
+      if (llvm::is_contained({Argument, Begin, End}, parameter.kind))
         parameter.argument = passed[parameter.argument];
       artifact.parameters.push_back(parameter);
     }
@@ -126,8 +127,8 @@ private:
         continue;
       unsigned number = passed.size();
       passed.push_back(int(index));
-      if (argument.divisibleBy16)
-        kernel.setArgAttr(number, ir::kDivisibilityAttr, builder.getI32IntegerAttr(16));
+      if (argument.divisor > 1)
+        kernel.setArgAttr(number, ir::kDivisibilityAttr, builder.getI32IntegerAttr(argument.divisor));
       if (Type type = kernel.getArgument(number).getType(); argument.equalsOne && type.isInteger())
         kernel.setArgAttr(number, ir::kValueAttr, builder.getIntegerAttr(type, 1));
     }

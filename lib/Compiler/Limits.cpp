@@ -9,8 +9,10 @@ namespace nereid::compiler {
 
 static int64_t countParameterBytes(FunctionOpInterface kernel) {
   uint64_t bytes = 0;
-  for (Type type : kernel.getArgumentTypes())
-    bytes = llvm::alignTo(bytes, ir::elementBytes(type)) + ir::elementBytes(type);
+  for (auto [number, type] : llvm::enumerate(kernel.getArgumentTypes()))
+    bytes = ir::parameterOf(kernel, number).kind == KernelParameter::Kind::Map
+                ? llvm::alignTo(bytes, 64) + 128
+                : llvm::alignTo(bytes, ir::elementBytes(type)) + ir::elementBytes(type);
   return int64_t(bytes);
 }
 

@@ -1,4 +1,5 @@
 #include "nereid/Compiler/Mappings.h"
+#include "ProductMappings.h"
 #include "nereid/Error.h"
 
 #include <algorithm>
@@ -7,14 +8,10 @@
 
 namespace nereid::compiler {
 
-/// Past this many elements a thread, code takes seconds to compile and spills, so it never wins.
-static constexpr int kMaxUsefulElements = 256;
 /// Past this many, it takes minutes.
 static constexpr int kMaxElements = 2048;
 /// So many take about half a minute and 2 GB to compile.
 static constexpr long long kMaxInstructions = 1'000'000;
-/// A product's sum may take half of a thread's registers. With very few, the operands' loads bind.
-static constexpr int kLeastSumWords = 16, kMostSumWords = 128;
 static constexpr int kPackedThreadBlockSize = 128;
 static constexpr int kClusterThreadBlockSize = 128;
 
@@ -30,19 +27,24 @@ static std::string objection(const Workload &workload, Mapping mapping) {
     return reason;
   if (mapping.threads != mapping.threadBlockSize && workload.traits.mayPollForever)
     return "a kernel that polls memory has one thread block for each program";
-  if (mapping.isCluster() && workload.traits.sumWords > 0)
+  bool sharesTurns = mapping.isCluster() && workload.traits.sumWords > 0;
+  if (sharesTurns && (!workload.traits.maySplit || workload.traits.threads != 0))
     return "a kernel with a matrix product has one thread block, of at most " +
-           std::to_string(kMaxThreadBlockSize) + " threads";
+           std::to_string(kMaxThreadBlockSize) + " threads, unless a cluster can share out its loop";
+  if (mapping.persistent && (!workload.traits.mayPersist || workload.traits.polls ||
+                             workload.programs > kMaxPersistentGrid))
+    return "these programs can't take turns in one thread block";
+  int sharers = sharesTurns ? mapping.threadBlockSize : mapping.threads; // Of each block.
   if (int team = workload.traits.threads; team != 0 && mapping.threads != team)
     return "the kernel is written for " + std::to_string(team) + " threads";
   if (mapping.threads != mapping.threadBlockSize && workload.traits.seesThreads)
     return "inline assembly that knows of threads needs one thread block for each program";
   if (mapping.threadBlocksFor(workload.programsX) > INT_MAX)
     return "the grid would have more than 2147483647 thread blocks on its x axis";
-  if (int each = workload.traits.blockElements / mapping.threads; each > kMaxElements)
+  if (int each = workload.traits.blockElements / sharers; each > kMaxElements)
     return "each thread would hold " + std::to_string(each) + " elements, and the limit is " +
            std::to_string(kMaxElements);
-  if (long long each = instructionsOf(workload.traits, mapping.threads); each > kMaxInstructions)
+  if (long long each = instructionsOf(workload.traits, sharers); each > kMaxInstructions)
     return "each thread would have about " + std::to_string(each) +
            " instructions, and the limit is " + std::to_string(kMaxInstructions) +
            ": unroll less, or use smaller blocks";
@@ -55,20 +57,10 @@ static Mapping asCluster(Target target, int threads) {
           std::clamp(threads / target->clusterSize, kClusterThreadBlockSize, kMaxThreadBlockSize)};
 }
 
-/// The stages that were asked for, or three, as far as they help and there is room for them.
-static int stagesFor(const Workload &workload, int threads) {
-  int bytes = workload.traits.stageBytes;
-  if (bytes == 0 || threads < kWarpSize || !workload.target->isGpu())
-    return 1;
-  int wanted = workload.numStages > 0 ? std::min(workload.numStages, kMaxStages) : 3;
-  return std::clamp(workload.target->sharedBytes / bytes, 1, wanted);
-}
-
 /// The usual thread block for a team of this size.
 static Mapping place(const Workload &workload, int threads) {
-  // Each program's tiles take so much shared memory that packing would gain nothing.
-  if (workload.traits.sumWords > 0 && threads <= kMaxThreadBlockSize)
-    return {.threads = threads, .threadBlockSize = threads, .stages = stagesFor(workload, threads)};
+  if (workload.traits.sumWords > 0)
+    return placeProducts(workload, threads);
   if (threads <= kWarpSize && !workload.traits.polls && !workload.traits.seesThreads &&
       workload.target->isGpu()) {
     // Packing follows x alone, and a small grid should still reach all multiprocessors.
@@ -105,13 +97,6 @@ Mapping mappingForThreads(const Workload &workload, int threads) {
     throw Error(Error::Kind::Resources,
                 "can't run with threads=" + std::to_string(threads) + ": " + reason);
   return mapping;
-}
-
-/// Authors choose their tiles for `num_warps`, so that stands unless the sums would spill.
-static int teamForProducts(const Workload &workload) {
-  const Traits &traits = workload.traits;
-  int least = std::max(traits.sumWords / kMostSumWords, traits.blockElements / kMaxUsefulElements);
-  return std::max(floorPowerOfTwo(std::min(workload.numWarps, kWarpSize)) * kWarpSize, least);
 }
 
 /// The team that keeps enough bytes in flight without running short of registers.
@@ -155,6 +140,10 @@ Mapping heuristicMapping(const Workload &workload) {
     return mappingForThreads(workload, workload.traits.threads);
   Mapping mapping =
       mappingForThreads(workload, std::min(preferredTeam(workload), largestTeam(workload)));
+  if (workload.traits.sumWords > 0) {
+    Mapping spread = spreadProducts(workload, mapping);
+    return isEligible(workload, spread) ? spread : mapping;
+  }
   // Threads that never meet finish soon, and then starting many small thread blocks takes too long.
   if (mapping.isCluster() && !workload.traits.communicates)
     return {mapping.threads, std::max(mapping.threadBlockSize, 2 * kClusterThreadBlockSize)};
@@ -177,7 +166,7 @@ std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads)
   };
   // A cluster gives way to fewer, larger thread blocks, and then to a smaller team.
   for (Mapping next = first; next.isCluster();) {
-    if (next.threadBlockSize < kMaxThreadBlockSize)
+    if (next.threadBlockSize < kMaxThreadBlockSize && (threads != 0 || workload.traits.sumWords == 0))
       next.threadBlockSize *= 2;
     else if (threads == 0)
       next.threads /= 2;
@@ -209,24 +198,15 @@ std::vector<Mapping> candidateMappings(const Workload &workload, const std::vect
       mappings.push_back(mapping);
   };
 
+  if (workload.traits.sumWords > 0 && workload.target->isGpu()) {
+    std::ranges::for_each(otherProductMappings(workload, first), offer);
+    return mappings;
+  }
   for (int warps : numWarps)
     if (warps > 0 && warps <= kMaxThreadBlockSize / kWarpSize)
       offer(place(workload, warps * kWarpSize));
   if (!workload.target->isGpu())
     return mappings;
-  // Such kernels come with many configs and take long to compile, so they get few more candidates.
-  if (int words = workload.traits.sumWords) {
-    for (int threads : {first.threads * 2, first.threads / 2})
-      if (threads >= 4 * kWarpSize && threads <= 8 * kWarpSize &&
-          words / threads >= kLeastSumWords && words / threads <= kMostSumWords)
-        offer(place(workload, threads));
-    for (Workload other = workload; int stages : {2, 4}) {
-      other.numStages = stages;
-      if (workload.numStages == 0)
-        offer(place(other, first.threads));
-    }
-    return mappings;
-  }
   for (int threads = std::max(first.threads / 4, 1); threads <= first.threads * 4; threads *= 2) {
     if (threads > workload.traits.blockElements)
       break;

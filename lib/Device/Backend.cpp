@@ -12,18 +12,25 @@ int typicalMultiprocessors(Target target) {
 
 Executable::Executable(const Artifact &artifact)
     : mapping(artifact.mapping), sharedBytes(artifact.sharedBytes) {
-  for (std::size_t slot = 0; slot < artifact.parameters.size(); ++slot)
-    if (artifact.parameters[slot].kind == KernelParameter::Kind::Fault)
+  for (std::size_t slot = 0; slot < artifact.parameters.size(); ++slot) {
+    auto [kind, number] = artifact.parameters[slot];
+    if (kind == KernelParameter::Kind::Fault)
       faultSlot = static_cast<int>(slot);
+    else if (kind == KernelParameter::Kind::Map)
+      maps.emplace_back(slot, artifact.maps[number]);
+  }
 }
 
-unsigned Executable::threadBlocksOnX(GridSize grid) const {
+std::array<unsigned, 3> Executable::threadBlocksFor(void *stream, GridSize grid) const {
+  if (mapping.persistent)
+    return {static_cast<unsigned>(std::min(grid.x * grid.y * grid.z, capacity(stream))), 1, 1};
   long long count = mapping.threadBlocksFor(grid.x);
   if (count > kMaxGridX)
     throw Error(Error::Kind::Resources, std::to_string(grid.x) + " programs of " + mapping.str() +
                                             " need more than " + std::to_string(kMaxGridX) +
                                             " thread blocks on the x axis");
-  return static_cast<unsigned>(count);
+  return {static_cast<unsigned>(count), static_cast<unsigned>(grid.y),
+          static_cast<unsigned>(grid.z)};
 }
 
 void Executable::fillFaultSlot(std::span<std::uint64_t> slots, const Manner &manner,

@@ -1,6 +1,7 @@
 #include "nereid/Dialect/Kernel.h"
 
 #include "mlir/IR/Builders.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 
@@ -8,6 +9,9 @@ namespace nereid::ir {
 
 static constexpr StringLiteral kMappingAttr = "nereid.mapping";
 static constexpr StringLiteral kMatrixUnitsAttr = "nereid.matrix_units";
+static constexpr StringLiteral kStoresMatricesAttr = "nereid.stores_matrices";
+static constexpr StringLiteral kPartsAttr = "nereid.parts";
+static constexpr StringLiteral kMapsAttr = "nereid.maps";
 static constexpr StringLiteral kSharedBytesAttr = "nereid.shared_bytes";
 static constexpr StringLiteral kSharedBudgetAttr = "nereid.shared_budget";
 static constexpr StringLiteral kHiddenAttr = "nereid.hidden";
@@ -32,6 +36,67 @@ bool hasMatrixUnits(Operation *kernel) { return kernel->hasAttr(kMatrixUnitsAttr
 
 void setMatrixUnits(Operation *kernel) {
   kernel->setAttr(kMatrixUnitsAttr, Builder(kernel).getUnitAttr());
+}
+
+bool storesMatrices(Operation *kernel) { return kernel->hasAttr(kStoresMatricesAttr); }
+
+void setStoresMatrices(Operation *kernel) {
+  kernel->setAttr(kStoresMatricesAttr, Builder(kernel).getUnitAttr());
+}
+
+int partsOf(Operation *kernel) {
+  auto parts = kernel->getAttrOfType<IntegerAttr>(kPartsAttr);
+  return parts ? int(parts.getInt()) : 1;
+}
+
+void setParts(Operation *kernel, int parts) {
+  if (parts > 1)
+    kernel->setAttr(kPartsAttr, Builder(kernel).getI32IntegerAttr(parts));
+  else
+    kernel->removeAttr(kPartsAttr);
+}
+
+// A map is a list of arrays: its sizes, and then the steps of each of its three formulas.
+std::vector<MapRecipe> mapsOf(Operation *kernel) {
+  std::vector<MapRecipe> maps;
+  auto list = kernel->getAttrOfType<ArrayAttr>(kMapsAttr);
+  if (!list)
+    return maps;
+  for (ArrayAttr map : list.getAsRange<ArrayAttr>()) {
+    auto formula = [&](int number) {
+      Formula read;
+      for (ArrayRef<int64_t> rest = cast<DenseI64ArrayAttr>(map[number]); rest.size() > 1;
+           rest = rest.drop_front(2))
+        read.steps.push_back({Formula::Kind(rest[0]), rest[1]});
+      return read;
+    };
+    auto sizes = cast<DenseI32ArrayAttr>(map[0]);
+    maps.push_back({{sizes[0], sizes[1], {sizes[2], sizes[3]}, {sizes[4], sizes[5]}},
+                    formula(1),
+                    {formula(2), formula(3)}});
+  }
+  return maps;
+}
+
+Value mapParameter(FunctionOpInterface kernel, const MapRecipe &recipe) {
+  Builder builder(kernel);
+  const TensorMap &whole = recipe.whole;
+  SmallVector<Attribute> map{
+      builder.getDenseI32ArrayAttr({whole.elementBytes, whole.swizzleBytes, whole.box[0],
+                                    whole.box[1], whole.extent[0], whole.extent[1]})};
+  for (const Formula &formula : {recipe.stride, recipe.lengths[0], recipe.lengths[1]}) {
+    SmallVector<int64_t> steps;
+    for (auto [kind, operand] : formula.steps)
+      steps.append({int64_t(kind), operand});
+    map.push_back(builder.getDenseI64ArrayAttr(steps));
+  }
+  llvm::SmallSetVector<Attribute, 4> maps;
+  if (auto list = kernel->getAttrOfType<ArrayAttr>(kMapsAttr))
+    maps.insert_range(list);
+  maps.insert(builder.getArrayAttr(map));
+  kernel->setAttr(kMapsAttr, builder.getArrayAttr(maps.getArrayRef()));
+  return hiddenParameter(kernel, {KernelParameter::Kind::Map,
+                                  int(llvm::find(maps, builder.getArrayAttr(map)) - maps.begin())});
 }
 
 int sharedBytesOf(Operation *kernel) {
@@ -59,7 +124,7 @@ Value hiddenParameter(FunctionOpInterface kernel, KernelParameter parameter) {
   for (unsigned number = 0; number < count; ++number)
     if (kernel.getArgAttr(number, kHiddenAttr) == role)
       return kernel.getArgument(number);
-  Type type = builder.getIntegerType(parameter.kind == KernelParameter::Kind::GridX ? 32 : 64);
+  Type type = builder.getIntegerType(parameter.kind == KernelParameter::Kind::Grid ? 32 : 64);
   DictionaryAttr attributes = builder.getDictionaryAttr(builder.getNamedAttr(kHiddenAttr, role));
   (void)kernel.insertArgument(count, type, attributes, kernel.getLoc());
   return kernel.getArgument(count);

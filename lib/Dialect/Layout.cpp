@@ -29,6 +29,16 @@ BitMap placesOf(ArrayRef<int> bits, ArrayRef<int> among) {
   });
 }
 
+BitMap BitRelation::inSource(ArrayRef<int> ofResult) const {
+  if (!partIsResult)
+    return placesOf(ofResult, bits);
+  return llvm::map_to_vector<20>(ofResult, [&](int bit) { return bit == kNoBit ? bit : bits[bit]; });
+}
+
+BitMap BitRelation::inResult(ArrayRef<int> ofSource) const {
+  return BitRelation{!partIsResult, bits}.inSource(ofSource);
+}
+
 Layout Layout::of(Type type, int teamBits) {
   if (auto block = dyn_cast<RankedTensorType>(type))
     return {indexBitsOf(type), BitMap(cast<LayoutAttr>(block.getEncoding()).getThreadBits())};

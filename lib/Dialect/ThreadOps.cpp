@@ -43,10 +43,28 @@ LogicalResult ThreadCopyOp::verify() {
   return success();
 }
 
-LogicalResult ThreadLoadMatricesOp::verify() {
-  if (!llvm::is_contained({1, 2, 4}, getCount()) ||
-      getCount() * getAddresses().getType().getNumElements() != getType().getNumElements())
-    return emitOpError("gives 1, 2 or 4 words for each address");
+static LogicalResult verifyMatrices(auto op, VectorType words) {
+  if (!llvm::is_contained({1, 2, 4}, op.getCount()) ||
+      op.getCount() * op.getAddresses().getType().getNumElements() != words.getNumElements())
+    return op.emitOpError("moves 1, 2 or 4 words for each address");
+  return success();
+}
+
+LogicalResult ThreadLoadMatricesOp::verify() { return verifyMatrices(*this, getType()); }
+
+LogicalResult ThreadStoreMatricesOp::verify() {
+  return verifyMatrices(*this, getWords().getType());
+}
+
+LogicalResult ThreadMultiplyOp::verify() {
+  if (getColumns() % 8 != 0 || getParts() * getColumns() != 2 * getType().getNumElements())
+    return emitOpError("needs whole parts of the sum, of a multiple of 8 columns");
+  if (getLefts().empty() || getLefts().size() != getRights().size() ||
+      getLefts().size() % getParts() != 0)
+    return emitOpError("needs both operands for each instruction, and as many for each part");
+  auto isFragment = [&](int64_t number) { return number >= 0 && number < elementCount(getLeft().getType()) / 4; };
+  if (hasLeftInRegisters() && !llvm::all_of(getLefts(), isFragment))
+    return emitOpError("names a fragment that the left operand lacks");
   return success();
 }
 

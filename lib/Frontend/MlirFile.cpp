@@ -2,7 +2,7 @@
 
 #include "Emit/BlockBuilder.h"
 #include "Kernels.h"
-#include "nereid/Dialect/Dialect.h"
+#include "nereid/Dialect/BlockOps.h"
 #include "nereid/Frontend/Diagnostic.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -106,6 +106,7 @@ public:
   MlirKernel(std::shared_ptr<const SourceText> text, FuncOp function) : source(std::move(text)) {
     name = function.getName();
     fingerprint = digest(digest(source->file) + digest(name) + source->text);
+    mayMultiply = ir::hasProducts(function);
     if (function.isExternal() || function.getNumResults() != 0)
       throw errorAt(*source, function.getLoc(), "a kernel needs a body, and has no results");
     for (mlir::BlockArgument argument : function.getArguments()) {

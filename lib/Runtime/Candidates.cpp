@@ -39,6 +39,11 @@ void Candidate::buildAsItIs(const Venue &venue) {
   attempt([&] {
     variant =
         &getVariant(call->kernel.source, call->signature(), mapping, venue.target, venue.backend);
+    if (!call->suits(*variant)) {
+      mapping.boxes = false;
+      variant =
+          &getVariant(call->kernel.source, call->signature(), mapping, venue.target, venue.backend);
+    }
     if (venue.backend)
       makeRoom(venue);
   });

@@ -51,14 +51,16 @@ static Candidate build(const KernelCall &call, const Venue &venue, const Choice 
 
 const Variant &Dispatcher::variantFor(const KernelCall &call, const Venue &venue,
                                       const Plan &plan) {
-  if (plan.variant)
+  if (plan.variant && call.suits(*plan.variant))
     return *plan.variant;
   device::Partition partition = venue.backend->partitionOf(venue.stream.handle());
   Key key = planKey(call, *venue.backend);
   key.append({reinterpret_cast<std::uintptr_t>(plan.choice), partition.id,
               static_cast<std::uint64_t>(residentsFor(call, partition))});
-  if (const Variant *const *found = variants.find(key))
-    return **found;
+  // The launches of one plan may differ in whether their strides fit tensor maps.
+  for (const Variant *const *found = nullptr; (found = variants.find(key)); key.push_back(0))
+    if (call.suits(**found))
+      return **found;
   const Variant *variant = build(call, venue, plan.choice).variant;
   variants.put(key, variant);
   return *variant;
@@ -77,7 +79,7 @@ Dispatcher::Plan Dispatcher::adopt(KernelCall &call, const Venue &venue,
     call.configure(plan.config);
   }
   Candidate built = build(call, venue, plan.choice);
-  if (!built.mapping.isCluster() && !built.polls() &&
+  if (!built.mapping.isCluster() && !built.polls() && built.mapping.boxes &&
       venue.backend->partitionOf(venue.stream.handle()).id == 0)
     plan.variant = built.variant;
   plans.put(planKey(call, *venue.backend), plan);

@@ -149,7 +149,7 @@ KernelCall::Binding KernelCall::bindPointer(std::size_t index) const {
   return {.slot = address,
           .kind = ArgumentType::Kind::Pointer,
           .dtype = argument.dtype(),
-          .divisibleBy16 = rule(index).specializeAlignment && address % 16 == 0};
+          .divisor = std::uint8_t(rule(index).specializeAlignment && address % 16 == 0 ? 16 : 1)};
 }
 
 KernelCall::Binding KernelCall::bindNumber(std::size_t index) const {
@@ -170,7 +170,10 @@ KernelCall::Binding KernelCall::bindNumber(std::size_t index) const {
                number.constant().str());
   if (binding.dtype != DType::Bool && rule.specializeValue) {
     binding.equalsOne = binding.slot == 1;
-    binding.divisibleBy16 = rule.specializeAlignment && binding.slot % 16 == 0;
+    // A row of 16 bytes is worth more variants only where narrow loads would starve a product.
+    int divisor = 1 << std::countr_zero(binding.slot | 16);
+    if (rule.specializeAlignment && divisor >= (kernel.source->mayMultiply ? 4 : 16))
+      binding.divisor = divisor;
   }
   return binding;
 }
@@ -241,7 +244,7 @@ Signature KernelCall::signature() const {
       signature.arguments.push_back({.constant = argument.constant()});
     else
       signature.arguments.push_back(
-          {binding.kind, binding.dtype, binding.divisibleBy16, binding.equalsOne});
+          {binding.kind, binding.dtype, binding.divisor, binding.equalsOne});
   }
   return signature;
 }
@@ -284,7 +287,9 @@ void KernelCall::checkGrid() const {
 
 /// Grids share a mapping if they round up to the same size. The steps are fine while the programs
 /// may not fill a GPU. The last but one is where a grid of clusters is still within the limit.
-static std::int64_t roundUpToBucket(std::int64_t programs) {
+std::int64_t KernelCall::roundUpToBucket(std::int64_t programs) const {
+  if (kernel.source->mayMultiply && programs <= 1 << 10)
+    return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(programs)));
   for (int log2 : {0, 2, 4, 6, 8, 10, 12, 14, 16, 20, 26})
     if (programs <= std::int64_t{1} << log2)
       return std::int64_t{1} << log2;
@@ -340,7 +345,7 @@ void KernelCall::describeSpecialization(Key &key) const {
     if (binding.kind == ArgumentType::Kind::Constant)
       describeValue(bound[i], key);
     else
-      key.push_back(packBytes(binding.kind, binding.dtype, binding.divisibleBy16, binding.equalsOne,
+      key.push_back(packBytes(binding.kind, binding.dtype, binding.divisor, binding.equalsOne,
                               bound[i].extent().isKnown()));
   }
   key.push_back(packBytes(disjoint, options.fpFusion));
@@ -389,8 +394,8 @@ void KernelCall::describeFamily(Digest &digest) const {
 // Running
 //===----------------------------------------------------------------------===//
 
-void KernelCall::run(const Variant &variant, const Stream &stream, device::Manner manner,
-                     Shifts shifts) const {
+llvm::SmallVector<std::uint64_t, 128> KernelCall::fillSlots(const Artifact &artifact,
+                                                            Shifts shifts) const {
   auto shiftOf = [&](int index) { return shifts.empty() ? 0 : shifts[index].value_or(0); };
   auto extentOf = [&](int index) {
     Extent extent = bound[index].extent();
@@ -399,14 +404,15 @@ void KernelCall::run(const Variant &variant, const Stream &stream, device::Manne
                : Extent::unknown();
   };
   llvm::SmallVector<std::uint64_t, 128> slots;
-  for (auto [kind, argument] : variant.compiled.artifact.parameters) {
+  for (auto [kind, argument] : artifact.parameters) {
     switch (kind) {
     case KernelParameter::Kind::Argument:
       slots.push_back(bindings[argument].slot + shiftOf(argument));
       break;
-    case KernelParameter::Kind::GridX:
-      slots.push_back(size.x);
+    case KernelParameter::Kind::Grid:
+      slots.push_back(argument == 0 ? size.x : argument == 1 ? size.y : size.z);
       break;
+    case KernelParameter::Kind::Map:
     case KernelParameter::Kind::Fault:
       slots.push_back(0);
       break;
@@ -418,6 +424,21 @@ void KernelCall::run(const Variant &variant, const Stream &stream, device::Manne
       break;
     }
   }
+  return slots;
+}
+
+bool KernelCall::suits(const Variant &variant) const {
+  const Artifact &artifact = variant.compiled.artifact;
+  if (artifact.maps.empty())
+    return true;
+  auto slots = fillSlots(artifact, {});
+  return llvm::all_of(artifact.maps,
+                      [&](const MapRecipe &recipe) { return recipe.make(slots).isEncodable(); });
+}
+
+void KernelCall::run(const Variant &variant, const Stream &stream, device::Manner manner,
+                     Shifts shifts) const {
+  auto slots = fillSlots(variant.compiled.artifact, shifts);
   manner.cooperative = options.cooperative;
   variant.executable->launch(stream.handle(), size, slots, manner);
 }

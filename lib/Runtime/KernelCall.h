@@ -90,6 +90,8 @@ public:
   /// For each argument, the bytes from it to the memory that stands in for it, if any does.
   using Shifts = llvm::ArrayRef<std::optional<std::uintptr_t>>;
 
+  /// Whether this call's strides fit the variant's tensor maps.
+  bool suits(const Variant &variant) const;
   /// Launches a variant of this call's signature. With `shifts`, `withBoundsChecks` concerns only
   /// the arguments that have one.
   void run(const Variant &variant, const Stream &stream, device::Manner manner = {},
@@ -106,7 +108,8 @@ private:
     std::uint64_t slot = 0;
     ArgumentType::Kind kind = ArgumentType::Kind::Constant;
     DType dtype = DType::Bool;
-    bool divisibleBy16 = false, equalsOne = false;
+    std::uint8_t divisor = 1;
+    bool equalsOne = false;
   };
 
   std::size_t ownerOf(std::size_t index) const {
@@ -123,6 +126,9 @@ private:
   void checkRequirements() const;
   bool arePointersDisjoint() const;
   void checkGrid() const;
+  std::int64_t roundUpToBucket(std::int64_t programs) const;
+  /// The artifact's parameters, but for its maps.
+  llvm::SmallVector<std::uint64_t, 128> fillSlots(const Artifact &artifact, Shifts shifts) const;
 
   std::optional<Device> device;
   const Grid &grid;

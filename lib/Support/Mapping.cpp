@@ -20,6 +20,8 @@ std::string Mapping::flaw() const {
     return "a cluster has at most 16 thread blocks, of whole warps";
   if (stages < 0 || stages > kMaxStages)
     return "a loop has 0 to " + std::to_string(kMaxStages) + " stages";
+  if (persistent && threads != threadBlockSize)
+    return "a persistent team is one thread block";
   return {};
 }
 
@@ -27,6 +29,9 @@ std::string Mapping::str() const {
   std::string text = std::to_string(threads) + (threads == 1 ? " thread" : " threads");
   if (stages != 1)
     text += ", " + std::to_string(stages) + " stages";
+  for (auto [applies, word] : {std::pair(persistent, ", persistent"), {staggered, ", staggered"},
+                               {!boxes, ", no tensor maps"}})
+    text += applies ? word : "";
   if (isPacked())
     return text + ", " + std::to_string(programsPerThreadBlock()) + " programs a thread block";
   if (isCluster())

@@ -14,6 +14,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -47,10 +49,21 @@ static void initializeTargets() {
   }();
 }
 
-static std::unique_ptr<llvm::TargetMachine> makeMachine(Target target) {
+/// Code with `wgmma` is for one generation alone, so only a kernel that needs to says so.
+static bool usesWarpgroups(llvm::Function &kernel) {
+  return llvm::any_of(instructions(kernel), [](llvm::Instruction &instruction) {
+    auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    auto *text = call ? llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+    return text && text->getAsmString().contains("wgmma.");
+  });
+}
+
+static std::unique_ptr<llvm::TargetMachine> makeMachine(Target target, llvm::Function &kernel) {
   initializeTargets();
   llvm::Triple triple(target.isHost() ? llvm::sys::getProcessTriple() : "nvptx64-nvidia-cuda");
   std::string processor(target->name), unused;
+  if (target->hasWarpgroups && usesWarpgroups(kernel))
+    processor += "a";
   llvm::SubtargetFeatures features("+ptx" + std::to_string(target->ptxVersion));
   if (target.isHost()) {
     processor = llvm::sys::getHostCPUName();
@@ -78,6 +91,10 @@ std::string entryName(llvm::StringRef name, Target target) {
 static void markAsKernel(llvm::Function &kernel, Mapping mapping, int maxRegisters) {
   kernel.setCallingConv(llvm::CallingConv::PTX_Kernel);
   kernel.addFnAttr("nvvm.reqntid", std::to_string(mapping.threadBlockSize));
+  // A tensor map is read where it is, and not copied.
+  for (llvm::Argument &parameter : kernel.args())
+    if (parameter.hasByValAttr())
+      parameter.addAttr(llvm::Attribute::get(kernel.getContext(), "nvvm.grid_constant"));
   if (maxRegisters > 0)
     kernel.addFnAttr("nvvm.maxnreg", std::to_string(maxRegisters));
   if (mapping.isCluster())
@@ -121,12 +138,12 @@ llvm::Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapp
       mlir::translateModuleToLLVMIR(source, context, "nereid", /*disableVerification=*/true);
   if (!module)
     return llvm::createStringError("the kernel can't be translated to LLVM IR");
-  std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target);
+  llvm::Function &kernel =
+      *llvm::find_if(*module, [](llvm::Function &f) { return !f.isDeclaration(); });
+  std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target, kernel);
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
 
-  llvm::Function &kernel =
-      *llvm::find_if(*module, [](llvm::Function &f) { return !f.isDeclaration(); });
   if (target.isHost())
     kernel.setName(kHostEntry);
   else

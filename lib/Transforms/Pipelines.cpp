@@ -17,16 +17,27 @@ void buildSimplifyPipeline(OpPassManager &kernel) {
   kernel.addPass(createCarryOffsets());
   kernel.addPass(createLoopInvariantCodeMotionPass());
   kernel.addPass(createCSEPass());
+  kernel.addPass(createMergeLoops());
   kernel.addPass(createStreamStores());
   kernel.addPass(createSplitOnOverflow());
   kernel.addPass(createSplitOnSign());
 }
 
-void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, bool forGpu) {
-  kernel.addPass(createAssignLayouts({mapping.threads, mapping.threadBlockSize, forGpu}));
+void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, Target target) {
+  kernel.addPass(createOrderPrograms());
+  if (mapping.isCluster())
+    kernel.addPass(createShareTurns({mapping.clusterSize()}));
+  // Under a limit on its registers, ptxas may find no room for one `wgmma`.
+  if (target->hasWarpgroups && mapping.residents == 0)
+    kernel.addPass(createChooseWarpgroups({std::min(mapping.threads, mapping.threadBlockSize)}));
+  kernel.addPass(createAssignLayouts(
+      {mapping.threads, mapping.threadBlockSize, target->isGpu(), target->storesMatrices}));
   kernel.addPass(createMarkDivergence());
-  kernel.addPass(createStageOperands({mapping.stages}));
-  kernel.addPass(createPipelineLoops({mapping.stages}));
+  kernel.addPass(createStageOperands({mapping.stages, target->copiesBoxes && mapping.boxes}));
+  if (mapping.persistent)
+    kernel.addPass(createPersist());
+  kernel.addPass(createOverlapProducts({mapping.stages}));
+  kernel.addPass(createPipelineLoops({mapping.stages, mapping.staggered}));
   kernel.addPass(createAwaitTiles());
   kernel.addPass(createOrderAccesses());
   kernel.addPass(createAgreeOnLoads());
@@ -50,6 +61,10 @@ struct MappingOptions : PassPipelineOptions<MappingOptions> {
                               llvm::cl::init(Mapping().threadBlockSize)};
   Option<int> stages{*this, "stages", llvm::cl::desc("Tiles for each load in a loop of products"),
                      llvm::cl::init(Mapping().stages)};
+  Option<bool> persistent{*this, "persistent", llvm::cl::desc("A thread block runs many programs")};
+  Option<bool> staggered{*this, "staggered", llvm::cl::desc("Two warpgroups take turns")};
+  Option<int> capability{*this, "sm", llvm::cl::desc("The GPU's compute capability"),
+                         llvm::cl::init(80)};
 };
 } // namespace
 
@@ -63,8 +78,10 @@ void registerPipelines() {
         buildLayoutPipeline(module.nest<func::FuncOp>(),
                             {.threads = options.threads,
                              .threadBlockSize = options.threadBlockSize,
-                             .stages = options.stages},
-                            /*forGpu=*/true);
+                             .stages = options.stages,
+                             .persistent = options.persistent,
+                             .staggered = options.staggered},
+                            Target::forGpu(options.capability).value_or(Target()));
       });
   PassPipelineRegistration<>(
       "nereid-to-threads", "Lowers laid-out block IR to thread IR",

@@ -30,6 +30,14 @@ struct Lookahead {
 Lookahead findLookahead(mlir::scf::ForOp loop, const AccessAnalysis &accesses,
                         llvm::function_ref<bool(mlir::Operation *)> isWanted = {});
 
+/// The same for its copies alone, each of which can then have a ring of tiles.
+Lookahead findCopiesAhead(mlir::scf::ForOp loop, const AccessAnalysis &accesses);
+
+/// The part of the loop around `inner` that must run one turn early, for the reads of `ahead` to
+/// start as soon as `inner` has ended in the turn before. Nothing if it can't, or wouldn't help.
+std::optional<Lookahead> findLookaheadAround(mlir::scf::ForOp inner, const Lookahead &ahead,
+                                             const AccessAnalysis &accesses);
+
 /// Whether an op may write global memory, or do anything else that a load must not pass.
 bool mayDisturbLoads(mlir::Operation *op);
 

@@ -32,6 +32,12 @@ struct Traits {
 
   int sumWords = 0;   ///< The registers, of all threads, for the largest matrix product. 0 if none.
   int stageBytes = 0; ///< The most that one step of a loop of products could load ahead.
+  int sumRows = 0;    ///< The fewest rows of any product in such a loop.
+  int heldBytes = 0;  ///< The operands that such a loop keeps from before it began.
+  bool chains = false;     ///< In such a loop, one product's operand is computed from another's sum.
+  bool mayPersist = false; ///< A thread block could load for one program while it ends another.
+  bool isUneven = false;   ///< Some programs take more turns than others, by their id.
+  bool maySplit = false;   ///< A cluster could share out the turns of its loop.
 };
 
 enum class Stage { Block, Layout, Thread, LLVM, Assembly };

@@ -32,8 +32,8 @@ class Executable {
 public:
   virtual ~Executable() = default;
 
-  /// `slots` has one for each of the artifact's parameters. That of the fault record is filled in
-  /// here.
+  /// `slots` has one for each of the artifact's parameters. Those of the fault record and of
+  /// tensor maps are filled in here.
   virtual void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
                       const Manner &manner) const = 0;
   /// How many programs can run at once in this stream. It is 0 for a cluster that doesn't fit.
@@ -44,14 +44,16 @@ public:
 protected:
   explicit Executable(const Artifact &artifact);
 
-  /// The thread blocks on the x axis. Throws if that is past the limit.
-  unsigned threadBlocksOnX(GridSize grid) const;
+  /// The thread blocks of a launch. A persistent kernel's are those that the stream has room for.
+  /// Throws if they are past the limit.
+  std::array<unsigned, 3> threadBlocksFor(void *stream, GridSize grid) const;
   /// Gives the kernel the record that `manner` calls for, which is usually `own`.
   void fillFaultSlot(std::span<std::uint64_t> slots, const Manner &manner, FaultRecord *own) const;
 
   Mapping mapping;
   int sharedBytes;
   int faultSlot = -1; ///< Negative if the kernel has no such parameter.
+  std::vector<std::pair<std::size_t, MapRecipe>> maps; ///< Each with its slot.
 };
 
 /// The multiprocessors of a typical GPU of this target, or the CPU's cores.

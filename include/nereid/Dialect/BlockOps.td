@@ -212,6 +212,23 @@ def Nereid_AgreeOp : Nereid_Op<"agree", [Pure, HasOneLayout, MeetsTeam,
   let assemblyFormat = "$source attr-dict `:` type($result)";
 }
 
+def Nereid_MergeOp : Nereid_Op<"merge", [HasOneLayout, MeetsTeam, WritesShared,
+                                         AllTypesMatch<["source", "result"]>]> {
+  let summary = "Adds the blocks of all parts of a program, or takes their maximum";
+  let description = [{
+    Each part is a thread block of a cluster, and has taken some turns of a loop. The first `parts`
+    of them count. All get a maximum, and only the first gets a sum. With one part, the others
+    needn't come here.
+
+    ```mlir
+    %whole = nereid.merge add %partial of %parts : tensor<16x128xf32>
+    ```
+  }];
+  let arguments = (ins Nereid_AtomicKind:$kind, Nereid_Numbers:$source, I32:$parts);
+  let results = (outs Nereid_Numbers:$result);
+  let assemblyFormat = "$kind $source `of` $parts attr-dict `:` type($result)";
+}
+
 //===----------------------------------------------------------------------===//
 // Element by element
 //===----------------------------------------------------------------------===//

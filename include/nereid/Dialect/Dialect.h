@@ -24,6 +24,10 @@ inline constexpr llvm::StringLiteral kDisjointAttr = "nereid.disjoint";
 inline constexpr llvm::StringLiteral kOverlapsAttr = "nereid.overlaps";
 inline constexpr llvm::StringLiteral kThreadsAttr = "nereid.threads";
 inline constexpr llvm::StringLiteral kDivergentAttr = "nereid.divergent";
+/// On a `dot`: warpgroups will make it.
+inline constexpr llvm::StringLiteral kWarpgroupsAttr = "nereid.warpgroups";
+/// On a loop: each of its turns is a program.
+inline constexpr llvm::StringLiteral kProgramsAttr = "nereid.programs";
 
 struct SharedMemory : mlir::SideEffects::Resource::Base<SharedMemory> {
   llvm::StringRef getName() final { return "shared memory"; }

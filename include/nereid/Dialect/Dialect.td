@@ -115,6 +115,6 @@ def Nereid_Precision : Nereid_Enum<"Precision", "least precision of a product of
 def Nereid_Space : Nereid_Enum<"Space", "address space", ["Global", "Shared", "Cluster"]>;
 def Nereid_Reach : Nereid_Enum<"Reach", "threads that meet", ["Warp", "Thread_Block", "Cluster"]>;
 def Nereid_Register : Nereid_Enum<"Register", "special register",
-    ["Thread", "Thread_Block_X", "Thread_Block_Y", "Thread_Block_Z", "Grid_Y", "Grid_Z"]>;
+    ["Thread", "Thread_Block_X", "Thread_Block_Y", "Thread_Block_Z", "Grid_X", "Grid_Y", "Grid_Z"]>;
 
 #endif // NEREID_DIALECT_TD

@@ -5,6 +5,7 @@
 
 #include "nereid/Support/KernelABI.h"
 #include "nereid/Support/Mapping.h"
+#include "nereid/Support/TensorMap.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -17,6 +18,19 @@ void setMapping(mlir::Operation *kernel, Mapping mapping);
 /// `nereid.matrix_units`: the team is whole warps of a GPU, so its products can use them.
 bool hasMatrixUnits(mlir::Operation *kernel);
 void setMatrixUnits(mlir::Operation *kernel);
+
+/// `nereid.stores_matrices`: they can also put fragments into a tile with one instruction.
+bool storesMatrices(mlir::Operation *kernel);
+void setStoresMatrices(mlir::Operation *kernel);
+
+/// `nereid.parts`: the thread blocks that share out a program's turns, each as a team of its own.
+int partsOf(mlir::Operation *kernel);
+void setParts(mlir::Operation *kernel, int parts);
+
+/// `nereid.maps`: the tensor maps that a launch makes. Each is a hidden parameter.
+std::vector<MapRecipe> mapsOf(mlir::Operation *kernel);
+/// The parameter for this map, added if it is new.
+mlir::Value mapParameter(mlir::FunctionOpInterface kernel, const MapRecipe &recipe);
 
 /// `nereid.shared_bytes`: the shared memory of each thread block.
 int sharedBytesOf(mlir::Operation *kernel);

@@ -64,6 +64,11 @@ BitMap bitsOfAxis(mlir::Type block, unsigned axis);
 struct BitRelation {
   bool partIsResult = false;
   BitMap bits;
+
+  /// What some index bits of the result are in the source, or `kNoBit`.
+  BitMap inSource(llvm::ArrayRef<int> ofResult) const;
+  /// The other way round.
+  BitMap inResult(llvm::ArrayRef<int> ofSource) const;
 };
 
 /// Collects the bits `bits[0]`, `bits[1]`, ... of `value` as bits 0, 1, ...

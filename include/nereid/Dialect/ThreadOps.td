@@ -30,6 +30,32 @@ def Nereid_ThreadIdOp : Nereid_ThreadOp<"id", [Pure]> {
   let assemblyFormat = "$which `below` $bound attr-dict";
 }
 
+def Nereid_ThreadWarpOp : Nereid_ThreadOp<"warp", [Pure]> {
+  let summary = "This warp's index in its thread block, in a form that ptxas knows all lanes to share";
+  let description = [{
+    All lanes of the warp must come here.
+
+    ```mlir
+    %warp = nereid.thread.warp
+    ```
+  }];
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Nereid_ThreadElectOp : Nereid_ThreadOp<"elect", [WritesShared]> {
+  let summary = "True in one lane of the warp, which is always the same";
+  let description = [{
+    All lanes of the warp must come here.
+
+    ```mlir
+    %chosen = nereid.thread.elect
+    ```
+  }];
+  let results = (outs I1:$result);
+  let assemblyFormat = "attr-dict";
+}
+
 def Nereid_ThreadShuffleOp : Nereid_ThreadOp<"shuffle", [Synchronizes,
                                                          AllTypesMatch<["words", "result"]>]> {
   let summary = "Reads the words of the lane whose index differs from this one's by `xor`";
@@ -62,6 +88,20 @@ def Nereid_ThreadBarrierOp : Nereid_ThreadOp<"barrier", [Synchronizes]> {
   let arguments = (ins Nereid_Reach:$reach, Optional<I32>:$members);
   let assemblyFormat = "$reach (`among` $members^)? attr-dict";
   let hasVerifier = 1;
+}
+
+def Nereid_ThreadMeetOp : Nereid_ThreadOp<"meet", [WritesShared]> {
+  let summary = "A barrier for some warps, which opens when so many threads have come";
+  let description = [{
+    The barriers of a thread block have numbers, and 0 is that of `thread.barrier`. A warp that is
+    `passing` counts, but doesn't wait.
+
+    ```mlir
+    nereid.thread.meet %number among 256 passing
+    ```
+  }];
+  let arguments = (ins I32:$number, ConfinedAttr<I32Attr, [IntPositive]>:$threads, UnitAttr:$passing);
+  let assemblyFormat = "$number `among` $threads (`passing` $passing^)? attr-dict";
 }
 
 def Nereid_ThreadPollOp : Nereid_ThreadOp<"poll", [Synchronizes]> {
@@ -105,12 +145,13 @@ def Nereid_ThreadAllocateOp : Nereid_ThreadOp<"allocate",
     The whole team must come here. `nereid-place-shared` replaces it with an offset.
 
     ```mlir
-    %scratch = nereid.thread.allocate 4096
+    %scratch = nereid.thread.allocate 4096 aligned 1024
     ```
   }];
-  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$bytes);
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$bytes,
+                       DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPowerOf2]>, "16">:$alignment);
   let results = (outs I64:$result);
-  let assemblyFormat = "$bytes attr-dict";
+  let assemblyFormat = "$bytes (`aligned` $alignment^)? attr-dict";
 }
 
 def Nereid_ThreadPeerOp : Nereid_ThreadOp<"peer", [Pure, AllTypesMatch<["addresses", "result"]>,
@@ -169,7 +210,7 @@ def Nereid_ThreadTurnOp : Nereid_ThreadOp<"turn", [Synchronizes]> {
   let assemblyFormat = "attr-dict";
 }
 
-def Nereid_ThreadMbarrierInitOp : Nereid_ThreadOp<"mbarrier_init", [Synchronizes]> {
+def Nereid_ThreadMbarrierInitOp : Nereid_ThreadOp<"mbarrier_init", [WritesShared]> {
   let summary = "Makes 8 bytes of shared memory an mbarrier, whose phases take so many arrivals";
   let description = [{
     A barrier must come before another thread uses it, or a `cluster_arrive` and a `cluster_wait`.
@@ -180,6 +221,17 @@ def Nereid_ThreadMbarrierInitOp : Nereid_ThreadOp<"mbarrier_init", [Synchronizes
   }];
   let arguments = (ins I64:$mbarrier, ConfinedAttr<I32Attr, [IntPositive]>:$arrivals, I1:$condition);
   let assemblyFormat = "$mbarrier `arrivals` $arrivals `if` $condition attr-dict";
+}
+
+def Nereid_ThreadMbarrierEndOp : Nereid_ThreadOp<"mbarrier_end", [WritesShared]> {
+  let summary = "Makes an mbarrier plain memory again";
+  let description = [{
+    ```mlir
+    nereid.thread.mbarrier_end %at if %first
+    ```
+  }];
+  let arguments = (ins I64:$mbarrier, I1:$condition);
+  let assemblyFormat = "$mbarrier `if` $condition attr-dict";
 }
 
 def Nereid_ThreadMbarrierArriveOp : Nereid_ThreadOp<"mbarrier_arrive", [Synchronizes]> {
@@ -193,7 +245,7 @@ def Nereid_ThreadMbarrierArriveOp : Nereid_ThreadOp<"mbarrier_arrive", [Synchron
   let assemblyFormat = "$mbarrier `expect` $bytes `if` $condition attr-dict";
 }
 
-def Nereid_ThreadMbarrierWaitOp : Nereid_ThreadOp<"mbarrier_wait", [Synchronizes]> {
+def Nereid_ThreadMbarrierWaitOp : Nereid_ThreadOp<"mbarrier_wait", [WritesShared]> {
   let summary = "Waits while an mbarrier is in a phase of this parity";
   let description = [{
     The first phase is even. All lanes of a warp must come here.
@@ -332,6 +384,34 @@ def Nereid_ThreadCopyOp : Nereid_ThreadOp<"copy", [AllTypesMatch<["sources", "ta
   let hasVerifier = 1;
 }
 
+def Nereid_ThreadCopyBoxOp : Nereid_ThreadOp<"copy_box",
+    [MemoryEffects<[MemRead, MemWrite<Nereid_SharedMemory>]>]> {
+  let summary = "Starts to copy one box of a tensor map, and counts its bytes on an mbarrier";
+  let description = [{
+    ```mlir
+    nereid.thread.copy_box %map[%coordinates] to %target on %mbarrier if %chosen : vector<4xi32>
+    ```
+  }];
+  let arguments = (ins I64:$map, FixedVectorOfLengthAndType<[4], [I32]>:$coordinates, I64:$target,
+                       I64:$mbarrier, I1:$condition);
+  let assemblyFormat = [{
+    $map `[` $coordinates `]` `to` $target `on` $mbarrier `if` $condition attr-dict `:`
+    type($coordinates)
+  }];
+}
+
+def Nereid_ThreadPublishOp : Nereid_ThreadOp<"publish", [WritesShared]> {
+  let summary = "Lets warpgroups' products and the copy engine see what this thread has written";
+  let description = [{
+    They reach shared memory by another path than stores and `thread.copy` do. A barrier follows.
+
+    ```mlir
+    nereid.thread.publish
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
 def Nereid_ThreadCommitOp : Nereid_ThreadOp<"commit", [WritesShared]> {
   let summary = "Makes a group of this thread's copies since the last one";
   let description = [{
@@ -380,6 +460,26 @@ def Nereid_ThreadLoadMatricesOp : Nereid_ThreadOp<"load_matrices", [Synchronizes
   let hasVerifier = 1;
 }
 
+def Nereid_ThreadStoreMatricesOp : Nereid_ThreadOp<"store_matrices", [Synchronizes]> {
+  let summary = "One `stmatrix` for each address: the reverse of `load_matrices`";
+  let description = [{
+    ```mlir
+    nereid.thread.store_matrices %rows, %words : vector<2xi64>, vector<8xi32>
+    ```
+  }];
+  let arguments = (ins Nereid_Addresses:$addresses, Nereid_Words:$words, UnitAttr:$transposed);
+  let assemblyFormat = [{
+    $addresses `,` $words (`transposed` $transposed^)? attr-dict `:` type($addresses) `,` type($words)
+  }];
+  let extraClassDeclaration = [{
+    /// The matrices of one instruction.
+    int64_t getCount() {
+      return getWords().getType().getNumElements() / getAddresses().getType().getNumElements();
+    }
+  }];
+  let hasVerifier = 1;
+}
+
 def Nereid_ThreadMmaOp : Nereid_ThreadOp<"mma", [Synchronizes,
     AllElementTypesMatch<["left", "right"]>, AllTypesMatch<["addend", "result"]>]> {
   let summary = "One `mma.sync` for each pair of a left and a right fragment, by a whole warp";
@@ -412,6 +512,58 @@ def Nereid_ThreadMmaOp : Nereid_ThreadOp<"mma", [Synchronizes,
     int64_t getColumns();
   }];
   let hasVerifier = 1;
+}
+
+def Nereid_ThreadMultiplyOp : Nereid_ThreadOp<"multiply", [WritesShared,
+    OptionalTypesMatchWith<"the addend is like the result", "result", "addend", "$_self">]> {
+  let summary = "Starts a group of `wgmma`s, by a whole warpgroup";
+  let description = [{
+    Each adds the product of 64 rows by `columns`, over 32 bytes of K, to one part of the sum. They
+    take the parts in turn. Without an addend the sum starts as zeros.
+
+    `rights` has each instruction's descriptor, whose address counts from that of the tile `right`.
+    So has `lefts`, unless `left` is a row of fragments of four words: then it has their numbers.
+    Nothing may write the tiles, or use the result but as an addend here, until it is finished.
+
+    ```mlir
+    %d = nereid.thread.multiply %a, %b plus %c {left_type = bf16, right_type = bf16, columns = 8 : i32,
+           lefts = array<i64: 0>, rights = array<i64: 0x4000004000010000>}
+           : vector<4xi32> -> vector<4xf32>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[I64, Nereid_Words]>:$left, I64:$right,
+                       Optional<RegistersOf<[I32, F32]>>:$addend,
+                       TypeAttr:$left_type, TypeAttr:$right_type,
+                       ConfinedAttr<I32Attr, [IntMinValue<8>, IntMaxValue<256>]>:$columns,
+                       DenseI64ArrayAttr:$lefts, DenseI64ArrayAttr:$rights,
+                       UnitAttr:$left_transposed, UnitAttr:$right_transposed);
+  let results = (outs RegistersOf<[I32, F32]>:$result);
+  let assemblyFormat = [{
+    $left `,` $right (`plus` $addend^)? attr-dict `:` type($left) `->` type($result)
+  }];
+  let extraClassDeclaration = [{
+    bool hasLeftInRegisters() { return ::mlir::isa<::mlir::VectorType>(getLeft().getType()); }
+    /// The parts of the sum.
+    int64_t getParts() { return getType().getNumElements() / (getColumns() / 2); }
+  }];
+  let hasVerifier = 1;
+}
+
+def Nereid_ThreadFinishOp : Nereid_ThreadOp<"finish", [WritesShared,
+    PredOpTrait<"it passes each sum on", CPred<"::llvm::equal($_op.getOperandTypes(), $_op.getResultTypes())">>]> {
+  let summary = "Waits for this warp's products, but for the latest few, and passes on their sums";
+  let description = [{
+    A sum that is under way in no product passes as it is. This op is in laid-out block IR too.
+
+    ```mlir
+    %done = nereid.thread.finish but 1 (%started) : vector<64xf32> -> vector<64xf32>
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$latest, Variadic<AnyType>:$sums);
+  let results = (outs Variadic<AnyType>:$results);
+  let assemblyFormat = [{
+    `but` $latest (` ` `(` $sums^ `)` `:` type($sums) `->` type($results))? attr-dict
+  }];
 }
 
 def Nereid_ThreadFenceOp : Nereid_ThreadOp<"fence", [Synchronizes]> {

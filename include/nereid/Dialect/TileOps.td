@@ -116,12 +116,42 @@ def Nereid_TileCopyOp : Nereid_TileOp<"copy", [Nereid_AccessOpInterface,
   let hasVerifier = 1;
 }
 
+def Nereid_TileCopyBoxOp : Nereid_TileOp<"copy_box", [Nereid_AccessOpInterface,
+    MemoryEffects<[MemRead, MemWrite<Nereid_SharedMemory>]>]> {
+  let summary = "Starts a load of evenly spaced rows into a tile, which one thread asks for";
+  let description = [{
+    The tile's first element is at `column` and `row` of a window whose own first element is at
+    `pointer`. The tensor map gives the window's stride and extents, and outside it are zeros.
+    A ring gives the copy its mbarrier, whose phase ends when the whole tile has arrived.
+
+    ```mlir
+    nereid.tile.copy_box %corner[%column, %row] by %map to %tile on %full
+        : !nereid.ptr<f16>, !nereid.tile<tensor<8x64xf16>, [2, 4, 8, 16, 32, 64, 144, 288, 576]>
+    ```
+  }];
+  let arguments = (ins Nereid_Pointer:$pointer, I32:$column, I32:$row, I64:$map, Nereid_Tile:$tile,
+                       Optional<I64>:$mbarrier);
+  let assemblyFormat = [{
+    $pointer `[` $column `,` $row `]` `by` $map `to` $tile (`on` $mbarrier^)? attr-dict `:`
+    qualified(type($pointer)) `,` qualified(type($tile))
+  }];
+  let extraClassDeclaration = [{
+    bool reads() { return true; }
+    bool writes() { return false; }
+    ::mlir::Value getMask() { return {}; }
+    ::mlir::MutableOperandRange getMaskMutable() { return {*this, 0, 0}; }
+  }];
+}
+
 def Nereid_TileDotOp : Nereid_TileOp<"dot", [ReadsShared, MeetsTeam, MixesElements,
                                              AllTypesMatch<["addend", "result"]>]> {
   let summary = "A `dot` that reads its operands step by step";
   let description = [{
     With `on_units` it runs on the matrix units. The sum is then laid out as their fragments are,
     and the left operand may be a block that is too. Otherwise it is made of FMAs, in any layout.
+
+    With `in_warpgroups` too it only starts. Its result may be the addend of another such product,
+    and must go through a `thread.finish` before any other use.
 
     ```mlir
     %d = nereid.tile.dot %a, %b, %c precision tf32 on_units
@@ -131,10 +161,11 @@ def Nereid_TileDotOp : Nereid_TileOp<"dot", [ReadsShared, MeetsTeam, MixesElemen
   let arguments = (ins AnyTypeOf<[Nereid_Tile, LaidOutBlock]>:$left, Nereid_Tile:$right,
                        LaidOutBlock:$addend,
                        DefaultValuedAttr<Nereid_Precision, "Precision::IEEE">:$precision,
-                       UnitAttr:$onUnits);
+                       UnitAttr:$onUnits, UnitAttr:$inWarpgroups);
   let results = (outs LaidOutBlock:$result);
   let assemblyFormat = [{
-    $left `,` $right `,` $addend oilist(`precision` $precision | `on_units` $onUnits) attr-dict
+    $left `,` $right `,` $addend
+    oilist(`precision` $precision | `on_units` $onUnits | `in_warpgroups` $inWarpgroups) attr-dict
     `:` type($left) `,` qualified(type($right)) `->` type($result)
   }];
   let hasVerifier = 1;

@@ -5,6 +5,7 @@
 
 #include "nereid/Support/KernelABI.h"
 #include "nereid/Support/Mapping.h"
+#include "nereid/Support/TensorMap.h"
 
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Artifact {
   std::string code;  ///< PTX, or an object file for the host.
   Mapping mapping;
   std::vector<KernelParameter> parameters;
+  std::vector<MapRecipe> maps;
   std::vector<FaultSite> faultSites;
   /// For each inline assembly in the source, the error that says that the assembler rejects it.
   std::vector<std::string> assemblySites;

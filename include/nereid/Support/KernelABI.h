@@ -13,7 +13,8 @@ namespace nereid {
 struct KernelParameter {
   enum class Kind : std::uint8_t {
     Argument, ///< The scalar or pointer that is the kernel's argument number `argument`.
-    GridX,    ///< The number of programs on the x axis, an i32.
+    Grid,     ///< The number of programs on the axis `argument`, an i32.
+    Map,      ///< The address of a `TensorMap`, made by that one of `Artifact::maps`.
     Fault,    ///< The address of a `FaultRecord`. Null silences assertions and prints.
     Begin,    ///< The lowest address in the tensor `argument`, or 0 if unknown.
     End,      ///< The address past that tensor's last byte, or the highest one if unknown.
@@ -56,19 +57,38 @@ enum class HostCall : std::uint32_t {
   Copy, ///< target, source, bytes, the bytes that are read
   Commit,
   Await,        ///< the latest groups, which may go on
-  Touch,        ///< address, bytes: an ordinary access of shared memory is about to be made
-  Mailbox,      ///< bytes. Gives the address of so many, which carry the operands of the next two.
+  CopyBox, ///< target, map, mbarrier. In: four coordinates.
+  Touch,   ///< address, bytes, writes: an ordinary access of shared memory is about to be made
+  Publish,
+  Mailbox, ///< bytes. Gives the address of so many, which carry what is called "in" and "out".
   LoadMatrices, ///< instructions, matrices in each, transposed. In: addresses. Out, after them:
                 ///< words.
+  StoreMatrices, ///< Likewise. In: addresses, words.
   Multiply,     ///< `HostElement`, left fragments, right fragments. In: left, right, sum. Out: sum.
-  MbarrierInit, ///< mbarrier, arrivals
+  StartProduct, ///< `HostProduct`, the left tile or 0, the right tile. In: left, sum. Out: a ticket
+                ///< in place of the sum.
+  FinishProducts, ///< the latest products, which may go on
+  Redeem,         ///< words. In: a ticket, or a sum. Out: the sum.
+  MbarrierInit,   ///< mbarrier, arrivals
+  MbarrierEnd,    ///< mbarrier
   MbarrierArrive, ///< mbarrier, bytes to expect
   MbarrierWait,   ///< mbarrier, parity. `HostWait::Phase` follows.
   Send,           ///< address, word, mbarrier
+  Meet,           ///< barrier, threads. `HostWait::Phase` follows if it waits.
   ClusterArrive,
   ClusterWait, ///< `HostWait::Phase` follows.
 };
-enum class HostElement : std::uint32_t { F16, BF16, TF32, I8, F64 };
+enum class HostElement : std::uint32_t { F16, BF16, TF32, I8, F64, E4M3, E5M2 };
+
+/// The `wgmma`s of one `nereid.thread.multiply`. An `Instruction` for each follows it.
+struct __attribute__((packed)) HostProduct {
+  /// Each is a descriptor, less its tile's address. A left one in registers is a fragment's number.
+  struct Instruction {
+    std::uint64_t left, right;
+  };
+  HostElement left, right;
+  std::uint32_t leftTransposed, rightTransposed, leftBytes, columns, sums, instructions;
+};
 inline constexpr const char *kHostUnits = "nereid_units";
 struct HostUnits {};
 

@@ -8,11 +8,14 @@
 namespace nereid {
 
 inline constexpr int kWarpSize = 32;
+inline constexpr int kWarpgroupSize = 4 * kWarpSize;
 inline constexpr int kMaxThreadBlockSize = 1024;
 inline constexpr int kMaxClusterSize = 16;
 inline constexpr int kMaxStages = 8;
 /// The most programs, and the most thread blocks, on the axes of a grid.
 inline constexpr std::int64_t kMaxGridX = INT32_MAX, kMaxGridYZ = UINT16_MAX;
+/// The most programs, on all axes together, that persistent thread blocks count through.
+inline constexpr std::int64_t kMaxPersistentGrid = 1 << 30;
 
 /// Which threads run a program. Both counts are powers of two, and their ratio gives the kind of
 /// team:
@@ -21,7 +24,8 @@ inline constexpr std::int64_t kMaxGridX = INT32_MAX, kMaxGridYZ = UINT16_MAX;
 ///     {256, 256}    one program has the thread block
 ///     {2048, 256}   one program has a cluster of 8 thread blocks
 ///
-/// Only teams of at most one warp are packed. Packing and clusters use the grid's x axis.
+/// Only teams of at most one warp are packed. Packing and clusters use the grid's x axis. In a kernel
+/// with matrix products, a cluster's thread blocks share out the turns of a loop, and not its blocks.
 struct Mapping {
   int threads = 128;         ///< The size of a program's team.
   int threadBlockSize = 128; ///< The size of a thread block.
@@ -31,6 +35,12 @@ struct Mapping {
   /// The tiles that each load in a loop of products has. All but one are for later steps. With 0,
   /// operands wait in registers, and shared memory holds those of one product at a time.
   int stages = 1;
+  /// No more thread blocks start than fit the GPU at once, and each runs programs in turn.
+  bool persistent = false;
+  /// Two warpgroups take turns at the matrix units, so that one computes while the other multiplies.
+  bool staggered = false;
+  /// Tiles travel as boxes where they can. A launch whose strides no tensor map holds goes without.
+  bool boxes = true;
 
   int programsPerThreadBlock() const {
     return threads < threadBlockSize ? threadBlockSize / threads : 1;

@@ -1,7 +1,7 @@
 #ifndef NEREID_TRANSFORMS_PASSES_H
 #define NEREID_TRANSFORMS_PASSES_H
 
-#include "nereid/Support/Mapping.h"
+#include "nereid/Support/Target.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
@@ -17,7 +17,7 @@ namespace nereid::ir {
 /// `nereid-simplify`: checks, specializes and cleans up block IR, whatever the mapping.
 void buildSimplifyPipeline(mlir::OpPassManager &kernel);
 /// `nereid-lay-out`: fits block IR to a mapping.
-void buildLayoutPipeline(mlir::OpPassManager &kernel, Mapping mapping, bool forGpu);
+void buildLayoutPipeline(mlir::OpPassManager &kernel, Mapping mapping, Target target);
 /// `nereid-to-threads`: from laid-out block IR to thread IR.
 void buildThreadPipeline(mlir::OpPassManager &kernel);
 

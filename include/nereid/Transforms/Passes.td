@@ -75,6 +75,15 @@ def CarryOffsets : KernelPass<"carry-offsets"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def MergeLoops : KernelPass<"merge-loops"> {
+  let summary = "Makes one loop of two that follow each other and differ only in some arithmetic";
+  let description = [{
+    Attention is often written so, with a mask in the second loop alone. As one loop it keeps its
+    rings full and its products under way, and has half the code. What differs goes into branches.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
 def SplitOnSign : KernelPass<"split-on-sign"> {
   let summary = "Gives a kernel with products a copy in which wrapped columns aren't negative";
   let description = [{
@@ -102,6 +111,36 @@ def CheckBounds : KernelPass<"check-bounds"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::nereid::ir::NereidDialect"];
 }
 
+def OrderPrograms : KernelPass<"order-programs"> {
+  let summary = "Starts the long programs of a grid before the short ones";
+  let description = [{
+    It applies where a loop of products takes more turns, or fewer, with each `program_id(0)`, as in
+    causal attention. Thread blocks then run other programs than their own ids say.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
+}
+
+def ShareTurns : KernelPass<"share-turns"> {
+  let summary = "Lets each thread block of a cluster take some turns of a loop of products";
+  let description = [{
+    The loop may only read, and carry counters, sums, maxima, and sums that a maximum rescales. The
+    parts then `merge` those, and the first runs the rest of the program. A short loop goes to fewer
+    parts, and any other program to the first alone. A kernel without products stays as it is.
+  }];
+  let options = [Option<"parts", "parts", "int", "2", "The thread blocks of the cluster">];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
+def ChooseWarpgroups : KernelPass<"choose-warpgroups"> {
+  let summary = "Marks the products that `wgmma` will make";
+  let description = [{
+    They have 64 rows or more, 8 columns and 32 bytes of K. Unless it has 16 bits, a loaded operand
+    must be contiguous in K. All other products keep `mma.sync`.
+  }];
+  let options = [Option<"threads", "threads", "int", "128", "Threads in a program's team">];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def AssignLayouts : KernelPass<"assign-layouts"> {
   let summary = "Gives each block a layout for a team of the given size";
   let description = [{
@@ -119,6 +158,7 @@ def AssignLayouts : KernelPass<"assign-layouts"> {
     Option<"threads", "threads", "int", "128", "Threads in a program's team">,
     Option<"threadBlockSize", "block-threads", "int", "128", "Threads in a thread block">,
     Option<"forGpu", "gpu", "bool", "true", "Whole warps have matrix units and asynchronous copies">,
+    Option<"withStmatrix", "stmatrix", "bool", "false", "They can also store fragments">,
   ];
   let dependentDialects = ["::nereid::ir::NereidDialect"];
 }
@@ -133,6 +173,28 @@ def StageOperands : KernelPass<"stage-operands"> {
 
     With several stages a loop's other loads are copied too, if they can run ahead. With none, all
     blocks wait in registers, and each product writes tiles for itself alone.
+
+    With `boxes`, a copy that can run ahead is made by the copy engine if its rows are evenly spaced
+    and its mask only trims them.
+  }];
+  let options = [Option<"stages", "stages", "int", "1", "The mapping's stages">,
+                 Option<"boxes", "boxes", "bool", "false", "The target has tensor maps">];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def Persist : KernelPass<"persist"> {
+  let summary = "Makes each thread block a loop over programs";
+  let description = [{
+    The launch then has one axis, and passes the grid's sizes. As in any outer loop, the rings are
+    filled for the next turn while this one stores its results.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
+def OverlapProducts : KernelPass<"overlap-products"> {
+  let summary = "Starts each warpgroup's product early, and finishes it late";
+  let description = [{
+    A loop's last products stay under way into the next turn, if their tiles will be in rings.
   }];
   let options = [Option<"stages", "stages", "int", "1", "The mapping's stages">];
 }
@@ -143,8 +205,12 @@ def PipelineLoops : KernelPass<"pipeline-loops"> {
     Each copy gets a ring of tiles, and what its addresses come from runs ahead with it. A copy stays
     where it is if the loop may write what it reads, if its address follows from a product, or if
     the loop asserts or meets other programs.
+
+    With `staggers`, two warpgroups take turns at the matrix units, if all copies are boxes and
+    nothing else in the loop needs both.
   }];
-  let options = [Option<"stages", "stages", "int", "3", "The tiles in each ring">];
+  let options = [Option<"stages", "stages", "int", "3", "The tiles in each ring">,
+                 Option<"staggers", "staggers", "bool", "false", "Warpgroups may take turns">];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 

@@ -30,6 +30,9 @@ public:
   /// A program that polls gives way to others, so any number can be under way. An emulated GPU has
   /// room for as many as its threads allow.
   std::int64_t capacity(void *stream) const override {
+    // So few that even a test's grid gives each several programs.
+    if (mapping.persistent)
+      return 3;
     if (!target->isGpu())
       return INT64_MAX;
     return std::int64_t{target->multiprocessors} * mapping.programsPerThreadBlock() *
@@ -41,14 +44,17 @@ public:
     std::uint32_t alarm = 0;
     FaultRecord fault{.alarm = &alarm};
     fillFaultSlot(slots, manner, &fault);
+    std::vector<TensorMap> made;
+    made.reserve(maps.size());
+    for (const auto &[slot, recipe] : maps)
+      slots[slot] = reinterpret_cast<std::uintptr_t>(&made.emplace_back(recipe.make(slots)));
     HostLaunch job{.entry = entry,
                    .mapping = mapping,
                    .frameBytes = static_cast<std::size_t>(frameBytes),
                    .sharedBytes = static_cast<std::size_t>(sharedBytes),
                    .codeBytes = codeBytes,
                    .parameters = slots.data(),
-                   .grid = {threadBlocksOnX(grid), static_cast<std::uint32_t>(grid.y),
-                            static_cast<std::uint32_t>(grid.z)},
+                   .grid = threadBlocksFor(stream, grid),
                    .interleaves = isSwitchedOn("NEREID_INTERLEAVE")};
 
     // Starting a thread takes tens of microseconds, so the last launch says how many would pay.

@@ -68,7 +68,7 @@ public:
         threadBlockSize(std::min(teamSize, launch.mapping.threadBlockSize)), threads(teamSize),
         frames(teamSize * launch.frameBytes), shared(sharedBytes()),
         lanes(static_cast<std::size_t>(teamSize / warpSize) * kWarpWords),
-        warps(teamSize / warpSize), units(threads, {shared.data(), sharedBytes()}) {
+        warps(teamSize / warpSize), units(threads, {shared.data(), sharedBytes()}, launch.mapping.clusterSize()) {
     for (int i = 0; i < teamSize; ++i) {
       threads[i].parameters = launch.parameters;
       threads[i].frame = frames.data() + i * launch.frameBytes;
@@ -99,8 +99,7 @@ public:
     HostWait wait = launch.entry(&threads[next]);
     if (meter.stopped)
       return State::Ended;
-    if (units.mistake)
-      throw Error(Error::Kind::Internal, units.mistake);
+    raiseMistake();
     int lane = next & (warpSize - 1);
     if (lane > 0 && wait != lanesWait)
       throw Error(Error::Kind::Internal, "the threads of a warp wait for different things");
@@ -118,6 +117,11 @@ public:
   }
 
 private:
+  void raiseMistake() const {
+    if (units.mistake())
+      throw Error(Error::Kind::Internal, units.mistake());
+  }
+
   /// Blocks the warp that has just run, releases those that it was the last for, and picks the
   /// next.
   State stopWarp(HostWait wait) {
@@ -132,6 +136,8 @@ private:
       next = (own - own % size) * warpSize;
       if (wait != HostWait::Done)
         return wait == HostWait::Poll ? State::Polling : State::Running;
+      units.reset();
+      raiseMistake();
       if (team + 1 == launch.mapping.programsPerThreadBlock())
         return State::Ended;
       startTeam(team + 1);
@@ -146,7 +152,7 @@ private:
     throw Error(Error::Kind::Internal, describeDeadlock());
   }
 
-  bool canRun(int warp) const {
+  bool canRun(int warp) {
     if (warps[warp] != HostWait::Phase)
       return !warps[warp];
     return llvm::all_of(llvm::seq(warpSize),
@@ -174,7 +180,6 @@ private:
 
   void startTeam(int number) {
     team = number;
-    units.reset();
     HostThread *thread = threads.data();
     for (int rank = 0; rank < teamSize / threadBlockSize; ++rank) {
       for (int i = 0; i < threadBlockSize; ++i, ++thread) {

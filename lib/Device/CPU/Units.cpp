@@ -1,14 +1,10 @@
 #include "Units.h"
 
-#include "MatrixUnit.h"
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
 namespace nereid::device::cpu {
-
-static constexpr std::uint64_t kWordBytes = 4;
 
 std::uint64_t Units::call(const HostThread *thread, HostCall which, std::uint64_t a,
                           std::uint64_t b, std::uint64_t c, std::uint64_t d) noexcept {
@@ -16,7 +12,8 @@ std::uint64_t Units::call(const HostThread *thread, HostCall which, std::uint64_
   if (!units.isUsed) {
     units.isUsed = true;
     units.states.resize(units.threads.size());
-    units.inFlight.assign(units.shared.size() / kWordBytes, false);
+    units.warps.assign(units.threads.size() / kWarpSize, {});
+    units.watch.reset(units.threads.size());
     auto count = static_cast<std::int64_t>(units.threads.size());
     units.ofCluster = {count, count};
   }
@@ -27,13 +24,25 @@ void Units::reset() {
   if (!isUsed)
     return;
   isUsed = false;
+  if (std::ranges::any_of(warps, [](const Warp &warp) { return !warp.held.empty(); }) ||
+      std::ranges::any_of(mbarriers, [](auto &some) { return !some.second.copies.empty(); }))
+    watch.note("a wait is missing: a team ends while a product or a box is under way");
+  if (std::ranges::any_of(meetings,
+                          [](auto &some) { return some.second.missing != some.second.arrivals; }))
+    watch.note("a team ends while a barrier still waits for some of it");
   mbarriers.clear();
-  for (Thread &state : states)
+  meetings.clear();
+  for (Thread &state : states) {
     state.copies.clear();
+    state.sums.clear();
+  }
 }
 
-bool Units::isReleased(std::size_t thread) const {
-  return states[thread].awaited->phase % 2 != states[thread].parity;
+bool Units::isReleased(std::size_t thread) {
+  Thread &state = states[thread];
+  if (state.awaited->phase % 2 == state.parity)
+    finishBoxes(*state.awaited);
+  return state.awaited->phase % 2 != state.parity;
 }
 
 void Units::Mbarrier::advance(std::int64_t arrived, std::int64_t expected) {
@@ -46,58 +55,33 @@ void Units::Mbarrier::advance(std::int64_t arrived, std::int64_t expected) {
 }
 
 Units::Mbarrier &Units::mbarrierAt(std::uint64_t address) {
-  auto [found, isNew] = mbarriers.try_emplace(address);
-  if (isNew)
-    note("an mbarrier is used before it is made");
-  return found->second;
+  Mbarrier &found = mbarriers[address];
+  if (found.arrivals == 0)
+    watch.note("an mbarrier is used before it is made");
+  return found;
 }
 
-std::byte *Units::reach(std::uint64_t address, std::uint64_t bytes) {
-  std::uint64_t offset = address - reinterpret_cast<std::uintptr_t>(shared.data());
-  if (offset >= shared.size() || offset % bytes != 0) {
-    note("an address in shared memory is out of bounds, or isn't aligned");
-    return nowhere.data();
-  }
-  for (std::uint64_t at = offset; at < offset + bytes; at += kWordBytes)
-    if (inFlight[at / kWordBytes])
-      note("a wait is missing: shared memory is touched while a copy to it is under way");
-  return &shared[offset];
+std::uint64_t Units::sharedOf(std::size_t thread) const {
+  return reinterpret_cast<std::uintptr_t>(threads[thread].shared) +
+         thread * threadBlocks / threads.size() * sharedBytes;
 }
 
-void Units::markInFlight(const Copy &copy, bool isInFlight) {
-  std::uint64_t offset = copy.target - reinterpret_cast<std::uintptr_t>(shared.data());
-  for (std::uint64_t at = offset; at < offset + copy.bytes; at += kWordBytes)
-    inFlight[at / kWordBytes] = isInFlight;
-}
-
-void Units::Copy::fetch() {
-  if (unread > 0)
-    std::memcpy(data.data(), std::bit_cast<const void *>(source), unread);
-  unread = 0;
-}
-
-void Units::startCopy(Thread &thread, std::uint64_t target, std::uint64_t source,
-                      std::uint64_t bytes, std::uint64_t read) {
-  reach(target, bytes);
-  if (read > bytes || (read > 0 && source % bytes != 0))
-    note("the source of a copy isn't aligned");
-  if (mistake)
-    return;
-  Copy &copy = thread.copies.emplace_back(Copy{target, bytes, thread.groups, source, read, {}});
-  if (target / bytes % 2 == 0)
-    copy.fetch();
-  markInFlight(copy, true);
-}
-
-void Units::finishCopies(Thread &thread, std::uint64_t latest) {
-  std::erase_if(thread.copies, [&](Copy copy) {
-    if (copy.group + latest >= thread.groups)
-      return false;
-    copy.fetch();
-    std::memcpy(std::bit_cast<void *>(copy.target), copy.data.data(), copy.bytes);
-    markInFlight(copy, false);
-    return true;
-  });
+void Units::runInWarp(std::size_t warp, HostCall which, std::uint64_t a, std::uint64_t b,
+                      std::uint64_t c) {
+  Mailboxes lanes;
+  for (std::size_t lane = 0; lane < lanes.size(); ++lane)
+    lanes[lane] = states[warp * kWarpSize + lane].mailbox.data();
+  if (which == HostCall::Multiply)
+    multiplyFragments(lanes, static_cast<HostElement>(a), b, c);
+  else if (which == HostCall::StartProduct)
+    startProduct(warp, lanes, *std::bit_cast<const HostProduct *>(a), b, c);
+  else if (which == HostCall::FinishProducts)
+    finishProducts(warp, a);
+  else if (which == HostCall::LoadMatrices)
+    loadMatrices(lanes, a, b, c != 0, [&](std::uint64_t row) { return watch.read(row, 16); });
+  else
+    storeMatrices(lanes, a, b, c != 0,
+                  [&](std::uint64_t row) { return watch.write(warp * kWarpSize, row, 16); });
 }
 
 std::uint64_t Units::run(std::size_t index, HostCall which, std::uint64_t a, std::uint64_t b,
@@ -105,48 +89,69 @@ std::uint64_t Units::run(std::size_t index, HostCall which, std::uint64_t a, std
   Thread &thread = states[index];
   switch (which) {
   case HostCall::Copy:
-    startCopy(thread, a, b, c, d);
+    if (d > c || (d > 0 && b % c != 0))
+      watch.note("the source of a copy isn't aligned");
+    startCopy(thread.copies, {a, c, thread.groups, b, d, {}});
     break;
   case HostCall::Commit:
     ++thread.groups;
     break;
   case HostCall::Await:
-    finishCopies(thread, a);
+    finishCopies(index, a);
+    break;
+  case HostCall::CopyBox:
+    startBox(index, a, *std::bit_cast<const TensorMap *>(b), mbarrierAt(c));
     break;
   case HostCall::Touch:
     // A masked access goes to the thread's frame.
     if (a != reinterpret_cast<std::uintptr_t>(threads[index].frame))
-      reach(a, b);
+      c != 0 ? watch.write(index, a, b) : watch.read(a, b);
+    break;
+  case HostCall::Publish:
+    watch.publish(index);
     break;
   case HostCall::Mailbox:
     thread.mailbox.resize(std::max<std::size_t>(thread.mailbox.size(), a));
     return reinterpret_cast<std::uintptr_t>(thread.mailbox.data());
   case HostCall::LoadMatrices:
+  case HostCall::StoreMatrices:
   case HostCall::Multiply:
+  case HostCall::StartProduct:
+  case HostCall::FinishProducts:
     // Lanes run in order, so the last finds the operands of all.
-    if (index % kWarpSize == kWarpSize - 1) {
-      Mailboxes lanes;
-      for (std::size_t lane = 0; lane < lanes.size(); ++lane)
-        lanes[lane] = states[index + 1 - kWarpSize + lane].mailbox.data();
-      if (which == HostCall::Multiply)
-        multiplyFragments(lanes, static_cast<HostElement>(a), b, c);
-      else
-        loadMatrices(lanes, a, b, c != 0, [&](std::uint64_t row) { return reach(row, 16); });
-    }
+    if (index % kWarpSize == kWarpSize - 1)
+      runInWarp(index / kWarpSize, which, a, b, c);
+    break;
+  case HostCall::Redeem:
+    redeem(index, std::span(thread.mailbox).first(4 * a), /*mustBeFinished=*/true);
     break;
   case HostCall::MbarrierInit:
+    if (mbarriers[a].arrivals != 0)
+      watch.note("an mbarrier is made again before it has ended");
     mbarriers[a] = {static_cast<std::int64_t>(b), static_cast<std::int64_t>(b)};
+    break;
+  case HostCall::MbarrierEnd:
+    if (!mbarrierAt(a).copies.empty())
+      watch.note("a wait is missing: an mbarrier ends while a box is under way");
+    mbarriers[a] = {};
     break;
   case HostCall::MbarrierArrive:
     mbarrierAt(a).advance(1, static_cast<std::int64_t>(b));
     break;
   case HostCall::Send:
-    std::memcpy(reach(a, kWordBytes), &b, kWordBytes);
-    mbarrierAt(c).advance(0, -static_cast<std::int64_t>(kWordBytes));
+    std::memcpy(watch.write(index, a, 4), &b, 4);
+    mbarrierAt(c).advance(0, -4);
     break;
   case HostCall::MbarrierWait:
     std::tie(thread.awaited, thread.parity) = std::pair(&mbarrierAt(a), b);
     break;
+  case HostCall::Meet: {
+    auto count = static_cast<std::int64_t>(b);
+    thread.awaited = &meetings.try_emplace({sharedOf(index), a}, count, count).first->second;
+    thread.parity = thread.awaited->phase % 2;
+    thread.awaited->advance(1, 0);
+    break;
+  }
   case HostCall::ClusterArrive:
     thread.parity = ofCluster.phase % 2;
     ofCluster.advance(1, 0);

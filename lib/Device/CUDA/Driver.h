@@ -4,7 +4,9 @@
 #ifndef NEREID_DEVICE_CUDA_DRIVER_H
 #define NEREID_DEVICE_CUDA_DRIVER_H
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace nereid::device::cuda {
@@ -59,6 +61,7 @@ enum class CaptureStatus { None = 0 };
 enum class CaptureMode { Relaxed = 2 };
 enum class PointerAttribute { MemoryType = 2, DeviceAddress = 3 };
 enum class PoolAttribute { ReleaseThreshold = 4 };
+enum class MapElement { U8 = 0, U16 = 1, U32 = 2, U64 = 4 };
 // NOLINTEND(performance-enum-size)
 
 inline constexpr unsigned kHostAllocPortable = 1, kHostAllocDeviceMap = 2;
@@ -69,8 +72,14 @@ struct LaunchAttribute {
   alignas(8) unsigned value[16];
 };
 
+/// `CUtensorMap`.
+struct alignas(64) EncodedMap {
+  std::uint64_t opaque[16];
+};
+
 struct LaunchConfig {
-  unsigned grid[3], threadBlock[3], sharedBytes;
+  std::array<unsigned, 3> grid, threadBlock;
+  unsigned sharedBytes;
   void *stream;
   LaunchAttribute *attributes;
   unsigned attributeCount;

@@ -24,6 +24,22 @@ private:
 /// From this version on, a graph can capture a launch that overlaps the one ahead of it.
 constexpr int kOverlapVersion = 12030;
 
+EncodedMap encode(const TensorMap &map) {
+  using enum MapElement;
+  constexpr MapElement kBySize[] = {U8, U16, U32, U64};
+  constexpr int kPromoteTo128Bytes = 2;
+  const std::uint64_t extents[] = {std::uint64_t(map.extent[0]), std::uint64_t(map.extent[1]),
+                                   TensorMap::kAddressExtent, TensorMap::kAddressExtent};
+  const std::uint64_t strides[] = {std::uint64_t(map.stride), 1ULL << TensorMap::kLowShift,
+                                   1ULL << TensorMap::kHighShift};
+  const unsigned box[] = {unsigned(map.box[0]), unsigned(map.box[1]), 1, 1}, steps[] = {1, 1, 1, 1};
+  EncodedMap encoded;
+  CUDA_CALL(cuTensorMapEncodeTiled, &encoded, kBySize[std::countr_zero(unsigned(map.elementBytes))],
+            std::size(box), nullptr, extents, strides, box, steps, /*interleave=*/0,
+            std::bit_width(unsigned(map.swizzleBytes) / 32), kPromoteTo128Bytes, /*fill=*/0);
+  return encoded;
+}
+
 class CudaExecutable : public Executable {
 public:
   CudaExecutable(const Artifact &artifact, Function *function, Backend &backend, Context *context)
@@ -44,17 +60,19 @@ public:
       api.cuFuncSetAttribute(function, FunctionAttribute::AllowNonPortableCluster, 1);
     if (faultSlot >= 0)
       fault = backend.faults.watchKernel(artifact.faultSites);
+    if (mapping.persistent)
+      residents = countResidents();
   }
 
   std::int64_t capacity(void *stream) const override {
+    // Each launch of a persistent kernel asks. A green context only makes it take two waves.
+    if (mapping.persistent)
+      return std::int64_t{std::max(residents, 1)} * backend.info.multiprocessors;
     Pushed pushed(context);
-    int count = 0;
-    if (!mapping.isCluster()) {
-      CUDA_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &count, function,
-                mapping.threadBlockSize, sharedBytes);
-      return std::int64_t{count} * mapping.programsPerThreadBlock() *
+    if (!mapping.isCluster())
+      return std::int64_t{countResidents()} * mapping.programsPerThreadBlock() *
              backend.partitionOf(stream).multiprocessors;
-    }
+    int count = 0;
     // A cluster must fit one group of multiprocessors, whose size differs from one GPU to the next.
     LaunchAttribute cluster{LaunchAttributeId::ClusterSize,
                             {unsigned(mapping.clusterSize()), 1, 1}};
@@ -71,6 +89,10 @@ public:
     llvm::SmallVector<void *, 128> parameters;
     for (std::uint64_t &slot : slots)
       parameters.push_back(&slot);
+    llvm::SmallVector<EncodedMap, 8> encoded;
+    encoded.reserve(maps.size());
+    for (const auto &[slot, recipe] : maps)
+      parameters[slot] = &encoded.emplace_back(encode(recipe.make(slots)));
     if (manner.cooperative || overlaps) {
       using enum LaunchAttributeId;
       LaunchAttribute special{manner.cooperative ? Cooperative : AllowOverlap, {1}};
@@ -80,20 +102,27 @@ public:
       return;
     }
     // The PTX states the cluster's size, so a cluster needs no attribute.
-    check(api.cuLaunchKernel(function, threadBlocksOnX(grid), grid.y, grid.z,
-                             mapping.threadBlockSize, 1, 1, sharedBytes, stream, parameters.data(),
+    auto [x, y, z] = threadBlocksFor(stream, grid);
+    check(api.cuLaunchKernel(function, x, y, z, mapping.threadBlockSize, 1, 1, sharedBytes, stream, parameters.data(),
                              nullptr),
           "cuLaunchKernel");
   }
 
 private:
   LaunchConfig configure(void *stream, GridSize grid, LaunchAttribute &attribute) const {
-    return {.grid = {threadBlocksOnX(grid), unsigned(grid.y), unsigned(grid.z)},
+    return {.grid = threadBlocksFor(stream, grid),
             .threadBlock = {unsigned(mapping.threadBlockSize), 1, 1},
             .sharedBytes = unsigned(sharedBytes),
             .stream = stream,
             .attributes = &attribute,
             .attributeCount = 1};
+  }
+
+  int countResidents() const {
+    int count = 0;
+    CUDA_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &count, function, mapping.threadBlockSize,
+              sharedBytes);
+    return count;
   }
 
   int attribute(FunctionAttribute which) const {
@@ -107,6 +136,7 @@ private:
   Context *context;
   Function *function;
   bool overlaps;
+  int residents = 0; ///< The thread blocks of a persistent kernel on one multiprocessor.
   FaultRecord *fault = nullptr;
 };
 

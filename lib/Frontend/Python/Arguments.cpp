@@ -69,7 +69,7 @@ static Value gatherDescriptor(BlockBuilder &builder, const KernelSource &kernel,
   Tensor base = builder.toTensor(elements[Descriptor::kBase]);
   Values strides;
   for (int i = Descriptor::kShape + rank; i < size; ++i)
-    strides.push_back(countElements(builder, elements[i], types[i].divisibleBy16, base.type.dtype));
+    strides.push_back(countElements(builder, elements[i], types[i].divisor == 16, base.type.dtype));
   strides.push_back(1);
   Shape blockShape;
   for (const Value &given : *itemsOf(elements[Descriptor::kBlockShape]))

@@ -2,6 +2,7 @@
 
 #include "Kernels.h"
 #include "Syntax/Effects.h"
+#include "nereid/Support/Constants.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"
@@ -9,8 +10,12 @@
 namespace nereid::frontend {
 namespace {
 
+constexpr llvm::StringLiteral kProductNames[] = {"dot", "dot_scaled"};
+
 class KernelFingerprinter {
 public:
+  bool multiplies = false;
+
   std::string of(const Definition &kernel) {
     functions.insert(&kernel);
     // The lists grow on the way.
@@ -31,7 +36,10 @@ private:
 
   void addFunction(const Definition &function) {
     add(function.syntax->position.source->file);
+    StringRef previous;
     for (const Token &token : function.syntax->tokens) {
+      multiplies |= llvm::is_contained(kProductNames, previous) && token.text == "(";
+      previous = token.text;
       add(Twine(token.line) + ":" + Twine(token.column) + ":" + token.text);
       // The fields of an f-string hold names too.
       for (StringRef rest = token.text; !rest.empty();) {
@@ -101,6 +109,29 @@ private:
 
 } // namespace
 
-std::string fingerprintOf(const Definition &kernel) { return KernelFingerprinter().of(kernel); }
+void identify(KernelSource &kernel, const Definition &definition) {
+  KernelFingerprinter reader;
+  kernel.fingerprint = reader.of(definition);
+  kernel.mayMultiply = reader.multiplies;
+}
+
+void identify(KernelSource &kernel, const std::shared_ptr<const detail::Function> &function) {
+  kernel.fingerprint = nereid::fingerprintOf(function);
+  llvm::SetVector<const std::map<std::string, Constant> *> scopes;
+  auto read = [&](const detail::Function &some) {
+    for (StringRef name : kProductNames)
+      kernel.mayMultiply |= StringRef(some.source).contains(name.str() + "(");
+    scopes.insert(&some.captures);
+  };
+  read(*function);
+  for (size_t done = 0; done < scopes.size(); ++done) {
+    for (const Constant &value : llvm::make_second_range(*scopes[done])) {
+      if (const auto *helper = value.getIf<std::shared_ptr<const detail::Function>>())
+        read(**helper);
+      else if (const auto *names = value.getIf<detail::Namespace>())
+        scopes.insert(names->get());
+    }
+  }
+}
 
 } // namespace nereid::frontend

@@ -107,7 +107,7 @@ public:
     if (!definition)
       throw missing(name);
     auto kernel = std::make_shared<PythonKernel>(files, *definition);
-    kernel->fingerprint = fingerprintOf(*definition);
+    identify(*kernel, *definition);
     publishErrors([&] { applyDecorators(*kernel, *definition); });
     return kernel;
   }

@@ -4,6 +4,7 @@
 #include "Emit/BlockBuilder.h"
 #include "Kernels.h"
 #include "Python/Arguments.h"
+#include "Python/Fingerprint.h"
 #include "nereid/Dialect/Dialect.h"
 #include "nereid/Support/Constants.h"
 
@@ -27,7 +28,7 @@ PythonKernel::PythonKernel(const std::shared_ptr<const detail::Function> &functi
     definition = *captures.toValue(function, "the function").getIf<const Definition *>();
     readParameters();
   });
-  fingerprint = nereid::fingerprintOf(function);
+  identify(*this, function);
 }
 
 /// The last name in an annotation, which may be a string.

@@ -73,7 +73,7 @@ Digest &Digest::add(const std::map<std::string, Constant> &constants) {
 Digest &Digest::add(const Signature &signature) {
   for (const ArgumentType &argument : signature.arguments) {
     add(static_cast<int>(argument.kind)).add(nameOf(argument.dtype));
-    add(argument.divisibleBy16).add(argument.equalsOne).add(fingerprintOf(argument.constant));
+    add(argument.divisor).add(argument.equalsOne).add(fingerprintOf(argument.constant));
     add(argument.tupleSize).add(argument.isDescriptor);
   }
   add(signature.f32Precision);

@@ -10,21 +10,28 @@ namespace {
 
 void fields(auto &archive, compiler::Traits &traits) {
   auto &[elements, access, element, live, communicates, polls, forever, own, shared, touched,
-         written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes] =
-      traits;
+         written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes,
+         rows, held, chains, mayPersist, isUneven, maySplit] = traits;
   archive(elements, access, element, live, communicates, polls, forever, own, shared, touched,
-          written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes);
+          written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes,
+          rows, held, chains, mayPersist, isUneven, maySplit);
 }
 
 void fields(auto &archive, Mapping &mapping) {
-  auto &[threads, threadBlockSize, residents, stages] = mapping;
-  archive(threads, threadBlockSize, residents, stages);
+  auto &[threads, threadBlockSize, residents, stages, persistent, staggered, boxes] = mapping;
+  archive(threads, threadBlockSize, residents, stages, persistent, staggered, boxes);
+}
+
+void fields(auto &archive, MapRecipe &recipe) {
+  auto &[whole, stride, lengths] = recipe;
+  auto &[elementBytes, swizzleBytes, box, extent, unset] = whole;
+  archive(elementBytes, swizzleBytes, box, extent, stride.steps, lengths[0].steps, lengths[1].steps);
 }
 
 void fields(auto &archive, Artifact &artifact) {
-  auto &[entry, code, mapping, parameters, faultSites, assemblySites, sharedBytes, frameBytes,
+  auto &[entry, code, mapping, parameters, maps, faultSites, assemblySites, sharedBytes, frameBytes,
          overlaps] = artifact;
-  archive(entry, code, mapping, parameters, faultSites, assemblySites, sharedBytes, frameBytes,
+  archive(entry, code, mapping, parameters, maps, faultSites, assemblySites, sharedBytes, frameBytes,
           overlaps);
 }
 void fields(auto &archive, Trial &trial) {
@@ -44,7 +51,7 @@ void fields(auto &archive, Envelope &envelope) {
   auto &[name, description, record] = envelope;
   archive(name, description, record);
 }
-/// `KernelParameter`, `FaultSite`, `Compiled` and `Refusal`.
+/// `KernelParameter`, `FaultSite`, `Formula::Step`, `Compiled`, `Refusal` and arrays of two.
 void fields(auto &archive, auto &pair) {
   auto &[first, second] = pair;
   archive(first, second);

@@ -39,17 +39,23 @@ private:
   // UnitCalls.cpp
   Value callUnits(HostCall which, mlir::ValueRange arguments = {});
   void callUnitsIf(Value condition, HostCall which, mlir::ValueRange arguments);
-  /// Lets the units see that no copy is under way to the place of an access.
-  void announce(ir::Space space, const Piece &piece, Value address);
-  /// An instruction of the whole warp. Its results follow the first `kept` inputs in the mailbox.
+  /// Lets the units see that nothing is under way at the place of an access.
+  void announce(ir::Space space, const Piece &piece, Value address, bool writes);
+  /// Puts vectors in a mailbox with room for at least so many bytes, and gives its address.
+  Value post(mlir::ValueRange inputs, int64_t bytes = 0);
+  Value collect(mlir::VectorType type, Value address);
+  /// An instruction of the whole warp. Its results, if it has a `type`, follow the first `kept`
+  /// inputs in the mailbox.
   Value runInWarp(HostCall which, mlir::ValueRange arguments, mlir::ValueRange inputs, size_t kept,
                   mlir::VectorType type);
   Value multiply(ir::ThreadMmaOp op);
+  Value multiply(ir::ThreadMultiplyOp op);
+  void finish(ir::ThreadFinishOp op);
   /// Returns whether `op` is one of the copies, sends and mbarriers, or a wait for them.
   bool lowerAsynchronous(mlir::Operation *op);
 
   Type pointerType;
-  bool copies; ///< Whether the kernel makes any asynchronous copy.
+  bool copies = false; ///< Whether the kernel starts any copy or product that goes on by itself.
   Value self;  ///< The `HostThread`.
 };
 

@@ -25,8 +25,11 @@ static LLVM::AtomicBinOp operationOf(AtomicKind kind, bool isFloat) {
 }
 
 HostLowering::HostLowering(FunctionOpInterface kernel, Mapping mapping)
-    : Lowering(kernel, mapping), pointerType(LLVM::LLVMPointerType::get(context)),
-      copies(kernel.walk([](ThreadCopyOp) { return WalkResult::interrupt(); }).wasInterrupted()) {}
+    : Lowering(kernel, mapping), pointerType(LLVM::LLVMPointerType::get(context)) {
+  kernel.walk([&](Operation *op) {
+    copies |= isa<ThreadCopyOp, ThreadCopyBoxOp, ThreadMultiplyOp>(op);
+  });
+}
 
 void HostLowering::adoptInterface() {
   Block &body = kernel.front();
@@ -97,7 +100,7 @@ Value HostLowering::lowerArithmetic(Operation *op) {
 
 Lowering::Words HostLowering::load(ThreadLoadOp op, const Piece &piece) {
   Value address = addressOf(piece);
-  announce(op.getSpace(), piece, address);
+  announce(op.getSpace(), piece, address, /*writes=*/false);
   Words words;
   for (auto [index, other] : llvm::enumerate(piece.words)) {
     Value at = pointer(add(address, int64_t(index) * elementBytes(other.getType())));
@@ -109,7 +112,7 @@ Lowering::Words HostLowering::load(ThreadLoadOp op, const Piece &piece) {
 
 void HostLowering::store(ThreadStoreOp op, const Piece &piece) {
   Value address = addressOf(piece);
-  announce(op.getSpace(), piece, address);
+  announce(op.getSpace(), piece, address, /*writes=*/true);
   for (auto [index, word] : llvm::enumerate(piece.words))
     write(add(address, int64_t(index) * elementBytes(word.getType())), word);
 }
@@ -135,7 +138,7 @@ Value HostLowering::specialRegister(Register which) {
   static constexpr size_t kOffsets[] = {
       offsetof(HostThread, thread),         offsetof(HostThread, threadBlock[0]),
       offsetof(HostThread, threadBlock[1]), offsetof(HostThread, threadBlock[2]),
-      offsetof(HostThread, grid[1]),        offsetof(HostThread, grid[2])};
+      offsetof(HostThread, grid[0]), offsetof(HostThread, grid[1]),        offsetof(HostThread, grid[2])};
   return field(getI32Type(), kOffsets[int(which)]);
 }
 
@@ -191,7 +194,19 @@ std::optional<Value> HostLowering::lowerMachineOp(Operation *op) {
                            {i32(lengthOf(rows)), i32(read.getCount()), i32(read.getTransposed())},
                            rows, 1, read.getType());
       })
-      .Case([&](ThreadMmaOp product) { result = multiply(product); })
+      .Case([&](ThreadStoreMatricesOp write) {
+        runInWarp(HostCall::StoreMatrices,
+                  {i32(lengthOf(write.getAddresses())), i32(write.getCount()),
+                   i32(write.getTransposed())},
+                  write.getOperands(), 0, {});
+      })
+      .Case<ThreadMmaOp, ThreadMultiplyOp>([&](auto product) { result = multiply(product); })
+      .Case([&](ThreadFinishOp wait) { finish(wait); })
+      .Case([&](ThreadWarpOp) { result = shift(specialRegister(Register::Thread), -5); })
+      .Case([&](ThreadElectOp) {
+        result = compare(arith::CmpIPredicate::eq,
+                         bitAnd(specialRegister(Register::Thread), kWarpSize - 1), 0);
+      })
       .Case([&](ThreadBarrierOp barrier) {
         wait(HostWait(int(HostWait::Warp) + int(barrier.getReach())));
       })

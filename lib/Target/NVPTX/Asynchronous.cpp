@@ -32,6 +32,21 @@ bool NVPTXLowering::lowerAsynchronous(Operation *op) {
   bool isKnown = true;
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](ThreadCopyOp some) { copy(some); })
+      .Case([&](ThreadCopyBoxOp box) {
+        std::string guard = ptx.guard(box.getCondition()), to = shared(box.getTarget());
+        std::string map = ptx.in(box.getMap()), at = ptx.in(elementsOf(box.getCoordinates()));
+        ptx.emit(guard +
+                 "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes " +
+                 to + ", [" + map + ", " + at + "], " + shared(box.getMbarrier()) + ";");
+      })
+      .Case([&](ThreadPublishOp) {
+        if (!getenv("X_NOFENCE"))
+          ptx.emit("fence.proxy.async.shared::cta;");
+      })
+      .Case([&](ThreadMbarrierEndOp end) {
+        std::string guard = ptx.guard(end.getCondition());
+        ptx.emit(guard + "mbarrier.inval.shared::cta.b64 " + shared(end.getMbarrier()) + ";");
+      })
       .Case([&](ThreadCommitOp) { ptx.emit("cp.async.commit_group;"); })
       .Case([&](ThreadAwaitOp wait) {
         ptx.emit("cp.async.wait_group " + Twine(wait.getLatest()) + ";");

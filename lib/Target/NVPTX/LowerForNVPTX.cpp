@@ -1,6 +1,7 @@
 // Inline PTX, and the ops by which threads know and meet each other.
 
 #include "NVPTXLowering.h"
+#include "nereid/Dialect/Kernel.h"
 #include "nereid/Target/Passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -89,9 +90,25 @@ void NVPTXLowering::awaitEarlierLaunch() {
     Assembly(*this).emit("griddepcontrol.wait;");
 }
 
+void NVPTXLowering::receiveMaps() {
+  setInsertionPointToStart(&kernel.front());
+  for (BlockArgument map : kernel.getArguments()) {
+    unsigned number = map.getArgNumber();
+    if (parameterOf(kernel, number).kind != KernelParameter::Kind::Map)
+      continue;
+    map.setType(LLVM::LLVMPointerType::get(context));
+    auto address = LLVM::PtrToIntOp::create(*this, getI64Type(), map);
+    map.replaceAllUsesExcept(address, address);
+    kernel.setArgAttr(number, LLVM::LLVMDialect::getByValAttrName(),
+                      TypeAttr::get(LLVM::LLVMArrayType::get(getI8Type(), 128)));
+    kernel.setArgAttr(number, LLVM::LLVMDialect::getAlignAttrName(), getI32IntegerAttr(64));
+  }
+  kernel.setType(getFunctionType(kernel.front().getArgumentTypes(), {}));
+}
+
 Value NVPTXLowering::specialRegister(Register which, int64_t bound) {
   static constexpr StringLiteral kNames[] = {"tid.x",   "ctaid.x",  "ctaid.y",
-                                             "ctaid.z", "nctaid.y", "nctaid.z"};
+                                             "ctaid.z", "nctaid.x", "nctaid.y", "nctaid.z"};
   Value value = intrinsic(("llvm.nvvm.read.ptx.sreg." + kNames[int(which)]).str(), getI32Type());
   auto range = LLVM::ConstantRangeAttr::get(context, APInt(32, 0), APInt(32, bound));
   value.getDefiningOp<LLVM::CallIntrinsicOp>().setResAttrsAttr(
@@ -105,7 +122,8 @@ Value NVPTXLowering::sharedBase() {
     OpBuilder top(module->getRegion(0));
     LLVM::GlobalOp::create(top, module->getLoc(), LLVM::LLVMArrayType::get(getI8Type(), 0),
                            /*isConstant=*/false, LLVM::Linkage::External, kSharedSymbol,
-                           Attribute(), /*alignment=*/16, kSharedSpace);
+                           Attribute(), /*alignment=*/hasMatrixUnits(kernel) ? 1024 : 16,
+                           kSharedSpace);
   }
   Value base = LLVM::AddressOfOp::create(*this, LLVM::LLVMPointerType::get(context, kSharedSpace),
                                          kSharedSymbol);
@@ -163,7 +181,23 @@ std::optional<Value> NVPTXLowering::lowerMachineOp(Operation *op) {
         });
       })
       .Case([&](ThreadLoadMatricesOp read) { result = loadMatrices(read); })
-      .Case([&](ThreadMmaOp product) { result = multiply(product); })
+      .Case([&](ThreadStoreMatricesOp write) { storeMatrices(write); })
+      .Case<ThreadMmaOp, ThreadMultiplyOp>([&](auto product) { result = multiply(product); })
+      .Case([&](ThreadFinishOp wait) { finish(wait); })
+      .Case([&](ThreadWarpOp) {
+        Value warp = shift(specialRegister(Register::Thread, mapping.threadBlockSize), -5);
+        result = intrinsic("llvm.nvvm.shfl.sync.idx.i32", getI32Type(),
+                           {i32(-1), warp, i32(0), i32(kWarpSize - 1)});
+      })
+      .Case([&](ThreadElectOp) {
+        Assembly ptx(*this);
+        result = ptx.emit("elect.sync _|" + ptx.out(getI1Type()) + ", -1;")[0];
+      })
+      .Case([&](ThreadMeetOp meeting) {
+        intrinsic(meeting.getPassing() ? "llvm.nvvm.barrier.cta.arrive.aligned.count"
+                                       : "llvm.nvvm.barrier.cta.sync.aligned.count",
+                  {}, {meeting.getNumber(), i32(meeting.getThreads())});
+      })
       .Case([&](ThreadBarrierOp meeting) { barrier(meeting); })
       .Case([&](ThreadExitOp end) {
         Assembly ptx(*this);
@@ -200,6 +234,7 @@ struct LowerForNVPTX : impl::LowerForNVPTXBase<LowerForNVPTX> {
       if (std::string reason = target->objectionTo(mapping); !reason.empty())
         return emitError(kernel.getLoc(), reason);
       NVPTXLowering lowering(kernel, mapping, *target);
+      lowering.receiveMaps();
       lowering.awaitEarlierLaunch();
       return lowering.run();
     };

@@ -2,6 +2,7 @@
 
 #include "NVPTXLowering.h"
 #include "SmallFloats.h"
+#include "nereid/Dialect/Kernel.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -172,8 +173,10 @@ Value NVPTXLowering::lowerArithmetic(Operation *op) {
                               binary<arith::MulFOp>(x, real(type, std::numbers::log2e / 2)));
     return binary<arith::MulFOp>(root, root);
   }
+  // Beside a product, those three would take the time that attention has for all its softmax.
   if (isa<math::Exp2Op>(op))
-    return mapIntrinsic("llvm.nvvm.ex2.approx", x);
+    return mapIntrinsic(hasMatrixUnits(kernel) ? "llvm.nvvm.ex2.approx.ftz" : "llvm.nvvm.ex2.approx",
+                        x);
   if (isa<math::RsqrtOp>(op))
     return mapIntrinsic("llvm.nvvm.rsqrt.approx.f", x);
   if (!allows(op, arith::FastMathFlags::afn))

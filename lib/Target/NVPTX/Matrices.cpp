@@ -1,6 +1,9 @@
-// `ldmatrix` and `mma.sync`.
+// `ldmatrix`, `stmatrix`, `mma.sync` and `wgmma`.
 
 #include "NVPTXLowering.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace nereid::ir;
@@ -22,6 +25,17 @@ Value NVPTXLowering::loadMatrices(ThreadLoadMatricesOp op) {
                           addressIn(ptx, Space::Shared, address) + ";"));
   }
   return assemble(words);
+}
+
+void NVPTXLowering::storeMatrices(ThreadStoreMatricesOp op) {
+  Words words = elementsOf(op.getWords());
+  for (auto [number, address] : llvm::enumerate(elementsOf(op.getAddresses()))) {
+    Assembly ptx(*this);
+    std::string to = addressIn(ptx, Space::Shared, address);
+    ptx.emit("stmatrix.sync.aligned.m8n8.x" + Twine(op.getCount()) +
+             (op.getTransposed() ? ".trans" : "") + ".shared.b16 " + to + ", " +
+             asList(ptx.in(ArrayRef(words).slice(number * op.getCount(), op.getCount()))) + ";");
+  }
 }
 
 static StringRef mmaFor(Type element) {
@@ -55,6 +69,73 @@ Value NVPTXLowering::multiply(ThreadMmaOp op) {
                             b + ", " + sum + ";"));
   }
   return assemble(results);
+}
+
+static std::string operandTypeOf(Type element) {
+  return llvm::TypeSwitch<Type, const char *>(element)
+      .Case([](Float16Type) { return ".f16"; })
+      .Case([](BFloat16Type) { return ".bf16"; })
+      .Case([](Float32Type) { return ".tf32"; })
+      .Case([](Float8E4M3FNType) { return ".e4m3"; })
+      .Case([](Float8E5M2Type) { return ".e5m2"; })
+      .Default(".s8");
+}
+
+// The whole group is one statement. LLVM could otherwise move arithmetic on its registers past the
+// fence, and ptxas would then wait for each instruction.
+Value NVPTXLowering::multiply(ThreadMultiplyOp op) {
+  Type sum = op.getType().getElementType();
+  int size = elementBytes(op.getLeftType());
+  std::string name = "wgmma.mma_async.sync.aligned.m64n" + std::to_string(op.getColumns()) + "k" +
+                     std::to_string(32 / size) + (sum.isInteger() ? ".s32" : ".f32") +
+                     operandTypeOf(op.getLeftType()) + operandTypeOf(op.getRightType());
+  std::string options = sum.isInteger() ? "" : ", 1, 1";
+  if (size == 2 && !op.hasLeftInRegisters())
+    options += op.getLeftTransposed() ? ", 1" : ", 0";
+  if (size == 2)
+    options += op.getRightTransposed() ? ", 1" : ", 0";
+
+  Assembly ptx(*this);
+  SmallVector<std::string> parts, fragments;
+  for (int64_t part = 0; part < op.getParts(); ++part)
+    parts.push_back(ptx.out(sum, op.getColumns() / 2));
+  auto startOf = [&](Value tile) { return ptx.in(shift(resize(tile, 32), -4)); };
+  std::string left = op.hasLeftInRegisters() ? "" : startOf(op.getLeft());
+  for (int64_t word = 0; left.empty() && word < lengthOf(op.getLeft()); word += 4)
+    fragments.push_back(ptx.in(elementsOf(slice(op.getLeft(), word, 4))));
+  std::string right = startOf(op.getRight());
+  if (op.getAddend())
+    ptx.preset(elementsOf(op.getAddend()));
+
+  std::string text = "{ .reg .b32 low; .reg .b64 left, right;\n\twgmma.fence.sync.aligned;";
+  auto describe = [&](StringRef descriptor, StringRef start, uint64_t bits) {
+    text += llvm::formatv("\n\tadd.u32 low, {0}, {1:x}; mov.b64 {2}, {{low, {3:x}};", start,
+                          uint32_t(bits), descriptor, bits >> 32);
+    return descriptor.str();
+  };
+  for (auto [number, x, y] : llvm::enumerate(op.getLefts(), op.getRights())) {
+    std::string a = left.empty() ? fragments[x] : describe("left", left, x);
+    std::string b = describe("right", right, y);
+    text += llvm::formatv("\n\t{0} {1}, {2}, {3}, {4}{5};", name, parts[number % parts.size()], a, b,
+                          int(op.getAddend() || number >= parts.size()), options);
+  }
+  return assemble(ptx.emit(text + "\n\twgmma.commit_group.sync.aligned; }"));
+}
+
+// The sums pass through the statement, so that nothing reads them before it.
+void NVPTXLowering::finish(ThreadFinishOp op) {
+  Assembly ptx(*this);
+  Words sums;
+  for (Value sum : op.getSums()) {
+    ptx.out(getElementTypeOrSelf(sum), lengthOf(sum));
+    sums.append(elementsOf(sum));
+  }
+  ptx.preset(sums);
+  Words finished = ptx.emit("wgmma.wait_group.sync.aligned " + Twine(op.getLatest()) + ";");
+  for (ArrayRef<Value> rest = finished; Value result : op.getResults()) {
+    result.replaceAllUsesWith(assemble(rest.take_front(lengthOf(result))));
+    rest = rest.drop_front(lengthOf(result));
+  }
 }
 
 } // namespace nereid::target

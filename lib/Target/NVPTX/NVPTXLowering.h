@@ -12,6 +12,8 @@ public:
 
   /// If the launch overlaps the one ahead of it, waits for that before anything else.
   void awaitEarlierLaunch();
+  /// Makes each tensor map a parameter of 128 bytes, of which the kernel takes the address.
+  void receiveMaps();
 
 private:
   /// One statement of inline PTX. Operands are numbered as they are added, results first.
@@ -75,7 +77,10 @@ private:
 
   // Matrices.cpp
   Value loadMatrices(ir::ThreadLoadMatricesOp op);
+  void storeMatrices(ir::ThreadStoreMatricesOp op);
   Value multiply(ir::ThreadMmaOp op);
+  Value multiply(ir::ThreadMultiplyOp op);
+  void finish(ir::ThreadFinishOp op);
 
   // LowerForNVPTX.cpp
   std::optional<Value> lowerMachineOp(mlir::Operation *op) override;

@@ -135,7 +135,7 @@ void Distributor::lower(Operation *op) {
   setLoc(op->getLoc());
   llvm::TypeSwitch<Operation *>(op)
       .Case<AddPtrOp, GatherOp, LoadOp, StoreOp, AtomicOp, HistogramOp, ReduceOp, ScanOp, AssertOp,
-            PrintOp, TileCopyOp, TileDotOp, ViewOpInterface>([&](auto known) { lower(known); })
+            PrintOp, TileCopyOp, TileCopyBoxOp, TileDotOp, MergeOp, ViewOpInterface>([&](auto known) { lower(known); })
       .Case([&](ProgramIdOp id) { lowered.map(id, programId(id.getAxis())); })
       .Case([&](NumProgramsOp count) { lowered.map(count, programCount(count.getAxis())); })
       .Case([&](ArangeOp range) { define(range, indices(layoutOf(range))); })
@@ -157,7 +157,10 @@ void Distributor::lower(Operation *op) {
         define(agree, shareFirstCopy(registersOf(agree.getSource()), layoutOf(agree)));
       })
       .Case([&](TileAllocateOp ring) {
-        lowered.map(ring, allocate(ring.getType().getBytes() * ring.getStages()));
+        // The hardware's swizzle follows the address, and repeats after 1024 bytes.
+        int64_t bytes = ring.getType().getBytes();
+        lowered.map(ring, allocate(bytes * ring.getStages(),
+                                   hasMatrixUnits(kernel) ? std::clamp<int64_t>(bytes, 16, 1024) : 16));
       })
       .Case([&](TileStageOp stage) {
         Value offset = mul(lowered.lookup(stage.getSlot()), stage.getType().getBytes());
@@ -173,7 +176,10 @@ void Distributor::lower(Operation *op) {
         Layout layout = layoutOf(read);
         define(read, tileOf(read.getTile()).read(layout.threadBits, layout.registerBits()));
       })
-      .Case<ThreadCommitOp, ThreadAwaitOp>([&](Operation *) { clone(*op); })
+      .Case([&](ThreadWarpOp own) { lowered.map(own, warp()); })
+      .Case<ThreadCommitOp, ThreadAwaitOp, ThreadFinishOp, ThreadPublishOp, ThreadIdOp,
+            ThreadAllocateOp, ThreadElectOp, ThreadMeetOp, ThreadMbarrierInitOp, ThreadMbarrierEndOp,
+            ThreadMbarrierWaitOp>([&](Operation *) { lowerAlike(op); })
       .Case([&](BarrierOp) { barrier(); })
       .Case<AssemblyOp, MapOp, ClockOp, MultiprocessorOp>([&](auto foreign) { lower(foreign); })
       .Default([&](Operation *) {
@@ -221,6 +227,8 @@ LogicalResult Distributor::run() {
   kernel.setType(getFunctionType(body.getArgumentTypes(), {}));
   setFaults(kernel, faults);
   setSharedBytes(kernel, reservedBytes());
+  setMapping(kernel, {mapping.threads * parts, mapping.threadBlockSize});
+  setParts(kernel, 1);
   return success();
 }
 

@@ -56,6 +56,13 @@ private:
   // Products.cpp
   void lower(TileDotOp op);
 
+  // Warpgroups.cpp
+  void startProduct(TileDotOp op);
+  void lower(TileCopyBoxOp op);
+
+  // Merge.cpp
+  void lower(MergeOp op);
+
   // Histogram.cpp
   void lower(HistogramOp op);
 

@@ -126,18 +126,23 @@ Value fetch(Team &team, Value block, const Layout &layout, Value indices, bool i
 static Value convertThroughTile(Team &team, Value block, const Layout &from, const Layout &to) {
   Type element = getElementTypeOrSelf(block);
   int size = elementBytes(element);
-  Traffic writes{from.threadBits, from.registerBits()},
+  Traffic writes{from.threadBits, from.registerBits(), team.storesMatrices && !from.copyMask()},
       reads{to.threadBits, to.registerBits(), true};
   BitMap bits = llvm::to_vector<20>(llvm::seq(from.indexBits)), rounds;
-  for (int bit = from.indexBits - 1; int64_t(size) << bits.size() > team.scratchBudget(); --bit) {
-    if (bit < 0)
-      return {};
+  // Warps that keep their own elements need no barrier, and so lose nothing by small rounds.
+  bool isInWarps = team.mapping.threads > kWarpSize && !from.copyMask() &&
+                   llvm::equal(llvm::drop_begin(from.threadBits, team.laneBits),
+                               llvm::drop_begin(to.threadBits, team.laneBits));
+  int enough = isInWarps ? std::min(team.scratchBudget(), 64 * team.mapping.threads) : team.scratchBudget();
+  for (int bit = from.indexBits - 1; bit >= 0 && int64_t(size) << bits.size() > enough; --bit) {
     if (from.threadBitOf(bit) == kNoBit && to.threadBitOf(bit) == kNoBit) {
       rounds.push_back(bit);
       for (BitMap *kept : {&bits, &writes.registerBits, &reads.registerBits})
         llvm::erase(*kept, bit);
     }
   }
+  if (int64_t(size) << bits.size() > team.scratchBudget())
+    return {};
   auto inRounds = [&](BitMap order) {
     order.append(rounds);
     return order;
@@ -147,10 +152,15 @@ static Value convertThroughTile(Team &team, Value block, const Layout &from, con
   block = team.reorder(block, placesOf(inRounds(writes.registerBits), from.registerBits()));
   int64_t each = lengthOf(block) >> rounds.size();
   SmallVector<Value> parts;
+  Value scratch;
   for (int64_t first = 0; first < lengthOf(block); first += each) {
-    Tile tile(team, team.allocate(int64_t(size) << bits.size()), offsets, element);
+    if (scratch && isInWarps)
+      team.meetWarp();
+    else
+      scratch = team.allocate(int64_t(size) << bits.size());
+    Tile tile(team, scratch, offsets, element);
     tile.write(writes.threadBits, writes.registerBits, team.slice(block, first, each));
-    team.barrier();
+    isInWarps ? team.meetWarp() : team.barrier();
     parts.push_back(tile.read(reads.threadBits, reads.registerBits));
   }
   return team.reorder(team.concatenate(parts),

@@ -22,7 +22,7 @@ struct Allocation {
   int64_t offset = 0;
 
   /// A large one starts with the first bank.
-  int64_t alignment() const { return bytes >= 1024 ? 128 : 16; }
+  int64_t alignment() { return std::max<int64_t>(bytes >= 1024 ? 128 : 16, op.getAlignment()); }
   bool livesBeside(const Allocation &other) const {
     return first <= other.last && other.first <= last;
   }
@@ -41,6 +41,8 @@ public:
   int64_t run() {
     findLives();
     auto reserved = int64_t(llvm::alignTo(sharedBytesOf(kernel), 128));
+    for (Allocation &allocation : allocations)
+      reserved = int64_t(llvm::alignTo(reserved, allocation.alignment()));
     int64_t each = chooseOffsets();
     addBarriers(kernel.front());
     for (Allocation &allocation : allocations) {
@@ -59,7 +61,6 @@ private:
   /// An allocation is used wherever an address that is computed from it is. A use in a loop that
   /// began after the allocation lasts until that loop ends.
   void findLives() {
-    DenseMap<Operation *, size_t> positions;
     kernel.walk([&](Operation *op) { positions.try_emplace(op, positions.size()); });
     for (auto [number, allocation] : llvm::enumerate(allocations)) {
       numbers[allocation.op] = number;
@@ -73,11 +74,28 @@ private:
             pending.push_back(user);
             continue;
           }
-          accessed[user].push_back(number);
-          Operation *holder = allocation.op->getBlock()->findAncestorOpInBlock(*user);
-          allocation.last = std::max(allocation.last, positions[holder]);
+          use(number, user);
         }
       }
+    }
+    // A product goes on reading until it is finished.
+    SmallVector<size_t> held;
+    kernel.walk([&](Operation *op) {
+      if (isa<ThreadMultiplyOp>(op))
+        held.append(accessed.lookup(op));
+      auto finish = dyn_cast<ThreadFinishOp>(op);
+      for (size_t number : finish ? ArrayRef(held) : ArrayRef<size_t>())
+        use(number, finish);
+      if (finish && finish.getLatest() == 0)
+        held.clear();
+    });
+  }
+
+  void use(size_t number, Operation *user) {
+    Allocation &allocation = allocations[number];
+    if (Operation *holder = allocation.op->getBlock()->findAncestorOpInBlock(*user)) {
+      accessed[user].push_back(number);
+      allocation.last = std::max(allocation.last, positions[holder]);
     }
   }
 
@@ -148,7 +166,7 @@ private:
   func::FuncOp kernel;
   Team team;
   std::vector<Allocation> allocations;
-  DenseMap<Operation *, size_t> numbers;
+  DenseMap<Operation *, size_t> numbers, positions;
   DenseMap<Operation *, SmallVector<size_t, 1>> accessed; ///< The allocations that an op touches.
   llvm::SmallBitVector
       touched; ///< Those that some thread may be using, as no barrier has followed.

@@ -117,10 +117,13 @@ void Distributor::lower(TileDotOp op) {
   if (!isa<TileType>(op.getLeft().getType()))
     kept = layoutOf(op.getLeft());
   if (mapping.isCluster() || product.onUnits != op.getOnUnits() || !product.accepts(layout) ||
+      (product.inWarpgroups && !product.suitsWarpgroups()) ||
       (kept && !product.acceptsLeft(*kept, layout))) {
     status = op.emitOpError("can't be made in these layouts");
     return skip(op);
   }
+  if (product.inWarpgroups)
+    return startProduct(op);
   Product::Schedule plan = product.schedule(layout, kept);
   auto inLeft = [&](int bit) { return product.inLeft(bit); };
   auto inRight = [&](int bit) { return product.inRight(bit); };

@@ -14,7 +14,8 @@ static int log2(int count) { return int(llvm::Log2_32(count)); }
 Team::Team(FunctionOpInterface kernel, Mapping mapping)
     : ThreadBuilder(&kernel.front().front()), mapping(mapping), bits(log2(mapping.threads)),
       laneBits(std::min(bits, log2(kWarpSize))),
-      threadBlockBits(std::min(bits, log2(mapping.threadBlockSize))), kernel(kernel),
+      threadBlockBits(std::min(bits, log2(mapping.threadBlockSize))), parts(partsOf(kernel)),
+      storesMatrices(ir::storesMatrices(kernel)), kernel(kernel),
       sharedBudget(std::min(sharedBudgetOf(kernel).value_or(kSharedBudget), kSharedBudget)) {
   localThread = specialRegister(Register::Thread, mapping.threadBlockSize);
   // The bound keeps a packed program's index from overflowing.
@@ -32,18 +33,24 @@ Value Team::specialRegister(Register which, int64_t bound) {
   return ThreadIdOp::create(*this, which, bound);
 }
 
+Value Team::warp() {
+  InsertionGuard guard(*this);
+  setInsertionPointAfterValue(localThread);
+  return warpIndex = warpIndex ? warpIndex : ThreadWarpOp::create(*this);
+}
+
 Value Team::programId(unsigned axis) {
   if (axis > 0)
     return specialRegister(axis == 1 ? Register::Thread_Block_Y : Register::Thread_Block_Z,
                            kMaxGridYZ);
   if (mapping.isPacked())
     return add(mul(threadBlockIndex, mapping.programsPerThreadBlock()), programInThreadBlock());
-  return shift(threadBlockIndex, threadBlockBits - bits);
+  return shift(threadBlockIndex, threadBlockBits - bits - log2(parts));
 }
 
 Value Team::programCount(unsigned axis) {
   if (axis == 0)
-    return hiddenParameter(kernel, {KernelParameter::Kind::GridX});
+    return hiddenParameter(kernel, {KernelParameter::Kind::Grid});
   return specialRegister(axis == 1 ? Register::Grid_Y : Register::Grid_Z, kMaxGridYZ + 1);
 }
 
@@ -77,6 +84,8 @@ void Team::barrier(bool acrossCluster) {
         Value());
 }
 
+void Team::meetWarp() { ThreadBarrierOp::create(*this, Reach::Warp, i32(-1)); }
+
 Value Team::shuffle(Value words, unsigned mask, bool lowest) {
   // If all programs of the warp come here, one shuffle of the whole warp serves them at once.
   bool wholeWarp = !mayDiverge && mapping.threadBlockSize >= kWarpSize;
@@ -85,7 +94,9 @@ Value Team::shuffle(Value words, unsigned mask, bool lowest) {
 
 int Team::scratchBudget() const { return sharedBudget / 3 * 2 / mapping.programsPerThreadBlock(); }
 
-Value Team::allocate(int64_t bytes) { return ThreadAllocateOp::create(*this, bytes); }
+Value Team::allocate(int64_t bytes, int64_t alignment) {
+  return ThreadAllocateOp::create(*this, bytes, alignment);
+}
 
 std::optional<int> Team::reserve(int64_t bytes) {
   if (reserved + bytes > sharedBudget / 3)

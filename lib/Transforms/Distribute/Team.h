@@ -20,10 +20,14 @@ public:
   const int bits;            ///< Of a thread's index in the team.
   const int laneBits;        ///< The low ones of them, which stay within a warp.
   const int threadBlockBits; ///< The low ones of them, which stay within a thread block.
+  const int parts;           ///< The teams that share out each program's turns.
+  const bool storesMatrices;
   /// Whether programs that share a warp may take different paths to the op being built.
   bool mayDiverge = false;
 
   Value thread() const { return threadIndex; }
+  /// The index of this thread's warp, known to be the same in its lanes.
+  Value warp();
   Value programId(unsigned axis);
   Value programCount(unsigned axis);
   /// Whether this thread has none of the bits of `mask` in its index.
@@ -33,6 +37,8 @@ public:
 
   /// Waits for the whole team, or only for its threads in this thread block.
   void barrier(bool acrossCluster = true);
+  /// Waits for the lanes of a whole warp.
+  void meetWarp();
   /// The words of the thread whose index differs from this one's in the lane bits of `mask`, or
   /// with `lowest`, has none of them.
   Value shuffle(Value words, unsigned mask, bool lowest = false);
@@ -40,7 +46,7 @@ public:
   /// The most scratch memory that an op should use if it can work in several rounds.
   int scratchBudget() const;
   /// The address of shared memory for this team, which lasts until its last use.
-  Value allocate(int64_t bytes);
+  Value allocate(int64_t bytes, int64_t alignment = 16);
   /// The offset of shared memory for one op alone, while there is any left.
   std::optional<int> reserve(int64_t bytes);
   int reservedBytes() const { return reserved; }
@@ -55,7 +61,7 @@ private:
 
   mlir::FunctionOpInterface kernel;
   int sharedBudget;
-  Value localThread, threadBlockIndex, threadIndex;
+  Value localThread, threadBlockIndex, threadIndex, warpIndex;
   int reserved = 0;
 };
 

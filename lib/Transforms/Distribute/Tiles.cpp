@@ -63,7 +63,7 @@ static BitMap orderOf(const Moves &moves) {
 
 Value Tile::read(const BitMap &threadBits, const BitMap &registerBits) const {
   int size = elementBytes(element);
-  Moves moves = planMoves(offsets, size, {threadBits, registerBits, /*reads=*/true});
+  Moves moves = planMoves(offsets, size, {threadBits, registerBits, /*mayUseMatrices=*/true});
   Value places = addresses(moves.addresses, moves.across), values;
   auto type = VectorType::get(int64_t(1) << registerBits.size(), team.getIntegerType(8 * size));
   if (moves.kind == Moves::Kind::Vectors) {
@@ -78,10 +78,16 @@ Value Tile::read(const BitMap &threadBits, const BitMap &registerBits) const {
 }
 
 void Tile::write(const BitMap &threadBits, const BitMap &registerBits, Value values) const {
-  Moves moves = planMoves(offsets, elementBytes(element), {threadBits, registerBits});
-  store(team, Space::Shared, addresses(moves.addresses, moves.across),
-        team.reorder(toStored(team, values), placesOf(orderOf(moves), registerBits)),
-        team.isFirstAmong(Layout{0, threadBits}.copyMask()));
+  unsigned copies = Layout{0, threadBits}.copyMask();
+  Moves moves = planMoves(offsets, elementBytes(element),
+                          {threadBits, registerBits, team.storesMatrices && copies == 0});
+  Value places = addresses(moves.addresses, moves.across);
+  values = team.reorder(toStored(team, values), placesOf(orderOf(moves), registerBits));
+  if (moves.kind == Moves::Kind::Vectors)
+    store(team, Space::Shared, places, values, team.isFirstAmong(copies));
+  else
+    ThreadStoreMatricesOp::create(team, places, team.regroup(values, team.getI32Type()),
+                                  moves.kind != Moves::Kind::Matrices);
 }
 
 } // namespace nereid::ir

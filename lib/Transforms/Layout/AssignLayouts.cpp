@@ -134,18 +134,22 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
   using Base::Base;
 
   void runOnOperation() override {
-    setMapping(getOperation(), {threads, threadBlockSize});
+    int team = threads / partsOf(getOperation());
+    setMapping(getOperation(), {team, threadBlockSize});
     if (failed(mappingOf(getOperation())) || getOperation().walk(requireDemand).wasInterrupted())
       return signalPassFailure();
-    if (threads > threadBlockSize && hasProducts(getOperation())) {
-      emitError(getOperation().getLoc(), "a kernel with a matrix product has one thread block");
+    if (team > threadBlockSize && hasProducts(getOperation())) {
+      emitError(getOperation().getLoc(), "a team with a matrix product is one thread block: share turns first");
       return signalPassFailure();
     }
-    if (forGpu && std::min<int>(threads, threadBlockSize) >= kWarpSize &&
-        hasProducts(getOperation()))
+    if (forGpu && std::min<int>(team, threadBlockSize) >= kWarpSize &&
+        hasProducts(getOperation())) {
       setMatrixUnits(getOperation());
+      if (withStmatrix)
+        setStoresMatrices(getOperation());
+    }
 
-    int teamBits = int(llvm::Log2_32(threads));
+    int teamBits = int(llvm::Log2_32(team));
     std::optional<Grouping> grouping(std::in_place, getOperation(), teamBits);
     auto cuts = llvm::map_to_vector(grouping->findMisfits(), cutOff);
     if (!cuts.empty())

@@ -75,6 +75,30 @@ Layout coalescedLayout(ArrayRef<int> steps, int teamBits, ArrayRef<AccessOpInter
   return layout;
 }
 
+std::optional<Layout> layoutWithinWarps(const Layout &from, AccessOpInterface access,
+                                        const StrideAnalysis &strides) {
+  constexpr int kLineBytes = 128;
+  constexpr size_t kLanes = 5;
+  if (from.threadBits.size() < kLanes || from.copyMask() != 0)
+    return std::nullopt;
+  int size = access.getElementBytes();
+  Strides pointers = strides.of(access.getPointer());
+  BitMap line = pointers.contiguousBits(size);
+  line.truncate(std::min<size_t>(line.size(), llvm::Log2_32(kLineBytes / size)));
+  if (llvm::any_of(line, [&](int bit) { return from.threadBitOf(bit) >= int(kLanes); }))
+    return std::nullopt;
+
+  // Lanes take the rest of a line, and then bits that were lanes before.
+  llvm::SmallSetVector<int, 20> order(llvm::from_range, line);
+  order.insert_range(ArrayRef(from.threadBits).take_front(kLanes));
+  order.insert_range(from.registerBits());
+  size_t vector = std::min(pointers.vectorBits(size, [](int) { return true; }).size(),
+                           order.size() - kLanes);
+  Layout layout = from;
+  llvm::copy(order.getArrayRef().slice(vector, kLanes), layout.threadBits.begin());
+  return layout;
+}
+
 bool wastesSectors(AccessOpInterface access, const Layout &layout, const StrideAnalysis &strides) {
   constexpr int kSectorBytes = 32;
   if (access.writes() && !access->use_empty())

@@ -14,6 +14,11 @@ namespace nereid::ir {
 Layout coalescedLayout(llvm::ArrayRef<int> steps, int teamBits,
                        llvm::ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides);
 
+/// A layout in which this access is as good, and each warp keeps the elements that it has in `from`.
+/// Nothing if a warp lacks whole cache lines there.
+std::optional<Layout> layoutWithinWarps(const Layout &from, AccessOpInterface access,
+                                        const StrideAnalysis &strides);
+
 /// Whether an instruction of this access would use only parts of 32-byte sectors in `layout`, and
 /// whole ones in a layout of its own. An atomic whose result is used counts as suited by any.
 bool wastesSectors(AccessOpInterface access, const Layout &layout, const StrideAnalysis &strides);

@@ -118,6 +118,12 @@ void Grouping::formGroups() {
     links.push_back({op, *relation, part, whole});
   }
   for (Group &group : groups)
+    if (group.accesses.size() == 1 && group.accesses.front().writes())
+      if (auto cut = group.accesses.front()->getOperand(1).getDefiningOp<ConvertLayoutOp>();
+          cut && recomputable.isData(cut.getSource()) &&
+          !groups[groupOf(Value(cut.getSource()))].products.empty())
+        group.cutFrom = cut.getSource();
+  for (Group &group : groups)
     for (DotOp product : group.products)
       if (Group &left = groups[groupOf(&product.getLeftMutable())];
           !left.products.empty() && !isLoaded(product.getLeft()))
@@ -193,14 +199,16 @@ void Grouping::chooseLayouts() {
   });
   for (unsigned index : order) {
     Group &group = groups[index];
-    // FMAs can work in any layout, so the matrix units choose first.
-    const DotOp *product = find_if(group.products, [](DotOp op) { return Product(op).onUnits; });
+    // FMAs can work in any layout, and a warp's units in a warpgroup's, so the strictest choose.
+    auto strictness = [](DotOp op) { return Product(op).onUnits + Product(op).inWarpgroups; };
     if (group.products.empty())
       group.layout = inheritedLayout(index);
     else
-      group.layout = layoutOfSum(product == group.products.end() ? group.products[0] : *product);
+      group.layout = layoutOfSum(*std::ranges::max_element(group.products, {}, strictness));
     if (!group.layout)
       group.layout = group.check ? layoutOfCheck(group.check) : layoutFromHalves(index);
+    if (!group.layout && group.cutFrom)
+      group.layout = layoutWithinWarps(layoutOf(group.cutFrom), group.accesses.front(), strides);
     if (!group.layout)
       group.layout = coalescedLayout(group.steps, teamBits, group.accesses, strides);
   }

@@ -1,6 +1,6 @@
 #include "nereid/Analysis/Hazards.h"
-#include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
+#include "nereid/Dialect/TileOps.h"
 #include "nereid/Transforms/Passes.h"
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -74,7 +74,8 @@ private:
 
   AccessOpInterface accessOf(Operation *op) const {
     auto access = dyn_cast<AccessOpInterface>(op);
-    return access && !accesses.isInvariant(access) ? access : nullptr;
+    // No write comes before a box, and all threads wait for it before any that follows.
+    return access && !isa<TileCopyBoxOp>(op) && !accesses.isInvariant(access) ? access : nullptr;
   }
 
   /// Whether it counts as one access to anywhere: an assembly that touches memory, or accesses in a

@@ -10,15 +10,10 @@ namespace nereid::ir {
 #define GEN_PASS_DEF_AWAITTILES
 #include "nereid/Transforms/Passes.h.inc"
 
-/// The tile that a read or a product takes an operand from.
-static Value tileBehind(Value operand) {
-  auto view = operand.getDefiningOp<TileViewOp>();
-  return view ? view.getSource() : operand;
-}
-
 /// A tile is filled in the block that allocates it, and so each block can go by itself.
 static void awaitTilesOf(Block &block, const AccessAnalysis &accesses) {
   DenseSet<Value> written, copied; // Those that aren't ready yet.
+  DenseSet<Value> unpublished;     // Those that aren't for warpgroups.
   bool mayBeOvertaken = false;
   for (Operation &op : block) {
     if (auto write = dyn_cast<TileWriteOp>(op)) {
@@ -33,16 +28,18 @@ static void awaitTilesOf(Block &block, const AccessAnalysis &accesses) {
       }
       continue;
     }
-    if (written.empty() && copied.empty())
+    unpublished.insert_range(llvm::concat<const Value>(written, copied));
+    if (unpublished.empty())
       continue;
 
-    bool needsCopies = false, needsWrites = false;
+    bool needsCopies = false, needsWrites = false, needsFence = false;
     op.walk([&](Operation *part) {
       needsCopies |= mayBeOvertaken && mayDisturbLoads(part);
       if (isa<TileReadOp, TileDotOp>(part))
         for (Value tile : llvm::map_range(part->getOperands(), tileBehind)) {
           needsCopies |= copied.contains(tile);
           needsWrites |= written.contains(tile);
+          needsFence |= isStartedProduct(part) && unpublished.contains(tile);
         }
     });
     ImplicitLocOpBuilder b(op.getLoc(), &op);
@@ -52,7 +49,11 @@ static void awaitTilesOf(Block &block, const AccessAnalysis &accesses) {
       copied.clear();
       mayBeOvertaken = false;
     }
-    if (needsCopies || needsWrites) {
+    if (needsFence) {
+      ThreadPublishOp::create(b);
+      unpublished.clear();
+    }
+    if (needsCopies || needsWrites || needsFence) {
       BarrierOp::create(b);
       written.clear();
     }

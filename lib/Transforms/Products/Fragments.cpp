@@ -10,11 +10,13 @@ namespace nereid::ir {
 static constexpr int kQuadBits = 2, kWarpBits = 5;
 
 Product::Product(DotOp op)
-    : Product(op, op.getPrecision(), hasMatrixUnits(op->getParentOfType<FunctionOpInterface>())) {}
+    : Product(op, op.getPrecision(), hasMatrixUnits(op->getParentOfType<FunctionOpInterface>()),
+              op->hasAttr(kWarpgroupsAttr)) {}
 
-Product::Product(TileDotOp op) : Product(op, op.getPrecision(), op.getOnUnits()) {}
+Product::Product(TileDotOp op) : Product(op, op.getPrecision(), op.getOnUnits(), op.getInWarpgroups()) {}
 
-Product::Product(Operation *op, Precision precision, bool mayUseUnits) {
+Product::Product(Operation *op, Precision precision, bool mayUseUnits, bool inWarpgroups)
+    : inWarpgroups(inWarpgroups) {
   RankedTensorType left = blockOf(op->getOperand(0).getType());
   Type sum = op->getResult(0).getType(), element = left.getElementType();
   unsigned last = left.getRank() - 1;
@@ -24,12 +26,23 @@ Product::Product(Operation *op, Precision precision, bool mayUseUnits) {
   batch = indexBitsOf(sum) - rows - columns;
   size = elementBytes(element);
   hasTallSums = !element.isF64();
+  isWhole = !element.isF32() || precision == Precision::TF32;
 
   // 8-bit floats, and the parts of a `bf16x` product, go through the instruction for 16 bits.
   bool isTF32 = element.isF32() && precision <= Precision::TF32x3;
   innerPerStep = element.isF64() ? 0 : isTF32 ? 1 : element.isInteger() ? 3 : 2;
   onUnits = mayUseUnits && inner >= innerPerStep + kQuadBits &&
             !(element.isF32() && precision == Precision::IEEE);
+}
+
+bool Product::suitsWarpgroups() const {
+  return onUnits && isWhole && hasTallSums && rows >= 6 && columns >= 3 && size << inner >= 32;
+}
+
+std::pair<BitMap, BitMap> Product::axesOf(bool isLeft) const {
+  auto run = [](int first, int count) { return llvm::to_vector<20>(llvm::seq(first, first + count)); };
+  return isLeft ? std::pair(run(0, inner), run(inner, rows))
+                : std::pair(run(columns, inner), run(0, columns));
 }
 
 int Product::inLeft(int sumBit) const {
@@ -41,7 +54,9 @@ int Product::inRight(int sumBit) const {
 }
 
 Layout Product::layOutSum(int teamBits, bool keepsRows) const {
-  Layout layout = onUnits ? layOutForUnits(teamBits, keepsRows) : layOutForFMA(teamBits);
+  Layout layout = inWarpgroups ? layOutForWarpgroups(teamBits)
+                  : onUnits    ? layOutForUnits(teamBits, keepsRows)
+                               : layOutForFMA(teamBits);
   layout.threadBits.resize(teamBits, kNoBit);
   return layout;
 }
@@ -68,6 +83,15 @@ Layout Product::layOutForUnits(int teamBits, bool keepsRows) const {
   return layout;
 }
 
+// An instruction reads its left operand once for all its columns, so those are divided last.
+Layout Product::layOutForWarpgroups(int teamBits) const {
+  Layout layout{rows + columns + batch, {1, 2, columns, columns + 1, columns + 2}};
+  llvm::append_range(layout.threadBits, llvm::seq(columns + 4, layout.indexBits));
+  llvm::append_range(layout.threadBits, llvm::reverse(llvm::seq(3, columns)));
+  layout.threadBits.resize(teamBits, kNoBit);
+  return layout;
+}
+
 // A thread has a square part too, in runs of four columns, and a warp has 8 x 4 such parts.
 Layout Product::layOutForFMA(int teamBits) const {
   Layout layout{rows + columns + batch, {}};
@@ -86,6 +110,11 @@ Layout Product::layOutForFMA(int teamBits) const {
 bool Product::accepts(const Layout &sum) const {
   if (!onUnits)
     return true;
+  if (inWarpgroups) {
+    BitMap fixed = layOutForWarpgroups(kWarpBits + 2).threadBits;
+    return llvm::equal(ArrayRef(sum.threadBits).take_front(fixed.size()), fixed) &&
+           sum.threadBitOf(0) == kNoBit && sum.threadBitOf(columns + 3) == kNoBit;
+  }
   return sum.threadBits.size() >= kWarpBits && llvm::all_of(llvm::seq(kWarpBits), [&](int lane) {
            int bit = sum.threadBits[lane];
            return bit == kNoBit || (lane < kQuadBits ? isColumn(bit) : isRow(bit));
@@ -95,8 +124,10 @@ bool Product::accepts(const Layout &sum) const {
 bool Product::acceptsLeft(const Layout &left, const Layout &sum) const {
   return onUnits && llvm::all_of(llvm::seq(sum.threadBits.size()), [&](size_t thread) {
            int bit = left.threadBits[thread];
-           return thread < kQuadBits ? bit != kNoBit && bit < inner
-                                     : bit == inLeft(sum.threadBits[thread]);
+           if (thread >= kQuadBits)
+             return bit == inLeft(sum.threadBits[thread]);
+           return inWarpgroups ? size << std::max(bit, 0) == 4 << thread && bit != kNoBit
+                               : bit != kNoBit && bit < inner;
          });
 }
 
@@ -147,6 +178,15 @@ Product::Schedule Product::schedule(const Layout &sum, const std::optional<Layou
   plan.sumBits.append(ownColumns);
   plan.sumBits.append(ownRows);
   return plan;
+}
+
+Rearranged::Rearranged(Value block)
+    : source(block), bits(llvm::to_vector<20>(llvm::seq(indexBitsOf(block.getType())))) {
+  while (isa_and_present<TransposeOp, ReshapeOp, HintOp, ConvertLayoutOp>(source.getDefiningOp())) {
+    if (auto transpose = source.getDefiningOp<TransposeOp>())
+      bits = transpose.getBitRelation().inSource(bits);
+    source = source.getDefiningOp()->getOperand(0);
+  }
 }
 
 } // namespace nereid::ir

@@ -12,6 +12,12 @@
 // play these parts, as long as the three blocks agree. That lets one product's sum be the next
 // one's left operand as it is. Where an axis has too few bits, lanes hold copies and repeat the
 // work.
+//
+// One `wgmma` multiplies 64 x K by K x N in four warps, with w a warp bit. Its tiles say which
+// elements it gets, so each index bit has its one place:
+//
+//     sum       l2 l3 l4 r1 w0 w1    r0 l0 l1 r2 r3 ...
+//     left      l2 l3 l4 r1 w0 w1                          r0 l0 l1 r2
 
 #ifndef NEREID_LIB_TRANSFORMS_PRODUCTS_FRAGMENTS_H
 #define NEREID_LIB_TRANSFORMS_PRODUCTS_FRAGMENTS_H
@@ -35,7 +41,13 @@ public:
   explicit Product(TileDotOp op);
 
   int rows, columns, inner, batch; ///< The bits of M, N, K and the batch axes.
-  bool onUnits;
+  int size;                        ///< Of an operand's element.
+  bool onUnits, inWarpgroups;
+
+  /// Whether a `wgmma` has its types and fits its shape.
+  bool suitsWarpgroups() const;
+  /// The bits of K, and those of M or N, in the left operand's index or in the right one's.
+  std::pair<BitMap, BitMap> axesOf(bool isLeft) const;
 
   /// The best layout of the sum. With `keepsRows`, warps divide M alone for as long as they can, so
   /// that each has whole rows for the next product.
@@ -61,16 +73,27 @@ public:
   int inRight(int sumBit) const;
 
 private:
-  Product(mlir::Operation *op, Precision precision, bool mayUseUnits);
+  Product(mlir::Operation *op, Precision precision, bool mayUseUnits, bool inWarpgroups);
 
   bool isColumn(int sumBit) const { return sumBit != kNoBit && sumBit < columns; }
   bool isRow(int sumBit) const { return sumBit >= columns && sumBit < columns + rows; }
   Layout layOutForUnits(int teamBits, bool keepsRows) const;
+  Layout layOutForWarpgroups(int teamBits) const;
   Layout layOutForFMA(int teamBits) const;
 
-  int size;         ///< Of an operand's element.
+  bool isWhole;     ///< Its operands go to the units as they are, and not in parts.
   int innerPerStep; ///< The bits of K that one instruction has in registers.
   bool hasTallSums; ///< An instruction has 16 rows, and not 8.
+};
+
+/// A block as the rearranged elements of an earlier one.
+struct Rearranged {
+  explicit Rearranged(mlir::Value block);
+
+  BitMap inSource(llvm::ArrayRef<int> some) const { return BitRelation{true, bits}.inSource(some); }
+
+  mlir::Value source;
+  BitMap bits; ///< For each index bit, that of the source.
 };
 
 } // namespace nereid::ir

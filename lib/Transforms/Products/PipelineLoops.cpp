@@ -9,15 +9,21 @@
 //
 // The one barrier says both that tile i has arrived and that all have finished with tile i - 1. A
 // turn past the end makes no copy, but commits an empty group, so that the count holds.
+//
+// A ring of boxes has an mbarrier for each tile instead, on which threads wait just before they need
+// it. Turns.h says where tiles are free again if products outlast their turn. In an outer loop, the
+// rings are filled for its next turn as soon as the inner loop has ended.
 
-#include "nereid/Analysis/Lookahead.h"
-#include "nereid/Dialect/ThreadBuilder.h"
+#include "Cursor.h"
+#include "Turns.h"
+#include "nereid/Dialect/Kernel.h"
 #include "nereid/Dialect/ThreadOps.h"
-#include "nereid/Dialect/TileOps.h"
 #include "nereid/Transforms/Passes.h"
 
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
+
+#include <list>
 
 using namespace mlir;
 using arith::CmpIPredicate;
@@ -31,133 +37,296 @@ namespace {
 
 class Pipeline {
 public:
-  Pipeline(scf::ForOp loop, Lookahead ahead, int stages)
-      : loop(loop), ahead(std::move(ahead)), stages(stages), b(loop) {
-    for (Operation &op : loop.getBody()->without_terminator())
-      if (this->ahead.ops.contains(&op) || llvm::is_contained(this->ahead.reads, &op))
-        early.push_back(&op);
+  /// Plans it, and changes nothing yet.
+  Pipeline(scf::ForOp loop, const Lookahead &ahead, Mapping mapping, const AccessAnalysis &accesses)
+      : loop(loop), threads(mapping.threads), stages(mapping.stages), b(loop),
+        turn(*loop.getBody(), int(llvm::Log2_32(threads)), mapping.staggered),
+        around(findLookaheadAround(loop, ahead, accesses)) {
+    auto isTooLate = [&](Operation *copy) {
+      Value tile = targetOf(copy);
+      return turn.lagOf(tile) + turn.firstUseOf(tile)->isBeforeInBlock(turn.refill) > stages;
+    };
+    if (turn.isStaggered && llvm::any_of(ahead.reads, isTooLate))
+      turn = Turn(*loop.getBody(), int(llvm::Log2_32(threads)), /*staggers=*/false);
+
+    // Groups of `cp.async` are counted, so all of those go together.
+    auto lagOf = [&](Operation *copy) { return isa<TileCopyOp>(copy) ? 1 : turn.lagOf(targetOf(copy)); };
+    for (Operation *copy : ahead.reads)
+      rings.push_back({copy, targetOf(copy).getDefiningOp<TileAllocateOp>(), lagOf(copy),
+                       turn.firstUseOf(targetOf(copy))});
+    for (int lag : {0, 1, 2}) {
+      Lookahead part = findLookahead(loop, accesses, [&](Operation *op) {
+        return llvm::is_contained(ahead.reads, op) && lagOf(op) == lag;
+      });
+      if (!part.reads.empty())
+        channels.push_back({Cursor(*loop.getBody(), part), lag,
+                            llvm::any_of(part.reads, llvm::IsaPred<TileCopyOp>)});
+    }
   }
 
   void run() {
-    for (AccessOpInterface copy : ahead.reads) {
-      TileAllocateOp ring = ringOf(copy);
-      ring->moveBefore(loop);
-      ring.setStages(stages);
-    }
-    // The slot that a turn reads comes last, and before it the one that the turn fills.
-    SmallVector<Value> start = fillRing();
-    start.append({b.i32(stages - 1), b.i32(0)});
-    IRRewriter rewriter(loop);
-    loop = cast<scf::ForOp>(*loop.replaceWithAdditionalIterOperands(
-        rewriter, start, /*replaceInitOperandUsesInLoop=*/false));
-    SmallVector<Value> next = takeTurn(loop.getRegionIterArgs().take_back(start.size()));
-    loop.getBody()->getTerminator()->setOperands(loop.getNumResults() - next.size(), next.size(),
-                                                 next);
+    makeRings();
+    SmallVector<Value> start = around ? fillAhead() : fillRings();
+    b.setInsertionPoint(loop);
+    if (hasBoxes())
+      BarrierOp::create(b);
+    start.append({b.i32(0), b.i32(0)});
+    ValueRange state = carry(loop, start);
+    carryOn(loop, takeTurn(state));
 
-    for (AccessOpInterface copy : ahead.reads)
-      copy->erase();
-    loop.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-      if (ahead.ops.contains(op) && isOpTriviallyDead(op))
-        op->erase();
-    });
+    b.setInsertionPointAfter(isa<ThreadFinishOp>(loop->getNextNode()) ? loop->getNextNode() : loop);
+    if (turn.isStaggered)
+      meetIf(/*second=*/false, channels.front().cursor.start(b, loop)[1]);
+    if (hasBoxes() || around)
+      BarrierOp::create(b);
+    forEachMbarrier([&](Value at, Value isChosen) { ThreadMbarrierEndOp::create(b, at, isChosen); });
+    if (around)
+      fillForNextTurn();
+    for (Ring &ring : rings)
+      ring.copy->erase();
   }
 
 private:
-  static TileAllocateOp ringOf(Operation *copy) {
-    return cast<TileCopyOp>(copy).getTile().getDefiningOp<TileAllocateOp>();
+  struct Ring {
+    Operation *copy;
+    TileAllocateOp tiles;
+    int lag;
+    Operation *firstUse;
+    Value mbarriers = {}; ///< Null unless it is of boxes.
+  };
+  /// The copies that run equally far ahead.
+  struct Channel {
+    Cursor cursor;
+    int lag;
+    bool commits;
+    size_t values = 0; ///< In its cursor's state.
+  };
+
+  bool hasBoxes() const {
+    return llvm::any_of(rings, [](const Ring &ring) { return bool(ring.mbarriers); });
   }
 
-  /// Makes the copies of the turn that `state` describes: its index, whether the loop comes to it,
-  /// and the carried values. Returns the state of the next turn.
-  SmallVector<Value> startCopies(ValueRange state, Value slot) {
-    Value index = state[0], exists = state[1];
-    ValueRange carried = state.drop_front(2);
-    auto branch =
-        scf::IfOp::create(b, carried.getTypes(), exists, /*withElseRegion=*/!carried.empty());
-    b.setInsertionPointToStart(branch.thenBlock());
-    IRMapping copies;
-    copies.map(loop.getInductionVar(), index);
-    for (auto [number, value] : llvm::zip(ahead.carried, carried))
-      copies.map(loop.getRegionIterArg(number), value);
-    for (AccessOpInterface copy : ahead.reads)
-      copies.map(ringOf(copy).getResult(), TileStageOp::create(b, ringOf(copy), slot).getResult());
-    for (Operation *op : early)
-      b.clone(*op, copies);
-    if (!carried.empty()) {
-      scf::YieldOp::create(b, llvm::map_to_vector(ahead.carried, [&](unsigned number) {
-                             return copies.lookupOrDefault(loop.getYieldedValues()[number]);
-                           }));
-      b.setInsertionPointToStart(branch.elseBlock());
-      scf::YieldOp::create(b, carried);
+  void makeRings() {
+    b.setInsertionPoint(around ? loop->getParentOp() : loop);
+    for (Ring &ring : rings) {
+      ring.tiles->moveBefore(&*b.getInsertionPoint());
+      ring.tiles.setStages(stages);
+      if (auto box = dyn_cast<TileCopyBoxOp>(ring.copy)) {
+        ring.mbarriers = ThreadAllocateOp::create(b, stages * ThreadExchangeOp::kMbarrierBytes);
+        box.getMbarrierMutable().assign(ring.mbarriers);
+      }
     }
-    b.setInsertionPointAfter(branch);
-    ThreadCommitOp::create(b);
+    if (hasBoxes())
+      warp = ThreadWarpOp::create(b);
+    b.setInsertionPoint(loop);
+  }
 
-    // The distance to the end can't overflow, as the next index might.
-    Value goesOn = arith::CmpIOp::create(b, CmpIPredicate::ugt, b.sub(loop.getUpperBound(), index),
-                                         loop.getStep());
-    SmallVector<Value> next{b.add(index, loop.getStep()), b.bitAnd(exists, goesOn)};
-    llvm::append_range(next, branch.getResults());
+  Value mbarrierOf(const Ring &ring, Value slot) {
+    return b.add(ring.mbarriers, b.resize(b.mul(slot, ThreadExchangeOp::kMbarrierBytes), 64));
+  }
+
+  /// The thread that asks for boxes also makes and ends their mbarriers.
+  void forEachMbarrier(function_ref<void(Value, Value)> make, bool publishes = false) {
+    if (!hasBoxes())
+      return;
+    auto branch = scf::IfOp::create(b, b.compare(CmpIPredicate::eq, warp, threads / kWarpSize - 1));
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(branch.thenBlock());
+    Value isChosen = ThreadElectOp::create(b);
+    for (const Ring &ring : rings)
+      for (int slot = 0; ring.mbarriers && slot < stages; ++slot)
+        make(mbarrierOf(ring, b.i32(slot)), isChosen);
+    if (publishes)
+      ThreadPublishOp::create(b);
+  }
+
+  /// Advances each channel's cursor, whose states `state` has in a row.
+  SmallVector<Value> startCopies(ValueRange state, function_ref<Value(const Channel &)> slotOf,
+                                 Value turnsMade = {}) {
+    SmallVector<Value> next;
+    for (const Channel &channel : channels) {
+      Value slot = slotOf(channel), isDue = b.boolean(true);
+      if (turnsMade && channel.lag > channels.front().lag)
+        isDue = b.compare(CmpIPredicate::slt, turnsMade, stages - channel.lag);
+      auto toSlot = [&](IRMapping &copies) {
+        for (Ring &ring : rings) {
+          if (ring.lag == channel.lag)
+            copies.map(ring.tiles.getResult(), TileStageOp::create(b, ring.tiles, slot).getResult());
+          if (ring.lag == channel.lag && ring.mbarriers)
+            copies.map(ring.mbarriers, mbarrierOf(ring, slot));
+        }
+      };
+      next.append(channel.cursor.advance(b, loop, state.slice(next.size(), channel.values), isDue, toSlot));
+      if (channel.commits) {
+        OpBuilder::InsertionGuard guard(b);
+        if (!matchPattern(isDue, m_One()))
+          b.setInsertionPointToStart(scf::IfOp::create(b, isDue).thenBlock());
+        ThreadCommitOp::create(b);
+      }
+    }
     return next;
   }
 
   /// Starts the copies of the first turns, before the loop.
-  SmallVector<Value> fillRing() {
-    SmallVector<Value> state{loop.getLowerBound(),
-                             b.createOrFold<arith::CmpIOp>(
-                                 loop.getUnsignedCmp() ? CmpIPredicate::ult : CmpIPredicate::slt,
-                                 loop.getLowerBound(), loop.getUpperBound())};
-    for (unsigned number : ahead.carried)
-      state.push_back(loop.getInitArgs()[number]);
-    auto filling = scf::ForOp::create(b, b.i32(0), b.i32(stages - 1), b.i32(1), state);
+  SmallVector<Value> fillRings() {
+    forEachMbarrier([&](Value at, Value isChosen) { ThreadMbarrierInitOp::create(b, at, 1, isChosen); },
+                    /*publishes=*/true);
+    SmallVector<Value> state;
+    for (Channel &channel : channels) {
+      Cursor::State own = channel.cursor.start(b, loop);
+      channel.values = own.size();
+      state.append(own);
+    }
+    auto first = scf::ForOp::create(b, b.i32(0), b.i32(stages - channels.front().lag), b.i32(1), state);
     OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToStart(filling.getBody());
-    scf::YieldOp::create(b, startCopies(filling.getRegionIterArgs(), filling.getInductionVar()));
-    return filling.getResults();
+    b.setInsertionPointToStart(first.getBody());
+    Value made = first.getInductionVar();
+    scf::YieldOp::create(b, startCopies(first.getRegionIterArgs(), [&](auto &) { return made; }, made));
+    return first.getResults();
+  }
+
+  /// Makes the filling a part of the outer loop that runs ahead, and runs it for the first turn.
+  SmallVector<Value> fillAhead() {
+    Operation *before = loop->getPrevNode();
+    SmallVector<Value> state = fillRings();
+    for (Operation *op = loop->getPrevNode(); op != before; op = op->getPrevNode())
+      filling.push_back(op);
+    // Bounds that come from memory are read once, or the rings and the loop could disagree.
+    auto outer = cast<scf::ForOp>(loop->getParentOp());
+    auto varying = llvm::filter_to_vector(llvm::seq(3), [&](int operand) {
+      return !outer.isDefinedOutsideOfLoop(loop->getOperand(operand));
+    });
+    handed = state;
+    for (int operand : varying) {
+      // A copy stays valid when the outer loop gets new arguments.
+      Value bound = loop->getOperand(operand);
+      filling.insert(filling.begin(), arith::OrIOp::create(b, bound, bound));
+      handed.push_back(filling.front()->getResult(0));
+    }
+    outerCursor.emplace(*outer.getBody(), *around, filling);
+
+    b.setInsertionPoint(outer);
+    SmallVector<Value> start = advanceOuter(outer, outerCursor->start(b, outer));
+    ValueRange carried = carry(outer, start);
+    outerState = carried.drop_back(handed.size());
+    for (auto [operand, bound] : llvm::zip(varying, carried.take_back(varying.size())))
+      loop->setOperand(operand, bound);
+    return carried.take_back(handed.size()).take_front(state.size());
+  }
+
+  SmallVector<Value> advanceOuter(scf::ForOp outer, ValueRange state) {
+    return outerCursor->advance(b, outer, state, b.boolean(true), [](IRMapping &) {}, handed);
+  }
+
+  void fillForNextTurn() {
+    auto outer = cast<scf::ForOp>(loop->getParentOp());
+    carryOn(outer, advanceOuter(outer, outerState));
+    for (Operation *op : filling)
+      op->erase();
+  }
+
+  /// Each warpgroup has a barrier at which it waits for its turn.
+  void meet(bool passing) {
+    Value group = b.shift(warp, -2);
+    ThreadMeetOp::create(b, b.add(passing ? b.bitXor(group, 1) : group, 1), threads, passing);
+  }
+
+  /// The second warpgroup waits once more, at the start, and the first passes once more at the end.
+  /// The start is within the loop, since a barrier may yet be put just before that.
+  void meetIf(bool second, Value isDue) {
+    auto branch = scf::IfOp::create(b, b.bitAnd(b.compare(CmpIPredicate::eq, b.shift(warp, -2), second), isDue));
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(branch.thenBlock());
+    meet(/*passing=*/!second);
   }
 
   SmallVector<Value> takeTurn(ValueRange state) {
-    Value filled = state[state.size() - 2], slot = state.back();
-    b.setInsertionPointToStart(slot.getParentBlock());
-    ThreadAwaitOp::create(b, stages - 2);
-    BarrierOp::create(b);
-    SmallVector<Value> next = startCopies(state.drop_back(2), filled);
-    for (AccessOpInterface copy : ahead.reads) {
-      TileAllocateOp ring = ringOf(copy);
-      Value tile = TileStageOp::create(b, ring, slot);
-      ring.getResult().replaceUsesWithIf(
-          tile, [](OpOperand &use) { return !isa<TileStageOp, TileCopyOp>(use.getOwner()); });
+    Value slot = state[state.size() - 2], parity = state.back();
+    Operation *top = &loop.getBody()->front();
+    b.setInsertionPoint(top);
+    if (turn.isStaggered)
+      meetIf(/*second=*/true, arith::CmpIOp::create(b, CmpIPredicate::eq, loop.getInductionVar(), loop.getLowerBound()));
+    bool commits = llvm::any_of(channels, [](const Channel &some) { return some.commits; });
+    if (commits) {
+      ThreadAwaitOp::create(b, stages - 2);
+      if (loop.walk([](Operation *op) { return isStartedProduct(op) ? WalkResult::interrupt() : WalkResult::advance(); }).wasInterrupted())
+        ThreadPublishOp::create(b);
+      BarrierOp::create(b);
     }
-    next.append(
-        {slot, b.select(b.compare(CmpIPredicate::eq, slot, stages - 1), b.i32(0), b.add(slot, 1))});
+    if (!turn.isStaggered && (!commits || turn.meeting != top)) {
+      b.setInsertionPoint(turn.meeting);
+      BarrierOp::create(b);
+    }
+
+    b.setInsertionPoint(turn.refill);
+    if (turn.isStaggered)
+      meet(/*passing=*/true);
+    SmallVector<Value> next = startCopies(state, [&](const Channel &channel) {
+      Value earlier = b.sub(slot, channel.lag);
+      return b.select(b.compare(CmpIPredicate::slt, slot, channel.lag), b.add(earlier, stages), earlier);
+    });
+
+    for (Ring &ring : rings) {
+      b.setInsertionPoint(top);
+      Value tile = TileStageOp::create(b, ring.tiles, slot);
+      ring.tiles.getResult().replaceUsesWithIf(tile, [](OpOperand &use) {
+        return !isa<TileStageOp, TileCopyOp, TileCopyBoxOp>(use.getOwner());
+      });
+      b.setInsertionPoint(ring.firstUse);
+      if (ring.mbarriers)
+        ThreadMbarrierWaitOp::create(b, mbarrierOf(ring, slot), parity);
+    }
+    b.setInsertionPoint(turn.meeting);
+    if (turn.isStaggered)
+      meet(/*passing=*/false);
+
+    b.setInsertionPoint(top);
+    Value wraps = b.compare(CmpIPredicate::eq, slot, stages - 1);
+    next.append({b.select(wraps, b.i32(0), b.add(slot, 1)), b.bitXor(parity, b.resize(wraps, 32))});
     return next;
   }
 
   scf::ForOp loop;
-  Lookahead ahead;
-  int stages;
+  int threads, stages;
   ThreadBuilder b;
-  SmallVector<Operation *> early; ///< The ops that run ahead, in their order.
+  Turn turn;
+  SmallVector<Ring> rings;
+  SmallVector<Channel, 2> channels; ///< Those that run furthest ahead first.
+  Value warp;
+
+  std::optional<Lookahead> around; ///< What the outer loop runs one turn ahead, if it does.
+  std::optional<Cursor> outerCursor;
+  SmallVector<Value> outerState;
+  SmallVector<Operation *> filling; ///< The ops that fill the rings, the last first.
+  SmallVector<Value> handed;        ///< What they leave for the inner loop.
 };
 
 struct PipelineLoops : impl::PipelineLoopsBase<PipelineLoops> {
   using Base::Base;
 
   void runOnOperation() override {
+    FailureOr<Mapping> mapping = mappingOf(getOperation());
+    if (failed(mapping))
+      return signalPassFailure();
     if (stages < 2)
       return markAllAnalysesPreserved();
     const auto &accesses = getAnalysis<AccessAnalysis>();
-    SmallVector<std::pair<scf::ForOp, Lookahead>> loops;
+    mapping->staggered = staggers;
+    std::list<Pipeline> pipelines;
     getOperation().walk([&](scf::ForOp loop) {
-      Lookahead ahead = findLookahead(loop, accesses, llvm::IsaPred<TileCopyOp>);
-      if (!ahead.reads.empty())
-        loops.emplace_back(loop, std::move(ahead));
-    });
-    for (auto &[loop, ahead] : loops) {
       std::optional<APInt> turns = loop.getStaticTripCount();
-      int useful = turns ? int(std::max<uint64_t>(turns->getLimitedValue(stages), 2)) : stages;
-      Pipeline(loop, std::move(ahead), useful).run();
-    }
+      mapping->stages = turns ? int(std::max<uint64_t>(turns->getLimitedValue(stages), 2)) : stages;
+      if (Lookahead ahead = findCopiesAhead(loop, accesses); !ahead.reads.empty())
+        pipelines.emplace_back(loop, ahead, *mapping, accesses);
+    });
+    if (pipelines.empty())
+      return markAllAnalysesPreserved();
+    for (Pipeline &pipeline : pipelines)
+      pipeline.run();
+    getOperation().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+      if (isOpTriviallyDead(op))
+        op->erase();
+    });
   }
 };
 

@@ -1,10 +1,11 @@
 #include "Fragments.h"
-#include "Swizzles.h"
+#include "Windows.h"
 #include "nereid/Analysis/Lookahead.h"
 #include "nereid/Analysis/Trend.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Transforms/Passes.h"
 
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -17,32 +18,18 @@ namespace nereid::ir {
 
 namespace {
 
-/// A block as the rearranged elements of an earlier one.
-struct Rearranged {
-  Value source;
-  BitMap bits; ///< For each index bit, that of the source.
-
-  explicit Rearranged(Value block)
-      : source(block), bits(llvm::to_vector<20>(llvm::seq(indexBitsOf(block.getType())))) {
-    while (
-        isa_and_present<TransposeOp, ReshapeOp, HintOp, ConvertLayoutOp>(source.getDefiningOp())) {
-      if (auto transpose = source.getDefiningOp<TransposeOp>())
-        for (BitRelation relation = transpose.getBitRelation(); int &bit : bits)
-          bit = relation.bits[bit];
-      source = source.getDefiningOp()->getOperand(0);
-    }
-  }
-
-  BitMap inSource(ArrayRef<int> some) const {
-    return llvm::map_to_vector<20>(some, [&](int bit) { return bit == kNoBit ? bit : bits[bit]; });
-  }
-};
-
 /// A product's operand that will come from a tile.
 struct Reader {
   UnrealizedConversionCastOp standIn;
   BitMap bits;
-  Traffic traffic;
+  Traffic traffic; ///< Of a warp that reads fragments.
+  /// The arrangements that a warpgroup can read. Empty if it is no warpgroup.
+  SmallVector<Panels, 2> arrangements;
+
+  bool accepts(const Offsets &offsets) const {
+    return arrangements.empty() ||
+           llvm::any_of(arrangements, [&](const Panels &some) { return some.describe(offsets); });
+  }
 };
 
 class Staging {
@@ -54,8 +41,13 @@ public:
   }
 
   /// Makes a load into a copy even though no product reads it.
-  void prefetch(LoadOp load) {
-    if (pieceBytes.lookup(load))
+  void prefetch(LoadOp load, std::optional<Box> box) {
+    // Each box of a ring must start on a line of shared memory.
+    int size = elementBytes(load.getType());
+    if (box && mayCopy(load) && elementCount(load.getType()) * size >= 128 &&
+        size << strides.of(load.getPointer()).vectorBits(size, [](int) { return true; }).size() == 16)
+      boxes[load] = std::move(*box);
+    if (pieceBytes.lookup(load) || boxes.contains(load))
       readers[load];
   }
 
@@ -70,6 +62,11 @@ public:
     stageReaders();
     for (Operation *load : copied)
       load->erase();
+    if (!boxes.empty())
+      kernel.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+        if (isOpTriviallyDead(op))
+          op->erase();
+      });
   }
 
 private:
@@ -89,20 +86,26 @@ private:
     Product::Schedule plan = product.schedule(sum, kept);
 
     ImplicitLocOpBuilder b(op.getLoc(), op);
-    auto fromTile = [&](Value block, OperandLayout wanted) -> Value {
+    auto fromTile = [&](bool isLeft) -> Value {
+      Value block = isLeft ? op.getLeft() : op.getRight();
+      OperandLayout wanted = isLeft ? plan.left : plan.right;
       Rearranged view(block);
       llvm::erase(wanted.stepBits, kNoBit);
       auto standIn = UnrealizedConversionCastOp::create(b, block.getType(), ValueRange());
-      readers[view.source].push_back(
-          {standIn,
-           view.bits,
-           {view.inSource(wanted.threadBits), view.inSource(wanted.stepBits), true}});
+      Reader &reader = readers[view.source].emplace_back(
+          standIn, view.bits,
+          Traffic{view.inSource(wanted.threadBits), view.inSource(wanted.stepBits), true});
+      auto [inner, outer] = product.axesOf(isLeft);
+      if (product.inWarpgroups)
+        reader.arrangements.push_back({view.inSource(inner), view.inSource(outer), product.size});
+      if (product.inWarpgroups && product.size == 2)
+        reader.arrangements.push_back({view.inSource(outer), view.inSource(inner), product.size});
       return standIn.getResult(0);
     };
-    Value left = kept ? op.getLeft() : fromTile(op.getLeft(), plan.left);
-    Value right = fromTile(op.getRight(), plan.right);
-    Value result =
-        TileDotOp::create(b, left, right, op.getAddend(), op.getPrecision(), product.onUnits);
+    Value left = kept ? op.getLeft() : fromTile(/*isLeft=*/true);
+    Value right = fromTile(/*isLeft=*/false);
+    Value result = TileDotOp::create(b, left, right, op.getAddend(), op.getPrecision(),
+                                     product.onUnits, product.inWarpgroups);
     op.replaceAllUsesWith(result);
     // Products are replaced in order, so no block in `readers` comes from this one yet.
     op.erase();
@@ -119,13 +122,18 @@ private:
     }
   }
 
+  bool mayCopy(LoadOp load) const {
+    Value other = load.getOther();
+    return hasMatrixUnits(kernel) && !load.getIsVolatile() && !isDivergent(load) &&
+           load.getCache() != Cache::CV && !getElementTypeOrSelf(load.getType()).isInteger(1) &&
+           (!other || matchPattern(other, m_Zero()) || matchPattern(other, m_PosZeroFloat()));
+  }
+
   /// The size of the pieces in which `cp.async` can make this load, or 0.
   int copyBytes(LoadOp load) const {
-    Value other = load.getOther(), mask = load.getMask();
-    if (!hasMatrixUnits(kernel) || load.getIsVolatile() || isDivergent(load) ||
-        load.getCache() == Cache::CV || getElementTypeOrSelf(load.getType()).isInteger(1) ||
-        (other && !matchPattern(other, m_Zero()) && !matchPattern(other, m_PosZeroFloat())))
+    if (!mayCopy(load))
       return 0;
+    Value mask = load.getMask();
     Layout layout = layoutOf(load);
     int size = elementBytes(load.getType());
     BitMap piece = strides.of(load.getPointer()).vectorBits(size, [&](int bit) {
@@ -147,26 +155,69 @@ private:
                               [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
   }
 
-  /// `bytes` is 0 unless the block is a load that becomes a copy.
-  void stage(Value block, ArrayRef<Reader> its, int bytes) {
-    dropUnusedViews(block);
-    auto load = block.getDefiningOp<LoadOp>();
-    int size = elementBytes(block.getType());
+  /// The offsets that all warpgroups among `its` can read. It prefers those that start with the
+  /// index bits `leading`, and with `insists` takes no others.
+  static std::optional<Offsets> offsetsForWarpgroups(ArrayRef<Reader> its, ArrayRef<int> leading,
+                                                     bool insists) {
+    std::optional<Offsets> found;
+    for (const Reader &reader : its) {
+      for (const Panels &panels : reader.arrangements) {
+        Offsets offsets = panels.offsets(int(reader.bits.size()));
+        bool leads = llvm::equal(ArrayRef(panels.columns).take_front(leading.size()), leading);
+        if ((leads || (!insists && !found)) &&
+            llvm::all_of(its, [&](const Reader &some) { return some.accepts(offsets); }))
+          found = offsets;
+      }
+    }
+    return found;
+  }
+
+  /// The offsets with which warps move a block in the fewest passes.
+  Offsets offsetsForWarps(Value block, ArrayRef<Reader> its, ArrayRef<int> contiguous) const {
     Layout layout = layoutOf(block);
-    SmallVector<Traffic> traffic{{layout.threadBits, layout.registerBits()}};
+    SmallVector<Traffic> traffic{{layout.threadBits, layout.registerBits(),
+                                  contiguous.empty() && storesMatrices(kernel) && !layout.copyMask()}};
     for (const Reader &reader : its)
       traffic.push_back(reader.traffic);
-
-    BitMap contiguous;
-    if (bytes) {
-      contiguous = strides.of(load.getPointer()).contiguousBits(size);
+    if (!contiguous.empty()) {
       for (Operation *user : block.getUsers()) {
         Layout wanted = layoutOf(isa<ConvertLayoutOp>(user) ? user->getResult(0) : block);
         traffic.push_back({wanted.threadBits, wanted.registerBits(), true});
       }
     }
-    auto all = llvm::to_vector(llvm::seq(layout.indexBits));
-    Offsets offsets = chooseOffsets(all, size, traffic, contiguous);
+    return chooseOffsets(llvm::to_vector(llvm::seq(layout.indexBits)), elementBytes(block.getType()),
+                         traffic, contiguous);
+  }
+
+  /// `bytes` is 0 unless the block is a load that can become a copy.
+  void stage(Value block, ArrayRef<Reader> its, int bytes) {
+    dropUnusedViews(block);
+    int size = elementBytes(block.getType());
+    BitMap contiguous;
+    if (bytes)
+      contiguous = strides.of(block.getDefiningOp<LoadOp>().getPointer()).contiguousBits(size);
+    if (auto box = boxes.find(block); box != boxes.end()) {
+      Offsets offsets = panelsOf(box->second, size).offsets(indexBitsOf(block.getType()));
+      if (llvm::all_of(its, [&](const Reader &some) { return some.accepts(offsets); }))
+        return fill(block, its, offsets, 16, &box->second);
+      boxes.erase(box);
+    }
+    if (llvm::all_of(its, [](const Reader &some) { return some.arrangements.empty(); }))
+      return fill(block, its, offsetsForWarps(block, its, contiguous), bytes);
+
+    BitMap leading = bytes ? contiguous : layoutOf(block).registerBits();
+    leading.truncate(std::min<size_t>(leading.size(), bytes ? llvm::Log2_32(bytes / size) : 1));
+    if (std::optional<Offsets> offsets = offsetsForWarpgroups(its, leading, /*insists=*/bytes))
+      return fill(block, its, *offsets, bytes);
+    if (bytes)
+      return stage(block, its, 0);
+    for (const Reader &reader : its)
+      stage(block, reader, 0);
+  }
+
+  void fill(Value block, ArrayRef<Reader> its, const Offsets &offsets, int bytes,
+            const Box *box = nullptr) {
+    auto load = block.getDefiningOp<LoadOp>();
     auto type = TileType::get(block.getContext(), blockOf(block.getType()).dropEncoding(), offsets);
 
     // A copy starts as early as the load did. A write waits until a product needs it.
@@ -176,7 +227,10 @@ private:
     ImplicitLocOpBuilder b(block.getLoc(), need);
     Value tile = TileAllocateOp::create(b, type);
     if (bytes) {
-      TileCopyOp::create(b, load.getPointer(), tile, load.getMask(), bytes);
+      if (box)
+        copyAsBox(load, *box, tile);
+      else
+        TileCopyOp::create(b, load.getPointer(), tile, load.getMask(), bytes);
       readBack(block, tile);
       copied.push_back(load);
     } else {
@@ -217,6 +271,7 @@ private:
   const StrideAnalysis &strides;
   bool keepsTiles;                 ///< One tile serves all the products that read a block.
   DenseMap<Value, int> pieceBytes; ///< For each load, decided while the analysis is whole.
+  DenseMap<Value, Box> boxes;
   llvm::MapVector<Value, std::vector<Reader>> readers;
   SmallVector<Operation *> copied;
 };
@@ -235,11 +290,28 @@ struct StageOperands : impl::StageOperandsBase<StageOperands> {
     Staging staging(kernel, int(llvm::Log2_32(mapping->threads)), getAnalysis<StrideAnalysis>(),
                     /*keepsTiles=*/stages > 0);
     if (stages > 1)
-      kernel.walk([&](scf::ForOp loop) {
-        for (AccessOpInterface read : findLookahead(loop, getAnalysis<AccessAnalysis>()).reads)
-          staging.prefetch(cast<LoadOp>(read.getOperation()));
-      });
+      findRings(staging);
     staging.run();
+  }
+
+  void findRings(Staging &staging) {
+    const auto &accesses = getAnalysis<AccessAnalysis>();
+    std::optional<BoxAnalysis> analysis;
+    if (boxes)
+      analysis.emplace(getOperation(), getAnalysis<StrideAnalysis>());
+    // The copy engine sees this kernel's own stores only after a fence that costs too much.
+    bool mayHaveWritten = false;
+    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      mayHaveWritten |= mayDisturbLoads(op) && op != getOperation();
+      if (isa<LoopLikeOpInterface>(op))
+        op->walk([&](Operation *inner) { mayHaveWritten |= mayDisturbLoads(inner); });
+      if (auto loop = dyn_cast<scf::ForOp>(op))
+        for (AccessOpInterface read : findLookahead(loop, accesses).reads) {
+          auto load = cast<LoadOp>(*read);
+          bool mayBeBox = analysis && (!mayHaveWritten || accesses.isInvariant(read));
+          staging.prefetch(load, mayBeBox ? analysis->of(load) : std::nullopt);
+        }
+    });
   }
 };
 

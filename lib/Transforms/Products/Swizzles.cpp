@@ -51,7 +51,7 @@ Moves planMoves(ArrayRef<int> offsets, int size, const Traffic &traffic) {
   BitMap run = findRun(offsets, size, traffic.registerBits, kWidestBytes);
   Moves vectors{Moves::Kind::Vectors, run, without(traffic.registerBits, run), traffic.threadBits};
   ArrayRef<int> lanes = traffic.threadBits;
-  if (!traffic.reads || lanes.size() < kLaneBits)
+  if (!traffic.mayUseMatrices || lanes.size() < kLaneBits)
     return vectors;
 
   Moves matrices;
@@ -154,7 +154,7 @@ static SmallVector<BitMap> listBeginnings(int size, ArrayRef<Traffic> traffic) {
   SmallVector<BitMap> beginnings{fitting(common, kWidestBytes), {}};
   for (const Traffic &some : traffic) {
     beginnings.push_back(fitting(some.registerBits, kWidestBytes));
-    if (ArrayRef<int> lanes = some.threadBits; some.reads && lanes.size() >= kLaneBits) {
+    if (ArrayRef<int> lanes = some.threadBits; some.mayUseMatrices && lanes.size() >= kLaneBits) {
       beginnings.emplace_back(fitting(some.registerBits, kBankBytes)).append({lanes[0], lanes[1]});
       beginnings.emplace_back(lanes.slice(2, 3));
     }

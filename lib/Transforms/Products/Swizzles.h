@@ -20,7 +20,7 @@ using Offsets = llvm::SmallVector<int, 20>;
 /// The elements that a team moves to or from a tile at one time.
 struct Traffic {
   BitMap threadBits, registerBits;
-  bool reads = false;
+  bool mayUseMatrices = false; ///< `ldmatrix` for a read, or `stmatrix` for a write.
 };
 
 /// The instructions for some traffic.

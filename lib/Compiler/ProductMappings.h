@@ -1,0 +1,24 @@
+// Which mappings suit a kernel with matrix products. Mappings.cpp drops those that it can't have.
+
+#ifndef NEREID_LIB_COMPILER_PRODUCTMAPPINGS_H
+#define NEREID_LIB_COMPILER_PRODUCTMAPPINGS_H
+
+#include "nereid/Compiler/Mappings.h"
+
+namespace nereid::compiler {
+
+/// Past this many elements a thread, code takes seconds to compile and spills, so it never wins.
+inline constexpr int kMaxUsefulElements = 256;
+
+/// The size of the thread block that suits its blocks.
+int teamForProducts(const Workload &workload);
+/// The usual mapping for a team of this size.
+Mapping placeProducts(const Workload &workload, int threads);
+/// `mapping`, or a cluster of such thread blocks if the grid leaves most of the GPU idle.
+Mapping spreadProducts(const Workload &workload, Mapping mapping);
+/// What else the autotuner should time.
+std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping first);
+
+} // namespace nereid::compiler
+
+#endif // NEREID_LIB_COMPILER_PRODUCTMAPPINGS_H
