@@ -101,6 +101,25 @@ def test_the_plot_names_each_contender(tmp_path):
     assert "Nereid, same source" in plot and "torch.compile" in plot
 
 
+def test_matrix_kernels_have_their_speeds_in_a_table_and_a_plot(tmp_path):
+    def speed(microseconds):
+        return cell(microseconds) | {"tflops": 8000 / microseconds}
+
+    file = save(
+        tmp_path / "run.json",
+        row("matmul", "", "bf16", 64, nereid=speed(10), triton=speed(20), cublas=speed(8)),
+        row("matmul", "", "bf16", 96, nereid=speed(40), triton=speed(80), cublas=speed(50)),
+        row("attention", "64 causal", "bf16", 128, nereid=speed(20), cudnn=speed(16)),
+    )
+    lines = report(tmp_path, file)
+    assert "| 64 | 800 | 400 | 1000 | 0.80 |" in lines
+    assert "| geometric mean | **400** | **200** | **400** | **1.00** |" in lines
+    assert "| 64 causal, 128 | 400 | 500 | 0.80 |" in lines
+    pytest.importorskip("matplotlib")
+    plot = (tmp_path / "matrix.svg").read_text()
+    assert all(word in plot for word in ("Triton", "cuBLAS", "cuDNN", "64 causal"))
+
+
 def test_without_a_gpu_dev_says_so_and_installs_nothing(tmp_path):
     if not (ROOT / "dev").exists():
         pytest.skip("needs a checkout")

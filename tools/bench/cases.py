@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 import example_work as examples
+import matrix_work as matrices
 import operator_work as operators
 import torch
 from timing import Run, device_time, host_time
@@ -33,6 +34,14 @@ EXAMPLE_WIDTHS = {
     examples.rotary: (128, 4096, 32768),
     examples.swiglu: (128, 14336, 53248),
 }
+# M, N and K: squares, a transformer's layers, and sizes that no tile divides.
+PRODUCTS = (
+    *((size, size, size) for size in (1024, 2048, 4096, 8192)),
+    (4096, 6144, 4096),
+    (4096, 4096, 14336),
+    (16384, 3072, 768),
+    (3000, 6008, 2504),
+)
 
 
 class Case(NamedTuple):
@@ -91,6 +100,16 @@ def example_cases() -> Iterator[Case]:
             yield Case("examples", work.__name__, "bf16", str(width), work, shape, clock)
 
 
+def matrix_cases() -> Iterator[Case]:
+    for shape in PRODUCTS:
+        yield Case("matmul", "", "bf16", "x".join(map(str, shape)), matrices.matmul, shape)
+    for (width, mask), length in product(
+        ((128, "full"), (128, "causal"), (64, "causal")), (1024, 4096, 16384)
+    ):
+        shape = width, length, mask
+        yield Case("attention", f"{width} {mask}", "bf16", str(length), matrices.attention, shape)
+
+
 def heuristic_cases() -> Iterator[Case]:
     works = operators.softmax, operators.softmax_backward, operators.lookup
     for work, dtype, width in product(works, DTYPES, UNSEEN_WIDTHS):
@@ -112,8 +131,5 @@ def host_cases() -> Iterator[Case]:
         yield Case("host", name, "f32", "", work, shape, host_time)
 
 
-CASES = {
-    case.name: case
-    for family in (softmax_cases, embedding_cases, example_cases, heuristic_cases, host_cases)
-    for case in family()
-}
+FAMILIES = softmax_cases, embedding_cases, example_cases, matrix_cases, heuristic_cases, host_cases
+CASES = {case.name: case for family in FAMILIES for case in family()}

@@ -14,6 +14,7 @@ import compilers
 import torch
 from cases import CASES
 from results import Cell, Machine, failure
+from sections import LIBRARIES
 from timing import DEVICE, Run, device_time
 from work import Outputs, Work
 
@@ -30,8 +31,12 @@ def describe_tuning(kernel: Any) -> Cell:
     tuning = kernel.tuning
     if tuning.why_untuned:
         raise RuntimeError(f"it wasn't tuned: {tuning.why_untuned}")
-    trials = {t.mapping: round(t.microseconds, 2) for t in tuning.trials if not t.failure}
-    return {"mapping": tuning.trials[tuning.best].mapping, "trials": trials}
+
+    def name(trial: Any) -> str:
+        return ", ".join([*map(str, kernel.configs[trial.config].kwargs.values()), trial.mapping])
+
+    trials = {name(t): round(t.microseconds, 2) for t in tuning.trials if not t.failure}
+    return {"mapping": name(tuning.trials[tuning.best]), "trials": trials}
 
 
 def enter_kernel(column: str, work: Work, clock: Callable[[Run], float]) -> Contender:
@@ -39,12 +44,13 @@ def enter_kernel(column: str, work: Work, clock: Callable[[Run], float]) -> Cont
     assert source
     kernel = compilers.load(compiler, source.file, source.name)
     if column != "untuned":
-        kernel = compilers.autotune(compiler, kernel, source.block, clock)
+        kernel = compilers.autotune(compiler, kernel, source.block, clock, source.configs)
+    grid = source.programs if callable(source.programs) else (source.programs,)
     launched = None
 
     def launch(*arguments: object) -> None:
         nonlocal launched
-        launched = kernel[(source.programs,)](*arguments)
+        launched = kernel[grid](*arguments)
 
     choices = {
         "nereid": lambda: describe_tuning(kernel),
@@ -67,7 +73,7 @@ def enter(column: str, work: Work, triton_clock: Callable[[Run], float]) -> Cont
     if column == "operator":
         operators = importlib.import_module("nereid.torch")
         return Contender(partial(work.operator, operators, *work.inputs))
-    if column == "torch":
+    if column in LIBRARIES:
         return Contender(partial(work.formula, *work.inputs))
     if column == "compile":
         return Contender(partial(compile_with_torch(work.formula), *work.inputs))
@@ -145,6 +151,7 @@ def measure(name: str, column: str, copy_bandwidth: float) -> Cell:
         return choice() | {
             "microseconds": round(microseconds, 3),
             "share": round(1e6 * work.least_bytes / microseconds / copy_bandwidth, 5),
+            "tflops": round(work.flops / microseconds / 1e6, 1),
             "is_right": work.is_done_by(run),
         }
     except Exception as error:

@@ -3,7 +3,7 @@
 import importlib
 import importlib.util
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,13 +31,21 @@ def load(compiler: str, file: str, name: str) -> Any:
 
 
 def autotune(
-    compiler: str, kernel: Any, block: int, clock: Callable[[Run], float] | None = None
+    compiler: str,
+    kernel: Any,
+    block: int,
+    clock: Callable[[Run], float] | None = None,
+    tiles: Sequence[tuple[dict[str, int], int, int]] = (),
 ) -> Any:
-    """Tunes over `num_warps`. `clock` replaces Triton's, which takes 0.1 s for each config."""
+    """Tunes over `tiles`, each with its warps and stages, or else over `num_warps`.
+
+    `clock` replaces Triton's, which takes 0.1 s for each config.
+    """
     module, warps, options = importlib.import_module(compiler), WARPS, {}
     if compiler == "triton":
         warps = tuple(w for w in WARPS if block <= 32 * w * MOST_ELEMENTS) or WARPS[-1:]
         if clock:
             options["do_bench"] = lambda run, quantiles: [clock(run)] * len(quantiles)
-    configs = [module.Config({}, num_warps=w) for w in warps]
+    configs = [module.Config(sizes, num_warps=w, num_stages=s) for sizes, w, s in tiles]
+    configs = configs or [module.Config({}, num_warps=w) for w in warps]
     return module.autotune(configs, key=[], **options)(kernel)

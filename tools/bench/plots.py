@@ -1,4 +1,4 @@
-"""Plots of bandwidth against width, as SVG."""
+"""Plots of bandwidth against width, and of the matrix kernels' speeds, as SVG."""
 
 import math
 from pathlib import Path
@@ -16,6 +16,8 @@ LINES = {
     "triton": {"color": "#d55e00", "marker": "s"},
     "torch": {"color": "#777777", "marker": "^"},
     "compile": {"color": "#e69f00", "marker": "v"},
+    "cublas": {"color": "#009e73"},
+    "cudnn": {"color": "#777777"},
 }
 STYLE = {
     "axes.spines.right": False,
@@ -66,7 +68,28 @@ def draw(results: Results, section: str) -> Figure:
     return figure
 
 
+def draw_matrices(results: Results, sections: list[str]) -> Figure:
+    """A panel for each section, with a bar for each contender in each case."""
+    figure = Figure(figsize=(8.4, 0.8 + 2.6 * len(sections)), layout="constrained")
+    bars = {}
+    for name, (axes,) in zip(sections, figure.subplots(len(sections), squeeze=False), strict=True):
+        rows, section = results.of(name), SECTIONS[name]
+        for place, column in enumerate(section.columns, -1):
+            speeds = [row.value(column, "tflops") or math.nan for row in rows]
+            places = [number + place / 4 for number in range(len(rows))]
+            bars[COLUMNS[column]] = axes.bar(places, speeds, 1 / 4, color=LINES[column]["color"])
+        labels = [f"{row.group}\n{row.size}".strip().replace("x", "\nx ") for row in rows]
+        axes.set_xticks(range(len(rows)), labels)
+        axes.set(title=section.title, ylabel="TFLOP/s", axisbelow=True)
+        axes.grid(axis="y", color="#e8e8e8")
+    figure.suptitle(f"bf16 on {results.machine['gpu']}")
+    figure.legend(bars.values(), bars, loc="outside lower center", ncols=4, frameon=False)
+    return figure
+
+
 def write(results: Results, folder: Path) -> None:
     with matplotlib.rc_context(STYLE):
         for section in filter(results.of, PLOTTED):
             draw(results, section).savefig(folder / f"{section}.svg", metadata={"Date": None})
+        if sections := list(filter(results.of, ("matmul", "attention"))):
+            draw_matrices(results, sections).savefig(folder / "matrix.svg", metadata={"Date": None})

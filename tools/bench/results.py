@@ -11,7 +11,7 @@ from typing import Any
 # "gpu", "memory" and "versions".
 Machine = dict[str, Any]
 # "error" alone. Or "microseconds" and "is_right", and where they apply the "share" of copy
-# bandwidth, the "mapping", and the tuner's "trials".
+# bandwidth, "tflops", the "mapping", and the tuner's "trials".
 Cell = dict[str, Any]
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures Nereid's kernels and operators beside Triton, PyTorch and torch.compile, on a GPU.
+"""Measures Nereid's kernels and operators on a GPU, beside Triton, PyTorch, cuBLAS and cuDNN.
 
 It checks each result against float64, and writes results.json, results.md and plots. The exit
 status is 1 if one of Nereid's cells fails or is wrong.

@@ -20,7 +20,7 @@ import cells
 import latency
 from cases import CASES, Case
 from results import Cell, Results, Row, failure
-from sections import SECTIONS
+from sections import LIBRARIES, SECTIONS
 
 BYTES_A_WORKER = 5 << 30
 
@@ -88,9 +88,9 @@ class Runner:
         tasks = {}
         for case in sorted(self.cases, key=lambda case: -case.width):
             # The kind of ids changes no code.
-            sizes = tuple(size for size in case.shape if isinstance(size, int))
+            sizes = tuple(size for size in case.shape if size not in ("uniform", "zipf", "equal"))
             for column in self.columns[case.section]:
-                if column != "torch":
+                if column not in LIBRARIES:
                     tasks.setdefault((case.work, case.dtype, sizes, column), (case.name, column))
         warming = self.child.submit(cells.warm_up, {column for _, column in tasks.values()})
         room = self.results.machine["memory"] // BYTES_A_WORKER

@@ -9,8 +9,13 @@ COLUMNS = {
     "triton": "Triton",
     "torch": "PyTorch",
     "compile": "torch.compile",
+    "cublas": "cuBLAS",
+    "cudnn": "cuDNN",
 }
-PEERS = ("triton", "torch", "compile")
+# These are a case's formula, as PyTorch runs it.
+LIBRARIES = ("torch", "cublas", "cudnn")
+PEERS = ("triton", "compile", *LIBRARIES)
+UNITS = {"microseconds": "Microseconds", "share": "Percent of copy bandwidth", "tflops": "TFLOP/s"}
 
 
 class Section(NamedTuple):
@@ -18,25 +23,32 @@ class Section(NamedTuple):
     # What tells its cases apart, besides the dtype.
     heading: str
     columns: tuple[str, ...]
-    # Whether the table has shares of copy bandwidth, or times.
-    has_shares: bool = False
+    # What its table shows of each cell: one of `UNITS`.
+    quantity: str = "microseconds"
     # The columns whose times, the first over the second, are the section's result.
     ratio: tuple[str, str] | None = None
 
 
-_ALL = ("nereid", "operator", *PEERS)
+_PEERS = ("triton", "torch", "compile")
+_ALL = ("nereid", "operator", *_PEERS)
 _OPERATORS = {"columns": ("operator", "torch"), "ratio": ("torch", "operator")}
 
 SECTIONS = {
-    "softmax": Section("Softmax", "width", _ALL, has_shares=True),
-    "softmax_backward": Section("Softmax backward", "width", _ALL, has_shares=True),
+    "softmax": Section("Softmax", "width", _ALL, "share"),
+    "softmax_backward": Section("Softmax backward", "width", _ALL, "share"),
     "few_rows": Section("Softmax of a few long rows", "shape", _ALL),
-    "lookup": Section("Lookup", "ids, table", _ALL, has_shares=True),
-    "gradient": Section("Dense gradient", "ids, table", _ALL, has_shares=True),
+    "lookup": Section("Lookup", "ids, table", _ALL, "share"),
+    "gradient": Section("Dense gradient", "ids, table", _ALL, "share"),
     "small_gradient": Section("Dense gradient of a 50257x768 table", "ids", **_OPERATORS),
     "shard": Section("One of 8 row shards of a 128256x4096 table", "16384 ids", **_OPERATORS),
     "examples": Section(
-        "Example kernels", "kernel, width", ("nereid", *PEERS), True, ("triton", "nereid")
+        "Example kernels", "kernel, width", ("nereid", *_PEERS), "share", ("triton", "nereid")
+    ),
+    "matmul": Section(
+        "Matrix product", "shape", ("nereid", "triton", "cublas"), "tflops", ("cublas", "nereid")
+    ),
+    "attention": Section(
+        "Attention", "head, length", ("nereid", "triton", "cudnn"), "tflops", ("cudnn", "nereid")
     ),
     "heuristic": Section("Heuristic", "width", ("nereid", "untuned"), ratio=("untuned", "nereid")),
     "host": Section("Host time of an eager call", "call", **_OPERATORS),

@@ -5,7 +5,7 @@ from functools import partial
 from statistics import geometric_mean
 
 from results import Results, Row
-from sections import COLUMNS, SECTIONS, Section
+from sections import COLUMNS, SECTIONS, UNITS, Section
 
 MISSING = "-"
 Entry = Callable[[list[Row]], str]
@@ -33,6 +33,10 @@ def share(column: str, rows: list[Row]) -> str:
     return mean(values, lambda value: f"{100 * value:.{0 if value >= 0.0995 else 1}f}")
 
 
+def tflops(column: str, rows: list[Row]) -> str:
+    return mean([row.value(column, "tflops") for row in rows], "{:.0f}".format)
+
+
 def time(column: str, rows: list[Row]) -> str:
     def style(value: float) -> str:
         return f"{value:.1f}" if value < 1e3 or rows[0].dtype else f"{value / 1e3:.0f} ms"
@@ -52,7 +56,8 @@ def each_dtype(entry: Entry, dtypes: list[str], rows: list[Row]) -> str:
 def comparison(section: Section, rows: list[Row], dtypes: list[str]) -> str:
     """A line for each shape, and a column for each contender."""
     columns = [c for c in section.columns if any(c in row.cells for row in rows)]
-    entries = {COLUMNS[c]: partial(share if section.has_shares else time, c) for c in columns}
+    figure = {"microseconds": time, "share": share, "tflops": tflops}[section.quantity]
+    entries = {COLUMNS[c]: partial(figure, c) for c in columns}
     if section.ratio and set(section.ratio) <= set(columns):
         entries[f"speedup over {COLUMNS[section.ratio[0]]}"] = partial(ratio, section.ratio)
     shapes = split(rows, lambda row: ", ".join(filter(None, (row.group, row.size))))
@@ -60,7 +65,7 @@ def comparison(section: Section, rows: list[Row], dtypes: list[str]) -> str:
         [label, *(each_dtype(entry, dtypes, part) for entry in entries.values())]
         for label, part in shapes.items()
     ]
-    if section.has_shares:
+    if figure is not time:
         lines.append(["geometric mean", *(f"**{entry(rows)}**" for entry in entries.values())])
     return table([section.heading, *entries], lines)
 
@@ -83,8 +88,7 @@ def paragraphs(results: Results) -> Iterator[str]:
         if not (rows := results.of(name)):
             continue
         dtypes = list(split(rows, lambda row: row.dtype))
-        layout = comparison
-        unit = "Percent of copy bandwidth" if section.has_shares else "Microseconds"
+        layout, unit = comparison, UNITS[section.quantity]
         if name == "heuristic":
             layout, unit = heuristic, "Untuned time over tuned time"
         yield f"### {section.title}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import torch
 from timing import DEVICE
@@ -16,15 +17,23 @@ TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 1e-2}
 FLOOR = 1e-5
 
 
+class Config(NamedTuple):
+    constants: dict[str, int]
+    warps: int
+    stages: int
+
+
 @dataclass
 class Kernel:
     """A block program. `call` makes the outputs and passes all arguments to the launcher given."""
 
     file: str
     name: str
-    programs: int
+    programs: int | Callable[[dict[str, int]], tuple[int, ...]]
     block: int
     call: Callable[[Callable[..., object]], Outputs]
+    # Without any, it is tuned over the numbers of warps that suit `block`.
+    configs: Sequence[Config] = ()
 
 
 @dataclass
@@ -43,6 +52,7 @@ class Work:
     # Where the first output's terms may cancel, their size, from float64 inputs.
     terms: Callable[..., Tensor] | None = None
     is_copy: bool = False
+    flops: int = 0
 
     @cached_property
     def _expected(self) -> list[tuple[Tensor, Tensor, float]]:
