@@ -186,6 +186,7 @@ Traits analyze(const frontend::KernelSource &source, const Signature &signature,
 
 Artifact compile(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
                  Target target) {
+  XXX = mapping.x;
   Compilation compilation(source, signature, {target, mapping.threads});
   compilation.layOut(mapping, target);
   Artifact artifact = compilation.distribute(mapping, target);
@@ -198,6 +199,7 @@ Artifact compile(const frontend::KernelSource &source, const Signature &signatur
 
 std::string print(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
                   Target target, Stage stage) {
+  XXX = mapping.x;
   Compilation compilation(source, signature, {target, mapping.threads});
   if (stage >= Stage::Layout)
     compilation.layOut(mapping, target);

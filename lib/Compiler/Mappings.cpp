@@ -23,16 +23,17 @@ static long long instructionsOf(const Traits &traits, int threads) {
 
 /// Why this workload can't have this mapping, or nothing.
 static std::string objection(const Workload &workload, Mapping mapping) {
+  bool sharesTurns = mapping.isCluster() && workload.traits.sumWords > 0;
+  if (workload.traits.sumWords > 0 && mapping.threadBlockSize > kMaxThreadBlockSize)
+    return "the blocks of a kernel with a matrix product are in one thread block, of at most " +
+           std::to_string(kMaxThreadBlockSize) + " threads";
   if (std::string reason = workload.target.objectionTo(mapping); !reason.empty())
     return reason;
   if (mapping.threads != mapping.threadBlockSize && workload.traits.mayPollForever)
     return "a kernel that polls memory has one thread block for each program";
-  bool sharesTurns = mapping.isCluster() && workload.traits.sumWords > 0;
-  if (sharesTurns && (!workload.traits.maySplit || workload.traits.threads != 0))
-    return "a kernel with a matrix product has one thread block, of at most " +
-           std::to_string(kMaxThreadBlockSize) + " threads, unless a cluster can share out its loop";
-  if (mapping.persistent && (!workload.traits.mayPersist || workload.traits.polls ||
-                             workload.programs > kMaxPersistentGrid))
+  if (sharesTurns && !workload.traits.maySplit)
+    return "a cluster can't share out the turns of this kernel";
+  if (mapping.persistent && !mayPersist(workload))
     return "these programs can't take turns in one thread block";
   int sharers = sharesTurns ? mapping.threadBlockSize : mapping.threads; // Of each block.
   if (int team = workload.traits.threads; team != 0 && mapping.threads != team)
@@ -166,7 +167,7 @@ std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads)
   };
   // A cluster gives way to fewer, larger thread blocks, and then to a smaller team.
   for (Mapping next = first; next.isCluster();) {
-    if (next.threadBlockSize < kMaxThreadBlockSize && (threads != 0 || workload.traits.sumWords == 0))
+    if (next.threadBlockSize < kMaxThreadBlockSize && workload.traits.sumWords == 0)
       next.threadBlockSize *= 2;
     else if (threads == 0)
       next.threads /= 2;

@@ -1,14 +1,38 @@
 #include "ProductMappings.h"
 
+#include "nereid/Error.h"
+
+#include "llvm/ADT/StringExtras.h"
+
 #include <algorithm>
 #include <bit>
-#include <cstdio>
 
 namespace nereid::compiler {
 
 /// A product's sum may take half of a thread's registers. With very few, the operands' loads bind.
 static constexpr int kLeastSumWords = 16, kMostSumWords = 128;
 static constexpr int kPortableClusterSize = 8;
+
+Mechanisms Mechanisms::parse(std::string_view words) {
+  Mechanisms asked;
+  for (llvm::StringRef word : llvm::split(words, ',')) {
+    word = word.trim();
+    llvm::StringRef size = word;
+    if (word == "maps")
+      asked.boxes = true;
+    else if (word == "persistent")
+      asked.persistent = true;
+    else if (word == "staggered")
+      asked.staggered = true;
+    else if (size.consume_front("cluster=") && llvm::is_contained({"2", "4", "8", "16"}, size))
+      asked.clusterSize = std::stoi(size.str());
+    else if (word != "none")
+      throw Error(Error::Kind::Value, "NEREID_MECHANISMS has '" + word.str() +
+                                          "', and its words are maps, persistent, staggered, "
+                                          "cluster=2 (or 4, 8, 16) and none");
+  }
+  return asked;
+}
 
 // Authors choose their tiles for `num_warps`, so that stands unless the sums would spill.
 int teamForProducts(const Workload &workload) {
@@ -30,27 +54,46 @@ static int stagesFor(const Workload &workload, int threads) {
   return std::min(workload.numStages > 0 ? workload.numStages : 3, mostStages(workload));
 }
 
+bool mayPersist(const Workload &workload) {
+  return workload.traits.mayPersist && !workload.traits.polls &&
+         workload.programs <= kMaxPersistentGrid;
+}
+
+static bool mayStagger(const Workload &workload, Mapping mapping) {
+  return workload.traits.chains && workload.target->hasWarpgroups && mapping.stages > 1 &&
+         mapping.threadBlockSize == 2 * kWarpgroupSize;
+}
+
 // Each program's tiles take so much shared memory that packing would gain nothing.
 Mapping placeProducts(const Workload &workload, int threads) {
-  int size = threads;
-  if (threads > kMaxThreadBlockSize || (workload.traits.maySplit && threads > 8 * kWarpSize && workload.target->isGpu() && workload.target->clusterSize > 1))
-    size = std::min({std::max(teamForProducts(workload), threads / kPortableClusterSize), threads, kMaxThreadBlockSize});
-  Mapping mapping{.threads = threads, .threadBlockSize = size, .stages = stagesFor(workload, size)};
-  if (const char *x = getenv("X_MAP")) {
-    int p, s, b, c;
-    sscanf(x, "%d,%d,%d,%d,%d", &mapping.stages, &p, &s, &b, &c);
-    mapping.persistent = p && workload.traits.mayPersist, mapping.staggered = s, mapping.boxes = b;
-    if (workload.traits.maySplit && threads <= 256) mapping.threads *= c;
-    if (mapping.isCluster()) mapping.persistent = false;
+  Mapping mapping{.threads = threads, .threadBlockSize = threads, .stages = stagesFor(workload, threads)};
+  if (const char *x = getenv("X_BITS")) mapping.x = atoi(x); // XXX
+  if (const std::optional<Mechanisms> &asked = workload.mechanisms) {
+    mapping.persistent = asked->persistent && mayPersist(workload);
+    mapping.staggered = asked->staggered && mayStagger(workload, mapping);
+    mapping.boxes = asked->boxes;
+    return mapping;
   }
   return mapping;
 }
 
-Mapping spreadProducts(const Workload &workload, Mapping mapping) { return mapping; }
+static Mapping asCluster(Mapping mapping, int size) {
+  mapping.threads = mapping.threadBlockSize * size;
+  mapping.persistent &= size == 1;
+  return mapping;
+}
+
+Mapping spreadProducts(const Workload &workload, Mapping mapping) {
+  if (workload.mechanisms)
+    return asCluster(mapping, workload.mechanisms->clusterSize);
+  return mapping;
+}
 
 std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping first) {
   std::vector<Mapping> mappings;
   const Traits &traits = workload.traits;
+  if (workload.mechanisms)
+    return mappings;
   for (int stages : {first.stages, first.stages + 1, mostStages(workload)}) {
     Mapping m = first;
     m.stages = std::min(stages, mostStages(workload));
@@ -63,16 +106,31 @@ std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping firs
     other.staggered = true;
     if (traits.chains && m.threads == 256 && traits.sumRows >= 128)
       mappings.push_back(other);
-    for (int parts : {2, 4, 8})
+    if (other.persistent = true; traits.chains && m.threads == 256 && traits.sumRows >= 128)
+      mappings.push_back(other);
+    for (int parts : {2, 4, 8, 16})
       if (other = m, other.threads *= parts; workload.programs * parts <= 4 * workload.multiprocessors && stages == first.stages)
         mappings.push_back(other);
   }
   Mapping other = first;
   other.boxes = false;
   mappings.push_back(other);
+  if (first.stages > 2) {
+    other = first;
+    other.stages = 2;
+    mappings.push_back(other);
+  }
   for (int threads : {first.threads * 2, first.threads / 2})
     if (int words = traits.sumWords / threads; threads >= 128 && threads <= 256 && words >= kLeastSumWords && words <= kMostSumWords)
       mappings.push_back(placeProducts(workload, threads));
+  if (const char *x = getenv("X_TRY")) {
+    size_t n = mappings.size();
+    for (char *p = (char *)x; *p; p += *p == ',') {
+      int bits = int(strtol(p, &p, 10));
+      for (size_t i = 0; i < n; ++i)
+        mappings.push_back(mappings[i]), mappings.back().x = bits;
+    }
+  }
   return mappings;
 }
 

@@ -12,6 +12,7 @@ inline constexpr int kMaxUsefulElements = 256;
 
 /// The size of the thread block that suits its blocks.
 int teamForProducts(const Workload &workload);
+bool mayPersist(const Workload &workload);
 /// The usual mapping for a team of this size.
 Mapping placeProducts(const Workload &workload, int threads);
 /// `mapping`, or a cluster of such thread blocks if the grid leaves most of the GPU idle.

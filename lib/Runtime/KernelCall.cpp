@@ -307,6 +307,7 @@ compiler::Workload KernelCall::workload(const compiler::Traits &traits, Target t
   workload.numWarps = numWarps();
   workload.numStages =
       options.numStages > 0 ? options.numStages : kernel.config(configIndex).numStages;
+  workload.mechanisms = kernel.mechanisms;
   return workload;
 }
 

@@ -1,6 +1,7 @@
 #ifndef NEREID_RUNTIME_RESOLVEDKERNEL_H
 #define NEREID_RUNTIME_RESOLVEDKERNEL_H
 
+#include "nereid/Compiler/Mappings.h"
 #include "nereid/Frontend/Source.h"
 #include "nereid/Kernel.h"
 
@@ -36,6 +37,7 @@ struct ResolvedKernel {
   std::vector<std::vector<ConfigValue>> configValues; ///< For each config. There is at least one.
   bool checkBounds;
   std::string f32Precision; ///< `TRITON_F32_DEFAULT`, or empty.
+  std::optional<compiler::Mechanisms> mechanisms; ///< `NEREID_MECHANISMS`.
 
 private:
   Config noConfig;

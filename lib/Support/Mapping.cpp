@@ -32,6 +32,7 @@ std::string Mapping::str() const {
   for (auto [applies, word] : {std::pair(persistent, ", persistent"), {staggered, ", staggered"},
                                {!boxes, ", no tensor maps"}})
     text += applies ? word : "";
+  if (x) text += ", x" + std::to_string(x); // XXX
   if (isPacked())
     return text + ", " + std::to_string(programsPerThreadBlock()) + " programs a thread block";
   if (isCluster())

@@ -7,6 +7,16 @@
 
 namespace nereid::compiler {
 
+/// The mechanisms that a kernel with products gets where it can, and no others. Tests and
+/// experiments name them, in place of the heuristic and the tuner.
+struct Mechanisms {
+  bool persistent = false, staggered = false, boxes = false;
+  int clusterSize = 1;
+
+  /// From words such as "maps,persistent,staggered" or "cluster=4", or else "none".
+  static Mechanisms parse(std::string_view words);
+};
+
 /// What a mapping is chosen for.
 struct Workload {
   Traits traits;
@@ -19,6 +29,7 @@ struct Workload {
   /// and those with matrix products start from it.
   int numWarps = 4;
   int numStages = 0; ///< The author's hint, or 0.
+  std::optional<Mechanisms> mechanisms;
 };
 
 /// The mapping for `threads=N`. Throws an `Error` of kind `Resources` that says why if there is

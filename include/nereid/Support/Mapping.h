@@ -7,6 +7,7 @@
 
 namespace nereid {
 
+inline thread_local int XXX = 0;
 inline constexpr int kWarpSize = 32;
 inline constexpr int kWarpgroupSize = 4 * kWarpSize;
 inline constexpr int kMaxThreadBlockSize = 1024;
@@ -41,6 +42,7 @@ struct Mapping {
   bool staggered = false;
   /// Tiles travel as boxes where they can. A launch whose strides no tensor map holds goes without.
   bool boxes = true;
+  int x = 0; // XXX
 
   int programsPerThreadBlock() const {
     return threads < threadBlockSize ? threadBlockSize / threads : 1;

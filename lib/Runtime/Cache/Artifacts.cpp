@@ -102,8 +102,7 @@ const Variant &getVariant(const SourcePtr &source, const Signature &signature, M
   static auto &artifacts = *new OnceMap<Compiled>;
   static auto &variants = *new OnceMap<Variant>;
   Digest digest;
-  digest.add(*source).add(signature).add(mapping.threads).add(mapping.threadBlockSize);
-  digest.add(mapping.residents).add(mapping.stages);
+  digest.add(*source).add(signature).add(mapping);
   digest.add(target.name()).add(backend ? backend->machine : "");
   std::string artifactKey = digest.str();
 

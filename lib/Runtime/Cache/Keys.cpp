@@ -80,6 +80,13 @@ Digest &Digest::add(const Signature &signature) {
   return add(signature.disjoint).add(signature.checkBounds).add(signature.fuses);
 }
 
+Digest &Digest::add(const Mapping &mapping) {
+  auto [threads, threadBlockSize, residents, stages, persistent, staggered, boxes, x] = mapping;
+  add(x); // XXX
+  add(threads).add(threadBlockSize).add(residents).add(stages);
+  return add(persistent).add(staggered).add(boxes);
+}
+
 std::string Digest::str() const {
   return llvm::toHex(llvm::BLAKE3(hash).final<16>(), /*LowerCase=*/true);
 }

@@ -4,6 +4,7 @@
 #define NEREID_RUNTIME_CACHE_KEYS_H
 
 #include "nereid/Frontend/Source.h"
+#include "nereid/Support/Mapping.h"
 
 #include "llvm/Support/BLAKE3.h"
 
@@ -19,6 +20,7 @@ public:
   Digest &add(const frontend::KernelSource &source);
   Digest &add(const std::map<std::string, Constant> &constants);
   Digest &add(const Signature &signature);
+  Digest &add(const Mapping &mapping);
 
   /// 32 hexadecimal digits.
   std::string str() const;

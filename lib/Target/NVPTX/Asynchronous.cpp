@@ -40,7 +40,7 @@ bool NVPTXLowering::lowerAsynchronous(Operation *op) {
                  to + ", [" + map + ", " + at + "], " + shared(box.getMbarrier()) + ";");
       })
       .Case([&](ThreadPublishOp) {
-        if (!getenv("X_NOFENCE"))
+        if (!(XXX & 1))
           ptx.emit("fence.proxy.async.shared::cta;");
       })
       .Case([&](ThreadMbarrierEndOp end) {
@@ -63,6 +63,10 @@ bool NVPTXLowering::lowerAsynchronous(Operation *op) {
       })
       .Case([&](ThreadMbarrierWaitOp wait) {
         std::string address = shared(wait.getMbarrier());
+        if (getenv("X_BOUND"))
+          ptx.emit("{ .reg .pred done, late; .reg .u64 t0, t1; mov.u64 t0, %globaltimer; again: mov.u64 t1, %globaltimer; sub.u64 t1, t1, t0; setp.gt.u64 late, t1, 1000000000; @late trap; mbarrier.try_wait.parity.shared::cta.b64 done, " +
+                 address + ", " + ptx.in(wait.getParity()) + "; @!done bra again; }");
+        else
         ptx.emit("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, " +
                  address + ", " + ptx.in(wait.getParity()) + "; @!done bra again; }");
       })

@@ -241,7 +241,7 @@ struct OverlapProducts : impl::OverlapProductsBase<OverlapProducts> {
     for (Block *block : blocks) {
       Overlap overlap(*block, int(llvm::Log2_32(mapping->threads)));
       auto lasts = [&](Value tile) { return rings.contains(tile) || tile.getParentBlock() != block; };
-      if (!getenv("X_NOEARLY"))
+      if (!(XXX & 4))
         overlap.startEarly(lasts);
       overlap.gatherLast();
       overlap.finishLate(lasts);

@@ -169,7 +169,7 @@ struct MergeLoops : impl::MergeLoopsBase<MergeLoops> {
     });
     bool changed = false;
     for (auto [loop, next] : pairs) {
-      if (LoopMerger merger(loop, next); merger.match() && !getenv("X_NOMERGE")) {
+      if (LoopMerger merger(loop, next); merger.match() && !(XXX & 8)) {
         merger.merge();
         changed = true;
       }
