@@ -123,6 +123,8 @@ std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping firs
   for (int threads : {first.threads * 2, first.threads / 2})
     if (int words = traits.sumWords / threads; threads >= 128 && threads <= 256 && words >= kLeastSumWords && words <= kMostSumWords)
       mappings.push_back(placeProducts(workload, threads));
+  if (const char *x = getenv("X_SKIP"))
+    std::erase_if(mappings, [&](Mapping m) { return (m.persistent && strchr(x, 'p')) || (m.isCluster() && strchr(x, 'c')); });
   if (const char *x = getenv("X_TRY")) {
     size_t n = mappings.size();
     for (char *p = (char *)x; *p; p += *p == ',') {

@@ -12,7 +12,7 @@
 # RUN: nereid compile %s square 'a=*f64' 'c=*f64' %{assemble}=F64
 # REDEFINE: %{sm} = sm_120
 # RUN: %{linear} 'x=*f8e5m2' 'weight=*f8e4m3' %{assemble}=ALL,F16
-# REDEFINE: %{sm} = sm_90
+# REDEFINE: %{sm} = sm_100
 # RUN: nereid compile %examples/attention.py attention 'q=*f16' 'k=*f16' 'v=*f16' 'out=*f16' \
 # RUN:   'logs=*f32' length=i32 scale=f32 CAUSAL=True WIDTH=128 OWN=128 STEP=64 --threads 256 \
 # RUN:   %{assemble}=ALL,F16,TRANSPOSED

@@ -30,6 +30,7 @@ run("mov.b32 $0 3;", 1, "foreign.py:6:5: error")
 run("{ mov.b32 $0, 3;", 1, "the assembler rejects")
 
 # Triton's kernels count on all that their GPU has.
-assert ".version 9.0\n.target sm_90a\n" in run("wgmma.fence.sync.aligned;")
+assert ".target sm_90a\n" in run("wgmma.fence.sync.aligned;")
+assert ".version 9.0\n.target sm_90a\n" in run("setmaxnreg.inc.sync.aligned.u32 232;")
 os.environ["SM"] = "103"
 assert ".target sm_103a\n" in run(".reg .b8 pair; cvt.rn.satfinite.e2m1x2.f32 pair, $0, $0;")

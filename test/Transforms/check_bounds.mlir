@@ -1,7 +1,7 @@
 // RUN: nereid-opt %s --nereid-check-bounds | FileCheck %s
 
 // CHECK-LABEL: @store
-// CHECK-SAME: %[[BEGIN:[a-z0-9]*]]: i64 {nereid.hidden = array<i32: 3, 0>}, %[[END:.*]]: i64 {nereid.hidden = array<i32: 4, 0>}
+// CHECK-SAME: %[[BEGIN:[a-z0-9]*]]: i64 {nereid.hidden = array<i32: 4, 0>}, %[[END:.*]]: i64 {nereid.hidden = array<i32: 5, 0>}
 // CHECK: %[[ABOVE:.*]] = arith.cmpi uge, %{{.*}}, %[[BEGIN]]
 // CHECK: %[[BELOW:.*]] = arith.cmpi ult, %{{.*}}, %[[END]]
 // CHECK: %[[INSIDE:.*]] = arith.andi %[[ABOVE]], %[[BELOW]]

@@ -1,4 +1,4 @@
-# DEFINE: %{layout} = nereid compile %s --threads 128 --emit layout
+# DEFINE: %{layout} = nereid compile %s --threads 128 --target sm_80 --emit layout
 # DEFINE: %{check} = FileCheck %s --implicit-check-not=convert_layout --check-prefix
 # RUN: %{layout} single 'a=*f16' 'c=*f32' | %{check}=WIDE
 # RUN: %{layout} single 'a=*f16' 'c=*f16' | %{check}=NARROW

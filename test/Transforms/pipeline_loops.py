@@ -1,4 +1,5 @@
-# DEFINE: %{layout} = nereid compile %s steps 'a=*f16' 'ids=*i32' 'c=*f32' --emit layout --stages 4
+# DEFINE: %{layout} = nereid compile %s steps 'a=*f16' 'ids=*i32' 'c=*f32' --emit layout --stages 4 \
+# DEFINE:   --target sm_80
 # RUN: %{layout} n=i32 WITH=nothing | FileCheck %s --check-prefix=RING
 # RUN: %{layout} n=i32 WITH=store_elsewhere | FileCheck %s --check-prefix=RING
 # RUN: %{layout} n=i32 WITH=gather | FileCheck %s --check-prefixes=RING,GATHER

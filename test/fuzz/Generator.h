@@ -33,6 +33,7 @@ struct Sample {
   int blockBits = 0;  ///< No block has more than 2^`blockBits` elements.
   int statements = 0; ///< At the top level.
   bool hasProducts = false;
+  bool suitsWarpgroups = false; ///< Most of its sums have the 64 rows that those need.
   bool mayPoll = false; ///< It looks as if it waited for other programs, so it gets no cluster.
   /// Program `p` of a 1-D grid ends like `programs[p % programs.size()]`.
   std::vector<State> programs;

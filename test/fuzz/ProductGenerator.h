@@ -27,6 +27,8 @@ private:
     Expression turn; ///< 0, 1, 2, ...
     Scope outer;
     Statements before{}, after{};
+    /// If the loop is written twice, for its first turns and for the rest: whether this is the rest.
+    std::optional<Expression> isLate{};
   };
   /// A block of a strided array. Its scalars can be evaluated anywhere in the kernel.
   struct Window {
@@ -49,6 +51,8 @@ private:
   /// `oneIn` for a choice that leads away from matrix units and copies that run ahead. A kernel
   /// makes so many of those that few would stay on that path, so most kernels rarely take one.
   bool detour(int count) { return oneIn(isTame ? 8 * count : count); }
+  /// The same for a choice that only leads away from tensor maps, or from products that overlap.
+  bool swerve(int count) { return oneIn(isTame && sample.suitsWarpgroups ? 5 * count : count); }
 
   // Windows.cpp
   void makeMatrices();
@@ -88,6 +92,8 @@ private:
   Expression loaded(DType type, const Shape &shape, int walked);
   /// Each turn loads the next one's block into a variable.
   Expression prefetched(DType type, const Shape &shape, int walked);
+  /// Masks some elements, but only in the second half of a loop that is written twice.
+  Expression maskedLate(const Expression &source);
   Expression chained(DType type, const Shape &shape, int depth);
   Expression operand(DType type, const Shape &shape, int walked, int depth);
   Expression product(Types types, const Shape &shape, const std::optional<Expression> &addend,

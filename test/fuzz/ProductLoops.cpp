@@ -8,8 +8,8 @@ namespace nereid::fuzz {
 
 using enum DType;
 
-/// More than the deepest ring has tiles, so that each is used again.
-static constexpr int kMostTurns = 7;
+/// More than the deepest ring has tiles, so that each is used again, and enough for a cluster.
+static constexpr int kMostTurns = 9;
 
 Generator::Statement ProductGenerator::collect(const std::function<void()> &make) {
   Statements outerLines = std::exchange(lines, {}), outerLater = std::exchange(later, {});
@@ -30,8 +30,8 @@ void ProductGenerator::hoist(const std::function<void()> &make, bool isAfter) {
 }
 
 Expression ProductGenerator::turnCount() {
-  int most = loops.empty() && sample.blockBits <= 12 ? kMostTurns : 3;
-  int count = oneIn(5) ? below(2) : between(2, most);
+  int most = loops.empty() && (sample.blockBits <= 12 || sample.suitsWarpgroups) ? kMostTurns : 3;
+  int count = oneIn(5) ? below(2) : oneIn(4) ? most : between(2, most);
   if (oneIn(5))
     return literal(I32, count);
   if (oneIn(2))
@@ -47,7 +47,7 @@ Generator::Statement ProductGenerator::inside(Types types, const Expression &sum
   Statement result = collect([&] {
     do
       nest(types, sum);
-    while (productsLeft > 0 && oneIn(5));
+    while (productsLeft > 0 && swerve(5));
   });
   scope = outer;
   return result;
@@ -74,6 +74,8 @@ void ProductGenerator::loop(Types types, const Expression &sum) {
     end = apply(first, "+", end);
 
   loops.push_back({index, isPlain ? stride : 0, turn, scope});
+  if (isPlain && !isWhile && oneIn(5))
+    loops.back().isLate = variable(I32, {}, fillIn("late{}", names++));
   Scope outer = scope;
   scope.scalars.push_back(turn);
   scope.inLoop = true;
@@ -87,6 +89,13 @@ void ProductGenerator::loop(Types types, const Expression &sum) {
     emit(assign(index, first));
     emit(repeatWhile(apply(index, "<", end),
                      sequence({inner, assign(index, apply(index, "+", 1))})));
+  } else if (made.isLate) {
+    // As attention does for the keys that need a mask.
+    Expression edge = apply(apply(turns, "-", parameter(between(-1, 3))), "*", step);
+    for (int late : {0, 1}) {
+      emit(assign(*made.isLate, literal(I32, late)));
+      emit(forRange(index.text, "range", late ? edge : first, late ? end : edge, step, inner));
+    }
   } else {
     emit(forRange(index.text, oneIn(4) ? "tl.range" : "range", first, end, step, inner));
   }
@@ -95,7 +104,7 @@ void ProductGenerator::loop(Types types, const Expression &sum) {
 
 void ProductGenerator::nest(Types types, const Expression &sum) {
   if (loops.size() < 2 && (loops.empty() ? !detour(3) : oneIn(8))) {
-    if (!oneIn(8))
+    if (!swerve(8))
       return loop(types, sum);
     // The loop is in a branch, which may end the program.
     Expression condition = apply(variable(I32, {}, "id"), "!=", parameter(below(3)));
@@ -113,19 +122,19 @@ void ProductGenerator::nest(Types types, const Expression &sum) {
   }
   emit(collect([&] {
     accumulate(types, sum);
-    if (scope.depth > 0 && oneIn(10))
+    if (scope.depth > 0 && swerve(10))
       consume(sum);
-    if (scope.depth > 0 && oneIn(20))
+    if (scope.depth > 0 && swerve(20))
       emit(statement());
   }));
 }
 
 Generator::Statement ProductGenerator::accumulation(const Shape &shape) {
-  Types types = oneIn(8) ? anyTypes() : usualTypes;
-  productsLeft = sample.blockBits > 12 ? 1 : sample.statements == 0 ? 3 : 2;
+  Types types = swerve(8) ? anyTypes() : usualTypes;
+  productsLeft = sample.blockBits > 12 ? 1 + sample.suitsWarpgroups : sample.statements == 0 ? 3 : 2;
   kept.clear();
   Statement all = collect([&] {
-    emit(define(oneIn(6) ? cast(apply(value(I32, shape, 0), "%", 9), types.sum)
+    emit(define(swerve(6) ? cast(apply(value(I32, shape, 0), "%", 9), types.sum)
                          : filled(types.sum, shape, oneIn(8))));
     Expression sum = scope.variables.back();
     nest(types, sum);
@@ -147,12 +156,17 @@ Sample ProductGenerator::run(int limit) {
   sample.blockBits = detour(3)   ? between(4, 8)
                      : oneIn(50) ? between(13, 14)
                                  : among({8, 9, 9, 10, 10, 10, 11, 11, 12});
+  sample.suitsWarpgroups = isTame ? oneIn(2) : oneIn(5);
+  if (sample.suitsWarpgroups)
+    sample.blockBits = among({10, 11, 11, 12, 12, 12, 13});
   usualTypes = anyTypes();
+  while (sample.suitsWarpgroups && sizeOf(usualTypes.left) != 2 && !oneIn(3))
+    usualTypes = anyTypes();
   usualShape = shapeOfSum();
   makeArguments();
   makeMatrices();
   startPrograms(sample.blockBits > 12 ? 2 : 3);
-  addStatements(std::min(among({1, 1, 1, 2, 2, 3}), limit), [&] {
+  addStatements(std::min(swerve(2) ? among({2, 2, 3}) : 1, limit), [&] {
     if (sample.statements > 0 && oneIn(2))
       return statement();
     Statement next = accumulation(sample.statements == 0 || oneIn(2) ? usualShape : shapeOfSum());

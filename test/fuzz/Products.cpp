@@ -15,11 +15,18 @@ static constexpr int kMaxAxisBits = 7;
 ProductGenerator::Types ProductGenerator::anyTypes() {
   DType left = among({F16, F16, F16, BF16, BF16, F32, F32, F32, F64, I8, I8, F8E4M3, F8E5M2});
   DType right = isFloat8(left) ? among({F8E4M3, F8E5M2}) : left;
-  bool isNarrow = (left == F16 || isFloat8(left)) && oneIn(4);
+  bool isNarrow = (left == F16 || isFloat8(left)) && swerve(4);
   return {left, right, isNarrow ? F16 : left == I8 ? I32 : left == F64 ? F64 : F32};
 }
 
 Shape ProductGenerator::shapeOfSum() {
+  if (sample.suitsWarpgroups && !oneIn(10)) {
+    int rows = sample.blockBits > 10 && !oneIn(3) ? 7 : 6, most = sample.blockBits - rows;
+    Shape shape{Integer(1) << rows, Integer(1) << (oneIn(3) ? between(3, most) : most)};
+    if (most > 3 && shape[1] > 8 && oneIn(12))
+      shape = {2, shape[0], shape[1] / 2};
+    return shape;
+  }
   int batch = oneIn(8) ? between(0, 2) : -1, room = sample.blockBits - std::max(batch, 0);
   // A longer axis leaves the operands no room for the K that matrix units need.
   int longest = detour(2) ? kMaxAxisBits
@@ -93,7 +100,7 @@ Expression ProductGenerator::contested(const Shape &shape, int walked) {
 }
 
 Expression ProductGenerator::loaded(DType type, const Shape &shape, int walked) {
-  if (oneIn(9))
+  if (swerve(9))
     return cast(contested(shape, walked), type);
   bool isLeft = usualTypes.left == usualTypes.right ? oneIn(2) : type == usualTypes.left;
   return cast(bind(read(window(isLeft ? lefts : rights, shape, walked))), type);
@@ -110,10 +117,20 @@ Expression ProductGenerator::prefetched(DType type, const Shape &shape, int walk
   return name;
 }
 
+Expression ProductGenerator::maskedLate(const Expression &source) {
+  std::optional<Expression> isLate = loops.empty() ? std::nullopt : loops.back().isLate;
+  if (!isLate || oneIn(4))
+    return source;
+  Expression name = bind(source);
+  Expression masked = where(mask(name.shape, 0), name, filled(name.type, name.shape, 1));
+  emit(ifElse(apply(*isLate, "==", 1), assign(name, masked), sequence({})));
+  return name;
+}
+
 Expression ProductGenerator::chained(DType type, const Shape &shape, int depth) {
-  Types types = oneIn(6) ? anyTypes() : usualTypes;
-  Expression result = bind(product(types, shape, std::nullopt, depth - 1));
-  if (oneIn(4)) {
+  Types types = swerve(6) ? anyTypes() : usualTypes;
+  Expression result = maskedLate(bind(product(types, shape, std::nullopt, depth - 1)));
+  if (oneIn(3)) {
     // As attention does with its scores.
     Expression summary = bind(reduce(result, int(shape.size()) - 1, /*keepAxis=*/true));
     keep(summary);
@@ -126,7 +143,7 @@ Expression ProductGenerator::chained(DType type, const Shape &shape, int depth) 
 
 Expression ProductGenerator::operand(DType type, const Shape &shape, int walked, int depth) {
   int rank = int(shape.size());
-  if (!loops.empty() && oneIn(12)) {
+  if (!loops.empty() && oneIn(sample.suitsWarpgroups ? 8 : 12)) {
     std::optional<Expression> invariant;
     hoist([&] { invariant = bind(operand(type, shape, walked, depth)); });
     return *invariant;
@@ -139,10 +156,10 @@ Expression ProductGenerator::operand(DType type, const Shape &shape, int walked,
         return earlier.shape.size() > 1 && transposed(earlier).shape == shape
                    ? transposed(earlier)
                    : reshape(earlier, shape);
-  if (depth > 0 && productsLeft > 0 && oneIn(walked == rank - 1 ? 4 : 12))
+  if (depth > 0 && productsLeft > 0 && oneIn(walked != rank - 1 ? 12 : sample.suitsWarpgroups ? 2 : 4))
     return chained(type, shape, depth);
 
-  switch (below(40)) {
+  switch (swerve(6) ? below(7) : between(7, 39)) {
   case 0:
     return filled(type, shape, among({1, 2, -1, 0}));
   case 1:
@@ -186,7 +203,7 @@ Expression ProductGenerator::operand(DType type, const Shape &shape, int walked,
   }
   default:
     Expression result = loaded(type, shape, walked);
-    if (oneIn(12))
+    if (swerve(12))
       keep(oneIn(2) ? result : reduce(cast(result, I32), below(rank)));
     return result;
   }
@@ -229,12 +246,12 @@ Expression ProductGenerator::product(Types types, const Shape &shape,
 
 void ProductGenerator::accumulate(Types types, const Expression &sum) {
   std::optional<Expression> addend;
-  int form = below(10);
+  int form = swerve(2) ? between(5, 9) : below(5);
   if (form < 6)
     addend = form > 0 ? sum : apply(sum, "*", -1);
   Expression next = product(types, sum.shape, addend, 2);
   if (form >= 6)
-    next = apply(sum, form == 6 ? among({"-", "maximum"}) : "+", next);
+    next = apply(sum, form == 6 ? among({"-", "maximum"}) : "+", maskedLate(next));
   emit(assign(sum, next));
 }
 

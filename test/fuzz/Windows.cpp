@@ -52,7 +52,7 @@ ProductGenerator::Window ProductGenerator::window(const Pointers &base, const Sh
   int rank = int(shape.size());
   std::vector<int> order(rank);
   std::iota(order.rbegin(), order.rend(), 0);
-  if (oneIn(12))
+  if (swerve(12))
     order = permutation(rank);
   else if (rank > 1 && oneIn(3))
     std::swap(order[0], order[1]);
@@ -69,7 +69,7 @@ ProductGenerator::Window ProductGenerator::window(const Pointers &base, const Sh
       step = detour(8) ? step + among({1, 2, 4}) : (step + among({15, 16})) / 16 * 16;
     Integer given =
         sample.arrays[base.array].isShared && oneIn(40) ? among({Integer(0), -step}) : step;
-    // An argument is known to be a multiple of 16, or of nothing.
+    // Of an argument, only a few powers of two are known as divisors.
     stride = (given % 16 == 0 || given == 1 ? oneIn(2) : detour(16)) ? parameter(given)
                                                                      : literal(I32, given);
     step *= length;
@@ -83,7 +83,7 @@ ProductGenerator::Window ProductGenerator::window(const Pointers &base, const Sh
       Integer end = between(int(length + 1) / 2, length * (differs                            ? 3
                                                            : axis == walked && !loops.empty() ? 5
                                                                                               : 1));
-      limit = parameter(oneIn(2) ? end : (end + 15) / 16 * 16);
+      limit = parameter((isOuter ? oneIn(2) : swerve(2)) ? end : oneIn(4) ? (end + 7) / 8 * 8 : (end + 15) / 16 * 16);
     }
   }
   return result;
@@ -186,7 +186,7 @@ ProductGenerator::Route ProductGenerator::throughPointers(const Window &fixed, b
   bool isCarried = !loops.empty() && oneIn(2);
   Window now = moved(fixed);
   Expression &position = now.axes[walked].start;
-  if (!isCarried && !writes && oneIn(12)) {
+  if (!isCarried && !writes && swerve(12)) {
     // As in paged attention, a table says where each turn's block is.
     Expression page = load({advance(ids, position), std::nullopt}, 0);
     position = apply(apply(page, "&", 7), "*", fixed.shape[walked]);
@@ -206,7 +206,7 @@ ProductGenerator::Route ProductGenerator::throughPointers(const Window &fixed, b
       }
       isOn = both(isOn, apply(onAxis(counted, axis, rank), detour(16) ? ">=" : "<", end));
     }
-    if (!writes && oneIn(14)) {
+    if (!writes && swerve(14)) {
       index = apply(index, "%", parameter(detour(4) ? between(1, 50) : 16 * between(1, 5)));
     } else if (!writes && detour(axis == fixed.contiguous ? 60 : 10)) {
       index = load({advance(ids, index), std::nullopt}, 0);
@@ -220,7 +220,7 @@ ProductGenerator::Route ProductGenerator::throughPointers(const Window &fixed, b
     }
     indices.push_back(index);
   }
-  if (oneIn(14))
+  if (swerve(14))
     isOn = both(isOn, mask(fixed.shape, below(2)));
 
   return {{isCarried ? carried(fixed, indices) : pointersTo(fixed, indices), isOn}};
@@ -312,7 +312,7 @@ Expression ProductGenerator::read(const Window &fixed) {
     other = literal(other.type, detour(6) ? among({1, -2, 3}) : 0);
     options += fillIn(", other={}{}", other, isFloat(other.type) ? ".0" : "");
   }
-  if (oneIn(12))
+  if (swerve(12))
     options += among({", cache_modifier='.cg'", ", cache_modifier='.ca'",
                       ", eviction_policy='evict_last'", ", volatile=True"});
   return loadOr(source, other, fillIn("tl.load({}{})", source.pointers.places, options));

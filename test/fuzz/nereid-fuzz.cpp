@@ -43,6 +43,7 @@ struct Launch {
   int threads, programs;
   int numWarps = 0, numStages = 0;
   int emulated = 90; ///< The GPU that the CPU stands in for, or 0.
+  std::string mechanisms{}; ///< Empty for the heuristic's.
 
   LaunchOptions options() const {
     return {.threads = threads, .numWarps = numWarps, .numStages = numStages};
@@ -56,7 +57,14 @@ std::vector<Path> pathsOfProducts() {
           {"transposed ldmatrix", PTX, R"(ldmatrix\S*\.trans)"},
           {"cp.async", PTX, R"(cp\.async\.c[ag])"},
           {"rings", Layout, R"(tile\.stage)"},
-          {"operands in registers", Layout, R"(tile\.dot [^:]*: tensor)"}};
+          {"operands in registers", Layout, R"(tile\.dot [^:]*: tensor)"},
+          {"wgmma", PTX, R"(wgmma\.mma_async)"},
+          {"products that outlast their turn", Layout, R"(\}\n[^\n]*thread\.finish)"},
+          {"stmatrix", PTX, "stmatrix"},
+          {"tensor maps", PTX, R"(cp\.async\.bulk)"},
+          {"persistent teams", Layout, R"(nereid\.programs)"},
+          {"staggered warpgroups", Layout, R"(thread\.meet)"},
+          {"shared turns", Layout, R"(nereid\.merge)"}};
 }
 
 Sample sampleFor(std::uint64_t seed, const Settings &settings, int limit = INT32_MAX) {
@@ -74,11 +82,27 @@ Launch chooseProductLaunch(const Sample &sample, std::uint64_t seed) {
   int threads =
       1 << (bits <= 8 && random.oneIn(bits < 8 ? 2 : 4) ? random.between(std::max(bits - 6, 0), 4)
                                                         : random.between(least, most));
+  if (sample.suitsWarpgroups)
+    threads = random.among({128, 128, 128, 256, 256, 256, 256, 256, 512});
   Launch launch{threads, int(sample.programs.size())};
   if (threads >= 32 && random.oneIn(4))
     launch.numWarps = std::exchange(launch.threads, 0) / 32;
-  launch.numStages = random.among({0, 0, 0, 1, 2, 2, 2, 3, 4, 4, 5, 6});
+  launch.numStages = random.among({0, 0, 0, 1, 2, 2, 2, 3, 3, 4, 4, 5, 6});
   launch.emulated = random.among({80, 80, 80, 80, 80, 86, 89, 90, 90, 0});
+  if (sample.suitsWarpgroups || random.oneIn(6))
+    launch.emulated = 90;
+  if (random.oneIn(5))
+    return launch;
+  launch.mechanisms = random.oneIn(4) ? "none" : "maps";
+  launch.mechanisms += random.oneIn(4) ? "" : ",staggered";
+  if (random.oneIn(3)) {
+    launch.mechanisms += ",persistent";
+    launch.programs = random.between(4, 7); // The CPU starts three thread blocks.
+  } else if (threads >= 32 && random.oneIn(2)) {
+    launch.mechanisms += random.oneIn(4) ? ",cluster=4" : ",cluster=2";
+    launch.numWarps = threads / 32;
+    launch.threads = 0;
+  }
   return launch;
 }
 
@@ -146,12 +170,13 @@ std::string compare(const Sample &sample, const PointerArgument &pointer, const 
 
 /// Without a GPU, the most that can be checked of PTX is that it assembles.
 std::string assemble(const std::string &ptxas, const Kernel &kernel,
-                     std::span<const Argument> arguments, Launch launch) {
+                     std::span<const Argument> arguments, const Launch &launch) {
   std::string target = launch.emulated == 90 && launch.threads > 64 ? "sm_90" : "sm_80";
   std::string ptx =
       kernel.compile(target, arguments, launch.options()).text(CompiledKernel::Level::PTX);
   std::string path = fillIn("{}/{}.ptx", std::getenv("NEREID_CACHE_DIR"), getpid());
   std::ofstream(path) << ptx;
+  target += ptx.find("sm_90a") == std::string::npos ? "" : "a";
   std::string command = fillIn("'{}' -O0 -arch={} -o /dev/null '{}'", ptxas, target, path);
   // NOLINTNEXTLINE(bugprone-command-processor): the user names the program.
   return std::system(command.c_str()) == 0 ? "" : "ptxas failed for " + target;
@@ -167,7 +192,7 @@ void countPaths(const CompiledKernel &compiled, const Settings &settings) {
 }
 
 std::string run(const Sample &sample, const Kernel &kernel, const Settings &settings,
-                Launch launch) {
+                const Launch &launch) {
   Stream stream(settings.device.isCuda() ? settings.device : Device::cpuEmulating(launch.emulated));
   std::vector<tools::DeviceArray> arrays;
   for (const Array &array : sample.arrays) {
@@ -227,8 +252,10 @@ std::string check(std::uint64_t seed, const Settings &settings, int limit) {
   std::string wrong;
   try {
     int largestTeam = detail::architectureOf(device).largestTeam();
+    std::vector<Launch> launches = chooseLaunches(sample, seed, largestTeam);
+    setenv("NEREID_MECHANISMS", launches.front().mechanisms.c_str(), 1);
     Kernel kernel = Module::fromSource(sample.source, "fuzzed.py").kernel("fuzzed");
-    for (Launch launch : chooseLaunches(sample, seed, largestTeam))
+    for (const Launch &launch : launches)
       if (wrong.empty())
         wrong = run(sample, kernel, settings, current = launch);
   } catch (const Error &error) {
@@ -247,8 +274,8 @@ std::string check(std::uint64_t seed, const Settings &settings, int limit) {
     if (std::string shorter = check(seed, settings, sample.statements - 1); !shorter.empty())
       return shorter;
   return fillIn(
-      "{}# with threads={}, num_warps={}, num_stages={} and {} programs{}: {}\n", describe(sample),
-      current.threads, current.numWarps, current.numStages, current.programs,
+      "{}# with threads={}, num_warps={}, num_stages={}, mechanisms '{}' and {} programs{}: {}\n", describe(sample),
+      current.threads, current.numWarps, current.numStages, current.mechanisms, current.programs,
       device.isCuda() ? "" : " on " + Device::cpuEmulating(current.emulated).info().target, wrong);
 }
 

@@ -24,19 +24,25 @@ private:
 /// From this version on, a graph can capture a launch that overlaps the one ahead of it.
 constexpr int kOverlapVersion = 12030;
 
-EncodedMap encode(const TensorMap &map) {
+EncodedMap encode(const TensorMap &map, std::uint64_t base) {
+  static int mode = getenv("X_TMA") ? atoi(getenv("X_TMA")) : 0; // XXX
   using enum MapElement;
   constexpr MapElement kBySize[] = {U8, U16, U32, U64};
   constexpr int kPromoteTo128Bytes = 2;
   const std::uint64_t extents[] = {std::uint64_t(map.extent[0]), std::uint64_t(map.extent[1]),
-                                   TensorMap::kAddressExtent, TensorMap::kAddressExtent};
+                                   TensorMap::kAddressExtent, std::uint64_t(mode & 2 ? 1 << 15 : TensorMap::kAddressExtent)};
   const std::uint64_t strides[] = {std::uint64_t(map.stride), 1ULL << TensorMap::kLowShift,
                                    1ULL << TensorMap::kHighShift};
   const unsigned box[] = {unsigned(map.box[0]), unsigned(map.box[1]), 1, 1}, steps[] = {1, 1, 1, 1};
   EncodedMap encoded;
   CUDA_CALL(cuTensorMapEncodeTiled, &encoded, kBySize[std::countr_zero(unsigned(map.elementBytes))],
-            std::size(box), nullptr, extents, strides, box, steps, /*interleave=*/0,
+            std::size(box), mode & 1 ? (void *)base : nullptr, extents, strides, box, steps, /*interleave=*/0,
             std::bit_width(unsigned(map.swizzleBytes) / 32), kPromoteTo128Bytes, /*fill=*/0);
+  if (static bool once = getenv("X_BOUND"); std::exchange(once, false)) {
+    for (int i = 0; i < 8; ++i) printf("%016lx ", encoded.opaque[i]);
+    puts("");
+  }
+  if (mode & 4) encoded.opaque[1] &= ~(1ULL << 21);
   return encoded;
 }
 
@@ -92,7 +98,7 @@ public:
     llvm::SmallVector<EncodedMap, 8> encoded;
     encoded.reserve(maps.size());
     for (const auto &[slot, recipe] : maps)
-      parameters[slot] = &encoded.emplace_back(encode(recipe.make(slots)));
+      parameters[slot] = &encoded.emplace_back(encode(recipe.make(slots), slots[0]));
     if (manner.cooperative || overlaps) {
       using enum LaunchAttributeId;
       LaunchAttribute special{manner.cooperative ? Cooperative : AllowOverlap, {1}};

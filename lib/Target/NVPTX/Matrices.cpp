@@ -99,7 +99,10 @@ Value NVPTXLowering::multiply(ThreadMultiplyOp op) {
   SmallVector<std::string> parts, fragments;
   for (int64_t part = 0; part < op.getParts(); ++part)
     parts.push_back(ptx.out(sum, op.getColumns() / 2));
-  auto startOf = [&](Value tile) { return ptx.in(shift(resize(tile, 32), -4)); };
+  // In a cluster, the top bits of an address number its thread block.
+  auto startOf = [&](Value tile) {
+    return ptx.in(shift(bitAnd(resize(tile, 32), mapping.isCluster() ? (1 << 18) - 1 : -1), -4));
+  };
   std::string left = op.hasLeftInRegisters() ? "" : startOf(op.getLeft());
   for (int64_t word = 0; left.empty() && word < lengthOf(op.getLeft()); word += 4)
     fragments.push_back(ptx.in(elementsOf(slice(op.getLeft(), word, 4))));

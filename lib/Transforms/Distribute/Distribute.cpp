@@ -183,7 +183,8 @@ void Distributor::lower(Operation *op) {
       .Case([&](BarrierOp) { barrier(); })
       .Case<AssemblyOp, MapOp, ClockOp, MultiprocessorOp>([&](auto foreign) { lower(foreign); })
       .Default([&](Operation *) {
-        if (isElementwiseOrConstant(op) || isControlFlow(op))
+        bool isThreadIR = llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>);
+        if (!isThreadIR && (isElementwiseOrConstant(op) || isControlFlow(op)))
           return lowerAlike(op);
         status = op->emitOpError("has no lowering to thread IR");
         skip(op);

@@ -30,6 +30,8 @@ void Distributor::lower(TileCopyBoxOp op) {
       scf::IfOp::create(*this, compare(CmpIPredicate::eq, warp(), mapping.threads / kWarpSize - 1))
           .thenBlock());
   Value corner = lowered.lookup(op.getPointer()), mbarrier = lowered.lookup(op.getMbarrier());
+  if (getenv("X_TMA") && atoi(getenv("X_TMA")) & 1) // XXX
+    corner = sub(corner, lowered.lookup(kernel.getArgument(0)));
   Value low = bitAnd(resize(shift(corner, -TensorMap::kLowShift), 32), TensorMap::kAddressExtent - 1);
   Value high = resize(shift(corner, -TensorMap::kHighShift), 32);
   Value isChosen = ThreadElectOp::create(*this);

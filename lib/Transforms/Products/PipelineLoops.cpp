@@ -316,7 +316,11 @@ struct PipelineLoops : impl::PipelineLoopsBase<PipelineLoops> {
     getOperation().walk([&](scf::ForOp loop) {
       std::optional<APInt> turns = loop.getStaticTripCount();
       mapping->stages = turns ? int(std::max<uint64_t>(turns->getLimitedValue(stages), 2)) : stages;
-      if (Lookahead ahead = findCopiesAhead(loop, accesses); !ahead.reads.empty())
+      Lookahead ahead = findCopiesAhead(loop, accesses);
+      // A plan names places by the ops there, so those that leave the loop go first.
+      for (Operation *copy : ahead.reads)
+        targetOf(copy).getDefiningOp()->moveBefore(loop);
+      if (!ahead.reads.empty())
         pipelines.emplace_back(loop, ahead, *mapping, accesses);
     });
     if (pipelines.empty())
