@@ -118,7 +118,7 @@ static void describeLoop(scf::ForOp loop, Traits &traits) {
   traits.chains = false;
   loop.walk([&](Operation *op) {
     if (isa<DotOp>(op) || llvm::any_of(op->getOperands(), [&](Value v) { return computed.contains(v); }))
-      computed.insert_range(op->getResults());
+      computed.insert_range((op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op)->getResults());
     auto product = dyn_cast<DotOp>(op);
     if (!product)
       return;

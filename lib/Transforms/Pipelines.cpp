@@ -25,15 +25,22 @@ void buildSimplifyPipeline(OpPassManager &kernel) {
 
 void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, Target target) {
   kernel.addPass(createOrderPrograms());
+  bool hasBoxes = target->copiesBoxes && mapping.boxes;
+  int threads = std::min(mapping.threads, mapping.threadBlockSize);
+  // A loop in a branch can't start on the next program's tiles.
+  if (hasBoxes && mapping.stages > 1 && !mapping.persistent)
+    kernel.addPass(createSplitOnWrap());
   if (mapping.isCluster())
     kernel.addPass(createShareTurns({mapping.clusterSize()}));
+  if (target->isGpu())
+    kernel.addPass(createSkipFullMasks({threads}));
   // Under a limit on its registers, ptxas may find no room for one `wgmma`.
   if (target->hasWarpgroups && mapping.residents == 0)
-    kernel.addPass(createChooseWarpgroups({std::min(mapping.threads, mapping.threadBlockSize)}));
+    kernel.addPass(createChooseWarpgroups({threads}));
   kernel.addPass(createAssignLayouts(
       {mapping.threads, mapping.threadBlockSize, target->isGpu(), target->storesMatrices}));
   kernel.addPass(createMarkDivergence());
-  kernel.addPass(createStageOperands({mapping.stages, target->copiesBoxes && mapping.boxes}));
+  kernel.addPass(createStageOperands({mapping.stages, hasBoxes}));
   if (mapping.persistent)
     kernel.addPass(createPersist());
   kernel.addPass(createOverlapProducts({mapping.stages}));

@@ -74,7 +74,7 @@ def test_threads_are_obeyed(device, threads):
 
 def test_a_cluster_is_refused(device):
     a = small(device, torch.float32, 16, 16)
-    with pytest.raises(Exception, match="product has one thread block|needs sm_90"):
+    with pytest.raises(Exception, match="product are in one thread block"):
         _once[1,](a, a, a.clone(), 16, 16, 16, threads=2048)
 
 

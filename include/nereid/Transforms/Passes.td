@@ -111,6 +111,25 @@ def CheckBounds : KernelPass<"check-bounds"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::nereid::ir::NereidDialect"];
 }
 
+def SplitOnWrap : KernelPass<"split-on-wrap"> {
+  let summary = "Gives a kernel with products a copy for the programs whose rows don't wrap round";
+  let description = [{
+    `(start + arange) % n` is evenly spaced only away from the edge. Where that decides whether a
+    load can be a box, the rest of the block branches on it.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
+def SkipFullMasks : KernelPass<"skip-full-masks"> {
+  let summary = "Lets a turn of a loop of products skip a `select` whose mask is all on";
+  let description = [{
+    The mask must compare evenly rising indices, so that their corners decide. Each thread must
+    have 16 elements or more to save.
+  }];
+  let options = [Option<"threads", "threads", "int", "128", "Threads in a program's team">];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
 def OrderPrograms : KernelPass<"order-programs"> {
   let summary = "Starts the long programs of a grid before the short ones";
   let description = [{

@@ -1,10 +1,9 @@
 #include "Windows.h"
 
+#include "Corners.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Dialect/ThreadBuilder.h"
 #include "nereid/Dialect/TileOps.h"
-
-#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using arith::CmpIPredicate;
@@ -20,12 +19,12 @@ public:
     int size = elementBytes(load.getType());
     isOn = b.boolean(true);
     for (Value part : box.switches)
-      isOn = b.bitAnd(isOn, firstOf(part));
+      isOn = b.bitAnd(isOn, corners.firstOf(part));
     Value column = placeOn(box.axes[0]), row = placeOn(box.axes[1]);
     auto widen = [&](Value index) { return b.createOrFold<arith::ExtSIOp>(b.getI64Type(), index); };
     Value stride = b.binary<arith::ShRSIOp>(evaluate(box.stride), llvm::Log2_32(size));
     Value before = b.add(widen(column), b.mul(widen(row), stride));
-    Value corner = AddPtrOp::create(b, firstOf(load.getPointer()), b.sub(b.zero(b.getI64Type()), before));
+    Value corner = AddPtrOp::create(b, corners.firstOf(load.getPointer()), b.sub(b.zero(b.getI64Type()), before));
     Value map = mapParameter(
         kernel, {panelsOf(box, size).map(), box.stride, {box.axes[0].length, box.axes[1].length}});
     TileCopyBoxOp::create(b, corner, column, b.select(isOn, row, b.i32(1 << box.axes[1].bits.size())),
@@ -33,28 +32,6 @@ public:
   }
 
 private:
-  /// A formula's first element. Each part is computed where its block is, and so as seldom.
-  Value firstOf(Value block) {
-    if (!isa<TensorType>(block.getType()) || firsts.contains(block))
-      return firsts.lookupOrDefault(block);
-    Operation *op = block.getDefiningOp();
-    for (Value operand : op->getOperands())
-      firstOf(operand);
-    ThreadBuilder there(op);
-    if (auto view = dyn_cast<ViewOpInterface>(op)) {
-      firsts.map(block, firsts.lookupOrDefault(view.getSource()));
-    } else if (isa<ArangeOp>(op)) {
-      firsts.map(block, there.zero(getElementTypeOrSelf(block)));
-    } else if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
-      auto element = cast<DenseElementsAttr>(constant.getValue()).getSplatValue<TypedAttr>();
-      firsts.map(block, arith::ConstantOp::create(there, element).getResult());
-    } else {
-      for (Value result : there.clone(*op, firsts)->getResults())
-        result.setType(getElementTypeOrSelf(result));
-    }
-    return firsts.lookup(block);
-  }
-
   /// What the launch will compute.
   Value evaluate(const Formula &formula) {
     using Kind = Formula::Kind;
@@ -85,7 +62,7 @@ private:
     int length = 1 << axis.bits.size();
     Value extent = b.i32(length), left = extent;
     for (auto [index, limit, isInclusive] : axis.ends) {
-      Value from = firstOf(index), to = firstOf(limit);
+      Value from = corners.firstOf(index), to = corners.firstOf(limit);
       Value some = CmpIOp::create(b, isInclusive ? CmpIPredicate::sle : CmpIPredicate::slt, from, to);
       Value count = b.resize(b.binary<MinUIOp>(b.sub(to, from), length - isInclusive), 32);
       left = b.binary<MinUIOp>(left, b.select(some, b.add(count, isInclusive), b.i32(0)));
@@ -98,14 +75,14 @@ private:
     Value place = b.sub(extent, left);
     if (!axis.start)
       return place;
-    Value start = firstOf(axis.start);
+    Value start = corners.firstOf(axis.start);
     return b.select(b.compare(CmpIPredicate::slt, start, 0),
                     b.resize(b.binary<MaxSIOp>(start, -length), 32), place);
   }
 
   ThreadBuilder b;
   FunctionOpInterface kernel;
-  IRMapping firsts;
+  Corners corners;
   Value isOn; ///< Otherwise all of the tile is zero.
 };
 

@@ -4,6 +4,7 @@
 //     if 0 <= start < 2^30:  ... (start & (2^30 - 1)) + arange(128) ...      wide accesses
 //     else:                  ... start + arange(128) ...                     as it was
 
+#include "Versions.h"
 #include "nereid/Analysis/Ranges.h"
 #include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/BlockOps.h"
@@ -57,44 +58,6 @@ static int64_t countLoadInstructions(Operation *kernel) {
   return count;
 }
 
-/// Makes all of `block` from the last of `splats` on a branch.
-static void split(Block &block, ArrayRef<Operation *> splats) {
-  Operation *last =
-      *llvm::max_element(splats, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
-  ThreadBuilder b(last);
-  Value areSmall = b.boolean(true);
-  for (Operation *splat : splats) {
-    Value start = splat->getOperand(0);
-    areSmall = b.bitAnd(areSmall, b.compare(arith::CmpIPredicate::ult, start, limitFor(start)));
-  }
-
-  Operation *end = block.getTerminator();
-  auto branch = scf::IfOp::create(b, end->getOperandTypes(), areSmall, /*addThenBlock=*/true,
-                                  /*addElseBlock=*/true);
-  b.setInsertionPointToStart(branch.thenBlock());
-  IRMapping copies;
-  // Before the branch, only the arithmetic that follows from a start is done again.
-  for (Operation &op : llvm::make_range(block.begin(), branch->getIterator()))
-    if (llvm::is_contained(splats, &op) ||
-        (isPure(&op) &&
-         llvm::any_of(op.getOperands(), [&](Value v) { return copies.contains(v); })))
-      b.clone(op, copies);
-  for (Operation &op : llvm::make_range(last->getIterator(), end->getIterator()))
-    b.clone(op, copies);
-  scf::YieldOp::create(b, llvm::map_to_vector(end->getOperands(), [&](Value result) {
-                         return copies.lookupOrDefault(result);
-                       }));
-  for (Operation *splat : splats)
-    assumeSmall(copies.lookup(splat));
-
-  Block &other = *branch.elseBlock();
-  other.getOperations().splice(other.end(), block.getOperations(), last->getIterator(),
-                               end->getIterator());
-  b.setInsertionPointToEnd(&other);
-  scf::YieldOp::create(b, end->getOperands());
-  end->setOperands(branch.getResults());
-}
-
 namespace {
 
 struct SplitOnSign : impl::SplitOnSignBase<SplitOnSign> {
@@ -127,7 +90,15 @@ struct SplitOnSign : impl::SplitOnSignBase<SplitOnSign> {
     });
     if (useful.empty())
       return markAllAnalysesPreserved();
-    split(*useful.front()->getBlock(), useful);
+    auto areSmall = [&](ThreadBuilder &b) {
+      Value all = b.boolean(true);
+      for (Operation *splat : useful) {
+        Value start = splat->getOperand(0);
+        all = b.bitAnd(all, b.compare(arith::CmpIPredicate::ult, start, limitFor(start)));
+      }
+      return all;
+    };
+    llvm::for_each(branchToCopy(useful, areSmall), assumeSmall);
   }
 };
 
