@@ -17,19 +17,21 @@ def matmul(
     m,
     n,
     k,
-    a_strides,
-    b_strides,
+    a_rows,
+    a_inner,
+    b_inner,
+    b_columns,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
     STEP: tl.constexpr,
 ):
-    """`out = a @ b`, with one program for each ROWS x COLUMNS of `out`, which is contiguous."""
+    """`out = a @ b`, with a program for each ROWS x COLUMNS. Only `a` and `b` have strides."""
     down, across, own = tl.cdiv(m, ROWS), tl.cdiv(n, COLUMNS), tl.program_id(0)
     band, part = tl.swizzle2d(own // across, own % across, down, across, 8)
     top, side = band * ROWS, part * COLUMNS
 
-    left = _operand(a, (m, k), a_strides, (top, 0), (ROWS, STEP))
-    right = _operand(b, (k, n), b_strides, (0, side), (STEP, COLUMNS))
+    left = _operand(a, (m, k), (a_rows, a_inner), (top, 0), (ROWS, STEP))
+    right = _operand(b, (k, n), (b_inner, b_columns), (0, side), (STEP, COLUMNS))
     total = tl.zeros((ROWS, COLUMNS), tl.float32)
     for _ in range(tl.cdiv(k, STEP)):
         x = tl.load(left, boundary_check=(0, 1), padding_option="zero")

@@ -69,3 +69,20 @@ func.func @f(%x: f32) {
   nereid.thread.print "%f"(%x) : f32
   return
 }
+
+// -----
+
+func.func @f(%at: vector<2xi64>, %words: vector<6xi32>) {
+  // expected-error @+1 {{moves 1, 2 or 4 words for each address}}
+  nereid.thread.store_matrices %at, %words : vector<2xi64>, vector<6xi32>
+  return
+}
+
+// -----
+
+func.func @f(%left: vector<4xi32>, %right: i64) {
+  // expected-error @+1 {{names a fragment that the left operand lacks}}
+  %r = nereid.thread.multiply %left, %right {left_type = f16, right_type = f16, columns = 8 : i32,
+      lefts = array<i64: 1>, rights = array<i64: 0>} : vector<4xi32> -> vector<4xf32>
+  return
+}

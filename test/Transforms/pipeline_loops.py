@@ -28,7 +28,7 @@ def places(ROWS: tl.constexpr, COLUMNS: tl.constexpr, stride):
 # RING: scf.for
 # RING-NEXT: nereid.thread.await but 2
 # RING-NEXT: nereid.barrier
-# RING-NEXT: scf.if
+# RING: scf.if
 # GATHER: nereid.load
 # RING: nereid.tile.copy
 # RING: nereid.thread.commit

@@ -138,3 +138,22 @@ def test_libdevice(device, dtype, rtol):
     for (name, reference), actual in zip(UNARY.items(), out.cpu(), strict=True):
         expected = reference(x.double()).to(dtype)
         np.testing.assert_allclose(actual, expected, rtol, 1e-30, err_msg=name)
+
+
+@nereid.jit
+def _unpack(packed, out, DTYPE: tl.constexpr):
+    i = tl.arange(0, 256)
+    x = tl.load(packed + i)
+    tl.store(out + i, x.to(DTYPE))
+    tl.store(out + 256 + tl.arange(0, 512), tl.interleave(x & 15, x >> 4).to(DTYPE))
+    tl.store(out + 768 + i, tl.flip((x >> 1 & 85).reshape(64, 4), 1).ravel().to(DTYPE))
+
+
+@pytest.mark.parametrize("source", [np.int8, np.uint8])
+@pytest.mark.parametrize("dtype", [tl.float16, tl.bfloat16], ids=str)
+def test_every_byte_becomes_its_16_bit_float(launch, source, dtype):
+    x, out = np.arange(256).astype(source), np.zeros(1024, np.float32)
+    launch(_unpack, 1, x, out, dtype, threads=16)
+    nibbles = np.stack([x & 15, x >> 4], 1).ravel()
+    some = (x >> 1 & 85).reshape(64, 4)[:, ::-1].ravel()
+    assert (out == np.concatenate([x, nibbles, some])).all()

@@ -7,7 +7,7 @@ set_source_files_properties(Main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(nereid-tests PRIVATE .)
 target_link_libraries(nereid-tests PRIVATE NereidToolSupport Catch2::Catch2 Threads::Threads
                                            ${CMAKE_DL_LIBS})
-foreach(example attention cross_entropy layer_norm linear rms_norm rotary swiglu)
+foreach(example attention cross_entropy layer_norm linear matmul rms_norm rotary swiglu)
   nereid_embed(nereid-tests ${example} ${PROJECT_SOURCE_DIR}/examples/kernels/${example}.py)
 endforeach()
 add_test(NAME unit COMMAND nereid-tests)

@@ -31,7 +31,7 @@ def matmul(dtype: torch.dtype, m: int, n: int, k: int) -> Work:
     a, b = randn(dtype, m, k), randn(dtype, n, k).T
 
     def call(launch: Launch) -> Outputs:
-        launch(a, b, out := a.new_empty(m, n), m, n, k, a.stride(), b.stride())
+        launch(a, b, out := a.new_empty(m, n), m, n, k, *a.stride(), *b.stride())
         return out
 
     def grid(meta: dict[str, int]) -> tuple[int, ...]:

@@ -165,6 +165,11 @@ Value NVPTXLowering::lowerArithmetic(Operation *op) {
   if (isa<arith::FPToSIOp, arith::FPToUIOp>(op) && !isSmallFloat(x.getType()) &&
       !element.isInteger(1))
     return toInteger(x, element.getIntOrFloatBitWidth(), isa<arith::FPToSIOp>(op));
+  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op) && isHalf(type) &&
+      getElementTypeOrSelf(x).isInteger(8) && lengthOf(x) % 4 == 0) {
+    Value halves = bytesToHalves(x, isa<arith::SIToFPOp>(op));
+    return element.isF16() ? halves : truncate(extend(halves), element);
+  }
   if (!element.isF32())
     return {};
   if (isa<math::ExpOp>(op)) {

@@ -56,6 +56,10 @@ private:
   Value toInteger(Value values, unsigned width, bool isSigned);
   Value mapIntrinsic(llvm::StringRef name, mlir::ValueRange values);
 
+  // Bytes.cpp
+  /// The vector must have whole words.
+  Value bytesToHalves(Value bytes, bool isSigned);
+
   // Foreign.cpp
   void splice(ir::ThreadAssemblyOp op);
 

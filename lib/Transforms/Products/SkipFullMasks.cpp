@@ -39,6 +39,7 @@ struct SkipFullMasks : impl::SkipFullMasksBase<SkipFullMasks> {
       if (isa<scf::ForOp>(choice->getParentOp()) && isa<FloatType>(getElementTypeOrSelf(choice.getType())) &&
           elementCount(choice.getType()) >= kLeastElements * int64_t(threads) &&
           isa<TensorType>(choice.getCondition().getType()) && hasProducts(choice->getParentOp()) &&
+          choice.getCondition().getParentBlock() == choice->getBlock() &&
           !getAnalysis<RecomputableAnalysis>().isData(choice.getCondition()) &&
           findBounds(choice.getCondition(), bounds))
         found.emplace_back(choice, bounds);

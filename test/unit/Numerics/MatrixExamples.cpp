@@ -3,7 +3,7 @@
 #include "Teams.h"
 
 namespace nereid::embedded {
-std::string_view attention(), linear();
+std::string_view attention(), linear(), matmul();
 } // namespace nereid::embedded
 
 using namespace nereid;
@@ -64,6 +64,19 @@ struct ExactAttention {
 };
 
 } // namespace
+
+TEST_CASE("the example of a product is right", "[numerics][examples][products]") {
+  Team team = GENERATE(teams({0, 32}));
+  int m = 70, n = 72, k = GENERATE(200, 45);
+  CAPTURE(team, k);
+  Reals a = randomIntegers(m * k, -3, 3, 1), b = randomIntegers(k * n, -3, 3, 2);
+  Data out = team.unwritten(F32, m * n);
+  team.run(std::string(embedded::matmul()), {4}, team.data(F16, a), team.data(F16, b), out, m, n, k,
+           k, 1, n, 1, 64, 64, 32);
+  checkEqual(out, tabulate(m * n, [&](int i) {
+               return sumOf(k, [&](int inner) { return a[i / n * k + inner] * b[inner * n + i % n]; });
+             }));
+}
 
 TEST_CASE("the example of a linear layer is right", "[numerics][examples][products]") {
   Team team = GENERATE(teams({0, 8, 256}));

@@ -1,0 +1,34 @@
+# DEFINE: %{layout} = nereid compile %s steps 'a=*f16' 'c=*f32' n=i32 --emit layout
+# DEFINE: %{persistent} = env NEREID_MECHANISMS=maps,persistent %{layout}
+# RUN: %{persistent} WITH=nothing | FileCheck %s --check-prefix=PERSISTS
+# RUN: %{persistent} WITH=assertion | not grep nereid.programs
+# RUN: env NEREID_MECHANISMS=none %{layout} WITH=causal | FileCheck %s --check-prefix=ORDERED
+# RUN: env NEREID_MECHANISMS=none %{layout} WITH=nothing | not grep math.ctlz
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def places(ROWS: tl.constexpr, COLUMNS: tl.constexpr, stride):
+    return tl.arange(0, ROWS)[:, None] * stride + tl.arange(0, COLUMNS)[None, :]
+
+
+# The next program's tiles are asked for before this one's result is stored.
+# PERSISTS-NOT: nereid.program_id
+# PERSISTS: nereid.tile.dot
+# PERSISTS: nereid.thread.finish but 0
+# PERSISTS: nereid.tile.copy_box
+# PERSISTS: nereid.store
+# PERSISTS: } {nereid.programs}
+# ORDERED: nereid.num_programs 1
+# ORDERED: math.ctlz
+@triton.jit
+def steps(a, c, n, WITH: tl.constexpr):
+    own, total = tl.program_id(0), tl.zeros((64, 64), tl.float32)
+    if WITH == "assertion":
+        tl.device_assert(own < n)
+    for step in range(own + 1 if WITH == "causal" else n):
+        x = tl.load(a + (own + step) * 4096 + places(64, 64, 64))
+        total = tl.dot(x, x, total)
+    tl.store(c + own * 4096 + places(64, 64, 64), total)
