@@ -142,8 +142,8 @@ Mapping heuristicMapping(const Workload &workload) {
   Mapping mapping =
       mappingForThreads(workload, std::min(preferredTeam(workload), largestTeam(workload)));
   if (workload.traits.sumWords > 0) {
-    Mapping spread = spreadProducts(workload, mapping);
-    return isEligible(workload, spread) ? spread : mapping;
+    Mapping refined = refineProducts(workload, mapping);
+    return isEligible(workload, refined) ? refined : mapping;
   }
   // Threads that never meet finish soon, and then starting many small thread blocks takes too long.
   if (mapping.isCluster() && !workload.traits.communicates)

@@ -6,12 +6,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace nereid::compiler {
 
 /// A product's sum may take half of a thread's registers. With very few, the operands' loads bind.
 static constexpr int kLeastSumWords = 16, kMostSumWords = 128;
-static constexpr int kPortableClusterSize = 8;
+/// All sums of a loop may take three quarters.
+static constexpr int kMostLoopWords = 192;
 
 Mechanisms Mechanisms::parse(std::string_view words) {
   Mechanisms asked;
@@ -34,24 +36,69 @@ Mechanisms Mechanisms::parse(std::string_view words) {
   return asked;
 }
 
+/// Only there were the rules below measured. Other GPUs follow the author's numbers.
+static bool isTunedFor(const Workload &workload) {
+  return workload.target->hasWarpgroups && workload.traits.stageBytes > 0 && !workload.traits.polls;
+}
+
+static bool usesWarpgroups(const Workload &workload, int threads) {
+  return isTunedFor(workload) && workload.traits.sumRows >= 64 && threads >= kWarpgroupSize;
+}
+
 // Authors choose their tiles for `num_warps`, so that stands unless the sums would spill.
-int teamForProducts(const Workload &workload) {
+static int authorsTeam(const Workload &workload) {
   const Traits &traits = workload.traits;
   int least = std::max(traits.sumWords / kMostSumWords, traits.blockElements / kMaxUsefulElements);
   auto warps = std::bit_floor(unsigned(std::clamp(workload.numWarps, 1, kWarpSize)));
   return std::max(int(warps) * kWarpSize, least);
 }
 
-static int mostStages(const Workload &workload) {
+// While one warpgroup computes between two products, others must keep the matrix units busy. They
+// are best in thread blocks of their own, unless four with small sums fit a multiprocessor in pairs.
+int teamForProducts(const Workload &workload) {
   const Traits &traits = workload.traits;
-  return std::clamp((workload.target->sharedBytes - traits.heldBytes) / std::max(traits.stageBytes, 1), 1, kMaxStages);
+  int team = authorsTeam(workload), each = traits.loopWords / kWarpgroupSize;
+  if (!traits.chains || !usesWarpgroups(workload, team) || team > 2 * kWarpgroupSize)
+    return team;
+  if (each > kMostLoopWords || (traits.sumRows >= 128 && each <= kMostSumWords))
+    return 2 * kWarpgroupSize;
+  bool isHalved = traits.sumRows >= 128 && workload.programs >= 2LL * workload.multiprocessors &&
+                  traits.heldBytes + 2 * traits.stageBytes < workload.target->sharedBytes / 2;
+  return isHalved ? kWarpgroupSize : team;
 }
 
-/// The stages that were asked for, or three, as far as they help and there is room for them.
-static int stagesFor(const Workload &workload, int threads) {
-  if (workload.traits.stageBytes == 0 || threads < kWarpSize || !workload.target->isGpu())
-    return 1;
-  return std::min(workload.numStages > 0 ? workload.numStages : 3, mostStages(workload));
+/// The stages that fit if a multiprocessor has so many thread blocks.
+static int stagesAmong(const Workload &workload, Mapping mapping, int residents) {
+  // The driver takes 1 KB for each. A persistent one stores its results while its rings fill.
+  constexpr int kDriverBytes = 1024, kMbarrierBytes = 512, kStoredBytes = 64;
+  int room = (workload.target->sharedBytes + kDriverBytes) / residents - kDriverBytes - kMbarrierBytes -
+             workload.traits.heldBytes - (mapping.persistent ? kStoredBytes * mapping.threadBlockSize : 0);
+  return std::clamp(room / std::max(workload.traits.stageBytes, 1), 1, kMaxStages);
+}
+
+/// The thread blocks that a multiprocessor should have: those that the grid has for it, as far as
+/// their registers and their fewest useful stages fit.
+static int residentsFor(const Workload &workload, Mapping mapping) {
+  constexpr int kWorkingRegisters = 40;
+  const Traits &traits = workload.traits;
+  int threads = mapping.threadBlockSize;
+  // A product that stays under way holds a stage of its own.
+  bool streams = usesWarpgroups(workload, threads) && !traits.chains;
+  long long most = std::min<long long>(
+      {(mapping.threadBlocksFor(workload.programs) - 1) / workload.multiprocessors + 1,
+       workload.target->registers / (traits.loopWords + kWorkingRegisters * threads), streams ? 2 : 8});
+  int residents = int(std::max(most, 1LL));
+  while (residents > 1 && stagesAmong(workload, mapping, residents) < (streams ? 3 : 2))
+    --residents;
+  return residents;
+}
+
+static Mapping withBestStages(const Workload &workload, Mapping mapping) {
+  // Only a thread block that is alone gains from more.
+  constexpr int kMostShared = 5;
+  int residents = residentsFor(workload, mapping);
+  mapping.stages = std::min(stagesAmong(workload, mapping, residents), residents > 1 ? kMostShared : kMaxStages);
+  return mapping;
 }
 
 bool mayPersist(const Workload &workload) {
@@ -59,80 +106,98 @@ bool mayPersist(const Workload &workload) {
          workload.programs <= kMaxPersistentGrid;
 }
 
-static bool mayStagger(const Workload &workload, Mapping mapping) {
-  return workload.traits.chains && workload.target->hasWarpgroups && mapping.stages > 1 &&
-         mapping.threadBlockSize == 2 * kWarpgroupSize;
+/// The thread blocks of a persistent grid can't even out programs of different lengths.
+static bool gainsByPersisting(const Workload &workload, int threads) {
+  return mayPersist(workload) && usesWarpgroups(workload, threads) && workload.traits.isRegular &&
+         !workload.traits.chains && workload.programs > 2LL * workload.multiprocessors;
 }
 
 // Each program's tiles take so much shared memory that packing would gain nothing.
 Mapping placeProducts(const Workload &workload, int threads) {
-  Mapping mapping{.threads = threads, .threadBlockSize = threads, .stages = stagesFor(workload, threads)};
-  if (const char *x = getenv("X_BITS")) mapping.x = atoi(x); // XXX
-  if (const std::optional<Mechanisms> &asked = workload.mechanisms) {
-    mapping.persistent = asked->persistent && mayPersist(workload);
-    mapping.staggered = asked->staggered && mayStagger(workload, mapping);
-    mapping.boxes = asked->boxes;
+  Mapping mapping{.threads = threads, .threadBlockSize = threads};
+  if (workload.traits.stageBytes == 0 || threads < kWarpSize || !workload.target->isGpu())
     return mapping;
-  }
+  Mechanisms wanted = workload.mechanisms.value_or(
+      Mechanisms{.persistent = gainsByPersisting(workload, threads), .staggered = true, .boxes = true});
+  mapping.persistent = wanted.persistent && mayPersist(workload);
+  mapping.staggered = wanted.staggered && workload.traits.chains && usesWarpgroups(workload, threads) &&
+                      threads == 2 * kWarpgroupSize;
+  mapping.boxes = wanted.boxes;
+  if (workload.numStages == 0 && isTunedFor(workload))
+    return withBestStages(workload, mapping);
+  mapping.stages = std::min(workload.numStages > 0 ? workload.numStages : 3, stagesAmong(workload, mapping, 1));
   return mapping;
 }
 
-static Mapping asCluster(Mapping mapping, int size) {
+static Mapping inCluster(Mapping mapping, int size) {
   mapping.threads = mapping.threadBlockSize * size;
   mapping.persistent &= size == 1;
   return mapping;
 }
 
-Mapping spreadProducts(const Workload &workload, Mapping mapping) {
+/// The largest cluster with which the whole grid still runs at once. Merging large sums takes long.
+static int clusterSizeFor(const Workload &workload, Mapping mapping) {
+  constexpr int kLargeSumWords = 8192;
+  int size = !workload.traits.maySplit ? 1 : workload.traits.loopWords >= kLargeSumWords ? 4 : 8;
+  for (; size > 2; size /= 2) {
+    // A cluster must fit one group of multiprocessors, which leaves a few of them over.
+    Workload crowded = workload;
+    crowded.programs *= 2;
+    int residents = std::min(residentsFor(crowded, inCluster(mapping, size)), 2);
+    if (workload.programs * size <= workload.multiprocessors * residents * 7 / 8)
+      return size;
+  }
+  return workload.programs * size <= workload.multiprocessors ? size : 1;
+}
+
+static Mapping spreadOver(Workload workload, Mapping mapping, int size) {
+  if (size > 2 && workload.programs * size > workload.multiprocessors * 7 / 8)
+    workload.programs = std::max<long long>(workload.programs, workload.multiprocessors / size + 1);
+  return withBestStages(workload, inCluster(mapping, size));
+}
+
+Mapping refineProducts(const Workload &workload, Mapping mapping) {
   if (workload.mechanisms)
-    return asCluster(mapping, workload.mechanisms->clusterSize);
-  return mapping;
+    return inCluster(mapping, workload.mechanisms->clusterSize);
+  return isTunedFor(workload) && mapping.threads >= kWarpSize
+             ? spreadOver(workload, mapping, clusterSizeFor(workload, mapping))
+             : mapping;
 }
 
 std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping first) {
-  std::vector<Mapping> mappings;
-  const Traits &traits = workload.traits;
   if (workload.mechanisms)
+    return {};
+  const Traits &traits = workload.traits;
+  std::vector<Mapping> mappings{placeProducts(workload, authorsTeam(workload))};
+  if (!isTunedFor(workload)) {
+    for (int threads : {first.threads * 2, first.threads / 2})
+      if (int words = traits.sumWords / threads; threads >= 128 && threads <= 256 && words >= kLeastSumWords && words <= kMostSumWords)
+        mappings.push_back(placeProducts(workload, threads));
+    for (Workload other = workload; int stages : {2, 4})
+      if (other.numStages = stages; workload.numStages == 0)
+        mappings.push_back(placeProducts(other, first.threads));
     return mappings;
-  for (int stages : {first.stages, first.stages + 1, mostStages(workload)}) {
-    Mapping m = first;
-    m.stages = std::min(stages, mostStages(workload));
-    mappings.push_back(m);
-    Mapping other = m;
-    other.persistent = true;
-    if (workload.programs > workload.multiprocessors)
-      mappings.push_back(other);
-    other = m;
-    other.staggered = true;
-    if (traits.chains && m.threads == 256 && traits.sumRows >= 128)
-      mappings.push_back(other);
-    if (other.persistent = true; traits.chains && m.threads == 256 && traits.sumRows >= 128)
-      mappings.push_back(other);
-    for (int parts : {2, 4, 8, 16})
-      if (other = m, other.threads *= parts; workload.programs * parts <= 4 * workload.multiprocessors && stages == first.stages)
-        mappings.push_back(other);
   }
+
   Mapping other = first;
-  other.boxes = false;
-  mappings.push_back(other);
-  if (first.stages > 2) {
-    other = first;
-    other.stages = 2;
+  int residents = residentsFor(workload, first);
+  other.stages = stagesAmong(workload, first, residents > 1 ? residents - 1 : 2);
+  if (other.stages > 1 && (residents > 1 || workload.programs > workload.multiprocessors))
     mappings.push_back(other);
-  }
-  for (int threads : {first.threads * 2, first.threads / 2})
-    if (int words = traits.sumWords / threads; threads >= 128 && threads <= 256 && words >= kLeastSumWords && words <= kMostSumWords)
-      mappings.push_back(placeProducts(workload, threads));
-  if (const char *x = getenv("X_SKIP"))
-    std::erase_if(mappings, [&](Mapping m) { return (m.persistent && strchr(x, 'p')) || (m.isCluster() && strchr(x, 'c')); });
-  if (const char *x = getenv("X_TRY")) {
-    size_t n = mappings.size();
-    for (char *p = (char *)x; *p; p += *p == ',') {
-      int bits = int(strtol(p, &p, 10));
-      for (size_t i = 0; i < n; ++i)
-        mappings.push_back(mappings[i]), mappings.back().x = bits;
-    }
-  }
+  if (other = first; std::exchange(other.persistent, false))
+    mappings.push_back(other);
+  // A few waves of programs with small sums end more evenly in halves.
+  for (int size : {first.clusterSize() / 2, first.clusterSize() * 2})
+    if (size >= 1 && size <= 8 &&
+        workload.programs * size <= (usesWarpgroups(workload, first.threadBlockSize) ? 1LL : 8LL) * workload.multiprocessors)
+      mappings.push_back(spreadOver(workload, first, size));
+  if (int threads = first.threadBlockSize == kWarpgroupSize ? 2 * kWarpgroupSize : kWarpgroupSize;
+      traits.chains && traits.sumRows >= 128 && usesWarpgroups(workload, threads) &&
+      traits.loopWords / threads <= kMostLoopWords)
+    mappings.push_back(refineProducts(workload, placeProducts(workload, threads)));
+  if (const char *x = getenv("X_TRY")) // XXX
+    for (char *p = (char *)x; *p; p += *p == ',')
+      mappings.push_back(first), mappings.back().x = int(strtol(p, &p, 10));
   return mappings;
 }
 

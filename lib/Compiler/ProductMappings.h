@@ -13,10 +13,10 @@ inline constexpr int kMaxUsefulElements = 256;
 /// The size of the thread block that suits its blocks.
 int teamForProducts(const Workload &workload);
 bool mayPersist(const Workload &workload);
-/// The usual mapping for a team of this size.
+/// The usual mapping for a team of this size, with the author's stages if there are any.
 Mapping placeProducts(const Workload &workload, int threads);
-/// `mapping`, or a cluster of such thread blocks if the grid leaves most of the GPU idle.
-Mapping spreadProducts(const Workload &workload, Mapping mapping);
+/// `mapping` with the stages that suit the grid, and as a cluster if that leaves the GPU half idle.
+Mapping refineProducts(const Workload &workload, Mapping mapping);
 /// What else the autotuner should time.
 std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping first);
 

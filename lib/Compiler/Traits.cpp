@@ -2,10 +2,7 @@
 #include "Foreign.h"
 #include "nereid/Analysis/Accesses.h"
 #include "nereid/Analysis/Dependence.h"
-#include "nereid/Analysis/Lookahead.h"
-#include "nereid/Analysis/Programs.h"
 #include "nereid/Analysis/Recomputable.h"
-#include "nereid/Analysis/Recurrences.h"
 #include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/BlockOps.h"
 
@@ -108,53 +105,6 @@ static void describeMemory(Operation *kernel, ArrayRef<AccessOpInterface> access
   llvm::append_range(traits.read, read.arguments.set_bits());
   llvm::append_range(traits.steering, steering.arguments.set_bits());
   traits.writesUntraced = analysis.written().untraced;
-}
-
-/// Of the loop of products that loads the most.
-static void describeLoop(scf::ForOp loop, Traits &traits) {
-  llvm::SmallSetVector<Value, 4> held;
-  DenseSet<Value> computed; // From a product of the same turn.
-  traits.sumRows = INT32_MAX;
-  traits.chains = false;
-  loop.walk([&](Operation *op) {
-    if (isa<DotOp>(op) || llvm::any_of(op->getOperands(), [&](Value v) { return computed.contains(v); }))
-      computed.insert_range((op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op)->getResults());
-    auto product = dyn_cast<DotOp>(op);
-    if (!product)
-      return;
-    traits.sumRows = std::min(traits.sumRows, int(product.getType().getShape().end()[-2]));
-    traits.chains |= computed.contains(product.getLeft());
-    for (Value operand : op->getOperands().take_front(2))
-      if (loop.isDefinedOutsideOfLoop(operand))
-        held.insert(operand);
-  });
-  traits.heldBytes = 0;
-  for (Value operand : held)
-    traits.heldBytes += int(elementCount(operand.getType())) * elementBytes(operand.getType());
-}
-
-static void describeProducts(Operation *kernel, Traits &traits) {
-  kernel->walk([&](DotOp product) {
-    Type sum = product.getType();
-    traits.sumWords = std::max(traits.sumWords, int(elementCount(sum) * elementBytes(sum) / 4));
-  });
-  if (traits.sumWords == 0)
-    return;
-  AccessAnalysis analysis(kernel);
-  kernel->walk([&](scf::ForOp loop) {
-    int64_t bytes = 0;
-    for (AccessOpInterface load : findLookahead(loop, analysis).reads)
-      bytes += bytesOf(load);
-    if (bytes <= traits.stageBytes)
-      return;
-    traits.stageBytes = int(std::min<int64_t>(bytes, INT32_MAX));
-    describeLoop(loop, traits);
-    auto isInLoop = [&](DotOp some) { return loop->isAncestor(some) ? WalkResult::advance() : WalkResult::interrupt(); };
-    traits.mayPersist = loop->getParentOp() == kernel && !kernel->walk(isInLoop).wasInterrupted() &&
-                        areProgramsInterchangeable(kernel);
-  });
-  traits.isUneven = growthOfTurns(kernel, 0) != 0;
-  traits.maySplit = !findSharedLoops(kernel->getRegion(0).front()).empty();
 }
 
 Traits traitsOf(Operation *kernel) {

@@ -148,6 +148,18 @@ std::vector<Candidate> candidatesOf(const KernelCall &call, const Venue &venue) 
   });
 }
 
+/// The heuristic may halve the author's team, on a count of its registers that can be too low.
+static Candidate widenIfSpilled(const Candidate &built, const Venue &venue) {
+  int threads = built.mapping.threadBlockSize;
+  if (!built.workload || built.workload->traits.sumWords == 0 || built.call->options.threads != 0 ||
+      threads >= std::min(built.workload->numWarps, 8) * kWarpSize || built.workload->traits.threads != 0 ||
+      !built.variant->executable || built.variant->executable->spilledBytes == 0)
+    return built;
+  Candidate wider{built.call, compiler::mappingForThreads(*built.workload, 2 * threads), built.workload};
+  wider.build(venue);
+  return wider.failure ? built : wider;
+}
+
 Candidate buildPreferred(const KernelCall &call, const Venue &venue,
                          llvm::ArrayRef<Mapping> ranking) {
   std::vector<Candidate> candidates = enlist(call, venue, [&](const compiler::Workload &workload) {
@@ -161,7 +173,7 @@ Candidate buildPreferred(const KernelCall &call, const Venue &venue,
   for (Candidate &candidate : candidates) {
     candidate.build(venue);
     if (!candidate.failure)
-      return candidate;
+      return ranking.empty() ? widenIfSpilled(candidate, venue) : candidate;
     if (candidates.size() > 1)
       log(LogLevel::Info, call.kernel.name() + ": " + candidate.failure->what());
   }

@@ -102,6 +102,15 @@ def test_rows_that_wrap_round(device, under, words, order, m, n):
     check(gemm(under(words, _gemm), a, b, wrap=True)[0], a.double() @ b.double())
 
 
+@pytest.mark.parametrize("order", ["nt", "tn"])
+def test_boxes_far_outside_touch_nothing(gpu, under, order):
+    # Each matrix starts an allocation of its own, and its rows are further apart than any page.
+    torch.cuda.empty_cache()
+    a, b = (small(gpu, 40, 1 << 21)[:, :24] for _ in range(2))
+    a, b = (a, b.T) if order == "nt" else (a.T, b)
+    check(gemm(under("maps", _gemm), a, b)[0], a.double() @ b.double())
+
+
 def test_a_stride_that_no_map_holds_goes_without(device, under):
     kernel, a, b = under("maps", _gemm), small(device, 255, 64), small(device, 64, 64)
     for stride in (64, -64, 0, 64):
@@ -232,3 +241,25 @@ def test_an_unknown_mechanism_is_named(under):
     a = small("cpu", 128, 64)
     with pytest.raises(ValueError, match="NEREID_MECHANISMS has 'cluster=3', and its words are"):
         gemm(under("maps, cluster=3", _gemm), a, a.T)
+
+
+@pytest.mark.parametrize(
+    "m, n, mapping",
+    [
+        (128, 64, "512 threads, 8 stages, cluster of 4"),
+        (1024, 512, "256 threads, 8 stages, cluster of 2"),
+        (1024, 1024, "128 threads, 8 stages"),
+        (4096, 2048, "128 threads, 5 stages, persistent"),
+    ],
+)
+def test_the_heuristic_follows_the_grid(monkeypatch, m, n, mapping):
+    monkeypatch.setenv("NEREID_EMULATE", "sm_90")
+    a, b = small("cpu", m, 16), small("cpu", 16, n)
+    c, compiled = gemm(_gemm, a, b, num_stages=2)
+    check(c, a.double() @ b.double())
+    assert compiled.mapping == mapping
+
+
+def test_a_named_team_keeps_its_stages(device):
+    a = small(device, 128, 64)
+    assert gemm(_gemm, a, a.T, threads=128, num_stages=2)[1].mapping == "128 threads, 2 stages"

@@ -9,13 +9,14 @@ from functools import partial
 from typing import Any
 
 import compilers
+import matrix_work
 import operator_work
 import torch
 from results import Cell
 from timing import Run, host_time, wall_time
 from work import block_for
 
-STEPS = ("import", "first_kernel", "new_shape", "tuning", "launch", "tuned_launch")
+STEPS = ("import", "first_kernel", "new_shape", "tuning", "launch", "tuned_launch", "matmul_tuning")
 ROWS = 64
 
 
@@ -29,6 +30,15 @@ def time_softmax(clock: Callable[[Run], float], kernel: Any, width: int, **optio
         return out
 
     return {"microseconds": round(clock(run), 3), "is_right": work.is_done_by(run)}
+
+
+def time_matmul_tuning(compiler: str) -> Cell:
+    work = matrix_work.matmul(torch.bfloat16, 4096, 4096, 4096)
+    assert (source := work.kernel)
+    kernel = compilers.load(compiler, source.file, source.name)
+    tuned = compilers.autotune(compiler, kernel, source.block, tiles=source.configs)
+    run = partial(source.call, tuned[source.programs])
+    return {"microseconds": round(wall_time(run), 3), "is_right": work.is_done_by(run)}
 
 
 def measure(compiler: str) -> dict[str, Cell]:
@@ -50,5 +60,6 @@ def measure(compiler: str) -> dict[str, Cell]:
         tuning = time_softmax(wall_time, tuned, 3072)
         launch = time_softmax(host_time, plain, 512, num_warps=4)
         tuned_launch = time_softmax(host_time, tuned, 3072)
-    cells = importing, first, new_shape, tuning, launch, tuned_launch
+        matmul_tuning = time_matmul_tuning(compiler)
+    cells = importing, first, new_shape, tuning, launch, tuned_launch, matmul_tuning
     return dict(zip(STEPS, cells, strict=True))

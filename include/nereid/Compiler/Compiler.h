@@ -32,11 +32,13 @@ struct Traits {
 
   int sumWords = 0;   ///< The registers, of all threads, for the largest matrix product. 0 if none.
   int stageBytes = 0; ///< The most that one step of a loop of products could load ahead.
-  int sumRows = 0;    ///< The fewest rows of any product in such a loop.
-  int heldBytes = 0;  ///< The operands that such a loop keeps from before it began.
-  bool chains = false;     ///< In such a loop, one product's operand is computed from another's sum.
+  /// The rest is of the loop that loads that much.
+  int sumRows = 0;   ///< The fewest rows of any product.
+  int loopWords = 0; ///< The registers, of all threads, for all its sums.
+  int heldBytes = 0; ///< The shared memory for operands that no ring brings.
+  bool chains = false;     ///< One product's operand is computed from another's sum.
+  bool isRegular = false;  ///< All its loads can be boxes, and all programs take equally many turns.
   bool mayPersist = false; ///< A thread block could load for one program while it ends another.
-  bool isUneven = false;   ///< Some programs take more turns than others, by their id.
   bool maySplit = false;   ///< A cluster could share out the turns of its loop.
 };
 

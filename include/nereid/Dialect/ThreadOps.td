@@ -388,15 +388,17 @@ def Nereid_ThreadCopyBoxOp : Nereid_ThreadOp<"copy_box",
     [MemoryEffects<[MemRead, MemWrite<Nereid_SharedMemory>]>]> {
   let summary = "Starts to copy one box of a tensor map, and counts its bytes on an mbarrier";
   let description = [{
+    The map's window has its first element at the address `corner`, and the box has its own at a
+    column and a row of that.
+
     ```mlir
-    nereid.thread.copy_box %map[%coordinates] to %target on %mbarrier if %chosen : vector<4xi32>
+    nereid.thread.copy_box %corner[%column, %row] by %map to %target on %mbarrier if %chosen
     ```
   }];
-  let arguments = (ins I64:$map, FixedVectorOfLengthAndType<[4], [I32]>:$coordinates, I64:$target,
+  let arguments = (ins I64:$corner, I32:$column, I32:$row, I64:$map, I64:$target,
                        I64:$mbarrier, I1:$condition);
   let assemblyFormat = [{
-    $map `[` $coordinates `]` `to` $target `on` $mbarrier `if` $condition attr-dict `:`
-    type($coordinates)
+    $corner `[` $column `,` $row `]` `by` $map `to` $target `on` $mbarrier `if` $condition attr-dict
   }];
 }
 

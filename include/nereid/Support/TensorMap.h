@@ -1,8 +1,8 @@
 // What the copy engine, TMA, must be told before a launch.
 //
 // A map describes no tensor, but a window that a kernel can put anywhere. Its first two axes are a
-// tile's columns and rows. The other two step by 2^4 and 2^34 bytes from address 0, so their
-// coordinates spell an address. To read only 40 of a tile's 64 rows, a kernel moves that address 24
+// tile's columns and rows. The other two step by 2^4 and 2^34 bytes from an anchor, so their
+// coordinates spell any address. To read only 40 of a tile's 64 rows, a kernel moves that address 24
 // rows back and starts at row 24: the rest is past the extent, and so zero. A launch therefore need
 // know neither the pointer nor the mask, but only the distance between rows.
 
@@ -49,6 +49,10 @@ struct Formula {
 struct TensorMap {
   static constexpr int kLowShift = 4, kHighShift = 34; ///< Of the axes that spell an address,
   static constexpr int kAddressExtent = 1 << 30;       ///< and the extent of each.
+  /// The anchor is a variable of the kernel's module. Address 0 won't do: for some elements outside
+  /// the extents, the engine touches the map's base.
+  static constexpr const char *kAnchor = "nereid_anchor";
+  static constexpr int kAnchorBytes = 256;
   static constexpr int kLongestBox = 256;
 
   int elementBytes = 0;

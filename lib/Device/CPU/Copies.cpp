@@ -38,26 +38,23 @@ void Units::finishCopies(std::size_t thread, std::uint64_t latest) {
 void Units::startBox(std::size_t thread, std::uint64_t target, const TensorMap &map,
                      Mbarrier &mbarrier) {
   constexpr std::int64_t kPiece = 16;
-  std::array<std::int32_t, 4> at{};
-  std::memcpy(at.data(), states[thread].mailbox.data(), sizeof(at));
+  std::array<std::int64_t, 3> posted{};
+  std::memcpy(posted.data(), states[thread].mailbox.data(), sizeof(posted));
+  auto [corner, left, top] = posted;
   std::int64_t size = map.elementBytes, width = map.box[0] * size;
   std::uint64_t shared = sharedOf(thread), place = target - shared;
-  if (place % 128 != 0 || width % kPiece != 0 || at[0] * size % kPiece != 0 || !map.isEncodable() ||
+  if (place % 128 != 0 || width % kPiece != 0 || left * size % kPiece != 0 || corner % kPiece != 0 || !map.isEncodable() ||
       (map.swizzleBytes != 0 && width != map.swizzleBytes) ||
       std::max(map.box[0], map.box[1]) > TensorMap::kLongestBox)
     return watch.note("a box or its map isn't aligned, or is too large");
 
-  auto isIn = [](std::int64_t index, std::int64_t extent) { return index >= 0 && index < extent; };
-  bool exists = isIn(at[2], TensorMap::kAddressExtent) && isIn(at[3], TensorMap::kAddressExtent);
-  std::uint64_t corner = (std::uint64_t(at[2]) << TensorMap::kLowShift) +
-                         (std::uint64_t(at[3]) << TensorMap::kHighShift);
-  for (std::int64_t row = at[1]; row < at[1] + map.box[1]; ++row) {
-    for (std::int64_t byte = at[0] * size; byte < at[0] * size + width; byte += kPiece) {
-      std::int64_t read = exists && isIn(row, map.extent[1]) && byte >= 0
+  for (std::int64_t row = top; row < top + map.box[1]; ++row) {
+    for (std::int64_t byte = left * size; byte < left * size + width; byte += kPiece) {
+      std::int64_t read = row >= 0 && row < map.extent[1] && byte >= 0
                               ? std::clamp<std::int64_t>(map.extent[0] * size - byte, 0, kPiece)
                               : 0;
       startCopy(mbarrier.copies, {shared + swizzled(place, map.swizzleBytes), kPiece, 0,
-                                  corner + row * map.stride + byte, std::uint64_t(read), {}});
+                                  std::uint64_t(corner) + row * map.stride + byte, std::uint64_t(read), {}});
       place += kPiece;
     }
   }

@@ -24,31 +24,25 @@ private:
 /// From this version on, a graph can capture a launch that overlaps the one ahead of it.
 constexpr int kOverlapVersion = 12030;
 
-EncodedMap encode(const TensorMap &map, std::uint64_t base) {
-  static int mode = getenv("X_TMA") ? atoi(getenv("X_TMA")) : 0; // XXX
+EncodedMap encode(const TensorMap &map, void *anchor, int x) {
   using enum MapElement;
   constexpr MapElement kBySize[] = {U8, U16, U32, U64};
   constexpr int kPromoteTo128Bytes = 2;
   const std::uint64_t extents[] = {std::uint64_t(map.extent[0]), std::uint64_t(map.extent[1]),
-                                   TensorMap::kAddressExtent, std::uint64_t(mode & 2 ? 1 << 15 : TensorMap::kAddressExtent)};
+                                   TensorMap::kAddressExtent, TensorMap::kAddressExtent};
   const std::uint64_t strides[] = {std::uint64_t(map.stride), 1ULL << TensorMap::kLowShift,
                                    1ULL << TensorMap::kHighShift};
   const unsigned box[] = {unsigned(map.box[0]), unsigned(map.box[1]), 1, 1}, steps[] = {1, 1, 1, 1};
   EncodedMap encoded;
   CUDA_CALL(cuTensorMapEncodeTiled, &encoded, kBySize[std::countr_zero(unsigned(map.elementBytes))],
-            std::size(box), mode & 1 ? (void *)base : nullptr, extents, strides, box, steps, /*interleave=*/0,
-            std::bit_width(unsigned(map.swizzleBytes) / 32), kPromoteTo128Bytes, /*fill=*/0);
-  if (static bool once = getenv("X_BOUND"); std::exchange(once, false)) {
-    for (int i = 0; i < 8; ++i) printf("%016lx ", encoded.opaque[i]);
-    puts("");
-  }
-  if (mode & 4) encoded.opaque[1] &= ~(1ULL << 21);
+            std::size(box), anchor, extents, strides, box, steps, /*interleave=*/0,
+            std::bit_width(unsigned(map.swizzleBytes) / 32), kPromoteTo128Bytes ^ (x >> 6 & 3), /*fill=*/0);
   return encoded;
 }
 
 class CudaExecutable : public Executable {
 public:
-  CudaExecutable(const Artifact &artifact, Function *function, Backend &backend, Context *context)
+  CudaExecutable(const Artifact &artifact, Module *module, Function *function, Backend &backend, Context *context)
       : Executable(artifact), backend(backend), context(context), function(function),
         overlaps(artifact.overlaps && api.version >= kOverlapVersion) {
     registers = attribute(FunctionAttribute::Registers);
@@ -66,6 +60,8 @@ public:
       api.cuFuncSetAttribute(function, FunctionAttribute::AllowNonPortableCluster, 1);
     if (faultSlot >= 0)
       fault = backend.faults.watchKernel(artifact.faultSites);
+    if (!maps.empty())
+      CUDA_CALL(cuModuleGetGlobal, &anchor, nullptr, module, TensorMap::kAnchor);
     if (mapping.persistent)
       residents = countResidents();
   }
@@ -98,7 +94,7 @@ public:
     llvm::SmallVector<EncodedMap, 8> encoded;
     encoded.reserve(maps.size());
     for (const auto &[slot, recipe] : maps)
-      parameters[slot] = &encoded.emplace_back(encode(recipe.make(slots), slots[0]));
+      parameters[slot] = &encoded.emplace_back(encode(recipe.make(slots), anchor, mapping.x));
     if (manner.cooperative || overlaps) {
       using enum LaunchAttributeId;
       LaunchAttribute special{manner.cooperative ? Cooperative : AllowOverlap, {1}};
@@ -144,6 +140,7 @@ private:
   bool overlaps;
   int residents = 0; ///< The thread blocks of a persistent kernel on one multiprocessor.
   FaultRecord *fault = nullptr;
+  void *anchor = nullptr;
 };
 
 } // namespace
@@ -205,7 +202,7 @@ std::unique_ptr<Executable> CudaBackend::load(const Artifact &artifact, const st
   Function *function = nullptr;
   CUDA_CALL(cuModuleGetFunction, &function, module, artifact.entry.c_str());
 
-  auto executable = std::make_unique<CudaExecutable>(artifact, function, *this, context);
+  auto executable = std::make_unique<CudaExecutable>(artifact, module, function, *this, context);
   unloadIfRefused.release();
   return executable;
 }

@@ -1,7 +1,9 @@
 // What goes on while a thread runs ahead: copies, sends and the waits for them.
 
 #include "NVPTXLowering.h"
+#include "nereid/Support/TensorMap.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -26,23 +28,40 @@ void NVPTXLowering::copy(ThreadCopyOp op) {
   }
 }
 
+Value NVPTXLowering::mapAnchor() {
+  constexpr unsigned kGlobalSpace = 1;
+  Operation *module = kernel->getParentOp();
+  if (!SymbolTable::lookupSymbolIn(module, TensorMap::kAnchor)) {
+    OpBuilder top(module->getRegion(0));
+    LLVM::GlobalOp::create(top, module->getLoc(), LLVM::LLVMArrayType::get(getI8Type(), TensorMap::kAnchorBytes),
+                           /*isConstant=*/false, LLVM::Linkage::External, TensorMap::kAnchor,
+                           getStringAttr(std::string(TensorMap::kAnchorBytes, 0)), TensorMap::kAnchorBytes, kGlobalSpace);
+  }
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(&kernel.front());
+  Value anchor = LLVM::AddressOfOp::create(*this, LLVM::LLVMPointerType::get(context, kGlobalSpace), TensorMap::kAnchor);
+  return LLVM::PtrToIntOp::create(*this, getI64Type(), anchor);
+}
+
+void NVPTXLowering::copy(ThreadCopyBoxOp op) {
+  Value distance = sub(op.getCorner(), mapAnchor());
+  Value low = bitAnd(resize(shift(distance, -TensorMap::kLowShift), 32), TensorMap::kAddressExtent - 1);
+  Value high = resize(shift(distance, -TensorMap::kHighShift), 32);
+  Assembly ptx(*this);
+  std::string guard = ptx.guard(op.getCondition()), to = addressIn(ptx, Space::Shared, op.getTarget());
+  std::string map = ptx.in(op.getMap()), at = ptx.in(Words{op.getColumn(), op.getRow(), low, high});
+  ptx.emit(guard + "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes " + to +
+           ", [" + map + ", " + at + "], " + addressIn(ptx, Space::Shared, op.getMbarrier()) + ";");
+}
+
 bool NVPTXLowering::lowerAsynchronous(Operation *op) {
   Assembly ptx(*this);
   auto shared = [&](Value address) { return addressIn(ptx, Space::Shared, address); };
   bool isKnown = true;
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](ThreadCopyOp some) { copy(some); })
-      .Case([&](ThreadCopyBoxOp box) {
-        std::string guard = ptx.guard(box.getCondition()), to = shared(box.getTarget());
-        std::string map = ptx.in(box.getMap()), at = ptx.in(elementsOf(box.getCoordinates()));
-        ptx.emit(guard +
-                 "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes " +
-                 to + ", [" + map + ", " + at + "], " + shared(box.getMbarrier()) + ";");
-      })
-      .Case([&](ThreadPublishOp) {
-        if (!(XXX & 1))
-          ptx.emit("fence.proxy.async.shared::cta;");
-      })
+      .Case([&](ThreadCopyBoxOp box) { copy(box); })
+      .Case([&](ThreadPublishOp) { ptx.emit("fence.proxy.async.shared::cta;"); })
       .Case([&](ThreadMbarrierEndOp end) {
         std::string guard = ptx.guard(end.getCondition());
         ptx.emit(guard + "mbarrier.inval.shared::cta.b64 " + shared(end.getMbarrier()) + ";");
@@ -63,10 +82,6 @@ bool NVPTXLowering::lowerAsynchronous(Operation *op) {
       })
       .Case([&](ThreadMbarrierWaitOp wait) {
         std::string address = shared(wait.getMbarrier());
-        if (getenv("X_BOUND"))
-          ptx.emit("{ .reg .pred done, late; .reg .u64 t0, t1; mov.u64 t0, %globaltimer; again: mov.u64 t1, %globaltimer; sub.u64 t1, t1, t0; setp.gt.u64 late, t1, 1000000000; @late trap; mbarrier.try_wait.parity.shared::cta.b64 done, " +
-                 address + ", " + ptx.in(wait.getParity()) + "; @!done bra again; }");
-        else
         ptx.emit("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, " +
                  address + ", " + ptx.in(wait.getParity()) + "; @!done bra again; }");
       })

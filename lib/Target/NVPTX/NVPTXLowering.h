@@ -78,6 +78,8 @@ private:
   /// Returns whether `op` is one of the copies, sends and mbarriers, or a wait for them.
   bool lowerAsynchronous(mlir::Operation *op);
   void copy(ir::ThreadCopyOp op);
+  void copy(ir::ThreadCopyBoxOp op);
+  Value mapAnchor();
 
   // Matrices.cpp
   Value loadMatrices(ir::ThreadLoadMatricesOp op);

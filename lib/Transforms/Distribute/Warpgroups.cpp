@@ -30,17 +30,13 @@ void Distributor::lower(TileCopyBoxOp op) {
       scf::IfOp::create(*this, compare(CmpIPredicate::eq, warp(), mapping.threads / kWarpSize - 1))
           .thenBlock());
   Value corner = lowered.lookup(op.getPointer()), mbarrier = lowered.lookup(op.getMbarrier());
-  if (getenv("X_TMA") && atoi(getenv("X_TMA")) & 1) // XXX
-    corner = sub(corner, lowered.lookup(kernel.getArgument(0)));
-  Value low = bitAnd(resize(shift(corner, -TensorMap::kLowShift), 32), TensorMap::kAddressExtent - 1);
-  Value high = resize(shift(corner, -TensorMap::kHighShift), 32);
   Value isChosen = ThreadElectOp::create(*this);
   ThreadMbarrierArriveOp::create(*this, mbarrier, op.getTile().getType().getBytes(), isChosen);
   for (int column = 0; column < extent[0]; column += box[0])
     for (int row = 0; row < extent[1]; row += box[1])
       ThreadCopyBoxOp::create(
-          *this, lowered.lookup(op.getMap()),
-          assemble({add(lowered.lookup(op.getColumn()), column), add(lowered.lookup(op.getRow()), row), low, high}),
+          *this, corner, add(lowered.lookup(op.getColumn()), column), add(lowered.lookup(op.getRow()), row),
+          lowered.lookup(op.getMap()),
           add(lowered.lookup(op.getTile()), (column * extent[1] + row * box[0]) * size), mbarrier,
           isChosen);
 }

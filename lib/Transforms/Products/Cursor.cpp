@@ -36,7 +36,8 @@ Cursor::State Cursor::advance(ThreadBuilder &b, scf::ForOp loop, ValueRange stat
     copies.map(loop.getRegionIterArg(number), value);
   prepare(copies);
   for (Operation *op : ops)
-    b.clone(*op, copies);
+    if (op->getNumResults() != 1 || !copies.contains(op->getResult(0)))
+      b.clone(*op, copies);
   for (unsigned number : carried)
     results.push_back(copies.lookupOrDefault(loop.getYieldedValues()[number]));
   for (Value value : wanted)

@@ -20,7 +20,7 @@ public:
   /// That of the first turn.
   State start(ThreadBuilder &b, mlir::scf::ForOp loop) const;
   /// Runs the part for the turn of `state`, if there is one and `isDue`, and then gives the next
-  /// state. `prepare` may replace some of the part's operands. What that turn has for the integers
+  /// state. `prepare` may replace some of the part's operands and results. What that turn has for the integers
   /// `wanted` is appended.
   State advance(ThreadBuilder &b, mlir::scf::ForOp loop, mlir::ValueRange state, mlir::Value isDue,
                 llvm::function_ref<void(mlir::IRMapping &)> prepare,

@@ -191,38 +191,44 @@ private:
     SmallVector<Value> state = fillRings();
     for (Operation *op = loop->getPrevNode(); op != before; op = op->getPrevNode())
       filling.push_back(op);
-    // Bounds that come from memory are read once, or the rings and the loop could disagree.
+    // Divisions take long, and bounds that were read twice could let the rings and the loop disagree.
     auto outer = cast<scf::ForOp>(loop->getParentOp());
-    auto varying = llvm::filter_to_vector(llvm::seq(3), [&](int operand) {
-      return !outer.isDefinedOutsideOfLoop(loop->getOperand(operand));
-    });
-    handed = state;
-    for (int operand : varying) {
-      // A copy stays valid when the outer loop gets new arguments.
-      Value bound = loop->getOperand(operand);
-      filling.insert(filling.begin(), arith::OrIOp::create(b, bound, bound));
-      handed.push_back(filling.front()->getResult(0));
-    }
-    outerCursor.emplace(*outer.getBody(), *around, filling);
+    for (Operation &op : *outer.getBody())
+      for (Value result : around->ops.contains(&op) ? op.getResults() : ValueRange())
+        if (result.getType().isInteger() &&
+            (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, LoadOp>(op) ||
+             llvm::is_contained(loop->getOperands().take_front(3), result)))
+          scouted.push_back(result);
+    handed = llvm::to_vector(llvm::concat<Value>(scouted, state));
+    scout.emplace(*outer.getBody(), *around);
+    filler.emplace(*outer.getBody(), *around, filling);
 
     b.setInsertionPoint(outer);
-    SmallVector<Value> start = advanceOuter(outer, outerCursor->start(b, outer));
-    ValueRange carried = carry(outer, start);
-    outerState = carried.drop_back(handed.size());
-    for (auto [operand, bound] : llvm::zip(varying, carried.take_back(varying.size())))
-      loop->setOperand(operand, bound);
-    return carried.take_back(handed.size()).take_front(state.size());
+    Cursor::State first = filler->start(b, outer);
+    outerState = carry(outer, advanceOuter(outer, first, outer));
+    return llvm::to_vector(ArrayRef(outerState).take_back(state.size()));
   }
 
-  SmallVector<Value> advanceOuter(scf::ForOp outer, ValueRange state) {
-    return outerCursor->advance(b, outer, state, b.boolean(true), [](IRMapping &) {}, handed);
+  /// Finds the scouted values before `early`, and then fills the rings.
+  SmallVector<Value> advanceOuter(scf::ForOp outer, ValueRange state, Operation *early) {
+    ThreadBuilder there(early);
+    Value always = there.boolean(true);
+    Cursor::State found = scout->advance(there, outer, state, always, [](IRMapping &) {}, scouted);
+    auto reuse = [&](IRMapping &copies) {
+      copies.map(scouted, ArrayRef(found).take_back(scouted.size()));
+    };
+    return filler->advance(b, outer, state, always, reuse, handed);
   }
 
+  /// The scout runs while the last products are still under way.
   void fillForNextTurn() {
     auto outer = cast<scf::ForOp>(loop->getParentOp());
-    carryOn(outer, advanceOuter(outer, outerState));
+    ArrayRef<Value> state = outerState;
+    carryOn(outer, advanceOuter(outer, state.drop_back(handed.size()), loop->getNextNode()));
     for (Operation *op : filling)
       op->erase();
+    for (auto [value, carried] : llvm::zip(scouted, state.take_back(handed.size())))
+      value.replaceAllUsesWith(carried);
   }
 
   /// Each warpgroup has a barrier at which it waits for its turn.
@@ -295,10 +301,11 @@ private:
   Value warp;
 
   std::optional<Lookahead> around; ///< What the outer loop runs one turn ahead, if it does.
-  std::optional<Cursor> outerCursor;
+  std::optional<Cursor> scout, filler;
   SmallVector<Value> outerState;
   SmallVector<Operation *> filling; ///< The ops that fill the rings, the last first.
-  SmallVector<Value> handed;        ///< What they leave for the inner loop.
+  SmallVector<Value> scouted;       ///< Integers of the outer turn that are computed only ahead.
+  SmallVector<Value> handed;        ///< Those, and what the filling leaves for the inner loop.
 };
 
 struct PipelineLoops : impl::PipelineLoopsBase<PipelineLoops> {

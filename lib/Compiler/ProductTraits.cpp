@@ -1,0 +1,80 @@
+#include "Traits.h"
+#include "nereid/Analysis/Boxes.h"
+#include "nereid/Analysis/Lookahead.h"
+#include "nereid/Analysis/Programs.h"
+#include "nereid/Analysis/Recurrences.h"
+
+using namespace mlir;
+using namespace nereid::ir;
+
+namespace nereid::compiler {
+
+static int wordsOf(DotOp product) {
+  return int(elementCount(product.getType()) * elementBytes(product.getType()) / 4);
+}
+
+/// Whether an integer is the same in all programs, by following from the launch's arguments.
+static bool isOfLaunch(Value value, int depth = 0) {
+  constexpr int kDeepest = 8;
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    return isa<FunctionOpInterface>(value.getParentBlock()->getParentOp());
+  return depth < kDeepest && (isElementwiseOrConstant(op) || isa<HintOp>(op)) &&
+         llvm::all_of(op->getOperands(), [&](Value v) { return isOfLaunch(v, depth + 1); });
+}
+
+/// Of the loop of products that loads the most.
+static void describeLoop(scf::ForOp loop, ArrayRef<AccessOpInterface> reads, Traits &traits) {
+  llvm::SmallSetVector<Value, 4> held;
+  DenseSet<Value> computed; // From a product of the same turn.
+  traits.sumRows = INT32_MAX;
+  loop.walk([&](Operation *op) {
+    if (isa<DotOp>(op) || llvm::any_of(op->getOperands(), [&](Value v) { return computed.contains(v); }))
+      computed.insert_range((op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op)->getResults());
+    auto product = dyn_cast<DotOp>(op);
+    if (!product)
+      return;
+    traits.sumRows = std::min(traits.sumRows, int(product.getType().getShape().end()[-2]));
+    traits.chains |= computed.contains(product.getLeft());
+    if (!product.getAddend().getDefiningOp<DotOp>())
+      traits.loopWords += wordsOf(product);
+    for (Value operand : op->getOperands().drop_back().drop_front(computed.contains(product.getLeft()))) {
+      while (isa_and_present<TransposeOp, ReshapeOp, HintOp>(operand.getDefiningOp()))
+        operand = operand.getDefiningOp()->getOperand(0);
+      if (!llvm::is_contained(reads, operand.getDefiningOp()))
+        held.insert(operand);
+    }
+  });
+  for (Value operand : held)
+    traits.heldBytes += int(elementCount(operand.getType())) * elementBytes(operand.getType());
+
+  Operation *kernel = loop->getParentOfType<FunctionOpInterface>();
+  StrideAnalysis strides(kernel);
+  BoxAnalysis boxes(kernel, strides);
+  traits.isRegular =
+      llvm::all_of(loop->getOperands().take_front(3), [](Value bound) { return isOfLaunch(bound); }) &&
+      llvm::all_of(reads, [&](AccessOpInterface read) { return boxes.of(cast<LoadOp>(*read)).has_value(); });
+  auto isInLoop = [&](DotOp some) { return loop->isAncestor(some) ? WalkResult::advance() : WalkResult::interrupt(); };
+  traits.mayPersist = loop->getParentOp() == kernel && !kernel->walk(isInLoop).wasInterrupted() &&
+                      areProgramsInterchangeable(kernel);
+}
+
+void describeProducts(Operation *kernel, Traits &traits) {
+  kernel->walk([&](DotOp product) { traits.sumWords = std::max(traits.sumWords, wordsOf(product)); });
+  if (traits.sumWords == 0)
+    return;
+  AccessAnalysis analysis(kernel);
+  scf::ForOp busiest;
+  kernel->walk([&](scf::ForOp loop) {
+    int64_t bytes = 0;
+    for (AccessOpInterface load : findLookahead(loop, analysis).reads)
+      bytes += elementCount(load.getPointer().getType()) * load.getElementBytes();
+    if (bytes > traits.stageBytes)
+      std::tie(busiest, traits.stageBytes) = std::pair(loop, int(std::min<int64_t>(bytes, INT32_MAX)));
+  });
+  if (busiest)
+    describeLoop(busiest, findLookahead(busiest, analysis).reads, traits);
+  traits.maySplit = !findSharedLoops(kernel->getRegion(0).front()).empty();
+}
+
+} // namespace nereid::compiler
