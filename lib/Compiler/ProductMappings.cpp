@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace nereid::compiler {
 
@@ -184,8 +183,11 @@ std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping firs
   other.stages = stagesAmong(workload, first, residents > 1 ? residents - 1 : 2);
   if (other.stages > 1 && (residents > 1 || workload.programs > workload.multiprocessors))
     mappings.push_back(other);
-  if (other = first; std::exchange(other.persistent, false))
-    mappings.push_back(other);
+  other = first;
+  other.persistent = !first.persistent;
+  if (workload.programs > workload.multiprocessors &&
+      (!usesWarpgroups(workload, first.threadBlockSize) || (traits.isRegular && !traits.chains)))
+    mappings.push_back(withBestStages(workload, other));
   // A few waves of programs with small sums end more evenly in halves.
   for (int size : {first.clusterSize() / 2, first.clusterSize() * 2})
     if (size >= 1 && size <= 8 &&

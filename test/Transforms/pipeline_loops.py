@@ -20,17 +20,21 @@ def places(ROWS: tl.constexpr, COLUMNS: tl.constexpr, stride):
 
 
 # RING: %[[RING:.*]] = nereid.tile.allocate stages 4
+# An index is loaded a turn before the copy that needs it.
+# GATHER: nereid.load
 # RING: scf.for %{{.*}} = %c0{{.*}} to %c3
 # RING: scf.if
-# GATHER: nereid.load
+# RING-NOT: nereid.load
 # RING: nereid.tile.copy
+# GATHER: nereid.load
 # RING: nereid.thread.commit
 # RING: scf.for
 # RING-NEXT: nereid.thread.await but 2
 # RING-NEXT: nereid.barrier
 # RING: scf.if
-# GATHER: nereid.load
+# RING-NOT: nereid.load
 # RING: nereid.tile.copy
+# GATHER: nereid.load
 # RING: nereid.thread.commit
 # RING: %[[TILE:.*]] = nereid.tile.stage %[[RING]]
 # RING-NOT: {{nereid.barrier|nereid.load}}

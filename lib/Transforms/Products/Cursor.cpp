@@ -1,5 +1,8 @@
 #include "Cursor.h"
 
+#include "nereid/Dialect/BlockOps.h"
+#include "nereid/Support/Mapping.h" // XXX
+
 using namespace mlir;
 using arith::CmpIPredicate;
 
@@ -22,7 +25,7 @@ Cursor::State Cursor::start(ThreadBuilder &b, scf::ForOp loop) const {
 }
 
 Cursor::State Cursor::advance(ThreadBuilder &b, scf::ForOp loop, ValueRange state, Value isDue,
-                              function_ref<void(IRMapping &)> prepare, ValueRange wanted) const {
+                              Prepare prepare, ValueRange wanted) const {
   Value index = state[0], exists = state[1];
   State unchanged(state.drop_front(2)), results;
   for (Value value : wanted)
@@ -34,7 +37,8 @@ Cursor::State Cursor::advance(ThreadBuilder &b, scf::ForOp loop, ValueRange stat
   copies.map(loop.getInductionVar(), index);
   for (auto [number, value] : llvm::zip(carried, unchanged))
     copies.map(loop.getRegionIterArg(number), value);
-  prepare(copies);
+  if (prepare)
+    prepare(copies);
   for (Operation *op : ops)
     if (op->getNumResults() != 1 || !copies.contains(op->getResult(0)))
       b.clone(*op, copies);
@@ -55,6 +59,40 @@ Cursor::State Cursor::advance(ThreadBuilder &b, scf::ForOp loop, ValueRange stat
   State next{b.select(isDue, b.add(index, loop.getStep()), index),
              b.select(isDue, b.bitAnd(exists, goesOn), exists)};
   llvm::append_range(next, branch.getResults());
+  return next;
+}
+
+static Lookahead withoutReads(Lookahead ahead) {
+  ahead.reads.clear();
+  return ahead;
+}
+
+CopyCursor::CopyCursor(Block &body, const Lookahead &ahead)
+    : copies(body, ahead), scout(body, withoutReads(ahead)) {
+  for (LoadOp load : body.getOps<LoadOp>())
+    if (ahead.ops.contains(load) && getElementTypeOrSelf(load.getType()).isInteger() && !(XXX & 256))
+      indices.push_back(load);
+}
+
+Cursor::State CopyCursor::start(ThreadBuilder &b, scf::ForOp loop) const {
+  Cursor::State state = copies.start(b, loop);
+  if (!indices.empty())
+    state.append(scout.advance(b, loop, state, b.boolean(true), nullptr, indices));
+  return state;
+}
+
+Cursor::State CopyCursor::advance(ThreadBuilder &b, scf::ForOp loop, ValueRange state, Value isDue,
+                                  Cursor::Prepare prepare) const {
+  if (indices.empty())
+    return copies.advance(b, loop, state, isDue, prepare);
+  size_t each = (state.size() - indices.size()) / 2;
+  Cursor::State next = copies.advance(b, loop, state.take_front(each), isDue, [&](IRMapping &known) {
+    prepare(known);
+    known.map(indices, state.take_back(indices.size()));
+  });
+  next.append(scout.advance(b, loop, state.slice(each, each), isDue, nullptr, indices));
+  for (size_t place = 2 * each; place < state.size(); ++place)
+    next[place] = b.createOrFold<arith::SelectOp>(isDue, next[place], state[place]);
   return next;
 }
 

@@ -13,6 +13,7 @@ namespace nereid::ir {
 class Cursor {
 public:
   using State = llvm::SmallVector<mlir::Value>;
+  using Prepare = llvm::function_ref<void(mlir::IRMapping &)>;
 
   /// The part is `ahead` and `more`, in the order of the loop's body.
   Cursor(mlir::Block &body, const Lookahead &ahead, llvm::ArrayRef<mlir::Operation *> more = {});
@@ -20,15 +21,30 @@ public:
   /// That of the first turn.
   State start(ThreadBuilder &b, mlir::scf::ForOp loop) const;
   /// Runs the part for the turn of `state`, if there is one and `isDue`, and then gives the next
-  /// state. `prepare` may replace some of the part's operands and results. What that turn has for the integers
-  /// `wanted` is appended.
+  /// state. `prepare` may replace some of the part's operands and results. What that turn has for
+  /// the integers `wanted` is appended.
   State advance(ThreadBuilder &b, mlir::scf::ForOp loop, mlir::ValueRange state, mlir::Value isDue,
-                llvm::function_ref<void(mlir::IRMapping &)> prepare,
-                mlir::ValueRange wanted = {}) const;
+                Prepare prepare = nullptr, mlir::ValueRange wanted = {}) const;
 
 private:
   llvm::SmallVector<unsigned> carried;
   llvm::SmallVector<mlir::Operation *> ops;
+};
+
+/// A cursor for copies whose addresses may come from memory, as through a table of pages. A second
+/// cursor makes those loads one turn earlier still, so that no copy waits for them.
+class CopyCursor {
+public:
+  CopyCursor(mlir::Block &body, const Lookahead &ahead);
+
+  /// Its state begins like a `Cursor`'s.
+  Cursor::State start(ThreadBuilder &b, mlir::scf::ForOp loop) const;
+  Cursor::State advance(ThreadBuilder &b, mlir::scf::ForOp loop, mlir::ValueRange state,
+                        mlir::Value isDue, Cursor::Prepare prepare) const;
+
+private:
+  Cursor copies, scout;
+  llvm::SmallVector<mlir::Value> indices;
 };
 
 /// Lets a loop also carry `start`, and gives those values as a turn sees them. Each turn passes them

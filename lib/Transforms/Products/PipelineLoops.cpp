@@ -59,7 +59,7 @@ public:
         return llvm::is_contained(ahead.reads, op) && lagOf(op) == lag;
       });
       if (!part.reads.empty())
-        channels.push_back({Cursor(*loop.getBody(), part), lag,
+        channels.push_back({CopyCursor(*loop.getBody(), part), lag,
                             llvm::any_of(part.reads, llvm::IsaPred<TileCopyOp>)});
     }
   }
@@ -76,7 +76,7 @@ public:
 
     b.setInsertionPointAfter(isa<ThreadFinishOp>(loop->getNextNode()) ? loop->getNextNode() : loop);
     if (turn.isStaggered)
-      meetIf(/*second=*/false, channels.front().cursor.start(b, loop)[1]);
+      meetIf(/*second=*/false, Cursor(*loop.getBody(), {}).start(b, loop)[1]);
     if (hasBoxes() || around)
       BarrierOp::create(b);
     forEachMbarrier([&](Value at, Value isChosen) { ThreadMbarrierEndOp::create(b, at, isChosen); });
@@ -96,7 +96,7 @@ private:
   };
   /// The copies that run equally far ahead.
   struct Channel {
-    Cursor cursor;
+    CopyCursor cursor;
     int lag;
     bool commits;
     size_t values = 0; ///< In its cursor's state.
@@ -213,7 +213,7 @@ private:
   SmallVector<Value> advanceOuter(scf::ForOp outer, ValueRange state, Operation *early) {
     ThreadBuilder there(early);
     Value always = there.boolean(true);
-    Cursor::State found = scout->advance(there, outer, state, always, [](IRMapping &) {}, scouted);
+    Cursor::State found = scout->advance(there, outer, state, always, nullptr, scouted);
     auto reuse = [&](IRMapping &copies) {
       copies.map(scouted, ArrayRef(found).take_back(scouted.size()));
     };
