@@ -205,6 +205,14 @@ std::optional<SmallVector<Recurrence>> findRecurrences(scf::ForOp loop) {
   return RoleFinder(loop).run();
 }
 
+// Merging takes about as long as four turns do, and one more for each 4096 elements.
+int64_t leastSharedTurns(scf::ForOp loop) {
+  int64_t turns = 4;
+  for (Type carried : loop.getResultTypes())
+    turns += elementCount(carried) / 4096;
+  return turns;
+}
+
 SmallVector<scf::ForOp> findSharedLoops(Block &program) {
   for (Operation &op : program) {
     if (auto loop = dyn_cast<scf::ForOp>(op); loop && hasProducts(loop))

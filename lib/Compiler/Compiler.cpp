@@ -46,7 +46,6 @@ public:
 
   Traits traits() const {
     Traits traits = traitsOf(kernel);
-    traits.mayPersist &= !signature.checkBounds;
     for (int &argument : llvm::concat<int>(traits.written, traits.read, traits.steering))
       argument = passed[argument];
     return traits;

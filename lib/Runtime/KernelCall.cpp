@@ -302,6 +302,8 @@ compiler::Workload KernelCall::workload(const compiler::Traits &traits, Target t
                               multiprocessors};
   if (options.cooperative)
     workload.traits.polls = workload.traits.mayPollForever = true;
+  // A fault's report names the program by its thread block.
+  workload.traits.mayPersist &= !checksBounds;
   if (traits.seesThreads && traits.threads == 0)
     workload.traits.threads = namedTeam();
   workload.numWarps = numWarps();

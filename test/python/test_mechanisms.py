@@ -263,3 +263,16 @@ def test_the_heuristic_follows_the_grid(monkeypatch, m, n, mapping):
 def test_a_named_team_keeps_its_stages(device):
     a = small(device, 128, 64)
     assert gemm(_gemm, a, a.T, threads=128, num_stages=2)[1].mapping == "128 threads, 2 stages"
+
+
+@pytest.mark.parametrize("checks", ["0", "1"])
+def test_the_tuner_weighs_the_mechanisms(device, monkeypatch, checks):
+    monkeypatch.setenv("NEREID_CHECK", checks)
+    tuned = nereid.autotune([nereid.Config({}, num_stages=3)], key=["M"])(nereid.jit(_gemm.fn))
+    a, b, tried = small(device, 2048, 16), small(device, 16, 1088), set()
+    for m, n in ((2048, 1088), (128, 64)):
+        m -= 16 * int(checks)  # A key of its own, since checks share a key's tuning.
+        check(gemm(tuned, a[:m], b[:, :n])[0], a[:m].double() @ b[:, :n].double())
+        tried |= {trial.mapping for trial in tuned.tuning.trials if not trial.failure}
+    assert {"128 threads, 5 stages", "512 threads, 8 stages, cluster of 4"} <= tried
+    assert ("128 threads, 3 stages, persistent" in tried) == (checks == "0")

@@ -28,6 +28,9 @@ std::optional<llvm::SmallVector<Recurrence>> findRecurrences(mlir::scf::ForOp lo
 /// The loops of products whose turns a cluster can share out. Before each, the program only reads.
 llvm::SmallVector<mlir::scf::ForOp> findSharedLoops(mlir::Block &program);
 
+/// The fewest turns for which a thread block of its own pays.
+int64_t leastSharedTurns(mlir::scf::ForOp loop);
+
 } // namespace nereid::ir
 
 #endif // NEREID_ANALYSIS_RECURRENCES_H

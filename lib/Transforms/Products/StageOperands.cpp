@@ -305,10 +305,12 @@ struct StageOperands : impl::StageOperandsBase<StageOperands> {
       mayHaveWritten |= mayDisturbLoads(op) && op != getOperation();
       if (isa<LoopLikeOpInterface>(op))
         op->walk([&](Operation *inner) { mayHaveWritten |= mayDisturbLoads(inner); });
+      int number = 0;
       if (auto loop = dyn_cast<scf::ForOp>(op))
         for (AccessOpInterface read : findLookahead(loop, accesses).reads) {
           auto load = cast<LoadOp>(*read);
           bool mayBeBox = analysis && (!mayHaveWritten || accesses.isInvariant(read));
+          mayBeBox &= !(XXX >> 9 >> number++ & 1);
           staging.prefetch(load, mayBeBox ? analysis->of(load) : std::nullopt);
         }
     });

@@ -63,15 +63,11 @@ private:
 
   void takeOwnTurns(int threadBlocks) {
     using namespace arith;
-    // Merging takes about as long as four turns do, and one more for each 4096 elements.
-    int64_t leastTurns = 4;
-    for (Type carried : loop.getResultTypes())
-      leastTurns += elementCount(carried) / 4096;
     Value start = loop.getLowerBound(), end = loop.getUpperBound(), step = loop.getStep();
     auto ceiling = [&](Value x, Value y) { return b.add(b.binary<DivUIOp>(b.sub(x, 1), y), 1); };
     Value turns = b.select(CmpIOp::create(b, CmpIPredicate::slt, start, end),
                            ceiling(b.sub(end, start), step), b.zero(end.getType()));
-    parts = b.binary<MaxUIOp>(b.binary<MinUIOp>(b.binary<DivUIOp>(turns, leastTurns), threadBlocks), 1);
+    parts = b.binary<MaxUIOp>(b.binary<MinUIOp>(b.binary<DivUIOp>(turns, leastSharedTurns(loop)), threadBlocks), 1);
     Value each = b.binary<DivUIOp>(turns, parts), more = b.sub(turns, b.mul(each, parts));
     Value own = b.resize(rank, end.getType().getIntOrFloatBitWidth());
     auto firstTurnOf = [&](Value part) { return b.add(b.mul(part, each), b.binary<MinUIOp>(part, more)); };
