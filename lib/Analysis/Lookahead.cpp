@@ -58,7 +58,7 @@ static bool mayPass(Operation *op, const Origins &written, const AccessAnalysis 
 /// The operands that say what a read brings, and not where it goes.
 static SmallVector<Value> addressOf(AccessOpInterface read) {
   if (auto box = dyn_cast<TileCopyBoxOp>(*read))
-    return {box.getPointer(), box.getColumn(), box.getRow()};
+    return {box.getPointer(), box.getColumn(), box.getRow(), box.getShared() ? box.getShared() : box.getMap()};
   return read.getMask() ? SmallVector<Value>{read.getPointer(), read.getMask()}
                         : SmallVector<Value>{read.getPointer()};
 }

@@ -3,6 +3,7 @@
 #include "nereid/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 #include <bit>
@@ -23,13 +24,15 @@ Mechanisms Mechanisms::parse(std::string_view words) {
       asked.boxes = true;
     else if (word == "persistent")
       asked.persistent = true;
+    else if (word == "paired")
+      asked.paired = asked.persistent = true;
     else if (word == "staggered")
       asked.staggered = true;
     else if (size.consume_front("cluster=") && llvm::is_contained({"2", "4", "8", "16"}, size))
       asked.clusterSize = std::stoi(size.str());
     else if (word != "none")
       throw Error(Error::Kind::Value, "NEREID_MECHANISMS has '" + word.str() +
-                                          "', and its words are maps, persistent, staggered, "
+                                          "', and its words are maps, persistent, paired, staggered, "
                                           "cluster=2 (or 4, 8, 16) and none");
   }
   return asked;
@@ -122,6 +125,7 @@ Mapping placeProducts(const Workload &workload, int threads) {
   mapping.staggered = wanted.staggered && workload.traits.chains && usesWarpgroups(workload, threads) &&
                       threads == 2 * kWarpgroupSize;
   mapping.boxes = wanted.boxes;
+  mapping.paired = wanted.paired && mapping.persistent && !mapping.staggered && workload.target->copiesBoxes;
   if (workload.numStages == 0 && isTunedFor(workload))
     return withBestStages(workload, mapping);
   mapping.stages = std::min(workload.numStages > 0 ? workload.numStages : 3, stagesAmong(workload, mapping, 1));
@@ -131,6 +135,7 @@ Mapping placeProducts(const Workload &workload, int threads) {
 static Mapping inCluster(Mapping mapping, int size) {
   mapping.threads = mapping.threadBlockSize * size;
   mapping.persistent &= size == 1;
+  mapping.paired &= size == 1;
   return mapping;
 }
 
@@ -146,7 +151,14 @@ static int clusterSizeFor(const Workload &workload, Mapping mapping) {
     if (workload.programs * size <= workload.multiprocessors * residents * 7 / 8)
       return size;
   }
-  return workload.programs * size <= workload.multiprocessors ? size : 1;
+  if (workload.programs * size <= workload.multiprocessors)
+    return size;
+  // Halves of programs with small sums also even out a grid that leaves a quarter of them idle.
+  long long waves = llvm::divideCeil(workload.programs, workload.multiprocessors);
+  return !usesWarpgroups(workload, mapping.threadBlockSize) && waves <= 2 &&
+                 4 * workload.programs <= 3 * waves * workload.multiprocessors
+             ? size
+             : 1;
 }
 
 static Mapping spreadOver(Workload workload, Mapping mapping, int size) {
@@ -184,6 +196,10 @@ std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping firs
   if (other.stages > 1 && (residents > 1 || workload.programs > workload.multiprocessors))
     mappings.push_back(other);
   other = first;
+  other.paired = !first.paired;
+  if (first.persistent)
+    mappings.push_back(other);
+  other.paired = false;
   other.persistent = !first.persistent;
   if (workload.programs > workload.multiprocessors &&
       (!usesWarpgroups(workload, first.threadBlockSize) || (traits.isRegular && !traits.chains)))

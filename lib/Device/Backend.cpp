@@ -22,8 +22,10 @@ Executable::Executable(const Artifact &artifact)
 }
 
 std::array<unsigned, 3> Executable::threadBlocksFor(void *stream, GridSize grid) const {
-  if (mapping.persistent)
-    return {static_cast<unsigned>(std::min(grid.x * grid.y * grid.z, capacity(stream))), 1, 1};
+  if (mapping.persistent) {
+    std::int64_t count = std::min(grid.x * grid.y * grid.z, capacity(stream));
+    return {static_cast<unsigned>(count + (mapping.paired ? count % 2 : 0)), 1, 1};
+  }
   long long count = mapping.threadBlocksFor(grid.x);
   if (count > kMaxGridX)
     throw Error(Error::Kind::Resources, std::to_string(grid.x) + " programs of " + mapping.str() +

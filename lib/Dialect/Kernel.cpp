@@ -78,25 +78,31 @@ std::vector<MapRecipe> mapsOf(Operation *kernel) {
   return maps;
 }
 
-Value mapParameter(FunctionOpInterface kernel, const MapRecipe &recipe) {
+void setMaps(Operation *kernel, ArrayRef<MapRecipe> recipes) {
   Builder builder(kernel);
-  const TensorMap &whole = recipe.whole;
-  SmallVector<Attribute> map{
-      builder.getDenseI32ArrayAttr({whole.elementBytes, whole.swizzleBytes, whole.box[0],
-                                    whole.box[1], whole.extent[0], whole.extent[1]})};
-  for (const Formula &formula : {recipe.stride, recipe.lengths[0], recipe.lengths[1]}) {
-    SmallVector<int64_t> steps;
-    for (auto [kind, operand] : formula.steps)
-      steps.append({int64_t(kind), operand});
-    map.push_back(builder.getDenseI64ArrayAttr(steps));
+  SmallVector<Attribute> maps;
+  for (const auto &[whole, stride, lengths] : recipes) {
+    SmallVector<Attribute> map{
+        builder.getDenseI32ArrayAttr({whole.elementBytes, whole.swizzleBytes, whole.box[0],
+                                      whole.box[1], whole.extent[0], whole.extent[1]})};
+    for (const Formula &formula : {stride, lengths[0], lengths[1]}) {
+      SmallVector<int64_t> steps;
+      for (auto [kind, operand] : formula.steps)
+        steps.append({int64_t(kind), operand});
+      map.push_back(builder.getDenseI64ArrayAttr(steps));
+    }
+    maps.push_back(builder.getArrayAttr(map));
   }
-  llvm::SmallSetVector<Attribute, 4> maps;
-  if (auto list = kernel->getAttrOfType<ArrayAttr>(kMapsAttr))
-    maps.insert_range(list);
-  maps.insert(builder.getArrayAttr(map));
-  kernel->setAttr(kMapsAttr, builder.getArrayAttr(maps.getArrayRef()));
-  return hiddenParameter(kernel, {KernelParameter::Kind::Map,
-                                  int(llvm::find(maps, builder.getArrayAttr(map)) - maps.begin())});
+  kernel->setAttr(kMapsAttr, builder.getArrayAttr(maps));
+}
+
+Value mapParameter(FunctionOpInterface kernel, const MapRecipe &recipe) {
+  std::vector<MapRecipe> maps = mapsOf(kernel);
+  size_t number = llvm::find(maps, recipe) - maps.begin();
+  if (number == maps.size())
+    maps.push_back(recipe);
+  setMaps(kernel, maps);
+  return hiddenParameter(kernel, {KernelParameter::Kind::Map, int(number)});
 }
 
 int sharedBytesOf(Operation *kernel) {

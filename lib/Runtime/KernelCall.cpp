@@ -288,8 +288,10 @@ void KernelCall::checkGrid() const {
 /// Grids share a mapping if they round up to the same size. The steps are fine while the programs
 /// may not fill a GPU. The last but one is where a grid of clusters is still within the limit.
 std::int64_t KernelCall::roundUpToBucket(std::int64_t programs) const {
-  if (kernel.source->mayMultiply && programs <= 1 << 10)
-    return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(programs)));
+  if (kernel.source->mayMultiply && programs <= 1 << 10) {
+    auto power = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(programs)));
+    return programs <= power / 4 * 3 ? power / 4 * 3 : power;
+  }
   for (int log2 : {0, 2, 4, 6, 8, 10, 12, 14, 16, 20, 26})
     if (programs <= std::int64_t{1} << log2)
       return std::int64_t{1} << log2;

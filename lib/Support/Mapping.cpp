@@ -22,6 +22,8 @@ std::string Mapping::flaw() const {
     return "a loop has 0 to " + std::to_string(kMaxStages) + " stages";
   if (persistent && threads != threadBlockSize)
     return "a persistent team is one thread block";
+  if (paired && (!persistent || staggered))
+    return "only persistent teams that aren't staggered run in pairs";
   return {};
 }
 
@@ -29,7 +31,7 @@ std::string Mapping::str() const {
   std::string text = std::to_string(threads) + (threads == 1 ? " thread" : " threads");
   if (stages != 1)
     text += ", " + std::to_string(stages) + " stages";
-  for (auto [applies, word] : {std::pair(persistent, ", persistent"), {staggered, ", staggered"},
+  for (auto [applies, word] : {std::pair(persistent, ", persistent"), {paired, ", paired"}, {staggered, ", staggered"},
                                {!boxes, ", no tensor maps"}})
     text += applies ? word : "";
   if (x) text += ", x" + std::to_string(x); // XXX

@@ -79,6 +79,7 @@ int Target::registerShare(Mapping mapping) const {
 std::string Target::objectionTo(Mapping mapping) const {
   if (std::string flaw = mapping.flaw(); !flaw.empty())
     return flaw;
+  mapping = mapping.asLaunched();
   if (mapping.clusterSize() <= row->clusterSize)
     return {};
   std::string need = "a team of " + std::to_string(mapping.threads) + " threads is a cluster";

@@ -97,8 +97,8 @@ static void markAsKernel(llvm::Function &kernel, Mapping mapping, int maxRegiste
       parameter.addAttr(llvm::Attribute::get(kernel.getContext(), "nvvm.grid_constant"));
   if (maxRegisters > 0)
     kernel.addFnAttr("nvvm.maxnreg", std::to_string(maxRegisters));
-  if (mapping.isCluster())
-    kernel.addFnAttr("nvvm.cluster_dim", std::to_string(mapping.clusterSize()) + ",1,1");
+  if (int size = mapping.asLaunched().clusterSize(); size > 1)
+    kernel.addFnAttr("nvvm.cluster_dim", std::to_string(size) + ",1,1");
 }
 
 static llvm::Error optimize(llvm::Module &module, llvm::TargetMachine &machine,

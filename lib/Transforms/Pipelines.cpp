@@ -43,6 +43,8 @@ void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, Target target) 
   kernel.addPass(createStageOperands({mapping.stages, hasBoxes}));
   if (mapping.persistent)
     kernel.addPass(createPersist());
+  if (mapping.paired)
+    kernel.addPass(createPairPrograms());
   kernel.addPass(createOverlapProducts({mapping.stages}));
   kernel.addPass(createPipelineLoops({mapping.stages, mapping.staggered}));
   kernel.addPass(createAwaitTiles());
@@ -69,6 +71,7 @@ struct MappingOptions : PassPipelineOptions<MappingOptions> {
   Option<int> stages{*this, "stages", llvm::cl::desc("Tiles for each load in a loop of products"),
                      llvm::cl::init(Mapping().stages)};
   Option<bool> persistent{*this, "persistent", llvm::cl::desc("A thread block runs many programs")};
+  Option<bool> paired{*this, "paired", llvm::cl::desc("Two persistent thread blocks share tiles")};
   Option<bool> staggered{*this, "staggered", llvm::cl::desc("Two warpgroups take turns")};
   Option<int> capability{*this, "sm", llvm::cl::desc("The GPU's compute capability"),
                          llvm::cl::init(80)};
@@ -87,6 +90,7 @@ void registerPipelines() {
                              .threadBlockSize = options.threadBlockSize,
                              .stages = options.stages,
                              .persistent = options.persistent,
+                             .paired = options.paired,
                              .staggered = options.staggered},
                             Target::forGpu(options.capability).value_or(Target()));
       });

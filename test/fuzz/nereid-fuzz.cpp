@@ -63,6 +63,7 @@ std::vector<Path> pathsOfProducts() {
           {"stmatrix", PTX, "stmatrix"},
           {"tensor maps", PTX, R"(cp\.async\.bulk)"},
           {"persistent teams", Layout, R"(nereid\.programs)"},
+          {"pairs", PTX, "multicast"},
           {"staggered warpgroups", Layout, R"(thread\.meet)"},
           {"shared turns", Layout, R"(nereid\.merge)"}};
 }
@@ -96,8 +97,8 @@ Launch chooseProductLaunch(const Sample &sample, std::uint64_t seed) {
   launch.mechanisms = random.oneIn(4) ? "none" : "maps";
   launch.mechanisms += random.oneIn(4) ? "" : ",staggered";
   if (random.oneIn(3)) {
-    launch.mechanisms += ",persistent";
-    launch.programs = random.between(4, 7); // The CPU starts three thread blocks.
+    launch.mechanisms += random.oneIn(3) ? ",persistent" : ",paired";
+    launch.programs = random.between(5, 8); // The CPU starts at most four thread blocks.
   } else if (threads >= 32 && random.oneIn(2)) {
     launch.mechanisms += random.oneIn(4) ? ",cluster=4" : ",cluster=2";
     launch.numWarps = threads / 32;

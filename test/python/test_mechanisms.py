@@ -6,7 +6,8 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-ALL = ["none", "maps", "maps,persistent,staggered", "persistent", "maps,cluster=4", "cluster=2"]
+ALL = ["none", "maps", "maps,persistent,staggered", "maps,paired", "persistent"]
+ALL += ["maps,cluster=4", "cluster=2"]
 
 
 @pytest.fixture(params=["emulated", "cuda"])
@@ -72,7 +73,7 @@ def gemm(kernel, a, b, a_strides=None, wrap=False, limit=None, **options):
 @pytest.mark.parametrize("order", ["nn", "nt", "tn"])
 def test_rows_of_16_bytes_with_ragged_edges(device, under, words, order):
     # A GPU needs more programs than it has room for, so that a persistent team runs several.
-    m, n, k = (136, 200, 520) if device == "cpu" else (4040, 3000, 520)
+    m, n, k = (264, 136, 520) if device == "cpu" else (4168, 3000, 520)
     a = framed(small(device, m, k)) if order[0] == "n" else framed(small(device, k, m)).T
     b = framed(small(device, k, n)) if order[1] == "n" else framed(small(device, n, k)).T
     c, compiled = gemm(under(words, _gemm), a, b)
@@ -80,11 +81,12 @@ def test_rows_of_16_bytes_with_ragged_edges(device, under, words, order):
     layout = compiled.asm["layout"]
     assert "in_warpgroups" in layout
     assert ("copy_box" in layout) == ("maps" in words) != ("bytes 16" in layout)
-    assert ("persistent" in compiled.mapping) == ("persistent" in words)
+    assert ("persistent" in compiled.mapping) == ("persistent" in words or "paired" in words)
+    assert ("cluster_wait" in layout) == ("paired" in words)
     assert ("nereid.merge" in layout) == ("cluster" in words)
 
 
-@pytest.mark.parametrize("words", ["maps,persistent", "maps,cluster=4"])
+@pytest.mark.parametrize("words", ["maps,persistent", "maps,paired", "maps,cluster=4"])
 @pytest.mark.parametrize("stages", [2, 3, 5])
 def test_loops_of_any_length(device, under, words, stages):
     kernel, a, b = under(words, _gemm), small(device, 256, 640), small(device, 128, 640).T
@@ -216,7 +218,7 @@ def _visit(a, seen, EARLY: tl.constexpr):
     tl.atomic_add(seen + place, tl.max(total) / 16 + 1000 * tl.num_programs(2))
 
 
-@pytest.mark.parametrize("words", ["none", "maps,persistent", "cluster=2"])
+@pytest.mark.parametrize("words", ["none", "maps,persistent", "maps,paired", "cluster=2"])
 @pytest.mark.parametrize("early", [False, True])
 def test_programs_of_uneven_lengths_each_run_once(device, under, words, early):
     kernel, a = under(words, _visit), torch.ones(2, 16, 16, device=device).half()

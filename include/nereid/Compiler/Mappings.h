@@ -10,7 +10,7 @@ namespace nereid::compiler {
 /// The mechanisms that a kernel with products gets where it can, and no others. Tests and
 /// experiments name them, in place of the heuristic and the tuner.
 struct Mechanisms {
-  bool persistent = false, staggered = false, boxes = false;
+  bool persistent = false, paired = false, staggered = false, boxes = false;
   int clusterSize = 1;
 
   /// From words such as "maps,persistent,staggered" or "cluster=4", or else "none".

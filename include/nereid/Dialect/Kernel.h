@@ -29,6 +29,7 @@ void setParts(mlir::Operation *kernel, int parts);
 
 /// `nereid.maps`: the tensor maps that a launch makes. Each is a hidden parameter.
 std::vector<MapRecipe> mapsOf(mlir::Operation *kernel);
+void setMaps(mlir::Operation *kernel, llvm::ArrayRef<MapRecipe> recipes);
 /// The parameter for this map, added if it is new.
 mlir::Value mapParameter(mlir::FunctionOpInterface kernel, const MapRecipe &recipe);
 

@@ -389,16 +389,18 @@ def Nereid_ThreadCopyBoxOp : Nereid_ThreadOp<"copy_box",
   let summary = "Starts to copy one box of a tensor map, and counts its bytes on an mbarrier";
   let description = [{
     The map's window has its first element at the address `corner`, and the box has its own at a
-    column and a row of that.
+    column and a row of that. With `twice` it goes to both thread blocks of a cluster of two, at the
+    same places in each.
 
     ```mlir
     nereid.thread.copy_box %corner[%column, %row] by %map to %target on %mbarrier if %chosen
     ```
   }];
   let arguments = (ins I64:$corner, I32:$column, I32:$row, I64:$map, I64:$target,
-                       I64:$mbarrier, I1:$condition);
+                       I64:$mbarrier, I1:$condition, UnitAttr:$twice);
   let assemblyFormat = [{
-    $corner `[` $column `,` $row `]` `by` $map `to` $target `on` $mbarrier `if` $condition attr-dict
+    $corner `[` $column `,` $row `]` `by` $map `to` $target `on` $mbarrier `if` $condition
+    (`twice` $twice^)? attr-dict
   }];
 }
 

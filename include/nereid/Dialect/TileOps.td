@@ -116,7 +116,7 @@ def Nereid_TileCopyOp : Nereid_TileOp<"copy", [Nereid_AccessOpInterface,
   let hasVerifier = 1;
 }
 
-def Nereid_TileCopyBoxOp : Nereid_TileOp<"copy_box", [Nereid_AccessOpInterface,
+def Nereid_TileCopyBoxOp : Nereid_TileOp<"copy_box", [Nereid_AccessOpInterface, AttrSizedOperandSegments,
     MemoryEffects<[MemRead, MemWrite<Nereid_SharedMemory>]>]> {
   let summary = "Starts a load of evenly spaced rows into a tile, which one thread asks for";
   let description = [{
@@ -124,15 +124,19 @@ def Nereid_TileCopyBoxOp : Nereid_TileOp<"copy_box", [Nereid_AccessOpInterface,
     `pointer`. The tensor map gives the window's stride and extents, and outside it are zeros.
     A ring gives the copy its mbarrier, whose phase ends when the whole tile has arrived.
 
+    If `shared` holds, the other thread block of a pair makes the same copy. Each then loads one
+    half, for both.
+
     ```mlir
     nereid.tile.copy_box %corner[%column, %row] by %map to %tile on %full
         : !nereid.ptr<f16>, !nereid.tile<tensor<8x64xf16>, [2, 4, 8, 16, 32, 64, 144, 288, 576]>
     ```
   }];
   let arguments = (ins Nereid_Pointer:$pointer, I32:$column, I32:$row, I64:$map, Nereid_Tile:$tile,
-                       Optional<I64>:$mbarrier);
+                       Optional<I64>:$mbarrier, Optional<I1>:$shared);
   let assemblyFormat = [{
-    $pointer `[` $column `,` $row `]` `by` $map `to` $tile (`on` $mbarrier^)? attr-dict `:`
+    $pointer `[` $column `,` $row `]` `by` $map `to` $tile (`on` $mbarrier^)?
+    (`shared` $shared^)? attr-dict `:`
     qualified(type($pointer)) `,` qualified(type($tile))
   }];
   let extraClassDeclaration = [{

@@ -38,6 +38,8 @@ struct Mapping {
   int stages = 1;
   /// No more thread blocks start than fit the GPU at once, and each runs programs in turn.
   bool persistent = false;
+  /// Persistent thread blocks run in clusters of two, which load a tile once if both need it.
+  bool paired = false;
   /// Two warpgroups take turns at the matrix units, so that one computes while the other multiplies.
   bool staggered = false;
   /// Tiles travel as boxes where they can. A launch whose strides no tensor map holds goes without.
@@ -48,6 +50,8 @@ struct Mapping {
     return threads < threadBlockSize ? threadBlockSize / threads : 1;
   }
   int clusterSize() const { return threads > threadBlockSize ? threads / threadBlockSize : 1; }
+  /// As a device sees it, to which a pair is a cluster like any other.
+  Mapping asLaunched() const { return {paired ? 2 * threads : threads, threadBlockSize}; }
   bool isPacked() const { return threads < threadBlockSize; }
   bool isCluster() const { return threads > threadBlockSize; }
 

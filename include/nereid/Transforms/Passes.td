@@ -210,6 +210,15 @@ def Persist : KernelPass<"persist"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
 
+def PairPrograms : KernelPass<"pair-programs"> {
+  let summary = "Lets two persistent thread blocks each load half of a tile that both need";
+  let description = [{
+    Each also computes the scalars that its partner's boxes follow from. Where those equal its own, as
+    for two tiles of a product that lie one above the other, the box is `shared`.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def OverlapProducts : KernelPass<"overlap-products"> {
   let summary = "Starts each warpgroup's product early, and finishes it late";
   let description = [{

@@ -42,7 +42,7 @@ void Units::startBox(std::size_t thread, std::uint64_t target, const TensorMap &
   std::memcpy(posted.data(), states[thread].mailbox.data(), sizeof(posted));
   auto [corner, left, top] = posted;
   std::int64_t size = map.elementBytes, width = map.box[0] * size;
-  std::uint64_t shared = sharedOf(thread), place = target - shared;
+  std::uint64_t place = (target - sharedOf(0)) % sharedBytes, shared = target - place;
   if (place % 128 != 0 || width % kPiece != 0 || left * size % kPiece != 0 || corner % kPiece != 0 || !map.isEncodable() ||
       (map.swizzleBytes != 0 && width != map.swizzleBytes) ||
       std::max(map.box[0], map.box[1]) > TensorMap::kLongestBox)

@@ -32,7 +32,7 @@ public:
   std::int64_t capacity(void *stream) const override {
     // So few that even a test's grid gives each several programs.
     if (mapping.persistent)
-      return 3;
+      return mapping.paired ? 4 : 3;
     if (!target->isGpu())
       return INT64_MAX;
     return std::int64_t{target->multiprocessors} * mapping.programsPerThreadBlock() *
@@ -49,7 +49,7 @@ public:
     for (const auto &[slot, recipe] : maps)
       slots[slot] = reinterpret_cast<std::uintptr_t>(&made.emplace_back(recipe.make(slots)));
     HostLaunch job{.entry = entry,
-                   .mapping = mapping,
+                   .mapping = mapping.asLaunched(),
                    .frameBytes = static_cast<std::size_t>(frameBytes),
                    .sharedBytes = static_cast<std::size_t>(sharedBytes),
                    .codeBytes = codeBytes,

@@ -101,6 +101,8 @@ std::uint64_t Units::run(std::size_t index, HostCall which, std::uint64_t a, std
     break;
   case HostCall::CopyBox:
     startBox(index, a, *std::bit_cast<const TensorMap *>(b), mbarrierAt(c));
+    if (std::uint64_t apart = sharedOf(index ^ threads.size() / 2) - sharedOf(index); d != 0)
+      startBox(index, a + apart, *std::bit_cast<const TensorMap *>(b), mbarrierAt(c + apart));
     break;
   case HostCall::Touch:
     // A masked access goes to the thread's frame.

@@ -81,10 +81,10 @@ Digest &Digest::add(const Signature &signature) {
 }
 
 Digest &Digest::add(const Mapping &mapping) {
-  auto [threads, threadBlockSize, residents, stages, persistent, staggered, boxes, x] = mapping;
+  auto [threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, x] = mapping;
   add(x); // XXX
   add(threads).add(threadBlockSize).add(residents).add(stages);
-  return add(persistent).add(staggered).add(boxes);
+  return add(persistent).add(paired).add(staggered).add(boxes);
 }
 
 std::string Digest::str() const {

@@ -18,8 +18,8 @@ void fields(auto &archive, compiler::Traits &traits) {
 }
 
 void fields(auto &archive, Mapping &mapping) {
-  auto &[threads, threadBlockSize, residents, stages, persistent, staggered, boxes, x] = mapping;
-  archive(threads, threadBlockSize, residents, stages, persistent, staggered, boxes, x); // XXX
+  auto &[threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, x] = mapping;
+  archive(threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, x); // XXX
 }
 
 void fields(auto &archive, MapRecipe &recipe) {

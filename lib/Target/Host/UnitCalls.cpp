@@ -131,7 +131,7 @@ bool HostLowering::lowerAsynchronous(Operation *op) {
         post(assemble({copy.getCorner(), arith::ExtSIOp::create(*this, getI64Type(), copy.getColumn()),
                        arith::ExtSIOp::create(*this, getI64Type(), copy.getRow())}));
         callUnitsIf(copy.getCondition(), CopyBox,
-                    {copy.getTarget(), copy.getMap(), copy.getMbarrier()});
+                    {copy.getTarget(), copy.getMap(), copy.getMbarrier(), i32(copy.getTwice())});
       })
       .Case([&](ThreadPublishOp) { callUnits(Publish); })
       .Case([&](ThreadMeetOp meeting) {

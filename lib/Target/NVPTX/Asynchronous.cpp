@@ -50,8 +50,9 @@ void NVPTXLowering::copy(ThreadCopyBoxOp op) {
   Assembly ptx(*this);
   std::string guard = ptx.guard(op.getCondition()), to = addressIn(ptx, Space::Shared, op.getTarget());
   std::string map = ptx.in(op.getMap()), at = ptx.in(Words{op.getColumn(), op.getRow(), low, high});
-  ptx.emit(guard + "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes " + to +
-           ", [" + map + ", " + at + "], " + addressIn(ptx, Space::Shared, op.getMbarrier()) + ";");
+  ptx.emit(guard + "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes" +
+           (op.getTwice() ? ".multicast::cluster " : " ") + to + ", [" + map + ", " + at + "], " +
+           addressIn(ptx, Space::Shared, op.getMbarrier()) + (op.getTwice() ? ", 3;" : ";"));
 }
 
 bool NVPTXLowering::lowerAsynchronous(Operation *op) {

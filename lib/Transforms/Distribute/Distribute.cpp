@@ -179,7 +179,7 @@ void Distributor::lower(Operation *op) {
       .Case([&](ThreadWarpOp own) { lowered.map(own, warp()); })
       .Case<ThreadCommitOp, ThreadAwaitOp, ThreadFinishOp, ThreadPublishOp, ThreadIdOp,
             ThreadAllocateOp, ThreadElectOp, ThreadMeetOp, ThreadMbarrierInitOp, ThreadMbarrierEndOp,
-            ThreadMbarrierWaitOp>([&](Operation *) { lowerAlike(op); })
+            ThreadMbarrierWaitOp, ThreadClusterArriveOp, ThreadClusterWaitOp>([&](Operation *) { lowerAlike(op); })
       .Case([&](BarrierOp) { barrier(); })
       .Case<AssemblyOp, MapOp, ClockOp, MultiprocessorOp>([&](auto foreign) { lower(foreign); })
       .Default([&](Operation *) {

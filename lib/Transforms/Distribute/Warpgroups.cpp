@@ -23,22 +23,37 @@ void Distributor::lower(TileCopyBoxOp op) {
     status = op.emitOpError("needs an mbarrier, and a map that the launch passes");
     return;
   }
-  auto [size, swizzle, box, extent, stride] = maps[map.argument].whole;
+  const TensorMap &whole = maps[map.argument].whole;
+  auto [width, height] = whole.extent;
 
   InsertionGuard guard(*this);
   setInsertionPointToStart(
       scf::IfOp::create(*this, compare(CmpIPredicate::eq, warp(), mapping.threads / kWarpSize - 1))
           .thenBlock());
-  Value corner = lowered.lookup(op.getPointer()), mbarrier = lowered.lookup(op.getMbarrier());
-  Value isChosen = ThreadElectOp::create(*this);
-  ThreadMbarrierArriveOp::create(*this, mbarrier, op.getTile().getType().getBytes(), isChosen);
-  for (int column = 0; column < extent[0]; column += box[0])
-    for (int row = 0; row < extent[1]; row += box[1])
-      ThreadCopyBoxOp::create(
-          *this, corner, add(lowered.lookup(op.getColumn()), column), add(lowered.lookup(op.getRow()), row),
-          lowered.lookup(op.getMap()),
-          add(lowered.lookup(op.getTile()), (column * extent[1] + row * box[0]) * size), mbarrier,
-          isChosen);
+  // A half is that of the panels if there are several, and otherwise that of the rows.
+  auto copy = [&](bool isHalf) {
+    Value mbarrier = lowered.lookup(op.getMbarrier()), isChosen = ThreadElectOp::create(*this);
+    int64_t bytes = op.getTile().getType().getBytes();
+    ThreadMbarrierArriveOp::create(*this, mbarrier, bytes, isChosen);
+    Value rank = isHalf ? bitAnd(ThreadIdOp::create(*this, Register::Thread_Block_X, kMaxGridX), 1) : i32(0);
+    bool halvesColumns = isHalf && width > whole.box[0], halvesRows = isHalf && !halvesColumns;
+    Value left = add(lowered.lookup(op.getColumn()), mul(rank, halvesColumns ? width / 2 : 0));
+    Value top = add(lowered.lookup(op.getRow()), mul(rank, halvesRows ? height / 2 : 0));
+    Value tile = add(lowered.lookup(op.getTile()), resize(mul(rank, bytes / 2), 64));
+    for (int column = 0; column < width >> halvesColumns; column += whole.box[0])
+      for (int row = 0; row < height >> halvesRows; row += whole.box[1])
+        ThreadCopyBoxOp::create(*this, lowered.lookup(op.getPointer()), add(left, column), add(top, row),
+                                lowered.lookup(op.getMap()),
+                                add(tile, int64_t{column * height + row * whole.box[0]} * whole.elementBytes),
+                                mbarrier, isChosen, isHalf);
+  };
+  if (op.getShared()) {
+    auto branch = scf::IfOp::create(*this, lowered.lookup(op.getShared()), /*withElseRegion=*/true);
+    setInsertionPointToStart(branch.thenBlock());
+    copy(/*isHalf=*/true);
+    setInsertionPointToStart(branch.elseBlock());
+  }
+  copy(/*isHalf=*/false);
 }
 
 namespace {

@@ -121,6 +121,21 @@ private:
     b.setInsertionPoint(loop);
   }
 
+  /// A thread block may write its partner's tiles only when that is ready for them.
+  void meetPartner() {
+    Value isShared = b.boolean(false);
+    for (const Ring &ring : rings)
+      if (auto box = dyn_cast<TileCopyBoxOp>(ring.copy); box && box.getShared())
+        isShared = b.bitOr(isShared, box.getShared());
+    if (matchPattern(isShared, m_Zero()))
+      return;
+    auto branch = scf::IfOp::create(b, isShared);
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(branch.thenBlock());
+    ThreadClusterArriveOp::create(b);
+    ThreadClusterWaitOp::create(b);
+  }
+
   Value mbarrierOf(const Ring &ring, Value slot) {
     return b.add(ring.mbarriers, b.resize(b.mul(slot, ThreadExchangeOp::kMbarrierBytes), 64));
   }
@@ -171,6 +186,7 @@ private:
   SmallVector<Value> fillRings() {
     forEachMbarrier([&](Value at, Value isChosen) { ThreadMbarrierInitOp::create(b, at, 1, isChosen); },
                     /*publishes=*/true);
+    meetPartner();
     SmallVector<Value> state;
     for (Channel &channel : channels) {
       Cursor::State own = channel.cursor.start(b, loop);
@@ -196,7 +212,7 @@ private:
     for (Operation &op : *outer.getBody())
       for (Value result : around->ops.contains(&op) ? op.getResults() : ValueRange())
         if (result.getType().isInteger() &&
-            (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, LoadOp>(op) ||
+            (llvm::any_of(result.getUsers(), llvm::IsaPred<TileCopyBoxOp>) || isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, LoadOp>(op) ||
              llvm::is_contained(loop->getOperands().take_front(3), result)))
           scouted.push_back(result);
     handed = llvm::to_vector(llvm::concat<Value>(scouted, state));
@@ -267,6 +283,7 @@ private:
     b.setInsertionPoint(turn.refill);
     if (turn.isStaggered)
       meet(/*passing=*/true);
+    meetPartner();
     SmallVector<Value> next = startCopies(state, [&](const Channel &channel) {
       Value earlier = b.sub(slot, channel.lag);
       return b.select(b.compare(CmpIPredicate::slt, slot, channel.lag), b.add(earlier, stages), earlier);

@@ -28,7 +28,7 @@ public:
     Value map = mapParameter(
         kernel, {panelsOf(box, size).map(), box.stride, {box.axes[0].length, box.axes[1].length}});
     TileCopyBoxOp::create(b, corner, column, b.select(isOn, row, b.i32(1 << box.axes[1].bits.size())),
-                          map, tile, Value());
+                          map, tile, Value(), Value());
   }
 
 private:
