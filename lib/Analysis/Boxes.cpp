@@ -22,8 +22,8 @@ static std::optional<Formula> formulaOf(Value value, int depth = 0) {
   if (!op) {
     if (!isa<FunctionOpInterface>(value.getParentBlock()->getParentOp()))
       return std::nullopt;
-    return Formula{{{Kind::Parameter, cast<BlockArgument>(value).getArgNumber()}}}.then(Kind::Narrow,
-                                                                                        width);
+    return Formula{{{Kind::Parameter, cast<BlockArgument>(value).getArgNumber()}}}.then(
+        Kind::Narrow, width);
   }
   if (depth > kDeepestFormula / 2 || !isa<ViewOpInterface, arith::ExtSIOp, arith::TruncIOp,
                                           arith::ShRSIOp, arith::AddIOp, arith::MulIOp>(op))
@@ -108,9 +108,10 @@ bool BoxAnalysis::addMask(Box &box, Value mask, const BitMap &bits, int pieceBit
   if (auto view = dyn_cast<ViewOpInterface>(op))
     return addMask(box, view.getSource(), view.getBitRelation().inSource(bits), pieceBits);
   if (isa<arith::AndIOp>(op))
-    return box.switches.size() + box.axes[0].ends.size() + box.axes[1].ends.size() < kDeepestFormula &&
-           llvm::all_of(op->getOperands(),
-                        [&](Value part) { return addMask(box, part, bits, pieceBits); });
+    return box.switches.size() + box.axes[0].ends.size() + box.axes[1].ends.size() <
+               kDeepestFormula &&
+           llvm::all_of(
+               op->getOperands(), [&](Value part) { return addMask(box, part, bits, pieceBits); });
 
   using enum arith::CmpIPredicate;
   auto cmp = dyn_cast<arith::CmpIOp>(op);
@@ -130,12 +131,14 @@ bool BoxAnalysis::addMask(Box &box, Value mask, const BitMap &bits, int pieceBit
       continue;
     // The engine starts only at multiples of 16 bytes.
     Strides flags = strides.of(mask);
-    if (&axis == box.axes.data() && !llvm::all_of(ArrayRef(along).take_front(pieceBits),
-                                                  [&](int bit) { return flags.isConstantOver(bit); }))
+    if (&axis == box.axes.data() &&
+        !llvm::all_of(ArrayRef(along).take_front(pieceBits),
+                      [&](int bit) { return flags.isConstantOver(bit); }))
       return false;
     if (isEnd)
       axis.ends.push_back({index, limit, isInclusive});
-    return isEnd || (isInclusive && matchPattern(limit, m_Zero()) && !std::exchange(axis.start, index));
+    return isEnd ||
+           (isInclusive && matchPattern(limit, m_Zero()) && !std::exchange(axis.start, index));
   }
   return false;
 }
@@ -167,8 +170,8 @@ std::optional<Box> BoxAnalysis::of(LoadOp load) const {
 
   int pieceBits = int(llvm::Log2_32(16 / size));
   if (int(box.axes[0].bits.size()) < pieceBits ||
-      (mask && !addMask(box, mask, llvm::to_vector<20>(llvm::seq(indexBitsOf(load.getType()))),
-                        pieceBits)))
+      (mask &&
+       !addMask(box, mask, llvm::to_vector<20>(llvm::seq(indexBitsOf(load.getType()))), pieceBits)))
     return std::nullopt;
   for (Box::Axis &axis : box.axes) {
     if (!axis.start || axis.ends.empty())

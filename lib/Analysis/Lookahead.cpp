@@ -51,14 +51,16 @@ static std::optional<Origins> findPlainWrites(llvm::iterator_range<Block::iterat
 
 static bool mayPass(Operation *op, const Origins &written, const AccessAnalysis &accesses) {
   if (auto access = dyn_cast<AccessOpInterface>(op))
-    return !access.writes() && !accesses.mayOverlap(accesses.originsOf(access.getPointer()), written);
+    return !access.writes() &&
+           !accesses.mayOverlap(accesses.originsOf(access.getPointer()), written);
   return !isa<DotOp>(op) && (isControlFlow(op) || isMemoryEffectFree(op));
 }
 
 /// The operands that say what a read brings, and not where it goes.
 static SmallVector<Value> addressOf(AccessOpInterface read) {
   if (auto box = dyn_cast<TileCopyBoxOp>(*read))
-    return {box.getPointer(), box.getColumn(), box.getRow(), box.getShared() ? box.getShared() : box.getMap()};
+    return {box.getPointer(), box.getColumn(), box.getRow(),
+            box.getShared() ? box.getShared() : box.getMap()};
   return read.getMask() ? SmallVector<Value>{read.getPointer(), read.getMask()}
                         : SmallVector<Value>{read.getPointer()};
 }

@@ -39,7 +39,8 @@ static double slopeOf(Value value, unsigned axis, int depth = 0) {
     return isa<MinSIOp>(op) && isKnown && known.isNonPositive() ? 0 : of(0) != 0 ? of(0) : of(1);
   if (!isKnown || known.isZero() || !isa<MulIOp, DivSIOp>(op))
     return 0;
-  return isa<MulIOp>(op) ? of(0) * known.signedRoundToDouble() : of(0) / known.signedRoundToDouble();
+  return isa<MulIOp>(op) ? of(0) * known.signedRoundToDouble()
+                         : of(0) / known.signedRoundToDouble();
 }
 
 double growthOfTurns(Operation *kernel, unsigned axis) {

@@ -23,7 +23,7 @@ struct Role {
   };
   Kind kind = Kind::Term;
   std::optional<unsigned> maximum;
-  BitMap rows; ///< The index bits along which that maximum differs.
+  BitMap rows;                 ///< The index bits along which that maximum differs.
   std::optional<unsigned> sum; ///< The carried value that a term includes.
 };
 
@@ -61,7 +61,9 @@ private:
   static bool combinesBy(ReduceOp reduction) {
     Block &body = reduction.getCombiner().front();
     return body.getOperations().size() == 2 && isa<Ops...>(body.front()) &&
-           llvm::all_of(body.getArguments(), [&](Value v) { return llvm::is_contained(body.front().getOperands(), v); }) &&
+           llvm::all_of(
+               body.getArguments(),
+               [&](Value v) { return llvm::is_contained(body.front().getOperands(), v); }) &&
            body.back().getOperand(0) == body.front().getResult(0);
   }
 
@@ -79,7 +81,8 @@ private:
       if (auto peak = other.getDefiningOp<ReduceOp>(); isa<arith::MaxNumFOp>(next)) {
         if (peak && combinesBy<arith::MaxNumFOp>(peak) && getElementTypeOrSelf(other).isF32()) {
           peaks[number] = peak;
-          roles[carried] = {Old, number, llvm::to_vector<20>(llvm::seq(indexBitsOf(other.getType())))};
+          roles[carried] = {Old, number,
+                            llvm::to_vector<20>(llvm::seq(indexBitsOf(other.getType())))};
           return {Recurrence::Kind::Maximum};
         }
       } else if (!isa<TensorType>(other.getType()) && other.getType().isInteger() &&
@@ -166,7 +169,8 @@ private:
     if (auto product = dyn_cast<DotOp>(op))
       return multiply(product);
     if (isa<arith::TruncFOp, arith::ExtFOp>(op))
-      return only(first.kind == Term && !first.sum && elementBytes(op->getResultTypes()[0]) > 1, first);
+      return only(first.kind == Term && !first.sum && elementBytes(op->getResultTypes()[0]) > 1,
+                  first);
     if (auto choice = dyn_cast<arith::SelectOp>(op)) {
       Role chosen = roleOf(choice.getTrueValue());
       return only(!roles.contains(choice.getCondition()) && isZero(choice.getFalseValue()) &&

@@ -79,7 +79,8 @@ public:
     refuse(findDivergentMeeting(kernel),
            "this needs all threads of the program, and whether a thread comes here depends on what "
            "inline assembly has told it alone");
-    Artifact artifact{.mapping = mapping, .maps = ir::mapsOf(kernel), .sharedBytes = ir::sharedBytesOf(kernel)};
+    Artifact artifact{
+        .mapping = mapping, .maps = ir::mapsOf(kernel), .sharedBytes = ir::sharedBytesOf(kernel)};
     artifact.overlaps = kernel->hasAttr(ir::kOverlapsAttr) && target.overlapsLaunches();
     for (unsigned number = 0; number < kernel.getNumArguments(); ++number) {
       KernelParameter parameter = ir::parameterOf(kernel, number);
@@ -127,7 +128,8 @@ private:
       unsigned number = passed.size();
       passed.push_back(int(index));
       if (argument.divisor > 1)
-        kernel.setArgAttr(number, ir::kDivisibilityAttr, builder.getI32IntegerAttr(argument.divisor));
+        kernel.setArgAttr(number, ir::kDivisibilityAttr,
+                          builder.getI32IntegerAttr(argument.divisor));
       if (Type type = kernel.getArgument(number).getType(); argument.equalsOne && type.isInteger())
         kernel.setArgAttr(number, ir::kValueAttr, builder.getIntegerAttr(type, 1));
     }
@@ -185,7 +187,6 @@ Traits analyze(const frontend::KernelSource &source, const Signature &signature,
 
 Artifact compile(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
                  Target target) {
-  XXX = mapping.x;
   Compilation compilation(source, signature, {target, mapping.threads});
   compilation.layOut(mapping, target);
   Artifact artifact = compilation.distribute(mapping, target);
@@ -198,7 +199,6 @@ Artifact compile(const frontend::KernelSource &source, const Signature &signatur
 
 std::string print(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
                   Target target, Stage stage) {
-  XXX = mapping.x;
   Compilation compilation(source, signature, {target, mapping.threads});
   if (stage >= Stage::Layout)
     compilation.layOut(mapping, target);

@@ -31,9 +31,10 @@ Mechanisms Mechanisms::parse(std::string_view words) {
     else if (size.consume_front("cluster=") && llvm::is_contained({"2", "4", "8", "16"}, size))
       asked.clusterSize = std::stoi(size.str());
     else if (word != "none")
-      throw Error(Error::Kind::Value, "NEREID_MECHANISMS has '" + word.str() +
-                                          "', and its words are maps, persistent, paired, staggered, "
-                                          "cluster=2 (or 4, 8, 16) and none");
+      throw Error(Error::Kind::Value,
+                  "NEREID_MECHANISMS has '" + word.str() +
+                      "', and its words are maps, persistent, paired, staggered, "
+                      "cluster=2 (or 4, 8, 16) and none");
   }
   return asked;
 }
@@ -56,7 +57,8 @@ static int authorsTeam(const Workload &workload) {
 }
 
 // While one warpgroup computes between two products, others must keep the matrix units busy. They
-// are best in thread blocks of their own, unless four with small sums fit a multiprocessor in pairs.
+// are best in thread blocks of their own, unless four with small sums fit a multiprocessor in
+// pairs.
 int teamForProducts(const Workload &workload) {
   const Traits &traits = workload.traits;
   int team = authorsTeam(workload), each = traits.loopWords / kWarpgroupSize;
@@ -73,8 +75,9 @@ int teamForProducts(const Workload &workload) {
 static int stagesAmong(const Workload &workload, Mapping mapping, int residents) {
   // The driver takes 1 KB for each. A persistent one stores its results while its rings fill.
   constexpr int kDriverBytes = 1024, kMbarrierBytes = 512, kStoredBytes = 64;
-  int room = (workload.target->sharedBytes + kDriverBytes) / residents - kDriverBytes - kMbarrierBytes -
-             workload.traits.heldBytes - (mapping.persistent ? kStoredBytes * mapping.threadBlockSize : 0);
+  int room = (workload.target->sharedBytes + kDriverBytes) / residents - kDriverBytes -
+             kMbarrierBytes - workload.traits.heldBytes -
+             (mapping.persistent ? kStoredBytes * mapping.threadBlockSize : 0);
   return std::clamp(room / std::max(workload.traits.stageBytes, 1), 1, kMaxStages);
 }
 
@@ -88,7 +91,8 @@ static int residentsFor(const Workload &workload, Mapping mapping) {
   bool streams = usesWarpgroups(workload, threads) && !traits.chains;
   long long most = std::min<long long>(
       {(mapping.threadBlocksFor(workload.programs) - 1) / workload.multiprocessors + 1,
-       workload.target->registers / (traits.loopWords + kWorkingRegisters * threads), streams ? 2 : 8});
+       workload.target->registers / (traits.loopWords + kWorkingRegisters * threads),
+       streams ? 2 : 8});
   int residents = int(std::max(most, 1LL));
   while (residents > 1 && stagesAmong(workload, mapping, residents) < (streams ? 3 : 2))
     --residents;
@@ -99,7 +103,8 @@ static Mapping withBestStages(const Workload &workload, Mapping mapping) {
   // Only a thread block that is alone gains from more.
   constexpr int kMostShared = 5;
   int residents = residentsFor(workload, mapping);
-  mapping.stages = std::min(stagesAmong(workload, mapping, residents), residents > 1 ? kMostShared : kMaxStages);
+  mapping.stages =
+      std::min(stagesAmong(workload, mapping, residents), residents > 1 ? kMostShared : kMaxStages);
   return mapping;
 }
 
@@ -108,10 +113,24 @@ bool mayPersist(const Workload &workload) {
          workload.programs <= kMaxPersistentGrid;
 }
 
-/// The thread blocks of a persistent grid can't even out programs of different lengths.
-static bool gainsByPersisting(const Workload &workload, int threads) {
+/// Whether it is a plain product. Persistent thread blocks can't even out programs of different
+/// lengths, and those that chain products have more to gain from other residents.
+static bool suitsPersisting(const Workload &workload, int threads) {
   return mayPersist(workload) && usesWarpgroups(workload, threads) && workload.traits.isRegular &&
-         !workload.traits.chains && workload.programs > 2LL * workload.multiprocessors;
+         !workload.traits.chains;
+}
+
+// Pairs gain a fifth where rows straddle the L2's lines. Elsewhere their barrier costs a percent or
+// two, if a turn is long.
+static Mechanisms usualMechanisms(const Workload &workload, int threads) {
+  constexpr int kLongTurnWords = 128 * 128, kLongTurnBytes = 32 << 10;
+  bool persists =
+      suitsPersisting(workload, threads) && workload.programs > 2LL * workload.multiprocessors;
+  return {.persistent = persists,
+          .paired = workload.traits.sumWords >= kLongTurnWords &&
+                    workload.traits.stageBytes >= kLongTurnBytes,
+          .staggered = true,
+          .boxes = true};
 }
 
 // Each program's tiles take so much shared memory that packing would gain nothing.
@@ -119,16 +138,17 @@ Mapping placeProducts(const Workload &workload, int threads) {
   Mapping mapping{.threads = threads, .threadBlockSize = threads};
   if (workload.traits.stageBytes == 0 || threads < kWarpSize || !workload.target->isGpu())
     return mapping;
-  Mechanisms wanted = workload.mechanisms.value_or(
-      Mechanisms{.persistent = gainsByPersisting(workload, threads), .staggered = true, .boxes = true});
+  Mechanisms wanted = workload.mechanisms.value_or(usualMechanisms(workload, threads));
   mapping.persistent = wanted.persistent && mayPersist(workload);
-  mapping.staggered = wanted.staggered && workload.traits.chains && usesWarpgroups(workload, threads) &&
-                      threads == 2 * kWarpgroupSize;
+  mapping.staggered = wanted.staggered && workload.traits.chains &&
+                      usesWarpgroups(workload, threads) && threads == 2 * kWarpgroupSize;
   mapping.boxes = wanted.boxes;
-  mapping.paired = wanted.paired && mapping.persistent && !mapping.staggered && workload.target->copiesBoxes;
+  mapping.paired =
+      wanted.paired && mapping.persistent && !mapping.staggered && workload.target->copiesBoxes;
   if (workload.numStages == 0 && isTunedFor(workload))
     return withBestStages(workload, mapping);
-  mapping.stages = std::min(workload.numStages > 0 ? workload.numStages : 3, stagesAmong(workload, mapping, 1));
+  mapping.stages =
+      std::min(workload.numStages > 0 ? workload.numStages : 3, stagesAmong(workload, mapping, 1));
   return mapping;
 }
 
@@ -182,7 +202,8 @@ std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping firs
   std::vector<Mapping> mappings{placeProducts(workload, authorsTeam(workload))};
   if (!isTunedFor(workload)) {
     for (int threads : {first.threads * 2, first.threads / 2})
-      if (int words = traits.sumWords / threads; threads >= 128 && threads <= 256 && words >= kLeastSumWords && words <= kMostSumWords)
+      if (int words = traits.sumWords / threads;
+          threads >= 128 && threads <= 256 && words >= kLeastSumWords && words <= kMostSumWords)
         mappings.push_back(placeProducts(workload, threads));
     for (Workload other = workload; int stages : {2, 4})
       if (other.numStages = stages; workload.numStages == 0)
@@ -191,31 +212,31 @@ std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping firs
   }
 
   Mapping other = first;
-  int residents = residentsFor(workload, first);
-  other.stages = stagesAmong(workload, first, residents > 1 ? residents - 1 : 2);
-  if (other.stages > 1 && (residents > 1 || workload.programs > workload.multiprocessors))
+  if (int residents = residentsFor(workload, first); residents > 1) {
+    other.stages = stagesAmong(workload, first, residents - 1);
     mappings.push_back(other);
-  other = first;
-  other.paired = !first.paired;
-  if (first.persistent)
-    mappings.push_back(other);
-  other.paired = false;
-  other.persistent = !first.persistent;
-  if (workload.programs > workload.multiprocessors &&
-      (!usesWarpgroups(workload, first.threadBlockSize) || (traits.isRegular && !traits.chains)))
-    mappings.push_back(withBestStages(workload, other));
+  }
+  bool isPlain = suitsPersisting(workload, first.threadBlockSize),
+       isLarge = workload.programs > workload.multiprocessors;
+  for (auto [persistent, paired] : {std::pair(false, false), {true, false}, {true, true}}) {
+    other = first;
+    std::tie(other.persistent, other.paired) = std::pair(persistent, paired);
+    if (!first.isCluster() &&
+        (paired ? isPlain
+                : !persistent ||
+                      (isLarge && (isPlain || !usesWarpgroups(workload, first.threadBlockSize)))))
+      mappings.push_back(withBestStages(workload, other));
+  }
   // A few waves of programs with small sums end more evenly in halves.
   for (int size : {first.clusterSize() / 2, first.clusterSize() * 2})
     if (size >= 1 && size <= 8 &&
-        workload.programs * size <= (usesWarpgroups(workload, first.threadBlockSize) ? 1LL : 8LL) * workload.multiprocessors)
+        workload.programs * size <= (usesWarpgroups(workload, first.threadBlockSize) ? 1LL : 8LL) *
+                                        workload.multiprocessors)
       mappings.push_back(spreadOver(workload, first, size));
   if (int threads = first.threadBlockSize == kWarpgroupSize ? 2 * kWarpgroupSize : kWarpgroupSize;
       traits.chains && traits.sumRows >= 128 && usesWarpgroups(workload, threads) &&
       traits.loopWords / threads <= kMostLoopWords)
     mappings.push_back(refineProducts(workload, placeProducts(workload, threads)));
-  if (const char *x = getenv("X_TRY")) // XXX
-    for (char *p = (char *)x; *p; p += *p == ',')
-      mappings.push_back(first), mappings.back().x = int(strtol(p, &p, 10));
   return mappings;
 }
 

@@ -29,8 +29,10 @@ static void describeLoop(scf::ForOp loop, ArrayRef<AccessOpInterface> reads, Tra
   DenseSet<Value> computed; // From a product of the same turn.
   traits.sumRows = INT32_MAX;
   loop.walk([&](Operation *op) {
-    if (isa<DotOp>(op) || llvm::any_of(op->getOperands(), [&](Value v) { return computed.contains(v); }))
-      computed.insert_range((op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op)->getResults());
+    if (isa<DotOp>(op) ||
+        llvm::any_of(op->getOperands(), [&](Value v) { return computed.contains(v); }))
+      computed.insert_range(
+          (op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op)->getResults());
     auto product = dyn_cast<DotOp>(op);
     if (!product)
       return;
@@ -38,7 +40,8 @@ static void describeLoop(scf::ForOp loop, ArrayRef<AccessOpInterface> reads, Tra
     traits.chains |= computed.contains(product.getLeft());
     if (!product.getAddend().getDefiningOp<DotOp>())
       traits.loopWords += wordsOf(product);
-    for (Value operand : op->getOperands().drop_back().drop_front(computed.contains(product.getLeft()))) {
+    for (Value operand :
+         op->getOperands().drop_back().drop_front(computed.contains(product.getLeft()))) {
       while (isa_and_present<TransposeOp, ReshapeOp, HintOp>(operand.getDefiningOp()))
         operand = operand.getDefiningOp()->getOperand(0);
       if (!llvm::is_contained(reads, operand.getDefiningOp()))
@@ -51,16 +54,21 @@ static void describeLoop(scf::ForOp loop, ArrayRef<AccessOpInterface> reads, Tra
   Operation *kernel = loop->getParentOfType<FunctionOpInterface>();
   StrideAnalysis strides(kernel);
   BoxAnalysis boxes(kernel, strides);
-  traits.isRegular =
-      llvm::all_of(loop->getOperands().take_front(3), [](Value bound) { return isOfLaunch(bound); }) &&
-      llvm::all_of(reads, [&](AccessOpInterface read) { return boxes.of(cast<LoadOp>(*read)).has_value(); });
-  auto isInLoop = [&](DotOp some) { return loop->isAncestor(some) ? WalkResult::advance() : WalkResult::interrupt(); };
+  traits.isRegular = llvm::all_of(loop->getOperands().take_front(3),
+                                  [](Value bound) { return isOfLaunch(bound); }) &&
+                     llvm::all_of(reads, [&](AccessOpInterface read) {
+                       return boxes.of(cast<LoadOp>(*read)).has_value();
+                     });
+  auto isInLoop = [&](DotOp some) {
+    return loop->isAncestor(some) ? WalkResult::advance() : WalkResult::interrupt();
+  };
   traits.mayPersist = loop->getParentOp() == kernel && !kernel->walk(isInLoop).wasInterrupted() &&
                       areProgramsInterchangeable(kernel);
 }
 
 void describeProducts(Operation *kernel, Traits &traits) {
-  kernel->walk([&](DotOp product) { traits.sumWords = std::max(traits.sumWords, wordsOf(product)); });
+  kernel->walk(
+      [&](DotOp product) { traits.sumWords = std::max(traits.sumWords, wordsOf(product)); });
   if (traits.sumWords == 0)
     return;
   AccessAnalysis analysis(kernel);
@@ -70,14 +78,16 @@ void describeProducts(Operation *kernel, Traits &traits) {
     for (AccessOpInterface load : findLookahead(loop, analysis).reads)
       bytes += elementCount(load.getPointer().getType()) * load.getElementBytes();
     if (bytes > traits.stageBytes)
-      std::tie(busiest, traits.stageBytes) = std::pair(loop, int(std::min<int64_t>(bytes, INT32_MAX)));
+      std::tie(busiest, traits.stageBytes) =
+          std::pair(loop, int(std::min<int64_t>(bytes, INT32_MAX)));
   });
   if (busiest)
     describeLoop(busiest, findLookahead(busiest, analysis).reads, traits);
-  traits.maySplit = llvm::any_of(findSharedLoops(kernel->getRegion(0).front()), [](scf::ForOp loop) {
-    std::optional<APInt> turns = loop.getStaticTripCount();
-    return !turns || turns->uge(2 * leastSharedTurns(loop));
-  });
+  traits.maySplit =
+      llvm::any_of(findSharedLoops(kernel->getRegion(0).front()), [](scf::ForOp loop) {
+        std::optional<APInt> turns = loop.getStaticTripCount();
+        return !turns || turns->uge(2 * leastSharedTurns(loop));
+      });
 }
 
 } // namespace nereid::compiler

@@ -32,7 +32,8 @@ BitMap placesOf(ArrayRef<int> bits, ArrayRef<int> among) {
 BitMap BitRelation::inSource(ArrayRef<int> ofResult) const {
   if (!partIsResult)
     return placesOf(ofResult, bits);
-  return llvm::map_to_vector<20>(ofResult, [&](int bit) { return bit == kNoBit ? bit : bits[bit]; });
+  return llvm::map_to_vector<20>(ofResult,
+                                 [&](int bit) { return bit == kNoBit ? bit : bits[bit]; });
 }
 
 BitMap BitRelation::inResult(ArrayRef<int> ofSource) const {

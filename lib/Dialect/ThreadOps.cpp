@@ -62,7 +62,9 @@ LogicalResult ThreadMultiplyOp::verify() {
   if (getLefts().empty() || getLefts().size() != getRights().size() ||
       getLefts().size() % getParts() != 0)
     return emitOpError("needs both operands for each instruction, and as many for each part");
-  auto isFragment = [&](int64_t number) { return number >= 0 && number < elementCount(getLeft().getType()) / 4; };
+  auto isFragment = [&](int64_t number) {
+    return number >= 0 && number < elementCount(getLeft().getType()) / 4;
+  };
   if (hasLeftInRegisters() && !llvm::all_of(getLefts(), isFragment))
     return emitOpError("names a fragment that the left operand lacks");
   return success();

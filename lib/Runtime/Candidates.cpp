@@ -152,10 +152,12 @@ std::vector<Candidate> candidatesOf(const KernelCall &call, const Venue &venue) 
 static Candidate widenIfSpilled(const Candidate &built, const Venue &venue) {
   int threads = built.mapping.threadBlockSize;
   if (!built.workload || built.workload->traits.sumWords == 0 || built.call->options.threads != 0 ||
-      threads >= std::min(built.workload->numWarps, 8) * kWarpSize || built.workload->traits.threads != 0 ||
-      !built.variant->executable || built.variant->executable->spilledBytes == 0)
+      threads >= std::min(built.workload->numWarps, 8) * kWarpSize ||
+      built.workload->traits.threads != 0 || !built.variant->executable ||
+      built.variant->executable->spilledBytes == 0)
     return built;
-  Candidate wider{built.call, compiler::mappingForThreads(*built.workload, 2 * threads), built.workload};
+  Candidate wider{built.call, compiler::mappingForThreads(*built.workload, 2 * threads),
+                  built.workload};
   wider.build(venue);
   return wider.failure ? built : wider;
 }

@@ -42,7 +42,8 @@ ResolvedKernel::ResolvedKernel(std::shared_ptr<const frontend::KernelSource> ker
     : source(std::move(kernel)), autotune(std::move(tuning)),
       checkBounds(isSwitchedOn("NEREID_CHECK")),
       f32Precision(llvm::sys::Process::GetEnv("TRITON_F32_DEFAULT").value_or("")) {
-  if (std::string words = llvm::sys::Process::GetEnv("NEREID_MECHANISMS").value_or(""); !words.empty())
+  if (std::string words = llvm::sys::Process::GetEnv("NEREID_MECHANISMS").value_or("");
+      !words.empty())
     mechanisms = compiler::Mechanisms::parse(words);
   for (const frontend::SourceParameter &parameter : source->parameters) {
     parameters.push_back({parameter.name, parameter.isConstexpr, parameter.defaultValue});

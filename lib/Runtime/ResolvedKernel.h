@@ -36,7 +36,7 @@ struct ResolvedKernel {
   std::vector<Rule> rules;
   std::vector<std::vector<ConfigValue>> configValues; ///< For each config. There is at least one.
   bool checkBounds;
-  std::string f32Precision; ///< `TRITON_F32_DEFAULT`, or empty.
+  std::string f32Precision;                       ///< `TRITON_F32_DEFAULT`, or empty.
   std::optional<compiler::Mechanisms> mechanisms; ///< `NEREID_MECHANISMS`.
 
 private:

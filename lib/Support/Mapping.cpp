@@ -31,10 +31,11 @@ std::string Mapping::str() const {
   std::string text = std::to_string(threads) + (threads == 1 ? " thread" : " threads");
   if (stages != 1)
     text += ", " + std::to_string(stages) + " stages";
-  for (auto [applies, word] : {std::pair(persistent, ", persistent"), {paired, ", paired"}, {staggered, ", staggered"},
+  for (auto [applies, word] : {std::pair(persistent, ", persistent"),
+                               {paired, ", paired"},
+                               {staggered, ", staggered"},
                                {!boxes, ", no tensor maps"}})
     text += applies ? word : "";
-  if (x) text += ", x" + std::to_string(x); // XXX
   if (isPacked())
     return text + ", " + std::to_string(programsPerThreadBlock()) + " programs a thread block";
   if (isCluster())

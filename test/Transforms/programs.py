@@ -1,6 +1,8 @@
 # DEFINE: %{layout} = nereid compile %s steps 'a=*f16' 'c=*f32' n=i32 --emit layout
 # DEFINE: %{persistent} = env NEREID_MECHANISMS=maps,persistent %{layout}
 # RUN: %{persistent} WITH=nothing | FileCheck %s --check-prefix=PERSISTS
+# RUN: env NEREID_MECHANISMS=maps,paired %{layout} WITH=nothing | FileCheck %s --check-prefix=PAIRED
+# RUN: env NEREID_MECHANISMS=maps,paired %{layout} WITH=loaded | not grep cluster_wait
 # RUN: %{persistent} WITH=assertion | not grep nereid.programs
 # RUN: env NEREID_MECHANISMS=none %{layout} WITH=causal | FileCheck %s --check-prefix=ORDERED
 # RUN: env NEREID_MECHANISMS=none %{layout} WITH=nothing | not grep math.ctlz
@@ -21,6 +23,9 @@ def places(ROWS: tl.constexpr, COLUMNS: tl.constexpr, stride):
 # PERSISTS: nereid.tile.copy_box
 # PERSISTS: nereid.store
 # PERSISTS: } {nereid.programs}
+# PAIRED: nereid.tile.dot
+# PAIRED: nereid.thread.cluster_wait
+# PAIRED: nereid.tile.copy_box {{.*}} shared
 # ORDERED: nereid.num_programs 1
 # ORDERED: math.ctlz
 @triton.jit
@@ -28,7 +33,8 @@ def steps(a, c, n, WITH: tl.constexpr):
     own, total = tl.program_id(0), tl.zeros((64, 64), tl.float32)
     if WITH == "assertion":
         tl.device_assert(own < n)
+    first = tl.load(c).to(tl.int32) if WITH == "loaded" else own // 2
     for step in range(own + 1 if WITH == "causal" else n):
-        x = tl.load(a + (own + step) * 4096 + places(64, 64, 64))
+        x = tl.load(a + (first + step) * 4096 + places(64, 64, 64))
         total = tl.dot(x, x, total)
     tl.store(c + own * 4096 + places(64, 64, 64), total)

@@ -27,7 +27,8 @@ private:
     Expression turn; ///< 0, 1, 2, ...
     Scope outer;
     Statements before{}, after{};
-    /// If the loop is written twice, for its first turns and for the rest: whether this is the rest.
+    /// If the loop is written twice, for its first turns and for the rest: whether this is the
+    /// rest.
     std::optional<Expression> isLate{};
   };
   /// A block of a strided array. Its scalars can be evaluated anywhere in the kernel.

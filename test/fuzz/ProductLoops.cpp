@@ -131,11 +131,13 @@ void ProductGenerator::nest(Types types, const Expression &sum) {
 
 Generator::Statement ProductGenerator::accumulation(const Shape &shape) {
   Types types = swerve(8) ? anyTypes() : usualTypes;
-  productsLeft = sample.blockBits > 12 ? 1 + sample.suitsWarpgroups : sample.statements == 0 ? 3 : 2;
+  productsLeft = sample.blockBits > 12    ? 1 + sample.suitsWarpgroups
+                 : sample.statements == 0 ? 3
+                                          : 2;
   kept.clear();
   Statement all = collect([&] {
     emit(define(swerve(6) ? cast(apply(value(I32, shape, 0), "%", 9), types.sum)
-                         : filled(types.sum, shape, oneIn(8))));
+                          : filled(types.sum, shape, oneIn(8))));
     Expression sum = scope.variables.back();
     nest(types, sum);
     if (oneIn(2))

@@ -156,7 +156,10 @@ Expression ProductGenerator::operand(DType type, const Shape &shape, int walked,
         return earlier.shape.size() > 1 && transposed(earlier).shape == shape
                    ? transposed(earlier)
                    : reshape(earlier, shape);
-  if (depth > 0 && productsLeft > 0 && oneIn(walked != rank - 1 ? 12 : sample.suitsWarpgroups ? 2 : 4))
+  if (depth > 0 && productsLeft > 0 &&
+      oneIn(walked != rank - 1       ? 12
+            : sample.suitsWarpgroups ? 2
+                                     : 4))
     return chained(type, shape, depth);
 
   switch (swerve(6) ? below(7) : between(7, 39)) {

@@ -83,7 +83,9 @@ ProductGenerator::Window ProductGenerator::window(const Pointers &base, const Sh
       Integer end = between(int(length + 1) / 2, length * (differs                            ? 3
                                                            : axis == walked && !loops.empty() ? 5
                                                                                               : 1));
-      limit = parameter((isOuter ? oneIn(2) : swerve(2)) ? end : oneIn(4) ? (end + 7) / 8 * 8 : (end + 15) / 16 * 16);
+      limit = parameter((isOuter ? oneIn(2) : swerve(2)) ? end
+                        : oneIn(4)                       ? (end + 7) / 8 * 8
+                                                         : (end + 15) / 16 * 16);
     }
   }
   return result;

@@ -42,7 +42,7 @@ struct Settings {
 struct Launch {
   int threads, programs;
   int numWarps = 0, numStages = 0;
-  int emulated = 90; ///< The GPU that the CPU stands in for, or 0.
+  int emulated = 90;        ///< The GPU that the CPU stands in for, or 0.
   std::string mechanisms{}; ///< Empty for the heuristic's.
 
   LaunchOptions options() const {
@@ -275,8 +275,9 @@ std::string check(std::uint64_t seed, const Settings &settings, int limit) {
     if (std::string shorter = check(seed, settings, sample.statements - 1); !shorter.empty())
       return shorter;
   return fillIn(
-      "{}# with threads={}, num_warps={}, num_stages={}, mechanisms '{}' and {} programs{}: {}\n", describe(sample),
-      current.threads, current.numWarps, current.numStages, current.mechanisms, current.programs,
+      "{}# with threads={}, num_warps={}, num_stages={}, mechanisms '{}' and {} programs{}: {}\n",
+      describe(sample), current.threads, current.numWarps, current.numStages, current.mechanisms,
+      current.programs,
       device.isCuda() ? "" : " on " + Device::cpuEmulating(current.emulated).info().target, wrong);
 }
 

@@ -33,7 +33,8 @@ struct Box {
 
   std::array<Axis, 2> axes; ///< Columns, which are contiguous, and rows, which may have no bits.
   Formula stride;           ///< In bytes.
-  llvm::SmallVector<mlir::Value, 1> switches; ///< The parts of the mask that are on or off as a whole.
+  llvm::SmallVector<mlir::Value, 1>
+      switches; ///< The parts of the mask that are on or off as a whole.
 };
 
 class BoxAnalysis {

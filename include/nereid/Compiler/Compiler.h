@@ -33,11 +33,11 @@ struct Traits {
   int sumWords = 0;   ///< The registers, of all threads, for the largest matrix product. 0 if none.
   int stageBytes = 0; ///< The most that one step of a loop of products could load ahead.
   /// The rest is of the loop that loads that much.
-  int sumRows = 0;   ///< The fewest rows of any product.
-  int loopWords = 0; ///< The registers, of all threads, for all its sums.
-  int heldBytes = 0; ///< The shared memory for operands that no ring brings.
-  bool chains = false;     ///< One product's operand is computed from another's sum.
-  bool isRegular = false;  ///< All its loads can be boxes, and all programs take equally many turns.
+  int sumRows = 0;        ///< The fewest rows of any product.
+  int loopWords = 0;      ///< The registers, of all threads, for all its sums.
+  int heldBytes = 0;      ///< The shared memory for operands that no ring brings.
+  bool chains = false;    ///< One product's operand is computed from another's sum.
+  bool isRegular = false; ///< All its loads can be boxes, and all programs take equally many turns.
   bool mayPersist = false; ///< A thread block could load for one program while it ends another.
   bool maySplit = false;   ///< A cluster could share out the turns of its loop.
 };

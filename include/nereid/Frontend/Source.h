@@ -54,7 +54,7 @@ public:
   std::vector<SourceParameter> parameters;
   std::vector<Requirement> requirements;
   detail::JitOptions jit;
-  bool mayFuse = true; ///< Otherwise no launch of it fuses products and sums.
+  bool mayFuse = true;      ///< Otherwise no launch of it fuses products and sums.
   bool mayMultiply = false; ///< It or a helper spells a matrix product.
   std::optional<Autotune> autotune;
   /// The parameters that `@triton.heuristics` supplies, in the order in which to `derive` them.

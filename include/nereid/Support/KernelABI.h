@@ -56,11 +56,11 @@ struct HostMeter {
 enum class HostCall : std::uint32_t {
   Copy, ///< target, source, bytes, the bytes that are read
   Commit,
-  Await,        ///< the latest groups, which may go on
+  Await,   ///< the latest groups, which may go on
   CopyBox, ///< target, map, mbarrier, to both of a pair. In: corner, column, row.
   Touch,   ///< address, bytes, writes: an ordinary access of shared memory is about to be made
   Publish,
-  Mailbox, ///< bytes. Gives the address of so many, which carry what is called "in" and "out".
+  Mailbox,      ///< bytes. Gives the address of so many, which carry what is called "in" and "out".
   LoadMatrices, ///< instructions, matrices in each, transposed. In: addresses. Out, after them:
                 ///< words.
   StoreMatrices, ///< Likewise. In: addresses, words.

@@ -7,7 +7,6 @@
 
 namespace nereid {
 
-inline thread_local int XXX = 0;
 inline constexpr int kWarpSize = 32;
 inline constexpr int kWarpgroupSize = 4 * kWarpSize;
 inline constexpr int kMaxThreadBlockSize = 1024;
@@ -25,8 +24,9 @@ inline constexpr std::int64_t kMaxPersistentGrid = 1 << 30;
 ///     {256, 256}    one program has the thread block
 ///     {2048, 256}   one program has a cluster of 8 thread blocks
 ///
-/// Only teams of at most one warp are packed. Packing and clusters use the grid's x axis. In a kernel
-/// with matrix products, a cluster's thread blocks share out the turns of a loop, and not its blocks.
+/// Only teams of at most one warp are packed. Packing and clusters use the grid's x axis. In a
+/// kernel with matrix products, a cluster's thread blocks share out the turns of a loop, and not
+/// its blocks.
 struct Mapping {
   int threads = 128;         ///< The size of a program's team.
   int threadBlockSize = 128; ///< The size of a thread block.
@@ -40,11 +40,11 @@ struct Mapping {
   bool persistent = false;
   /// Persistent thread blocks run in clusters of two, which load a tile once if both need it.
   bool paired = false;
-  /// Two warpgroups take turns at the matrix units, so that one computes while the other multiplies.
+  /// Two warpgroups take turns at the matrix units, so that one computes while the other
+  /// multiplies.
   bool staggered = false;
   /// Tiles travel as boxes where they can. A launch whose strides no tensor map holds goes without.
   bool boxes = true;
-  int x = 0; // XXX
 
   int programsPerThreadBlock() const {
     return threads < threadBlockSize ? threadBlockSize / threads : 1;

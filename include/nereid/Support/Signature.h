@@ -16,9 +16,9 @@ struct ArgumentType {
   };
 
   Kind kind = Kind::Constant;
-  DType dtype = DType::I32;   ///< Of a scalar, or of what a pointer points to.
-  std::uint8_t divisor = 1;   ///< Of an integer's value or a pointer's address: 1, 4, 8 or 16.
-  bool equalsOne = false;     ///< An integer that is 1. It keeps its type, and is still passed.
+  DType dtype = DType::I32; ///< Of a scalar, or of what a pointer points to.
+  std::uint8_t divisor = 1; ///< Of an integer's value or a pointer's address: 1, 4, 8 or 16.
+  bool equalsOne = false;   ///< An integer that is 1. It keeps its type, and is still passed.
   Constant constant;
   int tupleSize = 0; ///< If not 0, this constant stands for a tuple of that many more arguments.
   bool isDescriptor = false; ///< Those are the elements of a `detail::Descriptor` instead.

@@ -2,9 +2,9 @@
 //
 // A map describes no tensor, but a window that a kernel can put anywhere. Its first two axes are a
 // tile's columns and rows. The other two step by 2^4 and 2^34 bytes from an anchor, so their
-// coordinates spell any address. To read only 40 of a tile's 64 rows, a kernel moves that address 24
-// rows back and starts at row 24: the rest is past the extent, and so zero. A launch therefore need
-// know neither the pointer nor the mask, but only the distance between rows.
+// coordinates spell any address. To read only 40 of a tile's 64 rows, a kernel moves that address
+// 24 rows back and starts at row 24: the rest is past the extent, and so zero. A launch therefore
+// need know neither the pointer nor the mask, but only the distance between rows.
 
 #ifndef NEREID_SUPPORT_TENSORMAP_H
 #define NEREID_SUPPORT_TENSORMAP_H
@@ -56,8 +56,8 @@ struct TensorMap {
   static constexpr int kLongestBox = 256;
 
   int elementBytes = 0;
-  int swizzleBytes = 0;       ///< The width of a box, or 0 if its rows aren't swizzled.
-  std::array<int, 2> box{};   ///< The elements that one instruction copies.
+  int swizzleBytes = 0;     ///< The width of a box, or 0 if its rows aren't swizzled.
+  std::array<int, 2> box{}; ///< The elements that one instruction copies.
   std::array<int, 2> extent{};
   std::int64_t stride = 0; ///< The bytes from one row to the next.
 

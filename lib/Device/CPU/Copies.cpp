@@ -43,7 +43,8 @@ void Units::startBox(std::size_t thread, std::uint64_t target, const TensorMap &
   auto [corner, left, top] = posted;
   std::int64_t size = map.elementBytes, width = map.box[0] * size;
   std::uint64_t place = (target - sharedOf(0)) % sharedBytes, shared = target - place;
-  if (place % 128 != 0 || width % kPiece != 0 || left * size % kPiece != 0 || corner % kPiece != 0 || !map.isEncodable() ||
+  if (place % 128 != 0 || width % kPiece != 0 || left * size % kPiece != 0 ||
+      corner % kPiece != 0 || !map.isEncodable() ||
       (map.swizzleBytes != 0 && width != map.swizzleBytes) ||
       std::max(map.box[0], map.box[1]) > TensorMap::kLongestBox)
     return watch.note("a box or its map isn't aligned, or is too large");
@@ -53,8 +54,12 @@ void Units::startBox(std::size_t thread, std::uint64_t target, const TensorMap &
       std::int64_t read = row >= 0 && row < map.extent[1] && byte >= 0
                               ? std::clamp<std::int64_t>(map.extent[0] * size - byte, 0, kPiece)
                               : 0;
-      startCopy(mbarrier.copies, {shared + swizzled(place, map.swizzleBytes), kPiece, 0,
-                                  std::uint64_t(corner) + row * map.stride + byte, std::uint64_t(read), {}});
+      startCopy(mbarrier.copies, {shared + swizzled(place, map.swizzleBytes),
+                                  kPiece,
+                                  0,
+                                  std::uint64_t(corner) + row * map.stride + byte,
+                                  std::uint64_t(read),
+                                  {}});
       place += kPiece;
     }
   }

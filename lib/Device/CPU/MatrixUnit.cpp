@@ -168,7 +168,8 @@ readOperand(HostElement element, std::uint64_t descriptor, bool transposed, std:
       else if (mode == 0)
         offset = line / each * stride + step % 8 * 16 + step / 8 * leading;
       else
-        offset = 2 * line % width + 2 * line / width * leading + step % 8 * width + step / 8 * stride;
+        offset =
+            2 * line % width + 2 * line / width * leading + step % 8 * width + step / 8 * stride;
       const std::byte *piece = pieceAt(swizzled(start + offset, width));
       for (std::size_t i = 0; i < each; ++i)
         values[(line - first) * k + step + i * (transposed ? k : 1)] =

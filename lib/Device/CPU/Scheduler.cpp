@@ -68,7 +68,8 @@ public:
         threadBlockSize(std::min(teamSize, launch.mapping.threadBlockSize)), threads(teamSize),
         frames(teamSize * launch.frameBytes), shared(sharedBytes()),
         lanes(static_cast<std::size_t>(teamSize / warpSize) * kWarpWords),
-        warps(teamSize / warpSize), units(threads, {shared.data(), sharedBytes()}, launch.mapping.clusterSize()) {
+        warps(teamSize / warpSize),
+        units(threads, {shared.data(), sharedBytes()}, launch.mapping.clusterSize()) {
     for (int i = 0; i < teamSize; ++i) {
       threads[i].parameters = launch.parameters;
       threads[i].frame = frames.data() + i * launch.frameBytes;

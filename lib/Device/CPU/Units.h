@@ -20,7 +20,8 @@ namespace nereid::device::cpu {
 
 class Units : public HostUnits {
 public:
-  /// `threads` is a team, and `shared` the memory of all its thread blocks, of which it has so many.
+  /// `threads` is a team, and `shared` the memory of all its thread blocks, of which it has so
+  /// many.
   Units(std::span<const HostThread> threads, std::span<std::byte> shared, std::size_t threadBlocks)
       : threads(threads), threadBlocks(threadBlocks), sharedBytes(shared.size() / threadBlocks),
         watch(shared) {}

@@ -8,16 +8,21 @@
 
 namespace nereid::device::cpu {
 
-/// Each word of a ticket is this, plus its product's number and its own place, as code may reorder it.
-static constexpr std::uint32_t kTicket = 0x7fa80000, kTicketNumbers = 1 << 7, kTicketPlaces = 1 << 12;
+/// Each word of a ticket is this, plus its product's number and its own place, as code may reorder
+/// it.
+static constexpr std::uint32_t kTicket = 0x7fa80000, kTicketNumbers = 1 << 7,
+                               kTicketPlaces = 1 << 12;
 
 void Units::redeem(std::size_t thread, std::span<std::byte> bytes, bool mustBeFinished) {
   std::vector<std::uint32_t> words(bytes.size() / 4);
   std::memcpy(words.data(), bytes.data(), bytes.size());
   std::uint32_t number = (words[0] - kTicket) / kTicketPlaces;
   auto kept = states[thread].sums.find(number);
-  auto isOfIt = [&](std::uint32_t word) { return word - kTicket - number * kTicketPlaces < kept->second.size(); };
-  if (kept == states[thread].sums.end() || words[0] == words[1] || !std::ranges::all_of(words, isOfIt))
+  auto isOfIt = [&](std::uint32_t word) {
+    return word - kTicket - number * kTicketPlaces < kept->second.size();
+  };
+  if (kept == states[thread].sums.end() || words[0] == words[1] ||
+      !std::ranges::all_of(words, isOfIt))
     return;
   const Warp &warp = warps[thread / kWarpSize];
   if (mustBeFinished && (warp.started - 1 - number) % kTicketNumbers < warp.held.size())

@@ -24,7 +24,7 @@ private:
 /// From this version on, a graph can capture a launch that overlaps the one ahead of it.
 constexpr int kOverlapVersion = 12030;
 
-EncodedMap encode(const TensorMap &map, void *anchor, int x) {
+EncodedMap encode(const TensorMap &map, void *anchor) {
   using enum MapElement;
   constexpr MapElement kBySize[] = {U8, U16, U32, U64};
   constexpr int kPromoteTo128Bytes = 2;
@@ -36,13 +36,14 @@ EncodedMap encode(const TensorMap &map, void *anchor, int x) {
   EncodedMap encoded;
   CUDA_CALL(cuTensorMapEncodeTiled, &encoded, kBySize[std::countr_zero(unsigned(map.elementBytes))],
             std::size(box), anchor, extents, strides, box, steps, /*interleave=*/0,
-            std::bit_width(unsigned(map.swizzleBytes) / 32), kPromoteTo128Bytes ^ (x >> 6 & 3), /*fill=*/0);
+            std::bit_width(unsigned(map.swizzleBytes) / 32), kPromoteTo128Bytes, /*fill=*/0);
   return encoded;
 }
 
 class CudaExecutable : public Executable {
 public:
-  CudaExecutable(const Artifact &artifact, Module *module, Function *function, Backend &backend, Context *context)
+  CudaExecutable(const Artifact &artifact, Module *module, Function *function, Backend &backend,
+                 Context *context)
       : Executable(artifact), backend(backend), context(context), function(function),
         overlaps(artifact.overlaps && api.version >= kOverlapVersion) {
     registers = attribute(FunctionAttribute::Registers);
@@ -94,7 +95,7 @@ public:
     llvm::SmallVector<EncodedMap, 8> encoded;
     encoded.reserve(maps.size());
     for (const auto &[slot, recipe] : maps)
-      parameters[slot] = &encoded.emplace_back(encode(recipe.make(slots), anchor, mapping.x));
+      parameters[slot] = &encoded.emplace_back(encode(recipe.make(slots), anchor));
     if (manner.cooperative || overlaps) {
       using enum LaunchAttributeId;
       LaunchAttribute special{manner.cooperative ? Cooperative : AllowOverlap, {1}};
@@ -105,8 +106,8 @@ public:
     }
     // The PTX states the cluster's size, so a cluster needs no attribute.
     auto [x, y, z] = threadBlocksFor(stream, grid);
-    check(api.cuLaunchKernel(function, x, y, z, mapping.threadBlockSize, 1, 1, sharedBytes, stream, parameters.data(),
-                             nullptr),
+    check(api.cuLaunchKernel(function, x, y, z, mapping.threadBlockSize, 1, 1, sharedBytes, stream,
+                             parameters.data(), nullptr),
           "cuLaunchKernel");
   }
 
@@ -122,8 +123,8 @@ private:
 
   int countResidents() const {
     int count = 0;
-    CUDA_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &count, function, mapping.threadBlockSize,
-              sharedBytes);
+    CUDA_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &count, function,
+              mapping.threadBlockSize, sharedBytes);
     return count;
   }
 

@@ -10,29 +10,31 @@ namespace {
 
 void fields(auto &archive, compiler::Traits &traits) {
   auto &[elements, access, element, live, communicates, polls, forever, own, shared, touched,
-         written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes,
-         rows, loopWords, held, chains, isRegular, mayPersist, maySplit] = traits;
+         written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes, rows,
+         loopWords, held, chains, isRegular, mayPersist, maySplit] = traits;
   archive(elements, access, element, live, communicates, polls, forever, own, shared, touched,
           written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes,
           rows, loopWords, held, chains, isRegular, mayPersist, maySplit);
 }
 
 void fields(auto &archive, Mapping &mapping) {
-  auto &[threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, x] = mapping;
-  archive(threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, x); // XXX
+  auto &[threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes] =
+      mapping;
+  archive(threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes);
 }
 
 void fields(auto &archive, MapRecipe &recipe) {
   auto &[whole, stride, lengths] = recipe;
   auto &[elementBytes, swizzleBytes, box, extent, unset] = whole;
-  archive(elementBytes, swizzleBytes, box, extent, stride.steps, lengths[0].steps, lengths[1].steps);
+  archive(elementBytes, swizzleBytes, box, extent, stride.steps, lengths[0].steps,
+          lengths[1].steps);
 }
 
 void fields(auto &archive, Artifact &artifact) {
   auto &[entry, code, mapping, parameters, maps, faultSites, assemblySites, sharedBytes, frameBytes,
          overlaps] = artifact;
-  archive(entry, code, mapping, parameters, maps, faultSites, assemblySites, sharedBytes, frameBytes,
-          overlaps);
+  archive(entry, code, mapping, parameters, maps, faultSites, assemblySites, sharedBytes,
+          frameBytes, overlaps);
 }
 void fields(auto &archive, Trial &trial) {
   auto &[config, threads, mapping, registers, sharedBytes, microseconds, failure] = trial;

@@ -40,7 +40,11 @@ Tuner::Tuner(std::vector<KernelCall> viable, const Venue &venue, const TuneOptio
   const DeviceInfo &device = venue.backend->info;
   key.add(*kernel.source).add(device.name).add(device.target).add(device.multiprocessors);
   if (const auto &asked = kernel.mechanisms)
-    key.add(asked->persistent).add(asked->paired).add(asked->staggered).add(asked->boxes).add(asked->clusterSize);
+    key.add(asked->persistent)
+        .add(asked->paired)
+        .add(asked->staggered)
+        .add(asked->boxes)
+        .add(asked->clusterSize);
   std::multimap<std::string, const KernelCall *> sorted;
   for (const KernelCall &call : calls)
     sorted.emplace(contentsOf(kernel.config(call.config())), &call);

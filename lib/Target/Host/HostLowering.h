@@ -56,7 +56,7 @@ private:
 
   Type pointerType;
   bool copies = false; ///< Whether the kernel starts any copy or product that goes on by itself.
-  Value self;  ///< The `HostThread`.
+  Value self;          ///< The `HostThread`.
 };
 
 } // namespace nereid::target

@@ -26,9 +26,8 @@ static LLVM::AtomicBinOp operationOf(AtomicKind kind, bool isFloat) {
 
 HostLowering::HostLowering(FunctionOpInterface kernel, Mapping mapping)
     : Lowering(kernel, mapping), pointerType(LLVM::LLVMPointerType::get(context)) {
-  kernel.walk([&](Operation *op) {
-    copies |= isa<ThreadCopyOp, ThreadCopyBoxOp, ThreadMultiplyOp>(op);
-  });
+  kernel.walk(
+      [&](Operation *op) { copies |= isa<ThreadCopyOp, ThreadCopyBoxOp, ThreadMultiplyOp>(op); });
 }
 
 void HostLowering::adoptInterface() {
@@ -138,7 +137,8 @@ Value HostLowering::specialRegister(Register which) {
   static constexpr size_t kOffsets[] = {
       offsetof(HostThread, thread),         offsetof(HostThread, threadBlock[0]),
       offsetof(HostThread, threadBlock[1]), offsetof(HostThread, threadBlock[2]),
-      offsetof(HostThread, grid[0]), offsetof(HostThread, grid[1]),        offsetof(HostThread, grid[2])};
+      offsetof(HostThread, grid[0]),        offsetof(HostThread, grid[1]),
+      offsetof(HostThread, grid[2])};
   return field(getI32Type(), kOffsets[int(which)]);
 }
 

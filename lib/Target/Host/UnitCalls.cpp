@@ -128,7 +128,8 @@ bool HostLowering::lowerAsynchronous(Operation *op) {
                        i32(copy.getBytes()), extract(copy.getSizes(), i)});
       })
       .Case([&](ThreadCopyBoxOp copy) {
-        post(assemble({copy.getCorner(), arith::ExtSIOp::create(*this, getI64Type(), copy.getColumn()),
+        post(assemble({copy.getCorner(),
+                       arith::ExtSIOp::create(*this, getI64Type(), copy.getColumn()),
                        arith::ExtSIOp::create(*this, getI64Type(), copy.getRow())}));
         callUnitsIf(copy.getCondition(), CopyBox,
                     {copy.getTarget(), copy.getMap(), copy.getMbarrier(), i32(copy.getTwice())});

@@ -33,22 +33,27 @@ Value NVPTXLowering::mapAnchor() {
   Operation *module = kernel->getParentOp();
   if (!SymbolTable::lookupSymbolIn(module, TensorMap::kAnchor)) {
     OpBuilder top(module->getRegion(0));
-    LLVM::GlobalOp::create(top, module->getLoc(), LLVM::LLVMArrayType::get(getI8Type(), TensorMap::kAnchorBytes),
+    LLVM::GlobalOp::create(top, module->getLoc(),
+                           LLVM::LLVMArrayType::get(getI8Type(), TensorMap::kAnchorBytes),
                            /*isConstant=*/false, LLVM::Linkage::External, TensorMap::kAnchor,
-                           getStringAttr(std::string(TensorMap::kAnchorBytes, 0)), TensorMap::kAnchorBytes, kGlobalSpace);
+                           getStringAttr(std::string(TensorMap::kAnchorBytes, 0)),
+                           TensorMap::kAnchorBytes, kGlobalSpace);
   }
   InsertionGuard guard(*this);
   setInsertionPointToStart(&kernel.front());
-  Value anchor = LLVM::AddressOfOp::create(*this, LLVM::LLVMPointerType::get(context, kGlobalSpace), TensorMap::kAnchor);
+  Value anchor = LLVM::AddressOfOp::create(*this, LLVM::LLVMPointerType::get(context, kGlobalSpace),
+                                           TensorMap::kAnchor);
   return LLVM::PtrToIntOp::create(*this, getI64Type(), anchor);
 }
 
 void NVPTXLowering::copy(ThreadCopyBoxOp op) {
   Value distance = sub(op.getCorner(), mapAnchor());
-  Value low = bitAnd(resize(shift(distance, -TensorMap::kLowShift), 32), TensorMap::kAddressExtent - 1);
+  Value low =
+      bitAnd(resize(shift(distance, -TensorMap::kLowShift), 32), TensorMap::kAddressExtent - 1);
   Value high = resize(shift(distance, -TensorMap::kHighShift), 32);
   Assembly ptx(*this);
-  std::string guard = ptx.guard(op.getCondition()), to = addressIn(ptx, Space::Shared, op.getTarget());
+  std::string guard = ptx.guard(op.getCondition()),
+              to = addressIn(ptx, Space::Shared, op.getTarget());
   std::string map = ptx.in(op.getMap()), at = ptx.in(Words{op.getColumn(), op.getRow(), low, high});
   ptx.emit(guard + "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes" +
            (op.getTwice() ? ".multicast::cluster " : " ") + to + ", [" + map + ", " + at + "], " +

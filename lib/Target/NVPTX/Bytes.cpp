@@ -1,6 +1,6 @@
-// Quantized weights. The GPU converts an integer at an eighth of the rate at which it adds, which is
-// slower than its memory brings them. But the f16 with the bits 0x64 and a byte b is 1024 + b, so two
-// bytes take one permutation and one subtraction.
+// Quantized weights. The GPU converts an integer at an eighth of the rate at which it adds, which
+// is slower than its memory brings them. But the f16 with the bits 0x64 and a byte b is 1024 + b,
+// so two bytes take one permutation and one subtraction.
 
 #include "NVPTXLowering.h"
 
@@ -41,12 +41,14 @@ public:
     int shift = isa<arith::ShRUIOp>(op) ? int(known.getZExtValue()) : 0;
     uint32_t kept = isa<arith::ShRUIOp>(op) ? 0xff >> shift : known.getZExtValue();
     Value &word = made[{bytes, source}];
-    return {word = word ? word : b.bitAnd(b.shift(source, -shift), int32_t(kept * kEachByte)), place};
+    return {word = word ? word : b.bitAnd(b.shift(source, -shift), int32_t(kept * kEachByte)),
+            place};
   }
 
 private:
   ThreadBuilder &b;
-  DenseMap<std::pair<Value, Value>, Value> made; ///< For some bytes, and the word that they are from.
+  DenseMap<std::pair<Value, Value>, Value>
+      made; ///< For some bytes, and the word that they are from.
   DenseMap<std::pair<Value, int64_t>, Value> taken;
 };
 
@@ -76,7 +78,8 @@ Value NVPTXLowering::bytesToHalves(Value bytes, bool isSigned) {
     int32_t signs = isSigned ? kSigns : 0;
     Assembly ptx(*this);
     std::string result = ptx.out(getI32Type()), raised = ptx.in(bitXor(pair, signs));
-    pairs.push_back(ptx.emit("sub.rn.f16x2 " + result + ", " + raised + ", " + ptx.in(i32(kOffset | signs)) + ";",
+    pairs.push_back(ptx.emit("sub.rn.f16x2 " + result + ", " + raised + ", " +
+                                 ptx.in(i32(kOffset | signs)) + ";",
                              /*hasSideEffects=*/false)[0]);
   }
   return regroup(assemble(pairs), getF16Type());

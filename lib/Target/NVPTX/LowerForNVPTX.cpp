@@ -107,8 +107,8 @@ void NVPTXLowering::receiveMaps() {
 }
 
 Value NVPTXLowering::specialRegister(Register which, int64_t bound) {
-  static constexpr StringLiteral kNames[] = {"tid.x",   "ctaid.x",  "ctaid.y",
-                                             "ctaid.z", "nctaid.x", "nctaid.y", "nctaid.z"};
+  static constexpr StringLiteral kNames[] = {"tid.x",    "ctaid.x",  "ctaid.y", "ctaid.z",
+                                             "nctaid.x", "nctaid.y", "nctaid.z"};
   Value value = intrinsic(("llvm.nvvm.read.ptx.sreg." + kNames[int(which)]).str(), getI32Type());
   auto range = LLVM::ConstantRangeAttr::get(context, APInt(32, 0), APInt(32, bound));
   value.getDefiningOp<LLVM::CallIntrinsicOp>().setResAttrsAttr(

@@ -180,8 +180,8 @@ Value NVPTXLowering::lowerArithmetic(Operation *op) {
   }
   // Beside a product, those three would take the time that attention has for all its softmax.
   if (isa<math::Exp2Op>(op))
-    return mapIntrinsic(hasMatrixUnits(kernel) ? "llvm.nvvm.ex2.approx.ftz" : "llvm.nvvm.ex2.approx",
-                        x);
+    return mapIntrinsic(
+        hasMatrixUnits(kernel) ? "llvm.nvvm.ex2.approx.ftz" : "llvm.nvvm.ex2.approx", x);
   if (isa<math::RsqrtOp>(op))
     return mapIntrinsic("llvm.nvvm.rsqrt.approx.f", x);
   if (!allows(op, arith::FastMathFlags::afn))

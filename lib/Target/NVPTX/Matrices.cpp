@@ -119,8 +119,8 @@ Value NVPTXLowering::multiply(ThreadMultiplyOp op) {
   for (auto [number, x, y] : llvm::enumerate(op.getLefts(), op.getRights())) {
     std::string a = left.empty() ? fragments[x] : describe("left", left, x);
     std::string b = describe("right", right, y);
-    text += llvm::formatv("\n\t{0} {1}, {2}, {3}, {4}{5};", name, parts[number % parts.size()], a, b,
-                          int(op.getAddend() || number >= parts.size()), options);
+    text += llvm::formatv("\n\t{0} {1}, {2}, {3}, {4}{5};", name, parts[number % parts.size()], a,
+                          b, int(op.getAddend() || number >= parts.size()), options);
   }
   return assemble(ptx.emit(text + "\n\twgmma.commit_group.sync.aligned; }"));
 }

@@ -135,7 +135,8 @@ void Distributor::lower(Operation *op) {
   setLoc(op->getLoc());
   llvm::TypeSwitch<Operation *>(op)
       .Case<AddPtrOp, GatherOp, LoadOp, StoreOp, AtomicOp, HistogramOp, ReduceOp, ScanOp, AssertOp,
-            PrintOp, TileCopyOp, TileCopyBoxOp, TileDotOp, MergeOp, ViewOpInterface>([&](auto known) { lower(known); })
+            PrintOp, TileCopyOp, TileCopyBoxOp, TileDotOp, MergeOp, ViewOpInterface>(
+          [&](auto known) { lower(known); })
       .Case([&](ProgramIdOp id) { lowered.map(id, programId(id.getAxis())); })
       .Case([&](NumProgramsOp count) { lowered.map(count, programCount(count.getAxis())); })
       .Case([&](ArangeOp range) { define(range, indices(layoutOf(range))); })
@@ -159,8 +160,9 @@ void Distributor::lower(Operation *op) {
       .Case([&](TileAllocateOp ring) {
         // The hardware's swizzle follows the address, and repeats after 1024 bytes.
         int64_t bytes = ring.getType().getBytes();
-        lowered.map(ring, allocate(bytes * ring.getStages(),
-                                   hasMatrixUnits(kernel) ? std::clamp<int64_t>(bytes, 16, 1024) : 16));
+        lowered.map(ring,
+                    allocate(bytes * ring.getStages(),
+                             hasMatrixUnits(kernel) ? std::clamp<int64_t>(bytes, 16, 1024) : 16));
       })
       .Case([&](TileStageOp stage) {
         Value offset = mul(lowered.lookup(stage.getSlot()), stage.getType().getBytes());
@@ -178,8 +180,9 @@ void Distributor::lower(Operation *op) {
       })
       .Case([&](ThreadWarpOp own) { lowered.map(own, warp()); })
       .Case<ThreadCommitOp, ThreadAwaitOp, ThreadFinishOp, ThreadPublishOp, ThreadIdOp,
-            ThreadAllocateOp, ThreadElectOp, ThreadMeetOp, ThreadMbarrierInitOp, ThreadMbarrierEndOp,
-            ThreadMbarrierWaitOp, ThreadClusterArriveOp, ThreadClusterWaitOp>([&](Operation *) { lowerAlike(op); })
+            ThreadAllocateOp, ThreadElectOp, ThreadMeetOp, ThreadMbarrierInitOp,
+            ThreadMbarrierEndOp, ThreadMbarrierWaitOp, ThreadClusterArriveOp, ThreadClusterWaitOp>(
+          [&](Operation *) { lowerAlike(op); })
       .Case([&](BarrierOp) { barrier(); })
       .Case<AssemblyOp, MapOp, ClockOp, MultiprocessorOp>([&](auto foreign) { lower(foreign); })
       .Default([&](Operation *) {

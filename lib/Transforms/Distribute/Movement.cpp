@@ -133,7 +133,8 @@ static Value convertThroughTile(Team &team, Value block, const Layout &from, con
   bool isInWarps = team.mapping.threads > kWarpSize && !from.copyMask() &&
                    llvm::equal(llvm::drop_begin(from.threadBits, team.laneBits),
                                llvm::drop_begin(to.threadBits, team.laneBits));
-  int enough = isInWarps ? std::min(team.scratchBudget(), 64 * team.mapping.threads) : team.scratchBudget();
+  int enough =
+      isInWarps ? std::min(team.scratchBudget(), 64 * team.mapping.threads) : team.scratchBudget();
   for (int bit = from.indexBits - 1; bit >= 0 && int64_t(size) << bits.size() > enough; --bit) {
     if (from.threadBitOf(bit) == kNoBit && to.threadBitOf(bit) == kNoBit) {
       rounds.push_back(bit);

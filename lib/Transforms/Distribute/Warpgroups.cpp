@@ -19,7 +19,8 @@ void Distributor::lower(TileCopyBoxOp op) {
   KernelParameter map = parameter && parameter.getOwner() == &kernel.front()
                             ? parameterOf(kernel, parameter.getArgNumber())
                             : KernelParameter();
-  if (!op.getMbarrier() || map.kind != KernelParameter::Kind::Map || size_t(map.argument) >= maps.size()) {
+  if (!op.getMbarrier() || map.kind != KernelParameter::Kind::Map ||
+      size_t(map.argument) >= maps.size()) {
     status = op.emitOpError("needs an mbarrier, and a map that the launch passes");
     return;
   }
@@ -35,17 +36,19 @@ void Distributor::lower(TileCopyBoxOp op) {
     Value mbarrier = lowered.lookup(op.getMbarrier()), isChosen = ThreadElectOp::create(*this);
     int64_t bytes = op.getTile().getType().getBytes();
     ThreadMbarrierArriveOp::create(*this, mbarrier, bytes, isChosen);
-    Value rank = isHalf ? bitAnd(ThreadIdOp::create(*this, Register::Thread_Block_X, kMaxGridX), 1) : i32(0);
+    Value rank =
+        isHalf ? bitAnd(ThreadIdOp::create(*this, Register::Thread_Block_X, kMaxGridX), 1) : i32(0);
     bool halvesColumns = isHalf && width > whole.box[0], halvesRows = isHalf && !halvesColumns;
     Value left = add(lowered.lookup(op.getColumn()), mul(rank, halvesColumns ? width / 2 : 0));
     Value top = add(lowered.lookup(op.getRow()), mul(rank, halvesRows ? height / 2 : 0));
     Value tile = add(lowered.lookup(op.getTile()), resize(mul(rank, bytes / 2), 64));
     for (int column = 0; column < width >> halvesColumns; column += whole.box[0])
       for (int row = 0; row < height >> halvesRows; row += whole.box[1])
-        ThreadCopyBoxOp::create(*this, lowered.lookup(op.getPointer()), add(left, column), add(top, row),
-                                lowered.lookup(op.getMap()),
-                                add(tile, int64_t{column * height + row * whole.box[0]} * whole.elementBytes),
-                                mbarrier, isChosen, isHalf);
+        ThreadCopyBoxOp::create(
+            *this, lowered.lookup(op.getPointer()), add(left, column), add(top, row),
+            lowered.lookup(op.getMap()),
+            add(tile, int64_t{column * height + row * whole.box[0]} * whole.elementBytes), mbarrier,
+            isChosen, isHalf);
   };
   if (op.getShared()) {
     auto branch = scf::IfOp::create(*this, lowered.lookup(op.getShared()), /*withElseRegion=*/true);
@@ -99,8 +102,9 @@ void Distributor::startProduct(TileDotOp op) {
       within.append({product.inner + 3, stepBits - 1});
       llvm::erase(others, kNoBit);
       within.append(others);
-      described.source = regroup(
-          reorder(registersOf(operand), placesOf(within, layoutOf(operand).registerBits())), getI32Type());
+      described.source =
+          regroup(reorder(registersOf(operand), placesOf(within, layoutOf(operand).registerBits())),
+                  getI32Type());
       for (unsigned number : numbers)
         described.instructions.push_back(gatherBits(scatterBits(number, across), others));
       return described;
@@ -132,10 +136,11 @@ void Distributor::startProduct(TileDotOp op) {
   Value addend;
   if (!matchPattern(op.getAddend(), m_AnyZeroFloat()) && !matchPattern(op.getAddend(), m_Zero()))
     addend = reorder(registersOf(op.getAddend()), placesOf(order, layout.registerBits()));
-  Value sum = ThreadMultiplyOp::create(
-      *this, threadType(op.getType()), left->source, right->source, addend,
-      blockOf(op.getLeft().getType()).getElementType(), blockOf(op.getRight().getType()).getElementType(),
-      1 << columns, left->instructions, right->instructions, left->isTransposed, right->isTransposed);
+  Value sum = ThreadMultiplyOp::create(*this, threadType(op.getType()), left->source, right->source,
+                                       addend, blockOf(op.getLeft().getType()).getElementType(),
+                                       blockOf(op.getRight().getType()).getElementType(),
+                                       1 << columns, left->instructions, right->instructions,
+                                       left->isTransposed, right->isTransposed);
   define(op, reorder(sum, placesOf(layout.registerBits(), order)));
 }
 

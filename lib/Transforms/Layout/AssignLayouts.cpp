@@ -139,7 +139,8 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
     if (failed(mappingOf(getOperation())) || getOperation().walk(requireDemand).wasInterrupted())
       return signalPassFailure();
     if (team > threadBlockSize && hasProducts(getOperation())) {
-      emitError(getOperation().getLoc(), "a team with a matrix product is one thread block: share turns first");
+      emitError(getOperation().getLoc(),
+                "a team with a matrix product is one thread block: share turns first");
       return signalPassFailure();
     }
     if (forGpu && std::min<int>(team, threadBlockSize) >= kWarpSize &&

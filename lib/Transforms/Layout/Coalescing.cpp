@@ -92,8 +92,8 @@ std::optional<Layout> layoutWithinWarps(const Layout &from, AccessOpInterface ac
   llvm::SmallSetVector<int, 20> order(llvm::from_range, line);
   order.insert_range(ArrayRef(from.threadBits).take_front(kLanes));
   order.insert_range(from.registerBits());
-  size_t vector = std::min(pointers.vectorBits(size, [](int) { return true; }).size(),
-                           order.size() - kLanes);
+  size_t vector =
+      std::min(pointers.vectorBits(size, [](int) { return true; }).size(), order.size() - kLanes);
   Layout layout = from;
   llvm::copy(order.getArrayRef().slice(vector, kLanes), layout.threadBits.begin());
   return layout;

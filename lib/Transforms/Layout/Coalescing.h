@@ -14,8 +14,8 @@ namespace nereid::ir {
 Layout coalescedLayout(llvm::ArrayRef<int> steps, int teamBits,
                        llvm::ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides);
 
-/// A layout in which this access is as good, and each warp keeps the elements that it has in `from`.
-/// Nothing if a warp lacks whole cache lines there.
+/// A layout in which this access is as good, and each warp keeps the elements that it has in
+/// `from`. Nothing if a warp lacks whole cache lines there.
 std::optional<Layout> layoutWithinWarps(const Layout &from, AccessOpInterface access,
                                         const StrideAnalysis &strides);
 

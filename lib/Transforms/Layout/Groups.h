@@ -27,7 +27,7 @@ struct Group {
   llvm::SmallVector<int> steps;      ///< For each index bit, a sorting network's steps across it.
   mlir::Value input;                 ///< The result of a network, if the group goes on from one.
   llvm::SmallVector<DotOp> products; ///< Those whose sums are in the group.
-  mlir::Value cutFrom; ///< A block in such a group, if this one only writes it out.
+  mlir::Value cutFrom;               ///< A block in such a group, if this one only writes it out.
   bool isChained = false; ///< It is, or follows from, a left operand that comes from a product.
   AssertOp check;         ///< A bounds check of a formula, which is then all of the group.
   llvm::SmallVector<unsigned> links;

@@ -8,7 +8,8 @@
 
 namespace nereid::ir {
 
-/// Answers with scalars what would otherwise take all elements of a formula: a block that isn't data.
+/// Answers with scalars what would otherwise take all elements of a formula: a block that isn't
+/// data.
 ///
 ///     all(start + arange(64) < n)      is      start <= INT_MAX - 63  and  start + 63 < n
 class Corners {

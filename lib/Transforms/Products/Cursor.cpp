@@ -1,7 +1,6 @@
 #include "Cursor.h"
 
 #include "nereid/Dialect/BlockOps.h"
-#include "nereid/Support/Mapping.h" // XXX
 
 using namespace mlir;
 using arith::CmpIPredicate;
@@ -11,14 +10,16 @@ namespace nereid::ir {
 Cursor::Cursor(Block &body, const Lookahead &ahead, ArrayRef<Operation *> more)
     : carried(ahead.carried.getArrayRef()) {
   for (Operation &op : body)
-    if (ahead.ops.contains(&op) || llvm::is_contained(ahead.reads, &op) || llvm::is_contained(more, &op))
+    if (ahead.ops.contains(&op) || llvm::is_contained(ahead.reads, &op) ||
+        llvm::is_contained(more, &op))
       ops.push_back(&op);
 }
 
 Cursor::State Cursor::start(ThreadBuilder &b, scf::ForOp loop) const {
-  State state{loop.getLowerBound(),
-              b.createOrFold<arith::CmpIOp>(loop.getUnsignedCmp() ? CmpIPredicate::ult : CmpIPredicate::slt,
-                                            loop.getLowerBound(), loop.getUpperBound())};
+  State state{
+      loop.getLowerBound(),
+      b.createOrFold<arith::CmpIOp>(loop.getUnsignedCmp() ? CmpIPredicate::ult : CmpIPredicate::slt,
+                                    loop.getLowerBound(), loop.getUpperBound())};
   for (unsigned number : carried)
     state.push_back(loop.getInitArgs()[number]);
   return state;
@@ -70,7 +71,7 @@ static Lookahead withoutReads(Lookahead ahead) {
 CopyCursor::CopyCursor(Block &body, const Lookahead &ahead)
     : copies(body, ahead), scout(body, withoutReads(ahead)) {
   for (LoadOp load : body.getOps<LoadOp>())
-    if (ahead.ops.contains(load) && getElementTypeOrSelf(load.getType()).isInteger() && !(XXX & 256))
+    if (ahead.ops.contains(load) && getElementTypeOrSelf(load.getType()).isInteger())
       indices.push_back(load);
 }
 
@@ -86,10 +87,11 @@ Cursor::State CopyCursor::advance(ThreadBuilder &b, scf::ForOp loop, ValueRange 
   if (indices.empty())
     return copies.advance(b, loop, state, isDue, prepare);
   size_t each = (state.size() - indices.size()) / 2;
-  Cursor::State next = copies.advance(b, loop, state.take_front(each), isDue, [&](IRMapping &known) {
-    prepare(known);
-    known.map(indices, state.take_back(indices.size()));
-  });
+  Cursor::State next =
+      copies.advance(b, loop, state.take_front(each), isDue, [&](IRMapping &known) {
+        prepare(known);
+        known.map(indices, state.take_back(indices.size()));
+      });
   next.append(scout.advance(b, loop, state.slice(each, each), isDue, nullptr, indices));
   for (size_t place = 2 * each; place < state.size(); ++place)
     next[place] = b.createOrFold<arith::SelectOp>(isDue, next[place], state[place]);
@@ -108,7 +110,8 @@ ValueRange carry(scf::ForOp &loop, ValueRange start) {
 }
 
 void carryOn(scf::ForOp loop, ValueRange next) {
-  loop.getBody()->getTerminator()->setOperands(loop.getNumResults() - next.size(), next.size(), next);
+  loop.getBody()->getTerminator()->setOperands(loop.getNumResults() - next.size(), next.size(),
+                                               next);
 }
 
 } // namespace nereid::ir

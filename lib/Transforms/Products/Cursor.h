@@ -47,8 +47,8 @@ private:
   llvm::SmallVector<mlir::Value> indices;
 };
 
-/// Lets a loop also carry `start`, and gives those values as a turn sees them. Each turn passes them
-/// on unchanged until `carryOn` says otherwise.
+/// Lets a loop also carry `start`, and gives those values as a turn sees them. Each turn passes
+/// them on unchanged until `carryOn` says otherwise.
 mlir::ValueRange carry(mlir::scf::ForOp &loop, mlir::ValueRange start);
 void carryOn(mlir::scf::ForOp loop, mlir::ValueRange next);
 

@@ -13,7 +13,8 @@ Product::Product(DotOp op)
     : Product(op, op.getPrecision(), hasMatrixUnits(op->getParentOfType<FunctionOpInterface>()),
               op->hasAttr(kWarpgroupsAttr)) {}
 
-Product::Product(TileDotOp op) : Product(op, op.getPrecision(), op.getOnUnits(), op.getInWarpgroups()) {}
+Product::Product(TileDotOp op)
+    : Product(op, op.getPrecision(), op.getOnUnits(), op.getInWarpgroups()) {}
 
 Product::Product(Operation *op, Precision precision, bool mayUseUnits, bool inWarpgroups)
     : inWarpgroups(inWarpgroups) {
@@ -40,7 +41,9 @@ bool Product::suitsWarpgroups() const {
 }
 
 std::pair<BitMap, BitMap> Product::axesOf(bool isLeft) const {
-  auto run = [](int first, int count) { return llvm::to_vector<20>(llvm::seq(first, first + count)); };
+  auto run = [](int first, int count) {
+    return llvm::to_vector<20>(llvm::seq(first, first + count));
+  };
   return isLeft ? std::pair(run(0, inner), run(inner, rows))
                 : std::pair(run(columns, inner), run(0, columns));
 }

@@ -44,7 +44,8 @@ static bool mayRunUnderProducts(Operation *op) {
 static TileDotOp heirOf(Value sum, TileDotOp maker) {
   auto next = sum.hasOneUse() ? dyn_cast<TileDotOp>(*sum.user_begin()) : nullptr;
   return isStartedProduct(next) && next.getAddend() == sum &&
-                 next->getBlock() == sum.getParentBlock() && Product(next).size == Product(maker).size
+                 next->getBlock() == sum.getParentBlock() &&
+                 Product(next).size == Product(maker).size
              ? next
              : nullptr;
 }
@@ -60,9 +61,9 @@ public:
   void startEarly(function_ref<bool(Value)> lasts) {
     constexpr int kMostWords = 208;
     auto wordsOf = [&](Value value) {
-      return isa<TensorType>(value.getType())
-                 ? Layout::of(value.getType(), teamBits).registers() * elementBytes(value.getType()) / 4
-                 : 0;
+      return isa<TensorType>(value.getType()) ? Layout::of(value.getType(), teamBits).registers() *
+                                                    elementBytes(value.getType()) / 4
+                                              : 0;
     };
     int words = 0;
     for (Value carried : block.getArguments())
@@ -116,7 +117,8 @@ public:
         ++kept;
         OpOperand &use = *product->use_begin();
         bool isCarried = use.getOwner() == block.getTerminator();
-        queue.push_back({product, isCarried ? loop.getRegionIterArg(use.getOperandNumber()) : Value(), true});
+        queue.push_back(
+            {product, isCarried ? loop.getRegionIterArg(use.getOperandNumber()) : Value(), true});
         if (isCarried)
           results.push_back(loop.getResult(use.getOperandNumber()));
       }
@@ -161,8 +163,8 @@ private:
         break;
       if (!isStartedProduct(product))
         continue;
-      bool goesOn = product->hasOneUse() && (*product->user_begin() == block.getTerminator() ||
-                                             heirOf(product, product));
+      bool goesOn = product->hasOneUse() &&
+                    (*product->user_begin() == block.getTerminator() || heirOf(product, product));
       auto stays = [&](Value operand) {
         return isa<TileType>(operand.getType()) ? lasts(tileBehind(operand))
                                                 : !isa<BlockArgument>(operand);
@@ -240,9 +242,10 @@ struct OverlapProducts : impl::OverlapProductsBase<OverlapProducts> {
       });
     for (Block *block : blocks) {
       Overlap overlap(*block, int(llvm::Log2_32(mapping->threads)));
-      auto lasts = [&](Value tile) { return rings.contains(tile) || tile.getParentBlock() != block; };
-      if (!(XXX & 4))
-        overlap.startEarly(lasts);
+      auto lasts = [&](Value tile) {
+        return rings.contains(tile) || tile.getParentBlock() != block;
+      };
+      overlap.startEarly(lasts);
       overlap.gatherLast();
       overlap.finishLate(lasts);
     }

@@ -1,7 +1,8 @@
 // The one arrangement of a tile that the copy engine writes and warpgroups read.
 //
-// A tile is cut into panels, at most 128 bytes wide, each of which holds all rows. Address bits 7 to
-// 9 are then XOR-ed into bits 4 to 6, as far as those lie within a panel's row. For 16 x 128 of f16:
+// A tile is cut into panels, at most 128 bytes wide, each of which holds all rows. Address bits 7
+// to 9 are then XOR-ed into bits 4 to 6, as far as those lie within a panel's row. For 16 x 128 of
+// f16:
 //
 //     column bits   2   4   8   16   32   64   |   2048                the last numbers the panel
 //     row bits      128 ^ 16   256 ^ 32   512 ^ 64   1024

@@ -10,9 +10,9 @@
 // The one barrier says both that tile i has arrived and that all have finished with tile i - 1. A
 // turn past the end makes no copy, but commits an empty group, so that the count holds.
 //
-// A ring of boxes has an mbarrier for each tile instead, on which threads wait just before they need
-// it. Turns.h says where tiles are free again if products outlast their turn. In an outer loop, the
-// rings are filled for its next turn as soon as the inner loop has ended.
+// A ring of boxes has an mbarrier for each tile instead, on which threads wait just before they
+// need it. Turns.h says where tiles are free again if products outlast their turn. In an outer
+// loop, the rings are filled for its next turn as soon as the inner loop has ended.
 
 #include "Cursor.h"
 #include "Turns.h"
@@ -50,7 +50,9 @@ public:
       turn = Turn(*loop.getBody(), int(llvm::Log2_32(threads)), /*staggers=*/false);
 
     // Groups of `cp.async` are counted, so all of those go together.
-    auto lagOf = [&](Operation *copy) { return isa<TileCopyOp>(copy) ? 1 : turn.lagOf(targetOf(copy)); };
+    auto lagOf = [&](Operation *copy) {
+      return isa<TileCopyOp>(copy) ? 1 : turn.lagOf(targetOf(copy));
+    };
     for (Operation *copy : ahead.reads)
       rings.push_back({copy, targetOf(copy).getDefiningOp<TileAllocateOp>(), lagOf(copy),
                        turn.firstUseOf(targetOf(copy))});
@@ -79,7 +81,8 @@ public:
       meetIf(/*second=*/false, Cursor(*loop.getBody(), {}).start(b, loop)[1]);
     if (hasBoxes() || around)
       BarrierOp::create(b);
-    forEachMbarrier([&](Value at, Value isChosen) { ThreadMbarrierEndOp::create(b, at, isChosen); });
+    forEachMbarrier(
+        [&](Value at, Value isChosen) { ThreadMbarrierEndOp::create(b, at, isChosen); });
     if (around)
       fillForNextTurn();
     for (Ring &ring : rings)
@@ -166,12 +169,14 @@ private:
       auto toSlot = [&](IRMapping &copies) {
         for (Ring &ring : rings) {
           if (ring.lag == channel.lag)
-            copies.map(ring.tiles.getResult(), TileStageOp::create(b, ring.tiles, slot).getResult());
+            copies.map(ring.tiles.getResult(),
+                       TileStageOp::create(b, ring.tiles, slot).getResult());
           if (ring.lag == channel.lag && ring.mbarriers)
             copies.map(ring.mbarriers, mbarrierOf(ring, slot));
         }
       };
-      next.append(channel.cursor.advance(b, loop, state.slice(next.size(), channel.values), isDue, toSlot));
+      next.append(
+          channel.cursor.advance(b, loop, state.slice(next.size(), channel.values), isDue, toSlot));
       if (channel.commits) {
         OpBuilder::InsertionGuard guard(b);
         if (!matchPattern(isDue, m_One()))
@@ -184,8 +189,9 @@ private:
 
   /// Starts the copies of the first turns, before the loop.
   SmallVector<Value> fillRings() {
-    forEachMbarrier([&](Value at, Value isChosen) { ThreadMbarrierInitOp::create(b, at, 1, isChosen); },
-                    /*publishes=*/true);
+    forEachMbarrier(
+        [&](Value at, Value isChosen) { ThreadMbarrierInitOp::create(b, at, 1, isChosen); },
+        /*publishes=*/true);
     meetPartner();
     SmallVector<Value> state;
     for (Channel &channel : channels) {
@@ -193,11 +199,13 @@ private:
       channel.values = own.size();
       state.append(own);
     }
-    auto first = scf::ForOp::create(b, b.i32(0), b.i32(stages - channels.front().lag), b.i32(1), state);
+    auto first =
+        scf::ForOp::create(b, b.i32(0), b.i32(stages - channels.front().lag), b.i32(1), state);
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(first.getBody());
     Value made = first.getInductionVar();
-    scf::YieldOp::create(b, startCopies(first.getRegionIterArgs(), [&](auto &) { return made; }, made));
+    scf::YieldOp::create(
+        b, startCopies(first.getRegionIterArgs(), [&](auto &) { return made; }, made));
     return first.getResults();
   }
 
@@ -207,12 +215,14 @@ private:
     SmallVector<Value> state = fillRings();
     for (Operation *op = loop->getPrevNode(); op != before; op = op->getPrevNode())
       filling.push_back(op);
-    // Divisions take long, and bounds that were read twice could let the rings and the loop disagree.
+    // Divisions take long, and bounds that were read twice could let the rings and the loop
+    // disagree.
     auto outer = cast<scf::ForOp>(loop->getParentOp());
     for (Operation &op : *outer.getBody())
       for (Value result : around->ops.contains(&op) ? op.getResults() : ValueRange())
         if (result.getType().isInteger() &&
-            (llvm::any_of(result.getUsers(), llvm::IsaPred<TileCopyBoxOp>) || isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, LoadOp>(op) ||
+            (llvm::any_of(result.getUsers(), llvm::IsaPred<TileCopyBoxOp>) ||
+             isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, LoadOp>(op) ||
              llvm::is_contained(loop->getOperands().take_front(3), result)))
           scouted.push_back(result);
     handed = llvm::to_vector(llvm::concat<Value>(scouted, state));
@@ -256,7 +266,8 @@ private:
   /// The second warpgroup waits once more, at the start, and the first passes once more at the end.
   /// The start is within the loop, since a barrier may yet be put just before that.
   void meetIf(bool second, Value isDue) {
-    auto branch = scf::IfOp::create(b, b.bitAnd(b.compare(CmpIPredicate::eq, b.shift(warp, -2), second), isDue));
+    auto branch = scf::IfOp::create(
+        b, b.bitAnd(b.compare(CmpIPredicate::eq, b.shift(warp, -2), second), isDue));
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(branch.thenBlock());
     meet(/*passing=*/!second);
@@ -267,11 +278,15 @@ private:
     Operation *top = &loop.getBody()->front();
     b.setInsertionPoint(top);
     if (turn.isStaggered)
-      meetIf(/*second=*/true, arith::CmpIOp::create(b, CmpIPredicate::eq, loop.getInductionVar(), loop.getLowerBound()));
+      meetIf(/*second=*/true, arith::CmpIOp::create(b, CmpIPredicate::eq, loop.getInductionVar(),
+                                                    loop.getLowerBound()));
     bool commits = llvm::any_of(channels, [](const Channel &some) { return some.commits; });
     if (commits) {
       ThreadAwaitOp::create(b, stages - 2);
-      if (loop.walk([](Operation *op) { return isStartedProduct(op) ? WalkResult::interrupt() : WalkResult::advance(); }).wasInterrupted())
+      if (loop.walk([](Operation *op) {
+                return isStartedProduct(op) ? WalkResult::interrupt() : WalkResult::advance();
+              })
+              .wasInterrupted())
         ThreadPublishOp::create(b);
       BarrierOp::create(b);
     }
@@ -286,7 +301,8 @@ private:
     meetPartner();
     SmallVector<Value> next = startCopies(state, [&](const Channel &channel) {
       Value earlier = b.sub(slot, channel.lag);
-      return b.select(b.compare(CmpIPredicate::slt, slot, channel.lag), b.add(earlier, stages), earlier);
+      return b.select(b.compare(CmpIPredicate::slt, slot, channel.lag), b.add(earlier, stages),
+                      earlier);
     });
 
     for (Ring &ring : rings) {

@@ -1,5 +1,5 @@
-// In a loop of products, a mask on the scores matters only in the turns at an edge or on the diagonal,
-// and costs two instructions for each element in all of them. So each turn asks first:
+// In a loop of products, a mask on the scores matters only in the turns at an edge or on the
+// diagonal, and costs two instructions for each element in all of them. So each turn asks first:
 //
 //     s = where(keys <= queries, s, -inf)        if last key > first query:
 //                                                    s = where(keys <= queries, s, -inf)
@@ -36,7 +36,8 @@ struct SkipFullMasks : impl::SkipFullMasksBase<SkipFullMasks> {
     SmallVector<std::pair<arith::SelectOp, SmallVector<Bound>>> found;
     getOperation().walk([&](arith::SelectOp choice) {
       SmallVector<Bound> bounds;
-      if (isa<scf::ForOp>(choice->getParentOp()) && isa<FloatType>(getElementTypeOrSelf(choice.getType())) &&
+      if (isa<scf::ForOp>(choice->getParentOp()) &&
+          isa<FloatType>(getElementTypeOrSelf(choice.getType())) &&
           elementCount(choice.getType()) >= kLeastElements * int64_t(threads) &&
           isa<TensorType>(choice.getCondition().getType()) && hasProducts(choice->getParentOp()) &&
           choice.getCondition().getParentBlock() == choice->getBlock() &&
@@ -44,7 +45,7 @@ struct SkipFullMasks : impl::SkipFullMasksBase<SkipFullMasks> {
           findBounds(choice.getCondition(), bounds))
         found.emplace_back(choice, bounds);
     });
-    if (found.empty() || (XXX & 32))
+    if (found.empty())
       return markAllAnalysesPreserved();
     for (auto &[choice, bounds] : found)
       skip(choice, bounds);
@@ -75,7 +76,8 @@ struct SkipFullMasks : impl::SkipFullMasksBase<SkipFullMasks> {
 
   /// Copies what a turn computes for a formula, so that it isn't live outside the branch.
   static Value recompute(Value formula, Block *turn, IRMapping &copies, OpBuilder &b) {
-    if (isa<TensorType>(formula.getType()) && formula.getParentBlock() == turn && !copies.contains(formula)) {
+    if (isa<TensorType>(formula.getType()) && formula.getParentBlock() == turn &&
+        !copies.contains(formula)) {
       for (Value operand : formula.getDefiningOp()->getOperands())
         recompute(operand, turn, copies, b);
       b.clone(*formula.getDefiningOp(), copies);
@@ -88,7 +90,8 @@ struct SkipFullMasks : impl::SkipFullMasksBase<SkipFullMasks> {
     Corners corners;
     Value isFull = b.boolean(true);
     for (auto [low, high, mayTouch] : bounds)
-      isFull = b.bitAnd(isFull, corners.areApart(b, low, high, mayTouch, getAnalysis<StrideAnalysis>()));
+      isFull =
+          b.bitAnd(isFull, corners.areApart(b, low, high, mayTouch, getAnalysis<StrideAnalysis>()));
     auto branch = scf::IfOp::create(b, choice.getType(), isFull, /*withElseRegion=*/true);
     choice->replaceAllUsesWith(branch);
     b.setInsertionPointToStart(branch.thenBlock());

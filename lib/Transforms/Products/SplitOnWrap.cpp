@@ -1,5 +1,5 @@
-// Many kernels let rows past the edge wrap round, in place of a mask. Such rows aren't evenly spaced,
-// but only the programs at the edge have any. So the kernel asks:
+// Many kernels let rows past the edge wrap round, in place of a mask. Such rows aren't evenly
+// spaced, but only the programs at the edge have any. So the kernel asks:
 //
 //     if 0 <= start and start + 127 < m:  ... start + arange(128) ...           boxes
 //     else:                               ... (start + arange(128)) % m ...     as it was
@@ -43,7 +43,7 @@ struct SplitOnWrap : impl::SplitOnWrapBase<SplitOnWrap> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
     SmallVector<Operation *> remainders = findRemainders();
-    if (remainders.empty() || (XXX & 16))
+    if (remainders.empty())
       return markAllAnalysesPreserved();
     IRMapping copies;
     OwningOpRef<Operation *> trial = kernel->clone(copies);
@@ -72,8 +72,10 @@ struct SplitOnWrap : impl::SplitOnWrapBase<SplitOnWrap> {
     getOperation().walk([&](scf::ForOp loop) {
       if (!found.empty() || !hasProducts(loop))
         return;
-      for (Block *block = loop->getBlock(); found.empty() && block; block = block->getParentOp()->getBlock())
-        for (Operation &op : llvm::make_range(block->begin(), block->findAncestorOpInBlock(*loop)->getIterator()))
+      for (Block *block = loop->getBlock(); found.empty() && block;
+           block = block->getParentOp()->getBlock())
+        for (Operation &op :
+             llvm::make_range(block->begin(), block->findAncestorOpInBlock(*loop)->getIterator()))
           if (isa<arith::RemSIOp, arith::RemUIOp>(op) && mayNotWrap(&op))
             found.push_back(&op);
     });
@@ -90,7 +92,8 @@ struct SplitOnWrap : impl::SplitOnWrapBase<SplitOnWrap> {
     return !(matchPattern(remainder->getOperand(1), m_ConstantInt(&divisor)) &&
              divisor.slt(elementCount(index.getType()))) &&
            llvm::all_of(remainder->getOperands(), [&](Value operand) {
-             return !getAnalysis<RecomputableAnalysis>().isData(operand) && Corners::rises(operand, strides);
+             return !getAnalysis<RecomputableAnalysis>().isData(operand) &&
+                    Corners::rises(operand, strides);
            });
   }
 };

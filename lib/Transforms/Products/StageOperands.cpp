@@ -45,7 +45,8 @@ public:
     // Each box of a ring must start on a line of shared memory.
     int size = elementBytes(load.getType());
     if (box && mayCopy(load) && elementCount(load.getType()) * size >= 128 &&
-        size << strides.of(load.getPointer()).vectorBits(size, [](int) { return true; }).size() == 16)
+        size << strides.of(load.getPointer()).vectorBits(size, [](int) { return true; }).size() ==
+            16)
       boxes[load] = std::move(*box);
     if (pieceBytes.lookup(load) || boxes.contains(load))
       readers[load];
@@ -175,8 +176,9 @@ private:
   /// The offsets with which warps move a block in the fewest passes.
   Offsets offsetsForWarps(Value block, ArrayRef<Reader> its, ArrayRef<int> contiguous) const {
     Layout layout = layoutOf(block);
-    SmallVector<Traffic> traffic{{layout.threadBits, layout.registerBits(),
-                                  contiguous.empty() && storesMatrices(kernel) && !layout.copyMask()}};
+    SmallVector<Traffic> traffic{
+        {layout.threadBits, layout.registerBits(),
+         contiguous.empty() && storesMatrices(kernel) && !layout.copyMask()}};
     for (const Reader &reader : its)
       traffic.push_back(reader.traffic);
     if (!contiguous.empty()) {
@@ -185,8 +187,8 @@ private:
         traffic.push_back({wanted.threadBits, wanted.registerBits(), true});
       }
     }
-    return chooseOffsets(llvm::to_vector(llvm::seq(layout.indexBits)), elementBytes(block.getType()),
-                         traffic, contiguous);
+    return chooseOffsets(llvm::to_vector(llvm::seq(layout.indexBits)),
+                         elementBytes(block.getType()), traffic, contiguous);
   }
 
   /// `bytes` is 0 unless the block is a load that can become a copy.
@@ -305,12 +307,10 @@ struct StageOperands : impl::StageOperandsBase<StageOperands> {
       mayHaveWritten |= mayDisturbLoads(op) && op != getOperation();
       if (isa<LoopLikeOpInterface>(op))
         op->walk([&](Operation *inner) { mayHaveWritten |= mayDisturbLoads(inner); });
-      int number = 0;
       if (auto loop = dyn_cast<scf::ForOp>(op))
         for (AccessOpInterface read : findLookahead(loop, accesses).reads) {
           auto load = cast<LoadOp>(*read);
           bool mayBeBox = analysis && (!mayHaveWritten || accesses.isInvariant(read));
-          mayBeBox &= !(XXX >> 9 >> number++ & 1);
           staging.prefetch(load, mayBeBox ? analysis->of(load) : std::nullopt);
         }
     });

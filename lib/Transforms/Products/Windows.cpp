@@ -24,11 +24,13 @@ public:
     auto widen = [&](Value index) { return b.createOrFold<arith::ExtSIOp>(b.getI64Type(), index); };
     Value stride = b.binary<arith::ShRSIOp>(evaluate(box.stride), llvm::Log2_32(size));
     Value before = b.add(widen(column), b.mul(widen(row), stride));
-    Value corner = AddPtrOp::create(b, corners.firstOf(load.getPointer()), b.sub(b.zero(b.getI64Type()), before));
+    Value corner = AddPtrOp::create(b, corners.firstOf(load.getPointer()),
+                                    b.sub(b.zero(b.getI64Type()), before));
     Value map = mapParameter(
         kernel, {panelsOf(box, size).map(), box.stride, {box.axes[0].length, box.axes[1].length}});
-    TileCopyBoxOp::create(b, corner, column, b.select(isOn, row, b.i32(1 << box.axes[1].bits.size())),
-                          map, tile, Value(), Value());
+    TileCopyBoxOp::create(b, corner, column,
+                          b.select(isOn, row, b.i32(1 << box.axes[1].bits.size())), map, tile,
+                          Value(), Value());
   }
 
 private:
@@ -36,7 +38,8 @@ private:
   Value evaluate(const Formula &formula) {
     using Kind = Formula::Kind;
     auto widen = [&](Value value) {
-      return value.getType().isInteger(64) ? value : b.createOrFold<arith::ExtSIOp>(b.getI64Type(), value);
+      return value.getType().isInteger(64) ? value
+                                           : b.createOrFold<arith::ExtSIOp>(b.getI64Type(), value);
     };
     SmallVector<Value> stack;
     for (auto [kind, operand] : formula.steps) {
@@ -63,7 +66,8 @@ private:
     Value extent = b.i32(length), left = extent;
     for (auto [index, limit, isInclusive] : axis.ends) {
       Value from = corners.firstOf(index), to = corners.firstOf(limit);
-      Value some = CmpIOp::create(b, isInclusive ? CmpIPredicate::sle : CmpIPredicate::slt, from, to);
+      Value some =
+          CmpIOp::create(b, isInclusive ? CmpIPredicate::sle : CmpIPredicate::slt, from, to);
       Value count = b.resize(b.binary<MinUIOp>(b.sub(to, from), length - isInclusive), 32);
       left = b.binary<MinUIOp>(left, b.select(some, b.add(count, isInclusive), b.i32(0)));
     }

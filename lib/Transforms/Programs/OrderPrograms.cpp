@@ -31,7 +31,7 @@ struct OrderPrograms : impl::OrderProgramsBase<OrderPrograms> {
     constexpr int kGroupBits = 8;
     func::FuncOp kernel = getOperation();
     double growth = growthOfTurns(kernel, 0);
-    if (growth == 0 || !areProgramsInterchangeable(kernel) || (XXX & 2))
+    if (growth == 0 || !areProgramsInterchangeable(kernel))
       return markAllAnalysesPreserved();
     SmallVector<ProgramIdOp> ids;
     kernel.walk([&](ProgramIdOp id) { ids.push_back(id); });

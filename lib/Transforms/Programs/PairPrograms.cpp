@@ -52,8 +52,9 @@ static Value inPartner(Value value, Block *program, IRMapping &partner, OpBuilde
   if (value.getParentBlock() != program || partner.contains(value))
     return partner.lookupOrDefault(value);
   Operation *op = value.getDefiningOp();
-  if (!op || !isScalarArithmetic(op) ||
-      !llvm::all_of(op->getOperands(), [&](Value operand) { return bool(inPartner(operand, program, partner, b)); }))
+  if (!op || !isScalarArithmetic(op) || !llvm::all_of(op->getOperands(), [&](Value operand) {
+        return bool(inPartner(operand, program, partner, b));
+      }))
     return {};
   b.clone(*op, partner);
   return partner.lookup(value);
@@ -83,11 +84,13 @@ struct PairPrograms : impl::PairProgramsBase<PairPrograms> {
     for (TileCopyBoxOp box : loop.getOps<TileCopyBoxOp>()) {
       std::optional<SetVector<Value>> inputs = findInputs(box, loop, getAnalysis<AccessAnalysis>());
       auto theirs = [&](Value own) { return inPartner(own, programs.getBody(), partner, b); };
-      if (!inputs || !llvm::all_of(*inputs, [&](Value own) { return bool(theirs(own)); }) || !halve(box))
+      if (!inputs || !llvm::all_of(*inputs, [&](Value own) { return bool(theirs(own)); }) ||
+          !halve(box))
         continue;
       Value isShared = exists;
       for (Value own : *inputs)
-        isShared = b.bitAnd(isShared, arith::CmpIOp::create(b, CmpIPredicate::eq, asInteger(own), asInteger(theirs(own))));
+        isShared = b.bitAnd(isShared, arith::CmpIOp::create(b, CmpIPredicate::eq, asInteger(own),
+                                                            asInteger(theirs(own))));
       box.getSharedMutable().assign(isShared);
     }
   }
@@ -96,7 +99,9 @@ struct PairPrograms : impl::PairProgramsBase<PairPrograms> {
   bool halve(TileCopyBoxOp box) {
     constexpr int kLeastRows = 8;
     std::vector<MapRecipe> maps = mapsOf(getOperation());
-    TensorMap &map = maps[parameterOf(getOperation(), cast<BlockArgument>(box.getMap()).getArgNumber()).argument].whole;
+    TensorMap &map =
+        maps[parameterOf(getOperation(), cast<BlockArgument>(box.getMap()).getArgNumber()).argument]
+            .whole;
     if (map.box == map.extent && map.box[1] >= 2 * kLeastRows)
       map.box[1] /= 2;
     setMaps(getOperation(), maps);

@@ -28,10 +28,13 @@ struct Persist : impl::PersistBase<Persist> {
     ThreadBuilder b(&program.front());
     Value counts[3], ids[3];
     for (int axis : {0, 1, 2})
-      counts[axis] = b.binary<MaxSIOp>(hiddenParameter(kernel, {KernelParameter::Kind::Grid, axis}), 1);
-    Value all = b.binary<MinUIOp>(b.mul(b.mul(counts[0], counts[1]), counts[2]), kMaxPersistentGrid);
+      counts[axis] =
+          b.binary<MaxSIOp>(hiddenParameter(kernel, {KernelParameter::Kind::Grid, axis}), 1);
+    Value all =
+        b.binary<MinUIOp>(b.mul(b.mul(counts[0], counts[1]), counts[2]), kMaxPersistentGrid);
     Value own = ThreadIdOp::create(b, Register::Thread_Block_X, kMaxPersistentGrid);
-    auto loop = scf::ForOp::create(b, own, all, ThreadIdOp::create(b, Register::Grid_X, kMaxPersistentGrid));
+    auto loop = scf::ForOp::create(b, own, all,
+                                   ThreadIdOp::create(b, Register::Grid_X, kMaxPersistentGrid));
     loop->setAttr(kProgramsAttr, b.getUnitAttr());
     Block &body = *loop.getBody();
     body.getOperations().splice(body.begin(), program.getOperations(), ++loop->getIterator(),

@@ -67,10 +67,13 @@ private:
     auto ceiling = [&](Value x, Value y) { return b.add(b.binary<DivUIOp>(b.sub(x, 1), y), 1); };
     Value turns = b.select(CmpIOp::create(b, CmpIPredicate::slt, start, end),
                            ceiling(b.sub(end, start), step), b.zero(end.getType()));
-    parts = b.binary<MaxUIOp>(b.binary<MinUIOp>(b.binary<DivUIOp>(turns, leastSharedTurns(loop)), threadBlocks), 1);
+    parts = b.binary<MaxUIOp>(
+        b.binary<MinUIOp>(b.binary<DivUIOp>(turns, leastSharedTurns(loop)), threadBlocks), 1);
     Value each = b.binary<DivUIOp>(turns, parts), more = b.sub(turns, b.mul(each, parts));
     Value own = b.resize(rank, end.getType().getIntOrFloatBitWidth());
-    auto firstTurnOf = [&](Value part) { return b.add(b.mul(part, each), b.binary<MinUIOp>(part, more)); };
+    auto firstTurnOf = [&](Value part) {
+      return b.add(b.mul(part, each), b.binary<MinUIOp>(part, more));
+    };
     Value works = CmpIOp::create(b, CmpIPredicate::ult, own, parts), next = b.add(own, 1);
     Value first = b.select(works, firstTurnOf(own), b.zero(end.getType()));
     Value stop = b.select(CmpIOp::create(b, CmpIPredicate::eq, next, parts), end,
@@ -103,8 +106,9 @@ private:
 
   void merge() {
     b.setInsertionPointAfter(loop);
-    auto branch = scf::IfOp::create(b, loop.getResultTypes(), b.compare(CmpIPredicate::ugt, parts, 1),
-                                    /*withElseRegion=*/true);
+    auto branch =
+        scf::IfOp::create(b, loop.getResultTypes(), b.compare(CmpIPredicate::ugt, parts, 1),
+                          /*withElseRegion=*/true);
     auto used = llvm::map_to_vector(loop.getResults(), [](Value v) { return !v.use_empty(); });
     loop->replaceAllUsesWith(branch);
     b.setInsertionPointToStart(branch.thenBlock());
@@ -131,14 +135,17 @@ private:
     scf::YieldOp::create(b, loop.getResults());
   }
 
-  /// A later part may see only elements that are masked with -inf. Subtracting that as their maximum
-  /// would give NaN, where the whole loop has a finite one from earlier turns.
+  /// A later part may see only elements that are masked with -inf. Subtracting that as their
+  /// maximum would give NaN, where the whole loop has a finite one from earlier turns.
   void keepFinite(unsigned number) {
     Value maximum = loop.getYieldedValues()[number];
-    auto lowest = [&](float value) { return constantLike(maximum.getType(), b.getF32FloatAttr(value)); };
+    auto lowest = [&](float value) {
+      return constantLike(maximum.getType(), b.getF32FloatAttr(value));
+    };
     b.setInsertionPointAfterValue(maximum);
     auto finite = arith::MaxNumFOp::create(
-        b, maximum, b.select(isFirst, lowest(-INFINITY), lowest(std::numeric_limits<float>::lowest())));
+        b, maximum,
+        b.select(isFirst, lowest(-INFINITY), lowest(std::numeric_limits<float>::lowest())));
     maximum.replaceUsesWithIf(finite, [&](OpOperand &use) {
       return use.getOwner() != finite && !isa<scf::YieldOp>(use.getOwner());
     });

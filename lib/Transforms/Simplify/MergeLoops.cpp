@@ -55,7 +55,8 @@ public:
                         [&](Operation &op) { return paired.contains(&op) || isArithmetic(&op); }) &&
            llvm::all_of(first.getBody()->without_terminator(),
                         [&](Operation &op) { return paired.contains(&op); }) &&
-           llvm::all_of(detours, [&](auto detour) { return isAvailable(detour.second, detour.first); });
+           llvm::all_of(detours,
+                        [&](auto detour) { return isAvailable(detour.second, detour.first); });
   }
 
   void merge() {
@@ -66,7 +67,8 @@ public:
     first.setUpperBound(b.binary<arith::MaxSIOp>(second.getUpperBound(), edge));
     for (auto [plain, longer] : detours) {
       b.setInsertionPointAfterValue(plain);
-      Value isLate = arith::CmpIOp::create(b, arith::CmpIPredicate::sge, first.getInductionVar(), edge);
+      Value isLate =
+          arith::CmpIOp::create(b, arith::CmpIPredicate::sge, first.getInductionVar(), edge);
       auto branch = scf::IfOp::create(b, plain.getType(), isLate, /*withElseRegion=*/true);
       plain.replaceAllUsesWith(branch.getResult(0));
       IRMapping copies = twins;
@@ -91,8 +93,8 @@ private:
                                                       OperationEquivalence::IgnoreLocations)
                : isa<ReduceOp>(a) && a->getName() == b->getName() &&
                      a->getPropertiesAsAttribute() == b->getPropertiesAsAttribute() &&
-                     OperationEquivalence::isRegionEquivalentTo(&a->getRegion(0), &b->getRegion(0),
-                                                                OperationEquivalence::IgnoreLocations);
+                     OperationEquivalence::isRegionEquivalentTo(
+                         &a->getRegion(0), &b->getRegion(0), OperationEquivalence::IgnoreLocations);
   }
 
   bool isInSecond(Value value) { return value.getParentBlock() == second.getBody(); }
@@ -111,9 +113,11 @@ private:
     // The second may have gone on from the same value.
     if (early.getType() != late.getType() || !isa<FloatType>(getElementTypeOrSelf(early)))
       return false;
-    for (Value from = late; isInSecond(from) && from.getDefiningOp() && isArithmetic(from.getDefiningOp());) {
+    for (Value from = late;
+         isInSecond(from) && from.getDefiningOp() && isArithmetic(from.getDefiningOp());) {
       auto operands = from.getDefiningOp()->getOperands();
-      auto next = llvm::find_if(operands, [&](Value v) { return v.getType() == early.getType() && isInSecond(v); });
+      auto next = llvm::find_if(
+          operands, [&](Value v) { return v.getType() == early.getType() && isInSecond(v); });
       if (next == operands.end())
         return false;
       from = *next;
@@ -138,8 +142,10 @@ private:
       return true;
     if (Value twin = twins.lookupOrNull(late))
       return twin == early || isa<BlockArgument>(twin) ||
-             (!detours.contains(twin) && twin.getDefiningOp()->isBeforeInBlock(early.getDefiningOp()));
-    return llvm::all_of(late.getDefiningOp()->getOperands(), [&](Value v) { return isAvailable(v, early); });
+             (!detours.contains(twin) &&
+              twin.getDefiningOp()->isBeforeInBlock(early.getDefiningOp()));
+    return llvm::all_of(late.getDefiningOp()->getOperands(),
+                        [&](Value v) { return isAvailable(v, early); });
   }
 
   Value copy(Value late, IRMapping &copies, OpBuilder &b) {
@@ -169,7 +175,7 @@ struct MergeLoops : impl::MergeLoopsBase<MergeLoops> {
     });
     bool changed = false;
     for (auto [loop, next] : pairs) {
-      if (LoopMerger merger(loop, next); merger.match() && !(XXX & 8)) {
+      if (LoopMerger merger(loop, next); merger.match()) {
         merger.merge();
         changed = true;
       }
@@ -185,7 +191,8 @@ struct MergeLoops : impl::MergeLoopsBase<MergeLoops> {
       op = op->getNextNode();
     auto next = dyn_cast<scf::ForOp>(op);
     APInt step;
-    if (!next || loop.getUnsignedCmp() || next.getUnsignedCmp() || loop.getStep() != next.getStep() ||
+    if (!next || loop.getUnsignedCmp() || next.getUnsignedCmp() ||
+        loop.getStep() != next.getStep() ||
         withoutHints(loop.getUpperBound()) != withoutHints(next.getLowerBound()) ||
         !matchPattern(loop.getStep(), m_ConstantInt(&step)) || !step.isPowerOf2())
       return {};

@@ -7,7 +7,8 @@ using namespace mlir;
 
 namespace nereid::ir {
 
-SmallVector<Operation *> branchToCopy(ArrayRef<Operation *> seeds, function_ref<Value(ThreadBuilder &)> ask) {
+SmallVector<Operation *> branchToCopy(ArrayRef<Operation *> seeds,
+                                      function_ref<Value(ThreadBuilder &)> ask) {
   Operation *last =
       *llvm::max_element(seeds, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
   Block &block = *last->getBlock();

@@ -74,7 +74,8 @@ TEST_CASE("the example of a product is right", "[numerics][examples][products]")
   team.run(std::string(embedded::matmul()), {4}, team.data(F16, a), team.data(F16, b), out, m, n, k,
            k, 1, n, 1, 64, 64, 32);
   checkEqual(out, tabulate(m * n, [&](int i) {
-               return sumOf(k, [&](int inner) { return a[i / n * k + inner] * b[inner * n + i % n]; });
+               return sumOf(k,
+                            [&](int inner) { return a[i / n * k + inner] * b[inner * n + i % n]; });
              }));
 }
 
