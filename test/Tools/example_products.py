@@ -14,13 +14,13 @@ def pointers(names, dtype="bf16"):
     return " ".join(f"{name}=*{dtype}" for name in names.split())
 
 
-TILES = "ROWS=128 COLUMNS=256 STEP=64 --threads 256 --stages 4"
 HEADS = "logs=*f32 length=i32 scale=f32 CAUSAL=True WIDTH=128 OWN=128 --threads 256 --stages 3"
 GRADIENT = f"{pointers('q k v grad_out')} shifts=*f32 STEP=64 {HEADS}"
 KERNELS = [
     f"matmul.py matmul {pointers('a b out')} m=i32 n=3000 k=3000 a_rows=3000 a_inner=1 "
-    f"b_inner=3000 b_columns=1 {TILES}",
-    f"linear.py linear_silu {pointers('x weight bias out')} rows=i32 outputs=4096 inputs=4096 {TILES}",
+    "b_inner=3000 b_columns=1 ROWS=128 COLUMNS=256 STEP=64 --threads 256",
+    f"linear.py linear_silu {pointers('x weight bias out')} rows=i32 outputs=4096 "
+    "inputs=4096 ROWS=128 COLUMNS=128 STEP=64",
     f"attention.py attention {pointers('q k v out')} STEP=128 {HEADS}",
     f"attention.py query_gradient {pointers('out grad_q')} {GRADIENT}",
     f"attention.py key_value_gradients {pointers('grad_k grad_v')} {GRADIENT}",

@@ -111,7 +111,8 @@ void Distributor::startProduct(TileDotOp op) {
     }
 
     Panels panels{inner, outer, product.size};
-    if ((described.isTransposed = !panels.describe(tile.getOffsets())))
+    described.isTransposed = !panels.describe(tile.getOffsets());
+    if (described.isTransposed)
       std::swap(panels.columns, panels.rows);
     if (!panels.describe(tile.getOffsets()) || (described.isTransposed && product.size != 2))
       return std::nullopt;
