@@ -39,7 +39,7 @@ Mechanisms Mechanisms::parse(std::string_view words) {
   return asked;
 }
 
-/// Only there were the rules below measured. Other GPUs follow the author's numbers.
+/// The rules below were measured on Hopper alone. Other GPUs follow the author's numbers.
 static bool isTunedFor(const Workload &workload) {
   return workload.target->hasWarpgroups && workload.traits.stageBytes > 0 && !workload.traits.polls;
 }
@@ -181,6 +181,7 @@ static int clusterSizeFor(const Workload &workload, Mapping mapping) {
              : 1;
 }
 
+/// If there is more than one thread block for most multiprocessors, two must fit each.
 static Mapping spreadOver(Workload workload, Mapping mapping, int size) {
   if (size > 2 && workload.programs * size > workload.multiprocessors * 7 / 8)
     workload.programs = std::max<long long>(workload.programs, workload.multiprocessors / size + 1);
@@ -195,48 +196,60 @@ Mapping refineProducts(const Workload &workload, Mapping mapping) {
              : mapping;
 }
 
+/// Where no rule is known, the next teams and stages.
+static std::vector<Mapping> guessesAround(Workload workload, Mapping first) {
+  std::vector<Mapping> mappings;
+  for (int threads : {first.threads * 2, first.threads / 2})
+    if (int words = workload.traits.sumWords / std::max(threads, 1);
+        threads >= 128 && threads <= 256 && words >= kLeastSumWords && words <= kMostSumWords)
+      mappings.push_back(placeProducts(workload, threads));
+  if (workload.numStages == 0)
+    for (int stages : {2, 4}) {
+      workload.numStages = stages;
+      mappings.push_back(placeProducts(workload, first.threads));
+    }
+  return mappings;
+}
+
+/// The mappings in which one of the heuristic's close choices goes the other way.
+static std::vector<Mapping> neighboursOf(const Workload &workload, Mapping first) {
+  std::vector<Mapping> mappings;
+  int threads = first.threadBlockSize;
+  bool inWarpgroups = usesWarpgroups(workload, threads), isPlain = suitsPersisting(workload, threads);
+  if (int residents = residentsFor(workload, first); residents > 1)
+    mappings.emplace_back(first).stages = stagesAmong(workload, first, residents - 1);
+
+  auto offer = [&](bool persistent, bool paired) {
+    Mapping other = inCluster(first, 1);
+    std::tie(other.persistent, other.paired) = std::pair(persistent, paired);
+    mappings.push_back(withBestStages(workload, other));
+  };
+  if (first.persistent)
+    offer(/*persistent=*/false, /*paired=*/false);
+  if (workload.programs > workload.multiprocessors && (isPlain || !inWarpgroups))
+    offer(/*persistent=*/true, /*paired=*/false);
+  if (isPlain && !first.isCluster())
+    offer(/*persistent=*/true, /*paired=*/true);
+
+  // A few waves of programs with small sums may end more evenly in halves.
+  long long room = (inWarpgroups ? 1LL : 8LL) * workload.multiprocessors;
+  for (int size : {first.clusterSize() / 2, first.clusterSize() * 2})
+    if (size == 1 || (size > 1 && size <= 8 && workload.programs * size <= room))
+      mappings.push_back(spreadOver(workload, first, size));
+
+  const Traits &traits = workload.traits;
+  int team = threads == kWarpgroupSize ? 2 * kWarpgroupSize : kWarpgroupSize;
+  if (traits.chains && traits.sumRows >= 128 && traits.loopWords / team <= kMostLoopWords)
+    mappings.push_back(refineProducts(workload, placeProducts(workload, team)));
+  return mappings;
+}
+
 std::vector<Mapping> otherProductMappings(const Workload &workload, Mapping first) {
   if (workload.mechanisms)
     return {};
-  const Traits &traits = workload.traits;
-  std::vector<Mapping> mappings{placeProducts(workload, authorsTeam(workload))};
-  if (!isTunedFor(workload)) {
-    for (int threads : {first.threads * 2, first.threads / 2})
-      if (int words = traits.sumWords / threads;
-          threads >= 128 && threads <= 256 && words >= kLeastSumWords && words <= kMostSumWords)
-        mappings.push_back(placeProducts(workload, threads));
-    for (Workload other = workload; int stages : {2, 4})
-      if (other.numStages = stages; workload.numStages == 0)
-        mappings.push_back(placeProducts(other, first.threads));
-    return mappings;
-  }
-
-  Mapping other = first;
-  if (int residents = residentsFor(workload, first); residents > 1) {
-    other.stages = stagesAmong(workload, first, residents - 1);
-    mappings.push_back(other);
-  }
-  bool isPlain = suitsPersisting(workload, first.threadBlockSize),
-       isLarge = workload.programs > workload.multiprocessors;
-  for (auto [persistent, paired] : {std::pair(false, false), {true, false}, {true, true}}) {
-    other = first;
-    std::tie(other.persistent, other.paired) = std::pair(persistent, paired);
-    if (!first.isCluster() &&
-        (paired ? isPlain
-                : !persistent ||
-                      (isLarge && (isPlain || !usesWarpgroups(workload, first.threadBlockSize)))))
-      mappings.push_back(withBestStages(workload, other));
-  }
-  // A few waves of programs with small sums end more evenly in halves.
-  for (int size : {first.clusterSize() / 2, first.clusterSize() * 2})
-    if (size >= 1 && size <= 8 &&
-        workload.programs * size <= (usesWarpgroups(workload, first.threadBlockSize) ? 1LL : 8LL) *
-                                        workload.multiprocessors)
-      mappings.push_back(spreadOver(workload, first, size));
-  if (int threads = first.threadBlockSize == kWarpgroupSize ? 2 * kWarpgroupSize : kWarpgroupSize;
-      traits.chains && traits.sumRows >= 128 && usesWarpgroups(workload, threads) &&
-      traits.loopWords / threads <= kMostLoopWords)
-    mappings.push_back(refineProducts(workload, placeProducts(workload, threads)));
+  std::vector<Mapping> mappings =
+      isTunedFor(workload) ? neighboursOf(workload, first) : guessesAround(workload, first);
+  mappings.insert(mappings.begin(), placeProducts(workload, authorsTeam(workload)));
   return mappings;
 }
 

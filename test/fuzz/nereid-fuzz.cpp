@@ -84,7 +84,10 @@ Launch chooseProductLaunch(const Sample &sample, std::uint64_t seed) {
       1 << (bits <= 8 && random.oneIn(bits < 8 ? 2 : 4) ? random.between(std::max(bits - 6, 0), 4)
                                                         : random.between(least, most));
   if (sample.suitsWarpgroups)
-    threads = random.among({128, 128, 128, 256, 256, 256, 256, 256, 512});
+    threads = random.among({128, 128, 128, 256, 256, 256, 512});
+  // Only two warpgroups can take turns, and only between two products.
+  if (sample.suitsWarpgroups && sample.source.find("tl.dot") != sample.source.rfind("tl.dot") && !random.oneIn(4))
+    threads = 256;
   Launch launch{threads, int(sample.programs.size())};
   if (threads >= 32 && random.oneIn(4))
     launch.numWarps = std::exchange(launch.threads, 0) / 32;
@@ -290,7 +293,7 @@ bool reportProducts(const Settings &settings) {
   std::cout << fillIn("{} had products, and {} of those were refused for want of shared memory{}\n",
                       products, refusals, areRare ? "" : ": TOO MANY");
   for (const Path &path : settings.paths)
-    std::cout << fillIn("{}% reached {}\n", 100 * path.kernels / products, path.name);
+    std::cout << fillIn("{} reached {}\n", path.kernels.load(), path.name);
   return areRare;
 }
 
