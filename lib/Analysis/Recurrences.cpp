@@ -108,7 +108,8 @@ private:
     Role a = roleOf(x), b = roleOf(y);
     if (a.kind != Term || !roles.contains(y))
       return a.kind == Term && !a.sum ? std::optional(a) : std::nullopt;
-    if (b.kind != Fade || !a.sum || a.maximum || found[*a.sum].maximum)
+    // What is added before the fade would be in the units of all earlier turns' maximum.
+    if (b.kind != Fade || !a.sum || x != loop.getRegionIterArg(*a.sum) || found[*a.sum].maximum)
       return std::nullopt;
     found[*a.sum].maximum = b.maximum;
     found[*a.sum].fade = y;
@@ -217,19 +218,23 @@ int64_t leastSharedTurns(scf::ForOp loop) {
   return turns;
 }
 
-SmallVector<scf::ForOp> findSharedLoops(Block &program) {
+SmallVector<scf::ForOp> findSharedLoops(Block &program, const AccessAnalysis &accesses) {
+  // A part without turns meets no other, so the first may have written by the time that it reads.
+  auto findChanging = [&](AccessOpInterface read) {
+    return accesses.isInvariant(read) ? WalkResult::advance() : WalkResult::interrupt();
+  };
   for (Operation &op : program) {
     if (auto loop = dyn_cast<scf::ForOp>(op); loop && hasProducts(loop))
       return findRecurrences(loop) ? SmallVector{loop} : SmallVector<scf::ForOp>();
     // The program may end in a branch, such as that round an early `return`.
     if (auto branch = dyn_cast<scf::IfOp>(op);
         branch && op.getNumResults() == 0 && op.getNextNode() == program.getTerminator()) {
-      SmallVector<scf::ForOp> loops = findSharedLoops(*branch.thenBlock());
+      SmallVector<scf::ForOp> loops = findSharedLoops(*branch.thenBlock(), accesses);
       if (Block *other = branch.elseBlock())
-        loops.append(findSharedLoops(*other));
+        loops.append(findSharedLoops(*other, accesses));
       return loops;
     }
-    if (!onlyReads(&op))
+    if (!onlyReads(&op) || op.walk(findChanging).wasInterrupted())
       break;
   }
   return {};

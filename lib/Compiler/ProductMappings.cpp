@@ -215,7 +215,8 @@ static std::vector<Mapping> guessesAround(Workload workload, Mapping first) {
 static std::vector<Mapping> neighboursOf(const Workload &workload, Mapping first) {
   std::vector<Mapping> mappings;
   int threads = first.threadBlockSize;
-  bool inWarpgroups = usesWarpgroups(workload, threads), isPlain = suitsPersisting(workload, threads);
+  bool inWarpgroups = usesWarpgroups(workload, threads),
+       isPlain = suitsPersisting(workload, threads);
   if (int residents = residentsFor(workload, first); residents > 1)
     mappings.emplace_back(first).stages = stagesAmong(workload, first, residents - 1);
 

@@ -84,7 +84,7 @@ void describeProducts(Operation *kernel, Traits &traits) {
   if (busiest)
     describeLoop(busiest, findLookahead(busiest, analysis).reads, traits);
   traits.maySplit =
-      llvm::any_of(findSharedLoops(kernel->getRegion(0).front()), [](scf::ForOp loop) {
+      llvm::any_of(findSharedLoops(kernel->getRegion(0).front(), analysis), [](scf::ForOp loop) {
         std::optional<APInt> turns = loop.getStaticTripCount();
         return !turns || turns->uge(2 * leastSharedTurns(loop));
       });

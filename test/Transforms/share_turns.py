@@ -4,6 +4,8 @@
 # RUN: %{layout} WITH=softmax | FileCheck %s --check-prefixes=MAX,SUM
 # RUN: %{layout} WITH=decay | not grep nereid.merge
 # RUN: %{layout} WITH=unfaded | not grep nereid.merge
+# RUN: %{layout} WITH=added_before_fade | not grep nereid.merge
+# RUN: %{layout} WITH=own_bound | not grep nereid.merge
 # RUN: %{layout} WITH=store | not grep nereid.merge
 
 import triton
@@ -24,12 +26,14 @@ def places(ROWS: tl.constexpr, COLUMNS: tl.constexpr, stride):
 @triton.jit
 def steps(a, c, n, WITH: tl.constexpr):
     total, top = tl.zeros((16, 32), tl.float32), tl.full((16,), -float("inf"), tl.float32)
-    for step in range(n):
+    for step in range(tl.load(c).to(tl.int32) if WITH == "own_bound" else n):
         x, y = tl.load(a + places(16, 32, 32)), tl.load(a + step * 1024 + places(32, 32, 32))
         term = tl.dot(x, y)
-        if WITH == "softmax" or WITH == "unfaded":
+        if WITH in ("softmax", "unfaded", "added_before_fade"):
             higher = tl.maximum(top, tl.max(term, 1))
-            if WITH == "softmax":
+            if WITH == "added_before_fade":
+                total += term
+            if WITH != "unfaded":
                 total *= tl.exp(top - higher)[:, None]
             term, top = tl.exp(term - higher[:, None]), higher
         if WITH == "store":

@@ -86,7 +86,8 @@ Launch chooseProductLaunch(const Sample &sample, std::uint64_t seed) {
   if (sample.suitsWarpgroups)
     threads = random.among({128, 128, 128, 256, 256, 256, 512});
   // Only two warpgroups can take turns, and only between two products.
-  if (sample.suitsWarpgroups && sample.source.find("tl.dot") != sample.source.rfind("tl.dot") && !random.oneIn(4))
+  if (sample.suitsWarpgroups && sample.source.find("tl.dot") != sample.source.rfind("tl.dot") &&
+      !random.oneIn(4))
     threads = 256;
   Launch launch{threads, int(sample.programs.size())};
   if (threads >= 32 && random.oneIn(4))

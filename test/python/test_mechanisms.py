@@ -207,6 +207,54 @@ def test_causal_attention(device, under, words, split):
 
 
 @nereid.jit
+def _ragged(q, k, lengths, out, count):
+    rows, keys = tl.arange(0, 128)[:, None] * 64, tl.arange(0, 32)[:, None] * 64
+    dims, total = tl.arange(0, 64)[None, :], tl.zeros((128, 64), tl.float32)
+    for part in range(count):
+        query = tl.load(q + part * 8192 + rows + dims)
+        for step in range(tl.load(lengths + part)):
+            key = tl.load(k + step * 2048 + keys + dims)
+            total = tl.dot((tl.dot(query, key.T) % 4).to(tl.float16), key, total)
+    tl.store(out + rows + dims, total)
+
+
+@pytest.mark.parametrize("lengths", [[2, 2], [0, 3, 0, 1], [0]], ids=str)
+def test_staggered_loops_of_loaded_lengths(device, under, lengths):
+    q, k, out = (
+        small(device, 4, 128, 64),
+        small(device, 96, 64),
+        torch.empty(128, 64, device=device),
+    )
+    given = torch.tensor(lengths, device=device, dtype=torch.int32)
+    compiled = under("maps,staggered", _ragged)[1,](q, k, given, out, len(lengths), num_warps=8)
+    parts = [(q[i].double(), k[: 32 * n].double()) for i, n in enumerate(lengths)]
+    check(out, sum((query @ key.T).fmod(4) @ key for query, key in parts))
+    assert "thread.meet" in compiled.asm["layout"]
+
+
+@nereid.jit
+def _steered(a, b, out, steps):
+    square = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :]
+    total = tl.zeros((64, 64), tl.float32)
+    for step in range(steps):
+        x = tl.load(a + step * 4096 + square)
+        total = tl.dot(x, tl.load(b + step * 4096 + square, tl.max(x) > 0, 0.0), total)
+    tl.store(out + square, total)
+
+
+@pytest.mark.parametrize("words", ["none", "maps", "maps,paired"])
+def test_one_operand_may_steer_the_load_of_the_other(device, under, words):
+    a, b, out = (
+        small(device, 5, 64, 64),
+        small(device, 5, 64, 64),
+        torch.empty(64, 64, device=device),
+    )
+    a[1::2] = -a[1::2].abs()
+    under(words, _steered)[1,](a, b, out, 5)
+    check(out, (a[::2].double() @ b[::2].double()).sum(0))
+
+
+@nereid.jit
 def _visit(a, seen, EARLY: tl.constexpr):
     x, y, z = tl.program_id(0), tl.program_id(1), tl.program_id(2)
     square = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]

@@ -1,6 +1,8 @@
 #ifndef NEREID_ANALYSIS_RECURRENCES_H
 #define NEREID_ANALYSIS_RECURRENCES_H
 
+#include "nereid/Analysis/Accesses.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace nereid::ir {
@@ -25,8 +27,10 @@ struct Recurrence {
 /// One for each carried value, or nothing unless all have one and the loop only reads.
 std::optional<llvm::SmallVector<Recurrence>> findRecurrences(mlir::scf::ForOp loop);
 
-/// The loops of products whose turns a cluster can share out. Before each, the program only reads.
-llvm::SmallVector<mlir::scf::ForOp> findSharedLoops(mlir::Block &program);
+/// The loops of products whose turns a cluster can share out. Before each, the program only reads,
+/// and only what the kernel doesn't write.
+llvm::SmallVector<mlir::scf::ForOp> findSharedLoops(mlir::Block &program,
+                                                    const AccessAnalysis &accesses);
 
 /// The fewest turns for which a thread block of its own pays.
 int64_t leastSharedTurns(mlir::scf::ForOp loop);

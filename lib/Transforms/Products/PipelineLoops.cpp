@@ -76,15 +76,19 @@ public:
     ValueRange state = carry(loop, start);
     carryOn(loop, takeTurn(state));
 
-    b.setInsertionPointAfter(isa<ThreadFinishOp>(loop->getNextNode()) ? loop->getNextNode() : loop);
+    // Nothing that needs both warpgroups may come before the last turn is passed on.
+    Operation *sequel = loop->getNextNode();
+    b.setInsertionPoint(sequel);
     if (turn.isStaggered)
       meetIf(/*second=*/false, Cursor(*loop.getBody(), {}).start(b, loop)[1]);
+    if (isa<ThreadFinishOp>(sequel))
+      b.setInsertionPointAfter(sequel);
     if (hasBoxes() || around)
       BarrierOp::create(b);
     forEachMbarrier(
         [&](Value at, Value isChosen) { ThreadMbarrierEndOp::create(b, at, isChosen); });
     if (around)
-      fillForNextTurn();
+      fillForNextTurn(sequel);
     for (Ring &ring : rings)
       ring.copy->erase();
   }
@@ -246,11 +250,11 @@ private:
     return filler->advance(b, outer, state, always, reuse, handed);
   }
 
-  /// The scout runs while the last products are still under way.
-  void fillForNextTurn() {
+  /// The scout runs before the op after the loop, while the last products are still under way.
+  void fillForNextTurn(Operation *sequel) {
     auto outer = cast<scf::ForOp>(loop->getParentOp());
     ArrayRef<Value> state = outerState;
-    carryOn(outer, advanceOuter(outer, state.drop_back(handed.size()), loop->getNextNode()));
+    carryOn(outer, advanceOuter(outer, state.drop_back(handed.size()), sequel));
     for (Operation *op : filling)
       op->erase();
     for (auto [value, carried] : llvm::zip(scouted, state.take_back(handed.size())))

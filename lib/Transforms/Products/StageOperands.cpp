@@ -52,6 +52,9 @@ public:
       readers[load];
   }
 
+  /// What another load's address needs must run ahead with that, which no read of a tile can.
+  void keepInRegisters(LoadOp load) { pieceBytes.erase(load); }
+
   void run() {
     SmallVector<DotOp> products;
     kernel.walk([&](DotOp product) { products.push_back(product); });
@@ -307,12 +310,15 @@ struct StageOperands : impl::StageOperandsBase<StageOperands> {
       mayHaveWritten |= mayDisturbLoads(op) && op != getOperation();
       if (isa<LoopLikeOpInterface>(op))
         op->walk([&](Operation *inner) { mayHaveWritten |= mayDisturbLoads(inner); });
-      if (auto loop = dyn_cast<scf::ForOp>(op))
-        for (AccessOpInterface read : findLookahead(loop, accesses).reads) {
-          auto load = cast<LoadOp>(*read);
-          bool mayBeBox = analysis && (!mayHaveWritten || accesses.isInvariant(read));
-          staging.prefetch(load, mayBeBox ? analysis->of(load) : std::nullopt);
-        }
+      auto loop = dyn_cast<scf::ForOp>(op);
+      Lookahead ahead = loop ? findLookahead(loop, accesses) : Lookahead();
+      for (AccessOpInterface read : ahead.reads) {
+        auto load = cast<LoadOp>(*read);
+        bool mayBeBox = analysis && (!mayHaveWritten || accesses.isInvariant(read));
+        staging.prefetch(load, mayBeBox ? analysis->of(load) : std::nullopt);
+      }
+      for (Operation *source : ahead.ops)
+        source->walk([&](LoadOp load) { staging.keepInRegisters(load); });
     });
   }
 };

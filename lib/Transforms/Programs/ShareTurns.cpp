@@ -170,7 +170,7 @@ struct ShareTurns : impl::ShareTurnsBase<ShareTurns> {
       return signalPassFailure();
     }
     setParts(kernel, parts);
-    loops = findSharedLoops(kernel.front());
+    loops = findSharedLoops(kernel.front(), getAnalysis<AccessAnalysis>());
     Operation *start = &kernel.front().front();
     ThreadBuilder b(start);
     rank = b.bitAnd(ThreadIdOp::create(b, Register::Thread_Block_X, kMaxGridX), int(parts) - 1);
