@@ -3,7 +3,6 @@
 #include "nereid/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 #include <bit>
@@ -120,15 +119,13 @@ static bool suitsPersisting(const Workload &workload, int threads) {
          !workload.traits.chains;
 }
 
-// Pairs gain a fifth where rows straddle the L2's lines. Elsewhere their barrier costs a percent or
-// two, if a turn is long.
+// Rows that straddle lines take twice the requests, which the L2 can't serve. Pairs save a third of
+// those, and elsewhere only cost their barrier.
 static Mechanisms usualMechanisms(const Workload &workload, int threads) {
-  constexpr int kLongTurnWords = 128 * 128, kLongTurnBytes = 32 << 10;
-  bool persists =
-      suitsPersisting(workload, threads) && workload.programs > 2LL * workload.multiprocessors;
-  return {.persistent = persists,
-          .paired = workload.traits.sumWords >= kLongTurnWords &&
-                    workload.traits.stageBytes >= kLongTurnBytes,
+  bool pairs = workload.traits.straddles;
+  return {.persistent = suitsPersisting(workload, threads) &&
+                        (pairs || workload.programs > 2LL * workload.multiprocessors),
+          .paired = pairs,
           .staggered = true,
           .boxes = true};
 }
@@ -159,26 +156,25 @@ static Mapping inCluster(Mapping mapping, int size) {
   return mapping;
 }
 
-/// The largest cluster with which the whole grid still runs at once. Merging large sums takes long.
+/// The largest cluster with which the whole grid still runs at once. Merging large sums takes long,
+/// and warpgroups gain nothing from sharing a multiprocessor.
 static int clusterSizeFor(const Workload &workload, Mapping mapping) {
   constexpr int kLargeSumWords = 8192;
-  int size = !workload.traits.maySplit ? 1 : workload.traits.loopWords >= kLargeSumWords ? 4 : 8;
-  for (; size > 2; size /= 2) {
-    // A cluster must fit one group of multiprocessors, which leaves a few of them over.
-    Workload crowded = workload;
-    crowded.programs *= 2;
-    int residents = std::min(residentsFor(crowded, inCluster(mapping, size)), 2);
-    if (workload.programs * size <= workload.multiprocessors * residents * 7 / 8)
+  if (!workload.traits.maySplit)
+    return 1;
+  Workload crowded = workload;
+  crowded.programs = kMaxPersistentGrid;
+  long long each =
+      usesWarpgroups(workload, mapping.threadBlockSize) ? 1 : residentsFor(crowded, mapping);
+  long long programs = workload.programs, multiprocessors = workload.multiprocessors;
+  // A cluster must fit one group of multiprocessors, which leaves a few of them over.
+  for (int size = workload.traits.loopWords >= kLargeSumWords ? 4 : 8; size > 2; size /= 2)
+    if (programs * size <= multiprocessors * std::min(each, 2LL) * 7 / 8)
       return size;
-  }
-  if (workload.programs * size <= workload.multiprocessors)
-    return size;
-  // Halves of programs with small sums also even out a grid that leaves a quarter of them idle.
-  long long waves = llvm::divideCeil(workload.programs, workload.multiprocessors);
-  return !usesWarpgroups(workload, mapping.threadBlockSize) && waves <= 2 &&
-                 4 * workload.programs <= 3 * waves * workload.multiprocessors
-             ? size
-             : 1;
+  // Halves also even out programs of unknown lengths, or a grid that leaves a quarter idle.
+  bool isUneven = !workload.traits.isRegular ||
+                  4 * programs <= 3 * ((programs - 1) / multiprocessors + 1) * multiprocessors;
+  return isUneven && 2 * programs <= multiprocessors * each ? 2 : 1;
 }
 
 /// If there is more than one thread block for most multiprocessors, two must fit each.

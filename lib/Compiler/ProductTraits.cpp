@@ -3,6 +3,7 @@
 #include "nereid/Analysis/Lookahead.h"
 #include "nereid/Analysis/Programs.h"
 #include "nereid/Analysis/Recurrences.h"
+#include "nereid/Dialect/Kernel.h"
 
 using namespace mlir;
 using namespace nereid::ir;
@@ -21,6 +22,18 @@ static bool isOfLaunch(Value value, int depth = 0) {
     return isa<FunctionOpInterface>(value.getParentBlock()->getParentOp());
   return depth < kDeepest && (isElementwiseOrConstant(op) || isa<HintOp>(op)) &&
          llvm::all_of(op->getOperands(), [&](Value v) { return isOfLaunch(v, depth + 1); });
+}
+
+/// An argument that is a multiple of 16 is nearly always one of 64 too. One of 4 or 8 is no more.
+static bool straddlesLines(const Box &box, int elementBytes, FunctionOpInterface kernel) {
+  constexpr int kLineBytes = 128;
+  SmallVector<uint64_t> likely;
+  for (unsigned number : llvm::seq(kernel.getNumArguments())) {
+    auto divisor = kernel.getArgAttrOfType<IntegerAttr>(number, kDivisibilityAttr);
+    likely.push_back(divisor && divisor.getInt() < 16 ? divisor.getInt() : 1 << 10);
+  }
+  int64_t stride = box.stride.evaluate(likely);
+  return stride % kLineBytes != 0 && stride != elementBytes << box.axes[0].bits.size();
 }
 
 /// Of the loop of products that loads the most.
@@ -51,14 +64,16 @@ static void describeLoop(scf::ForOp loop, ArrayRef<AccessOpInterface> reads, Tra
   for (Value operand : held)
     traits.heldBytes += int(elementCount(operand.getType())) * elementBytes(operand.getType());
 
-  Operation *kernel = loop->getParentOfType<FunctionOpInterface>();
+  auto kernel = loop->getParentOfType<FunctionOpInterface>();
   StrideAnalysis strides(kernel);
   BoxAnalysis boxes(kernel, strides);
   traits.isRegular = llvm::all_of(loop->getOperands().take_front(3),
-                                  [](Value bound) { return isOfLaunch(bound); }) &&
-                     llvm::all_of(reads, [&](AccessOpInterface read) {
-                       return boxes.of(cast<LoadOp>(*read)).has_value();
-                     });
+                                  [](Value bound) { return isOfLaunch(bound); });
+  for (AccessOpInterface read : reads) {
+    std::optional<Box> box = boxes.of(cast<LoadOp>(*read));
+    traits.isRegular &= box.has_value();
+    traits.straddles |= box && straddlesLines(*box, read.getElementBytes(), kernel);
+  }
   auto isInLoop = [&](DotOp some) {
     return loop->isAncestor(some) ? WalkResult::advance() : WalkResult::interrupt();
   };

@@ -139,3 +139,21 @@ def test_a_run_says_what_it_lacks(tmp_path):
     assert result.stderr.splitlines()[-1].startswith(
         ("bench: can't import t", "bench: this needs an NVIDIA GPU")
     )
+
+
+def test_each_shape_of_a_matrix_kernel_chooses_its_own_tiles(run_python):
+    pytest.importorskip("torch")
+    source = """
+        import sys
+        sys.path.insert(0, sys.argv[1])
+        import timing
+        timing.DEVICE = "cpu"
+        import cells, matrix_work, torch
+
+        for size in (48, 80):
+            work = matrix_work.matmul(torch.bfloat16, size, size, 32)
+            run, choice = cells.enter("nereid", work, None)
+            tiles = work.is_done_by(run) and {name[:8] for name in choice()["trials"]}
+            print(len(tiles), work.is_done_by(lambda: 1.05 * run()))
+    """
+    assert run_python(source, ROOT / "tools/bench").split() == ["3", "False"] * 2

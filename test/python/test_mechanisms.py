@@ -310,6 +310,13 @@ def test_the_heuristic_follows_the_grid(monkeypatch, m, n, mapping):
     assert compiled.mapping == mapping
 
 
+def test_rows_that_straddle_lines_get_pairs(device):
+    a, b = small(device, 1280, 72), small(device, 1024, 72).T
+    c, compiled = gemm(_gemm, a, b)
+    check(c, a.double() @ b.double())
+    assert compiled.mapping.endswith("persistent, paired")
+
+
 def test_a_named_team_keeps_its_stages(device):
     a = small(device, 128, 64)
     assert gemm(_gemm, a, a.T, threads=128, num_stages=2)[1].mapping == "128 threads, 2 stages"

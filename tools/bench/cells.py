@@ -44,7 +44,9 @@ def enter_kernel(column: str, work: Work, clock: Callable[[Run], float]) -> Cont
     assert source
     kernel = compilers.load(compiler, source.file, source.name)
     if column != "untuned":
-        kernel = compilers.autotune(compiler, kernel, source.block, clock, source.configs)
+        kernel = compilers.autotune(
+            compiler, kernel, source.block, clock, source.configs, source.key
+        )
     grid = source.programs if callable(source.programs) else (source.programs,)
     launched = None
 

@@ -36,6 +36,7 @@ def autotune(
     block: int,
     clock: Callable[[Run], float] | None = None,
     tiles: Sequence[tuple[dict[str, int], int, int]] = (),
+    key: Sequence[str] = (),
 ) -> Any:
     """Tunes over `tiles`, each with its warps and stages, or else over `num_warps`.
 
@@ -48,4 +49,4 @@ def autotune(
             options["do_bench"] = lambda run, quantiles: [clock(run)] * len(quantiles)
     configs = [module.Config(sizes, num_warps=w, num_stages=s) for sizes, w, s in tiles]
     configs = configs or [module.Config({}, num_warps=w) for w in warps]
-    return module.autotune(configs, key=[], **options)(kernel)
+    return module.autotune(configs, key=list(key), **options)(kernel)

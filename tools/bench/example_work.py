@@ -6,14 +6,14 @@ import torch
 from timing import DEVICE
 from torch import Tensor
 from torch.nn import functional
-from work import Kernel, Outputs, Work, block_for, randn
+from work import Kernel, Outputs, Programs, Work, block_for, randn
 
 EPS = 1e-5
 IGNORED_LABEL = -100
 Launch = Callable[..., object]
 
 
-def example(name: str, rows: int, block: int, call: Callable[[Launch], Outputs]) -> Kernel:
+def example(name: str, rows: Programs, block: int, call: Callable[[Launch], Outputs]) -> Kernel:
     return Kernel(f"examples/kernels/{name}.py", name, rows, block, call)
 
 

@@ -1,14 +1,15 @@
 """The matrix product and the attention of examples/kernels."""
 
 import math
+from dataclasses import replace
 
 import torch
-from example_work import Launch
+from example_work import Launch, example
 from timing import DEVICE
 from torch import Tensor
 from torch.nn import attention as backends
 from torch.nn import functional
-from work import Config, Kernel, Outputs, Work, randn
+from work import Config, Outputs, Work, randn
 
 PRODUCT_TILES = [
     Config({"ROWS": rows, "COLUMNS": columns, "STEP": 64}, warps, stages)
@@ -41,7 +42,9 @@ def matmul(dtype: torch.dtype, m: int, n: int, k: int) -> Work:
         (a, b),
         a.nbytes + b.nbytes + m * n * dtype.itemsize,
         torch.matmul,
-        kernel=Kernel("examples/kernels/matmul.py", "matmul", grid, 0, call, PRODUCT_TILES),
+        kernel=replace(
+            example("matmul", grid, 0, call), configs=PRODUCT_TILES, key=("m", "n", "k")
+        ),
         terms=lambda a, b: a.new_tensor(math.sqrt(k) / 16),
         flops=2 * m * n * k,
     )
@@ -73,7 +76,11 @@ def attention(dtype: torch.dtype, width: int, length: int, mask: str) -> Work:
         (q, k, v),
         4 * q.nbytes,
         formula,
-        kernel=Kernel("examples/kernels/attention.py", "attention", grid, 0, call, ATTENTION_TILES),
+        kernel=replace(
+            example("attention", grid, 0, call),
+            configs=ATTENTION_TILES,
+            key=("length", "CAUSAL", "WIDTH"),
+        ),
         exact=exact,
         # The weights are rounded to the inputs' type before they meet the values.
         terms=lambda q, k, v: exact(q, k, v.abs()),

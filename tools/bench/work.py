@@ -12,6 +12,8 @@ from timing import DEVICE
 from torch import Tensor
 
 Outputs = Tensor | Sequence[Tensor]
+# So many on one axis, or the grid for a config.
+Programs = int | Callable[[dict[str, int]], tuple[int, ...]]
 # An element may be off by its tolerance times its size, plus the floor times the mean size.
 TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 1e-2}
 FLOOR = 1e-5
@@ -29,11 +31,13 @@ class Kernel:
 
     file: str
     name: str
-    programs: int | Callable[[dict[str, int]], tuple[int, ...]]
+    programs: Programs
     block: int
     call: Callable[[Callable[..., object]], Outputs]
     # Without any, it is tuned over the numbers of warps that suit `block`.
     configs: Sequence[Config] = ()
+    # The sizes for which it chooses among those. Nereid keeps a key's choice for the whole process.
+    key: Sequence[str] = ()
 
 
 @dataclass

@@ -38,6 +38,7 @@ struct Traits {
   int heldBytes = 0;      ///< The shared memory for operands that no ring brings.
   bool chains = false;    ///< One product's operand is computed from another's sum.
   bool isRegular = false; ///< All its loads can be boxes, and all programs take equally many turns.
+  bool straddles = false; ///< The rows of a box are known not to start on the lines of the L2.
   bool mayPersist = false; ///< A thread block could load for one program while it ends another.
   bool maySplit = false;   ///< A cluster could share out the turns of its loop.
 };

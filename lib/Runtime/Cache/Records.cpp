@@ -11,10 +11,10 @@ namespace {
 void fields(auto &archive, compiler::Traits &traits) {
   auto &[elements, access, element, live, communicates, polls, forever, own, shared, touched,
          written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes, rows,
-         loopWords, held, chains, isRegular, mayPersist, maySplit] = traits;
+         loopWords, held, chains, isRegular, straddles, mayPersist, maySplit] = traits;
   archive(elements, access, element, live, communicates, polls, forever, own, shared, touched,
           written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes,
-          rows, loopWords, held, chains, isRegular, mayPersist, maySplit);
+          rows, loopWords, held, chains, isRegular, straddles, mayPersist, maySplit);
 }
 
 void fields(auto &archive, Mapping &mapping) {
