@@ -38,6 +38,8 @@ Expression ProductGenerator::turnCount() {
     return parameter(count);
   // Programs differ in length, and so do the turns of an outer loop.
   Expression which = loops.empty() || oneIn(2) ? variable(I32, {}, "id") : loops.back().turn;
+  if (oneIn(3))
+    which = load({advance(ids, which), std::nullopt}, 0);
   return apply(apply(apply(which, "*", 3), "+", parameter(count)), "%", most == 3 ? 4 : most + 1);
 }
 
@@ -103,7 +105,7 @@ void ProductGenerator::loop(Types types, const Expression &sum) {
 }
 
 void ProductGenerator::nest(Types types, const Expression &sum) {
-  if (loops.size() < 2 && (loops.empty() ? !detour(3) : oneIn(8))) {
+  if (loops.size() < 2 && (loops.empty() ? !detour(3) : oneIn(sample.suitsWarpgroups ? 5 : 8))) {
     if (!swerve(8))
       return loop(types, sum);
     // The loop is in a branch, which may end the program.
