@@ -88,16 +88,20 @@ void describeProducts(Operation *kernel, Traits &traits) {
     return;
   AccessAnalysis analysis(kernel);
   scf::ForOp busiest;
+  Lookahead ofBusiest;
   kernel->walk([&](scf::ForOp loop) {
     int64_t bytes = 0;
-    for (AccessOpInterface load : findLookahead(loop, analysis).reads)
+    Lookahead ahead = findLookahead(loop, analysis);
+    for (AccessOpInterface load : ahead.reads)
       bytes += elementCount(load.getPointer().getType()) * load.getElementBytes();
-    if (bytes > traits.stageBytes)
-      std::tie(busiest, traits.stageBytes) =
-          std::pair(loop, int(std::min<int64_t>(bytes, INT32_MAX)));
+    if (bytes > traits.stageBytes) {
+      busiest = loop;
+      ofBusiest = std::move(ahead);
+      traits.stageBytes = int(std::min<int64_t>(bytes, INT32_MAX));
+    }
   });
   if (busiest)
-    describeLoop(busiest, findLookahead(busiest, analysis).reads, traits);
+    describeLoop(busiest, ofBusiest.reads, traits);
   traits.maySplit =
       llvm::any_of(findSharedLoops(kernel->getRegion(0).front(), analysis), [](scf::ForOp loop) {
         std::optional<APInt> turns = loop.getStaticTripCount();

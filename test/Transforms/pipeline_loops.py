@@ -31,6 +31,7 @@ def places(ROWS: tl.constexpr, COLUMNS: tl.constexpr, stride):
 # RING: scf.for
 # RING-NEXT: nereid.thread.await but 2
 # RING-NEXT: nereid.barrier
+# RING-NOT: nereid.
 # RING: scf.if
 # RING-NOT: nereid.load
 # RING: nereid.tile.copy

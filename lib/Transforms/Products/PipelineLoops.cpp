@@ -14,13 +14,13 @@
 // need it. Turns.h says where tiles are free again if products outlast their turn. In an outer
 // loop, the rings are filled for its next turn as soon as the inner loop has ended.
 
+#include "../Rewriting.h"
 #include "Cursor.h"
 #include "Turns.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Transforms/Passes.h"
 
-#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 
 #include <list>
@@ -371,10 +371,7 @@ struct PipelineLoops : impl::PipelineLoopsBase<PipelineLoops> {
       return markAllAnalysesPreserved();
     for (Pipeline &pipeline : pipelines)
       pipeline.run();
-    getOperation().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-      if (isOpTriviallyDead(op))
-        op->erase();
-    });
+    eraseDeadOps(getOperation());
   }
 };
 

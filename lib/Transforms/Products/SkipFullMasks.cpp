@@ -4,13 +4,13 @@
 //     s = where(keys <= queries, s, -inf)        if last key > first query:
 //                                                    s = where(keys <= queries, s, -inf)
 
+#include "../Rewriting.h"
 #include "Corners.h"
 #include "nereid/Analysis/Recomputable.h"
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Transforms/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Iterators.h"
 
 using namespace mlir;
 using arith::CmpIPredicate;
@@ -49,10 +49,7 @@ struct SkipFullMasks : impl::SkipFullMasksBase<SkipFullMasks> {
       return markAllAnalysesPreserved();
     for (auto &[choice, bounds] : found)
       skip(choice, bounds);
-    getOperation().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-      if (isOpTriviallyDead(op))
-        op->erase();
-    });
+    eraseDeadOps(getOperation());
   }
 
   /// Whether the mask is on wherever all of these hold.
@@ -74,17 +71,6 @@ struct SkipFullMasks : impl::SkipFullMasksBase<SkipFullMasks> {
     });
   }
 
-  /// Copies what a turn computes for a formula, so that it isn't live outside the branch.
-  static Value recompute(Value formula, Block *turn, IRMapping &copies, OpBuilder &b) {
-    if (isa<TensorType>(formula.getType()) && formula.getParentBlock() == turn &&
-        !copies.contains(formula)) {
-      for (Value operand : formula.getDefiningOp()->getOperands())
-        recompute(operand, turn, copies, b);
-      b.clone(*formula.getDefiningOp(), copies);
-    }
-    return copies.lookupOrDefault(formula);
-  }
-
   void skip(arith::SelectOp choice, ArrayRef<Bound> bounds) {
     ThreadBuilder b(choice);
     Corners corners;
@@ -98,7 +84,10 @@ struct SkipFullMasks : impl::SkipFullMasksBase<SkipFullMasks> {
     scf::YieldOp::create(b, choice.getTrueValue());
     b.setInsertionPointToStart(branch.elseBlock());
     IRMapping copies;
-    recompute(choice.getCondition(), choice->getBlock(), copies, b);
+    // What a turn computes for the mask is copied, so that it isn't live outside the branch.
+    recompute(b, choice.getCondition(), copies, [turn = choice->getBlock()](Value v) {
+      return isa<TensorType>(v.getType()) && v.getParentBlock() == turn;
+    });
     scf::YieldOp::create(b, b.clone(*choice, copies)->getResults());
   }
 };

@@ -1,3 +1,4 @@
+#include "../Rewriting.h"
 #include "Fragments.h"
 #include "Windows.h"
 #include "nereid/Analysis/Lookahead.h"
@@ -5,7 +6,6 @@
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Transforms/Passes.h"
 
-#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -67,10 +67,7 @@ public:
     for (Operation *load : copied)
       load->erase();
     if (!boxes.empty())
-      kernel.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-        if (isOpTriviallyDead(op))
-          op->erase();
-      });
+      eraseDeadOps(kernel);
   }
 
 private:

@@ -1,6 +1,7 @@
 // Each thread block of a cluster runs the program as a team of its own, but only some turns of its
 // loop. They then merge what they have carried, and the first goes on alone.
 
+#include "../Rewriting.h"
 #include "nereid/Analysis/Recurrences.h"
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
@@ -94,16 +95,6 @@ private:
     }
   }
 
-  /// Computes `value` again, for what `copies` has in place of some values of a turn.
-  Value recompute(Value value, IRMapping &copies) {
-    if (!copies.contains(value)) {
-      for (Value operand : value.getDefiningOp()->getOperands())
-        recompute(operand, copies);
-      b.clone(*value.getDefiningOp(), copies);
-    }
-    return copies.lookup(value);
-  }
-
   void merge() {
     b.setInsertionPointAfter(loop);
     auto branch =
@@ -125,7 +116,8 @@ private:
       if (recurrence.kind != Recurrence::Kind::Sum || !isUsed)
         continue;
       if (recurrence.fade)
-        value = arith::MulFOp::create(b, value, recompute(recurrence.fade, copies));
+        value = arith::MulFOp::create(
+            b, value, recompute(b, recurrence.fade, copies, [](Value) { return true; }));
       value = MergeOp::create(b, AtomicKind::Add, value, parts);
     }
     if (merged.empty())

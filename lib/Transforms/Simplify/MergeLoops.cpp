@@ -9,6 +9,7 @@
 // The bodies are compared backwards from what they yield. Two values are alike if the same op makes
 // them, and otherwise a branch chooses between them.
 
+#include "../Rewriting.h"
 #include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/ThreadBuilder.h"
@@ -73,7 +74,7 @@ public:
       plain.replaceAllUsesWith(branch.getResult(0));
       IRMapping copies = twins;
       b.setInsertionPointToStart(branch.thenBlock());
-      scf::YieldOp::create(b, copy(longer, copies, b));
+      scf::YieldOp::create(b, recompute(b, longer, copies, [&](Value v) { return isInSecond(v); }));
       b.setInsertionPointToStart(branch.elseBlock());
       scf::YieldOp::create(b, plain);
     }
@@ -146,15 +147,6 @@ private:
               twin.getDefiningOp()->isBeforeInBlock(early.getDefiningOp()));
     return llvm::all_of(late.getDefiningOp()->getOperands(),
                         [&](Value v) { return isAvailable(v, early); });
-  }
-
-  Value copy(Value late, IRMapping &copies, OpBuilder &b) {
-    if (isInSecond(late) && !copies.contains(late)) {
-      for (Value operand : late.getDefiningOp()->getOperands())
-        copy(operand, copies, b);
-      b.clone(*late.getDefiningOp(), copies);
-    }
-    return copies.lookupOrDefault(late);
   }
 
   scf::ForOp first, second;

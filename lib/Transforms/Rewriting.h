@@ -1,0 +1,32 @@
+#ifndef NEREID_LIB_TRANSFORMS_REWRITING_H
+#define NEREID_LIB_TRANSFORMS_REWRITING_H
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace nereid::ir {
+
+/// Users go before what they use, so one walk takes whole chains.
+inline void eraseDeadOps(mlir::Operation *kernel) {
+  kernel->walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>([](mlir::Operation *op) {
+    if (mlir::isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+/// Computes `value` again, back to the values that `copies` replaces or that `isCopied` refuses.
+inline mlir::Value recompute(mlir::OpBuilder &b, mlir::Value value, mlir::IRMapping &copies,
+                             llvm::function_ref<bool(mlir::Value)> isCopied) {
+  if (!copies.contains(value) && isCopied(value)) {
+    for (mlir::Value operand : value.getDefiningOp()->getOperands())
+      recompute(b, operand, copies, isCopied);
+    b.clone(*value.getDefiningOp(), copies);
+  }
+  return copies.lookupOrDefault(value);
+}
+
+} // namespace nereid::ir
+
+#endif // NEREID_LIB_TRANSFORMS_REWRITING_H
