@@ -20,15 +20,15 @@ bool areProgramsInterchangeable(Operation *kernel) {
   return !kernel->walk(findTie).wasInterrupted();
 }
 
-static double slopeOf(Value value, unsigned axis, int depth = 0) {
+static double slopeOf(Value value, int depth = 0) {
   using namespace arith;
   constexpr int kDeepest = 10;
   Operation *op = value.getDefiningOp();
   if (auto id = dyn_cast_if_present<ProgramIdOp>(op))
-    return id.getAxis() == axis;
+    return id.getAxis() == 0;
   if (!op || op->getNumOperands() == 0 || depth > kDeepest)
     return 0;
-  auto of = [&](int operand) { return slopeOf(op->getOperand(operand), axis, depth + 1); };
+  auto of = [&](int operand) { return slopeOf(op->getOperand(operand), depth + 1); };
   if (isa<HintOp, ExtSIOp, TruncIOp>(op))
     return of(0);
   if (isa<AddIOp, SubIOp>(op))
@@ -43,12 +43,12 @@ static double slopeOf(Value value, unsigned axis, int depth = 0) {
                          : of(0) / known.signedRoundToDouble();
 }
 
-double growthOfTurns(Operation *kernel, unsigned axis) {
+double growthOfTurns(Operation *kernel) {
   double growth = 0;
   kernel->walk([&](scf::ForOp loop) {
     if (APInt step; hasProducts(loop) && matchPattern(loop.getStep(), m_ConstantInt(&step)) &&
                     step.isStrictlyPositive())
-      growth += (slopeOf(loop.getUpperBound(), axis) - slopeOf(loop.getLowerBound(), axis)) /
+      growth += (slopeOf(loop.getUpperBound()) - slopeOf(loop.getLowerBound())) /
                 step.signedRoundToDouble();
   });
   return growth;

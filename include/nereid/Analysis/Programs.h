@@ -11,9 +11,9 @@ namespace nereid::ir {
 /// the machine for it.
 bool areProgramsInterchangeable(mlir::Operation *kernel);
 
-/// About how many more turns the loops of products take in the next program on this axis. It only
+/// About how many more turns the loops of products take in the next program on the x axis. It only
 /// guides their order, so it needn't be right.
-double growthOfTurns(mlir::Operation *kernel, unsigned axis);
+double growthOfTurns(mlir::Operation *kernel);
 
 } // namespace nereid::ir
 

@@ -4,8 +4,7 @@
 #include "Emit/BlockBuilder.h"
 #include "Interpreter/Types.h"
 #include "nereid/Dialect/BlockOps.h"
-
-#include "mlir/IR/Iterators.h"
+#include "nereid/Dialect/Rewriting.h"
 
 namespace nereid::frontend {
 
@@ -21,10 +20,6 @@ static SmallVector<Tensor> broadcastItems(Call &call, size_t i, ArrayRef<Value> 
   return llvm::map_to_vector(items, [&](const Value &item) {
     return call.builder().broadcastTo(call.builder().toTensor(item), shape);
   });
-}
-
-static SmallVector<mlir::Value> toHandles(ArrayRef<Tensor> tensors) {
-  return llvm::map_to_vector(tensors, [](Tensor tensor) { return tensor.handle; });
 }
 
 static SmallVector<mlir::Type> toIrTypes(Call &call, ArrayRef<Type> types,
@@ -48,7 +43,7 @@ static Value inlineAssembly(Call &call) {
     types.push_back(elementsOfType(type));
   }
   auto pack = unsigned(call.integer(5, 1, kMaxPack));
-  SmallVector<mlir::Value> handles = toHandles(arguments);
+  SmallVector<mlir::Value> handles = handlesOf(arguments);
   SmallVector<mlir::Type> results =
       toIrTypes(call, types, arguments.empty() ? ArrayRef<int64_t>() : arguments[0].shape());
   std::string flaw = ir::flawOfAssembly(call.string(0), call.string(1), pack,
@@ -95,7 +90,7 @@ static Value mapElements(Call &call) {
     return call.interpreter.call(call[0], {Values(sources.begin(), sources.end())});
 
   // The results' types are known only after the function has run, so it runs in a stand-in.
-  auto draft = builder.create<ir::MapOp>(mlir::TypeRange(), toHandles(sources), pack);
+  auto draft = builder.create<ir::MapOp>(mlir::TypeRange(), handlesOf(sources), pack);
   mlir::Block *body = builder.ir.createBlock(&draft.getFunction());
   Values elements;
   for (Tensor source : sources)
@@ -105,18 +100,15 @@ static Value mapElements(Call &call) {
   Value returned = builder.materialize(call.interpreter.call(call[0], {elements}));
   SmallVector<Type> types =
       typesOfPacks(itemsOf(returned) ? ArrayRef(*itemsOf(returned)) : ArrayRef(returned), pack);
-  builder.create<ir::YieldOp>(toHandles(tensorsOf(returned)));
+  builder.create<ir::YieldOp>(handlesOf(tensorsOf(returned)));
   // A helper may have made a block only to ask for its type.
-  body->walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>([](mlir::Operation *op) {
-    if (mlir::isOpTriviallyDead(op))
-      op->erase();
-  });
+  ir::eraseDeadOps(draft);
   if (!ir::isFitToMap(*body))
     fail("the function of tl.map_elementwise must work on scalars alone, and can have no side "
          "effects but plain loads and assertions");
 
   builder.ir.setInsertionPointAfter(draft);
-  auto op = builder.create<ir::MapOp>(toIrTypes(call, types, shape), toHandles(sources), pack);
+  auto op = builder.create<ir::MapOp>(toIrTypes(call, types, shape), handlesOf(sources), pack);
   op.getFunction().takeBody(draft.getFunction());
   draft.erase();
   return toResults(op, types, itemsOf(returned));

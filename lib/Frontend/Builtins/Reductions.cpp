@@ -3,8 +3,7 @@
 #include "Builtins/Builtin.h"
 #include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
-
-#include "mlir/IR/Iterators.h"
+#include "nereid/Dialect/Rewriting.h"
 
 namespace nereid::frontend {
 
@@ -20,10 +19,6 @@ static SmallVector<Tensor> sourcesOf(Call &call) {
   if (sources.empty())
     call.reject(0, "at least one block");
   return sources;
-}
-
-static SmallVector<mlir::Value> handlesOf(ArrayRef<Tensor> tensors) {
-  return llvm::map_to_vector(tensors, [](Tensor tensor) { return tensor.handle; });
 }
 
 static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sources) {
@@ -42,11 +37,7 @@ static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sour
     fail("the combiner must return what it combines, " + wanted.str() + ", not " + given.str());
   builder.create<ir::YieldOp>(handlesOf(tensorsOf(given)));
   // A helper may have made a block only to ask for its type.
-  region.getParentOp()->walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>(
-      [&](mlir::Operation *op) {
-        if (op != region.getParentOp() && mlir::isOpTriviallyDead(op))
-          op->erase();
-      });
+  ir::eraseDeadOps(region.getParentOp());
   if (!ir::isFitToCombine(*body))
     fail("a combiner must work on scalars alone, and can't access memory or print");
 }

@@ -270,6 +270,10 @@ Value mapLeaves(const Value &value, llvm::function_ref<Value(const Value &)> map
   return mapped;
 }
 
+SmallVector<mlir::Value> handlesOf(ArrayRef<Tensor> tensors) {
+  return llvm::map_to_vector(tensors, [](Tensor tensor) { return tensor.handle; });
+}
+
 SmallVector<Tensor> tensorsOf(const Value &value) {
   if (const auto *tensor = value.getIf<Tensor>())
     return {*tensor};

@@ -201,6 +201,7 @@ bool haveSameType(const Value &a, const Value &b);
 Value mapLeaves(const Value &value, llvm::function_ref<Value(const Value &)> map);
 /// The tensors in a value, in order.
 SmallVector<Tensor> tensorsOf(const Value &value);
+SmallVector<mlir::Value> handlesOf(ArrayRef<Tensor> tensors);
 
 [[noreturn]] void rejectOperands(Operator op, ArrayRef<Value> operands, StringRef advice = "");
 

@@ -30,19 +30,10 @@ void NVPTXLowering::copy(ThreadCopyOp op) {
 
 Value NVPTXLowering::mapAnchor() {
   constexpr unsigned kGlobalSpace = 1;
-  Operation *module = kernel->getParentOp();
-  if (!SymbolTable::lookupSymbolIn(module, TensorMap::kAnchor)) {
-    OpBuilder top(module->getRegion(0));
-    LLVM::GlobalOp::create(top, module->getLoc(),
-                           LLVM::LLVMArrayType::get(getI8Type(), TensorMap::kAnchorBytes),
-                           /*isConstant=*/false, LLVM::Linkage::External, TensorMap::kAnchor,
-                           getStringAttr(std::string(TensorMap::kAnchorBytes, 0)),
-                           TensorMap::kAnchorBytes, kGlobalSpace);
-  }
   InsertionGuard guard(*this);
   setInsertionPointToStart(&kernel.front());
-  Value anchor = LLVM::AddressOfOp::create(*this, LLVM::LLVMPointerType::get(context, kGlobalSpace),
-                                           TensorMap::kAnchor);
+  Value anchor = addressOfBytes(TensorMap::kAnchor, kGlobalSpace, TensorMap::kAnchorBytes,
+                                TensorMap::kAnchorBytes);
   return LLVM::PtrToIntOp::create(*this, getI64Type(), anchor);
 }
 

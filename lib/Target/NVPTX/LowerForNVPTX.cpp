@@ -116,17 +116,20 @@ Value NVPTXLowering::specialRegister(Register which, int64_t bound) {
   return value;
 }
 
-Value NVPTXLowering::sharedBase() {
+Value NVPTXLowering::addressOfBytes(StringRef symbol, unsigned space, int bytes, int alignment) {
   Operation *module = kernel->getParentOp();
-  if (!SymbolTable::lookupSymbolIn(module, kSharedSymbol)) {
+  if (!SymbolTable::lookupSymbolIn(module, symbol)) {
     OpBuilder top(module->getRegion(0));
-    LLVM::GlobalOp::create(top, module->getLoc(), LLVM::LLVMArrayType::get(getI8Type(), 0),
-                           /*isConstant=*/false, LLVM::Linkage::External, kSharedSymbol,
-                           Attribute(), /*alignment=*/hasMatrixUnits(kernel) ? 1024 : 16,
-                           kSharedSpace);
+    Attribute zeros = bytes > 0 ? getStringAttr(std::string(bytes, 0)) : Attribute();
+    LLVM::GlobalOp::create(top, module->getLoc(), LLVM::LLVMArrayType::get(getI8Type(), bytes),
+                           /*isConstant=*/false, LLVM::Linkage::External, symbol, zeros, alignment,
+                           space);
   }
-  Value base = LLVM::AddressOfOp::create(*this, LLVM::LLVMPointerType::get(context, kSharedSpace),
-                                         kSharedSymbol);
+  return LLVM::AddressOfOp::create(*this, LLVM::LLVMPointerType::get(context, space), symbol);
+}
+
+Value NVPTXLowering::sharedBase() {
+  Value base = addressOfBytes(kSharedSymbol, kSharedSpace, 0, hasMatrixUnits(kernel) ? 1024 : 16);
   return resize(LLVM::PtrToIntOp::create(*this, getI32Type(), base), 64);
 }
 

@@ -91,6 +91,8 @@ private:
   // LowerForNVPTX.cpp
   std::optional<Value> lowerMachineOp(mlir::Operation *op) override;
   Value specialRegister(ir::Register which, int64_t bound);
+  /// Of a variable that is added to the module if it is new. With 0 bytes, the launch sizes it.
+  Value addressOfBytes(llvm::StringRef symbol, unsigned space, int bytes, int alignment);
   Value sharedBase();
   Value inPeer(Value address, Value rank);
   Value shuffle(ir::ThreadShuffleOp op);

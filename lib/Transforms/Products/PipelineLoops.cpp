@@ -14,10 +14,10 @@
 // need it. Turns.h says where tiles are free again if products outlast their turn. In an outer
 // loop, the rings are filled for its next turn as soon as the inner loop has ended.
 
-#include "../Rewriting.h"
 #include "Cursor.h"
 #include "Turns.h"
 #include "nereid/Dialect/Kernel.h"
+#include "nereid/Dialect/Rewriting.h"
 #include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Transforms/Passes.h"
 

@@ -4,10 +4,10 @@
 //     s = where(keys <= queries, s, -inf)        if last key > first query:
 //                                                    s = where(keys <= queries, s, -inf)
 
-#include "../Rewriting.h"
 #include "Corners.h"
 #include "nereid/Analysis/Recomputable.h"
 #include "nereid/Dialect/BlockOps.h"
+#include "nereid/Dialect/Rewriting.h"
 #include "nereid/Transforms/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -5,7 +5,7 @@
 //     else:                               ... (start + arange(128)) % m ...     as it was
 
 #include "Corners.h"
-#include "Simplify/Versions.h"
+#include "Versions.h"
 #include "nereid/Analysis/Boxes.h"
 #include "nereid/Analysis/Lookahead.h"
 #include "nereid/Transforms/Passes.h"

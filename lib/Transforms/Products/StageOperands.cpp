@@ -1,9 +1,9 @@
-#include "../Rewriting.h"
 #include "Fragments.h"
 #include "Windows.h"
 #include "nereid/Analysis/Lookahead.h"
 #include "nereid/Analysis/Trend.h"
 #include "nereid/Dialect/Kernel.h"
+#include "nereid/Dialect/Rewriting.h"
 #include "nereid/Transforms/Passes.h"
 
 #include "mlir/IR/Matchers.h"

@@ -30,7 +30,7 @@ struct OrderPrograms : impl::OrderProgramsBase<OrderPrograms> {
     using namespace arith;
     constexpr int kGroupBits = 8;
     func::FuncOp kernel = getOperation();
-    double growth = growthOfTurns(kernel, 0);
+    double growth = growthOfTurns(kernel);
     if (growth == 0 || !areProgramsInterchangeable(kernel))
       return markAllAnalysesPreserved();
     SmallVector<ProgramIdOp> ids;

@@ -1,10 +1,10 @@
 // Each thread block of a cluster runs the program as a team of its own, but only some turns of its
 // loop. They then merge what they have carried, and the first goes on alone.
 
-#include "../Rewriting.h"
 #include "nereid/Analysis/Recurrences.h"
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
+#include "nereid/Dialect/Rewriting.h"
 #include "nereid/Dialect/ThreadBuilder.h"
 #include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Transforms/Passes.h"

@@ -9,9 +9,9 @@
 // The bodies are compared backwards from what they yield. Two values are alike if the same op makes
 // them, and otherwise a branch chooses between them.
 
-#include "../Rewriting.h"
 #include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/BlockOps.h"
+#include "nereid/Dialect/Rewriting.h"
 #include "nereid/Dialect/ThreadBuilder.h"
 #include "nereid/Transforms/Passes.h"
 

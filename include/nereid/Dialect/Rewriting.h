@@ -1,5 +1,5 @@
-#ifndef NEREID_LIB_TRANSFORMS_REWRITING_H
-#define NEREID_LIB_TRANSFORMS_REWRITING_H
+#ifndef NEREID_DIALECT_REWRITING_H
+#define NEREID_DIALECT_REWRITING_H
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/IRMapping.h"
@@ -8,10 +8,10 @@
 
 namespace nereid::ir {
 
-/// Users go before what they use, so one walk takes whole chains.
-inline void eraseDeadOps(mlir::Operation *kernel) {
-  kernel->walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>([](mlir::Operation *op) {
-    if (mlir::isOpTriviallyDead(op))
+/// Of the ops inside `parent`. Users go before what they use, so one walk takes whole chains.
+inline void eraseDeadOps(mlir::Operation *parent) {
+  parent->walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>([&](mlir::Operation *op) {
+    if (op != parent && mlir::isOpTriviallyDead(op))
       op->erase();
   });
 }
@@ -29,4 +29,4 @@ inline mlir::Value recompute(mlir::OpBuilder &b, mlir::Value value, mlir::IRMapp
 
 } // namespace nereid::ir
 
-#endif // NEREID_LIB_TRANSFORMS_REWRITING_H
+#endif // NEREID_DIALECT_REWRITING_H

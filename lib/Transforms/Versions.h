@@ -1,5 +1,5 @@
-#ifndef NEREID_LIB_TRANSFORMS_SIMPLIFY_VERSIONS_H
-#define NEREID_LIB_TRANSFORMS_SIMPLIFY_VERSIONS_H
+#ifndef NEREID_LIB_TRANSFORMS_VERSIONS_H
+#define NEREID_LIB_TRANSFORMS_VERSIONS_H
 
 #include "nereid/Dialect/ThreadBuilder.h"
 
@@ -13,4 +13,4 @@ branchToCopy(llvm::ArrayRef<mlir::Operation *> seeds,
 
 } // namespace nereid::ir
 
-#endif // NEREID_LIB_TRANSFORMS_SIMPLIFY_VERSIONS_H
+#endif // NEREID_LIB_TRANSFORMS_VERSIONS_H
