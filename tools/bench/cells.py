@@ -4,9 +4,10 @@ import gc
 import importlib
 import importlib.metadata
 import signal
+import time
 import warnings
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -15,10 +16,12 @@ import torch
 from cases import CASES
 from results import Cell, Machine, failure
 from sections import LIBRARIES
-from timing import DEVICE, Run, device_time
+from timing import DEVICE, Run, device_time, device_times
 from work import Outputs, Work
 
 PATIENCE_SECONDS = 60
+# A check in float64 takes the GPU to its power limit, and its clock needs a while to recover.
+REST_SECONDS = 0.5
 
 
 class Contender(NamedTuple):
@@ -134,30 +137,43 @@ def measure_copy() -> float:
 
 @lru_cache(maxsize=1)
 def work_of(name: str) -> Work:
+    contender_of.cache_clear()
     release_memory(above=torch.cuda.get_device_properties(0).total_memory // 2)
     return CASES[name].make()
 
 
+@cache
+def contender_of(name: str, column: str) -> Contender:
+    """One that has run once, and so is compiled and tuned."""
+    contender = enter(column, work_of(name), partial(device_time, repeats=9))
+    contender.run()
+    return contender
+
+
+def speed_of(work: Work, microseconds: float, copy_bandwidth: float) -> Cell:
+    return {
+        "microseconds": round(microseconds, 3),
+        "share": round(1e6 * work.least_bytes / microseconds / copy_bandwidth, 5),
+        "tflops": round(work.flops / microseconds / 1e6, 1),
+    }
+
+
 def measure(name: str, column: str, copy_bandwidth: float) -> Cell:
     """Raises only if the process is of no more use, and ends the process if the cell hangs."""
-
-    def triton_clock(run: Run) -> float:
-        return device_time(run, 9)
-
     signal.alarm(PATIENCE_SECONDS)
     try:
-        work = work_of(name)
-        run, choice = enter(column, work, triton_clock)
-        run()
-        microseconds = CASES[name].clock(run)
-        return choice() | {
-            "microseconds": round(microseconds, 3),
-            "share": round(1e6 * work.least_bytes / microseconds / copy_bandwidth, 5),
-            "tflops": round(work.flops / microseconds / 1e6, 1),
-            "is_right": work.is_done_by(run),
-        }
+        work, (run, choice) = work_of(name), contender_of(name, column)
+        speed = speed_of(work, CASES[name].clock(run), copy_bandwidth)
+        return choice() | speed | {"is_right": work.is_done_by(run)}
     except Exception as error:
         torch.cuda.synchronize()
         return failure(error)
     finally:
         signal.alarm(0)
+
+
+def measure_in_turns(name: str, columns: list[str], copy_bandwidth: float) -> list[Cell]:
+    """The speeds of cells that `measure` has found to work."""
+    work, runs = work_of(name), [contender_of(name, column).run for column in columns]
+    time.sleep(REST_SECONDS)
+    return [speed_of(work, each, copy_bandwidth) for each in device_times(runs)]

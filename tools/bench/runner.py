@@ -122,7 +122,22 @@ class Runner:
             except Exception as error:
                 row.cells[column] = failure(error)
                 self.replace_child()
+        if SECTIONS[case.section].quantity == "tflops":
+            self.measure_in_turns(case, row)
         self.record(case.name, row)
+
+    def measure_in_turns(self, case: Case, row: Row) -> None:
+        """Products reach the power limit, so a time would depend on what ran just before."""
+        working = [column for column, cell in row.cells.items() if "error" not in cell]
+        job = self.child.submit(
+            cells.measure_in_turns, case.name, working, self.results.copy_bandwidth
+        )
+        if error := job.exception():
+            row.cells |= dict.fromkeys(working, failure(error))
+            self.replace_child()
+            return
+        for column, speed in zip(working, job.result(), strict=True):
+            row.cells[column] |= speed
 
     def measure_latency(self) -> None:
         rows = {step: Row("latency", step) for step in self.steps}

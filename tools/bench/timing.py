@@ -2,7 +2,8 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 
@@ -10,17 +11,27 @@ DEVICE = "cuda"
 Run = Callable[[], object]
 
 
-def device_time(run: Run, repeats: int = 25) -> float:
-    """The median time on the device. Filling a buffer evicts the L2 and hides the host's time."""
+def device_times(runs: Sequence[Run], repeats: int = 25) -> list[float]:
+    """The median times on the device. Filling a buffer evicts the L2 and hides the host's time.
+
+    The runs take turns, so a GPU that lowers its clock at its power limit slows them all alike.
+    """
     filler = torch.empty(1 << 29, dtype=torch.int8, device=DEVICE)
-    spans = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(repeats)]
-    for start, end in spans:
-        filler.zero_()
-        start.record()
-        run()
-        end.record()
+    event = partial(torch.cuda.Event, enable_timing=True)
+    rounds = [[(event(), event()) for _ in runs] for _ in range(repeats)]
+    for spans in rounds:
+        for run, (start, end) in zip(runs, spans, strict=True):
+            filler.zero_()
+            start.record()
+            run()
+            end.record()
     torch.cuda.synchronize()
-    return 1e3 * statistics.median(start.elapsed_time(end) for start, end in spans)
+    times = ([start.elapsed_time(end) for start, end in spans] for spans in rounds)
+    return [1e3 * statistics.median(each) for each in zip(*times, strict=True)]
+
+
+def device_time(run: Run, repeats: int = 25) -> float:
+    return device_times([run], repeats)[0]
 
 
 def host_time(run: Run) -> float:
