@@ -16,6 +16,11 @@
 # RUN: nereid compile %examples/attention.py attention 'q=*f16' 'k=*f16' 'v=*f16' 'out=*f16' \
 # RUN:   'logs=*f32' length=i32 scale=f32 CAUSAL=True WIDTH=128 OWN=128 STEP=64 --threads 256 \
 # RUN:   %{assemble}=ALL,F16,TRANSPOSED
+# Hopper keeps `mma.sync` for programs of fewer than 64 rows, and then needs no sm_90a.
+# REDEFINE: %{sm} = sm_90
+# RUN: env NEREID_MECHANISMS=none nereid compile %examples/attention.py attention 'q=*f16' 'k=*f16' \
+# RUN:   'v=*f16' 'out=*f16' 'logs=*f32' length=i32 scale=f32 CAUSAL=True WIDTH=128 OWN=32 STEP=64 \
+# RUN:   --threads 64 --stages 3 %{assemble}=ALL,F16,TRANSPOSED
 
 # PTXAS: {{ }}0 bytes spill stores
 # ALL-DAG: cp.async.cg.shared.global {{.*}}, 16

@@ -9,6 +9,16 @@
 # RUN: %{layout} n=i32 WITH=signal | FileCheck %s --check-prefix=STAYS
 # RUN: %{layout} n=i32 WITH=feedback | FileCheck %s --check-prefix=STAYS
 # RUN: %{layout} n=i32 WITH=two_turns | FileCheck %s --check-prefix=SHORT
+# The same holds of boxes.
+# DEFINE: %{boxes} = nereid compile %s steps 'a=*f16' 'ids=*i32' 'c=*f32' --emit layout --stages 4 \
+# DEFINE:   --target sm_90 n=i32
+# RUN: %{boxes} WITH=nothing | FileCheck %s --check-prefix=BOXES
+# RUN: %{boxes} WITH=store_elsewhere | FileCheck %s --check-prefix=BOXES
+# RUN: %{boxes} WITH=gather | FileCheck %s --check-prefix=BOXES
+# RUN: %{boxes} WITH=store_there | FileCheck %s --check-prefix=STAYS
+# RUN: %{boxes} WITH=assertion | FileCheck %s --check-prefix=STAYS
+# RUN: %{boxes} WITH=signal | FileCheck %s --check-prefix=STAYS
+# RUN: %{boxes} WITH=feedback | FileCheck %s --check-prefix=STAYS
 
 import triton
 import triton.language as tl
@@ -40,6 +50,14 @@ def places(ROWS: tl.constexpr, COLUMNS: tl.constexpr, stride):
 # RING: %[[TILE:.*]] = nereid.tile.stage %[[RING]]
 # RING-NOT: {{nereid.barrier|nereid.load}}
 # RING: nereid.tile.dot %[[TILE]], %[[TILE]]
+# BOXES: nereid.tile.allocate stages {{[45]}}
+# BOXES: scf.for
+# BOXES: nereid.tile.copy_box
+# BOXES: scf.for
+# BOXES-NEXT: nereid.barrier
+# BOXES: nereid.tile.copy_box
+# BOXES: nereid.thread.mbarrier_wait
+# BOXES-NEXT: nereid.tile.dot
 # STAYS-NOT: stages
 # STAYS: nereid.thread.await but 0
 # SHORT: nereid.tile.allocate stages 2
