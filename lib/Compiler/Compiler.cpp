@@ -48,6 +48,8 @@ public:
     Traits traits = traitsOf(kernel);
     for (int &argument : llvm::concat<int>(traits.written, traits.read, traits.steering))
       argument = passed[argument];
+    for (int &argument : llvm::make_first_range(traits.lineDivisors))
+      argument = passed[argument];
     return traits;
   }
 

@@ -180,6 +180,14 @@ std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads)
   return mappings;
 }
 
+// The heuristic may halve the author's team, on a count of its registers that can be too low.
+std::optional<Mapping> mappingAfterSpill(const Workload &workload, Mapping spilled) {
+  if (workload.traits.sumWords == 0 || workload.traits.threads != 0 ||
+      spilled.threadBlockSize >= std::min(workload.numWarps, 8) * kWarpSize)
+    return std::nullopt;
+  return mappingForThreads(workload, 2 * spilled.threadBlockSize);
+}
+
 bool isWorthFitting(const Workload &workload, Mapping mapping, bool atAnyCost) {
   if (mapping.isCluster() ||
       mapping.residents > workload.target.maxResidents(mapping.threadBlockSize))

@@ -80,30 +80,55 @@ static int stagesAmong(const Workload &workload, Mapping mapping, int residents)
   return std::clamp(room / std::max(workload.traits.stageBytes, 1), 1, kMaxStages);
 }
 
-/// The thread blocks that a multiprocessor should have: those that the grid has for it, as far as
-/// their registers and their fewest useful stages fit.
-static int residentsFor(const Workload &workload, Mapping mapping) {
+/// Whether it waits for its operands far longer than it multiplies, as a product of few rows does.
+static bool isStarved(const Traits &traits) { return 4 * traits.loopWords < traits.stageBytes; }
+
+/// Whether its products stay under way from one turn to the next, and so hold a stage of their own.
+static bool streams(const Workload &workload, Mapping mapping) {
+  return usesWarpgroups(workload, mapping.threadBlockSize) && !workload.traits.chains;
+}
+
+/// The thread blocks that a multiprocessor has registers for, each with its fewest useful stages.
+static int mostResidents(const Workload &workload, Mapping mapping) {
   constexpr int kWorkingRegisters = 40;
   const Traits &traits = workload.traits;
-  int threads = mapping.threadBlockSize;
-  // A product that stays under way holds a stage of its own.
-  bool streams = usesWarpgroups(workload, threads) && !traits.chains;
-  long long most = std::min<long long>(
-      {(mapping.threadBlocksFor(workload.programs) - 1) / workload.multiprocessors + 1,
-       workload.target->registers / (traits.loopWords + kWorkingRegisters * threads),
-       streams ? 2 : 8});
-  int residents = int(std::max(most, 1LL));
-  while (residents > 1 && stagesAmong(workload, mapping, residents) < (streams ? 3 : 2))
+  int most = 8, leastStages = 2;
+  if (streams(workload, mapping)) {
+    most = mapping.persistent ? 2 : 3;
+    leastStages = isStarved(traits) ? 4 : 3;
+  }
+  int registers = traits.loopWords + kWorkingRegisters * mapping.threadBlockSize;
+  int residents = std::clamp(workload.target->registers / registers, 1, most);
+  while (residents > 1 && stagesAmong(workload, mapping, residents) < leastStages)
+    --residents;
+  return residents;
+}
+
+/// The room that so many thread blocks take. A cluster must fit one group of multiprocessors, which
+/// leaves a few of them over.
+static long long roomFor(long long threadBlocks, int clusterSize) {
+  return clusterSize > 2 ? threadBlocks * 8 / 7 : threadBlocks;
+}
+
+/// The thread blocks that a multiprocessor should have: those that the grid has for it, if they
+/// fit.
+static int residentsFor(const Workload &workload, Mapping mapping) {
+  long long room = roomFor(mapping.threadBlocksFor(workload.programs), mapping.clusterSize());
+  long long each = std::max(room - 1, 0LL) / workload.multiprocessors + 1;
+  int residents = int(std::min<long long>(each, mostResidents(workload, mapping)));
+  // Of a few, the last would run alone with only its share of the stages.
+  while (each <= 4 && each % residents != 0 && streams(workload, mapping) && !mapping.paired)
     --residents;
   return residents;
 }
 
 static Mapping withBestStages(const Workload &workload, Mapping mapping) {
-  // Only a thread block that is alone gains from more.
-  constexpr int kMostShared = 5;
+  // Only warpgroups that are alone gain from more.
+  constexpr int kUsualStages = 5;
   int residents = residentsFor(workload, mapping);
+  bool isDeep = residents == 1 && usesWarpgroups(workload, mapping.threadBlockSize);
   mapping.stages =
-      std::min(stagesAmong(workload, mapping, residents), residents > 1 ? kMostShared : kMaxStages);
+      std::min(stagesAmong(workload, mapping, residents), isDeep ? kMaxStages : kUsualStages);
   return mapping;
 }
 
@@ -120,11 +145,13 @@ static bool suitsPersisting(const Workload &workload, int threads) {
 }
 
 // Rows that straddle lines take twice the requests, which the L2 can't serve. Pairs save a third of
-// those, and elsewhere only cost their barrier.
-static Mechanisms usualMechanisms(const Workload &workload, int threads) {
-  bool pairs = workload.traits.straddles;
-  return {.persistent = suitsPersisting(workload, threads) &&
-                        (pairs || workload.programs > 2LL * workload.multiprocessors),
+// those, and elsewhere only cost their barrier. Short turns gain more from a third resident.
+static Mechanisms usualMechanisms(const Workload &workload, Mapping plain) {
+  const Traits &traits = workload.traits;
+  long long room = std::max(mostResidents(workload, plain), 2) * workload.multiprocessors;
+  bool pairs = traits.straddles;
+  bool takesTurns = workload.programs > room && !isStarved(traits) && !traits.hasShortRows;
+  return {.persistent = suitsPersisting(workload, plain.threads) && (pairs || takesTurns),
           .paired = pairs,
           .staggered = true,
           .boxes = true};
@@ -135,7 +162,7 @@ Mapping placeProducts(const Workload &workload, int threads) {
   Mapping mapping{.threads = threads, .threadBlockSize = threads};
   if (workload.traits.stageBytes == 0 || threads < kWarpSize || !workload.target->isGpu())
     return mapping;
-  Mechanisms wanted = workload.mechanisms.value_or(usualMechanisms(workload, threads));
+  Mechanisms wanted = workload.mechanisms.value_or(usualMechanisms(workload, mapping));
   mapping.persistent = wanted.persistent && mayPersist(workload);
   mapping.staggered = wanted.staggered && workload.traits.chains &&
                       usesWarpgroups(workload, threads) && threads == 2 * kWarpgroupSize;
@@ -156,31 +183,30 @@ static Mapping inCluster(Mapping mapping, int size) {
   return mapping;
 }
 
-/// The largest cluster with which the whole grid still runs at once. Merging large sums takes long,
-/// and warpgroups gain nothing from sharing a multiprocessor.
+/// The largest cluster with which the whole grid still runs at once. Merging large sums takes long.
+/// Warpgroups gain nothing from sharing a multiprocessor, and those that load boxes gain little.
 static int clusterSizeFor(const Workload &workload, Mapping mapping) {
   constexpr int kLargeSumWords = 8192;
-  if (!workload.traits.maySplit)
+  const Traits &traits = workload.traits;
+  if (!traits.maySplit)
     return 1;
-  Workload crowded = workload;
-  crowded.programs = kMaxPersistentGrid;
-  long long each =
-      usesWarpgroups(workload, mapping.threadBlockSize) ? 1 : residentsFor(crowded, mapping);
+  bool inWarpgroups = usesWarpgroups(workload, mapping.threadBlockSize);
+  int each = inWarpgroups ? 1 : mostResidents(workload, mapping);
   long long programs = workload.programs, multiprocessors = workload.multiprocessors;
-  // A cluster must fit one group of multiprocessors, which leaves a few of them over.
-  for (int size = workload.traits.loopWords >= kLargeSumWords ? 4 : 8; size > 2; size /= 2)
-    if (programs * size <= multiprocessors * std::min(each, 2LL) * 7 / 8)
-      return size;
-  // Halves also even out programs of unknown lengths, or a grid that leaves a quarter idle.
-  bool isUneven = !workload.traits.isRegular ||
-                  4 * programs <= 3 * ((programs - 1) / multiprocessors + 1) * multiprocessors;
-  return isUneven && 2 * programs <= multiprocessors * each ? 2 : 1;
+  auto fits = [&](int size, int residents) {
+    return roomFor(programs * size, size) <= multiprocessors * std::min(each, residents);
+  };
+  if (traits.loopWords < kLargeSumWords && fits(8, 2) && programs * 8 <= multiprocessors)
+    return 8;
+  if (fits(4, traits.isRegular ? 2 : 4))
+    return 4;
+  // Halves also fill a second wave that would leave most of the GPU idle.
+  bool isLopsided = !inWarpgroups && !traits.isRegular && programs > multiprocessors &&
+                    2 * programs <= 3 * multiprocessors;
+  return isLopsided || fits(2, traits.isRegular ? 1 : each) ? 2 : 1;
 }
 
-/// If there is more than one thread block for most multiprocessors, two must fit each.
-static Mapping spreadOver(Workload workload, Mapping mapping, int size) {
-  if (size > 2 && workload.programs * size > workload.multiprocessors * 7 / 8)
-    workload.programs = std::max<long long>(workload.programs, workload.multiprocessors / size + 1);
+static Mapping spreadOver(const Workload &workload, Mapping mapping, int size) {
   return withBestStages(workload, inCluster(mapping, size));
 }
 

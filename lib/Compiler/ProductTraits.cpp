@@ -24,16 +24,26 @@ static bool isOfLaunch(Value value, int depth = 0) {
          llvm::all_of(op->getOperands(), [&](Value v) { return isOfLaunch(v, depth + 1); });
 }
 
-/// An argument that is a multiple of 16 is nearly always one of 64 too. One of 4 or 8 is no more.
-static bool straddlesLines(const Box &box, int elementBytes, FunctionOpInterface kernel) {
-  constexpr int kLineBytes = 128;
-  SmallVector<uint64_t> likely;
-  for (unsigned number : llvm::seq(kernel.getNumArguments())) {
-    auto divisor = kernel.getArgAttrOfType<IntegerAttr>(number, kDivisibilityAttr);
-    likely.push_back(divisor && divisor.getInt() < 16 ? divisor.getInt() : 1 << 10);
+/// How a box lies on the L2's lines. Rows of `n` halves start on them if 64 divides `n`.
+static void describeRows(const Box &box, int elementBytes, unsigned arguments, Traits &traits) {
+  constexpr uint64_t kRound = 1 << 10;
+  SmallVector<uint64_t> values(arguments, kRound);
+  int64_t rowBytes = elementBytes << box.axes[0].bits.size();
+  if (box.axes[1].bits.empty() || box.stride.evaluate(values) == rowBytes)
+    return;
+  auto startsOnLines = [&] { return box.stride.evaluate(values) % kLineBytes == 0; };
+  traits.hasShortRows |= rowBytes < kLineBytes;
+  if (!startsOnLines()) {
+    traits.straddles = true;
+    return;
   }
-  int64_t stride = box.stride.evaluate(likely);
-  return stride % kLineBytes != 0 && stride != elementBytes << box.axes[0].bits.size();
+  for (auto [number, value] : llvm::enumerate(values)) {
+    for (value = 1; value < kLineBytes && !startsOnLines();)
+      value *= 2;
+    if (value > 1)
+      traits.lineDivisors.emplace_back(number, value);
+    value = kRound;
+  }
 }
 
 /// Of the loop of products that loads the most.
@@ -72,7 +82,8 @@ static void describeLoop(scf::ForOp loop, ArrayRef<AccessOpInterface> reads, Tra
   for (AccessOpInterface read : reads) {
     std::optional<Box> box = boxes.of(cast<LoadOp>(*read));
     traits.isRegular &= box.has_value();
-    traits.straddles |= box && straddlesLines(*box, read.getElementBytes(), kernel);
+    if (box)
+      describeRows(*box, read.getElementBytes(), kernel.getNumArguments(), traits);
   }
   auto isInLoop = [&](DotOp some) {
     return loop->isAncestor(some) ? WalkResult::advance() : WalkResult::interrupt();
@@ -93,7 +104,7 @@ void describeProducts(Operation *kernel, Traits &traits) {
     int64_t bytes = 0;
     Lookahead ahead = findLookahead(loop, analysis);
     for (AccessOpInterface load : ahead.reads)
-      bytes += elementCount(load.getPointer().getType()) * load.getElementBytes();
+      bytes += bytesOf(load);
     if (bytes > traits.stageBytes) {
       busiest = loop;
       ofBusiest = std::move(ahead);

@@ -14,7 +14,7 @@ using namespace nereid::ir;
 
 namespace nereid::compiler {
 
-static int64_t bytesOf(AccessOpInterface access) {
+int64_t bytesOf(AccessOpInterface access) {
   return elementCount(access.getPointer().getType()) * access.getElementBytes();
 }
 

@@ -2,10 +2,7 @@
 #define NEREID_LIB_COMPILER_TRAITS_H
 
 #include "nereid/Compiler/Compiler.h"
-
-namespace mlir {
-class Operation;
-} // namespace mlir
+#include "nereid/Dialect/Interfaces.h"
 
 namespace nereid::compiler {
 
@@ -13,6 +10,8 @@ namespace nereid::compiler {
 Traits traitsOf(mlir::Operation *kernel);
 /// The part of that which is about matrix products.
 void describeProducts(mlir::Operation *kernel, Traits &traits);
+/// What an access moves if all of its mask is on.
+int64_t bytesOf(ir::AccessOpInterface access);
 
 /// A limit on a thread's registers that lets more thread blocks share a multiprocessor, or 0.
 int registerLimit(mlir::Operation *kernel, Mapping mapping, Target target);

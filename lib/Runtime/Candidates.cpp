@@ -148,16 +148,14 @@ std::vector<Candidate> candidatesOf(const KernelCall &call, const Venue &venue) 
   });
 }
 
-/// The heuristic may halve the author's team, on a count of its registers that can be too low.
 static Candidate widenIfSpilled(const Candidate &built, const Venue &venue) {
-  int threads = built.mapping.threadBlockSize;
-  if (!built.workload || built.workload->traits.sumWords == 0 || built.call->options.threads != 0 ||
-      threads >= std::min(built.workload->numWarps, 8) * kWarpSize ||
-      built.workload->traits.threads != 0 || !built.variant->executable ||
+  if (!built.workload || built.call->options.threads != 0 || !built.variant->executable ||
       built.variant->executable->spilledBytes == 0)
     return built;
-  Candidate wider{built.call, compiler::mappingForThreads(*built.workload, 2 * threads),
-                  built.workload};
+  std::optional<Mapping> mapping = compiler::mappingAfterSpill(*built.workload, built.mapping);
+  if (!mapping)
+    return built;
+  Candidate wider{built.call, *mapping, built.workload};
   wider.build(venue);
   return wider.failure ? built : wider;
 }

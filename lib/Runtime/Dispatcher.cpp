@@ -14,7 +14,7 @@ static Key guessKey(const KernelCall &call) {
 static Key planKey(const KernelCall &call, const device::Backend &backend) {
   Key key{reinterpret_cast<std::uintptr_t>(&backend)};
   call.describeSpecialization(key);
-  call.describeCircumstances(key);
+  call.describeCircumstances(key, backend.info.multiprocessors);
   return key;
 }
 

@@ -174,6 +174,8 @@ KernelCall::Binding KernelCall::bindNumber(std::size_t index) const {
     int divisor = 1 << std::countr_zero(binding.slot | 16);
     if (rule.specializeAlignment && divisor >= (kernel.source->mayMultiply ? 4 : 16))
       binding.divisor = divisor;
+    if (kernel.source->mayMultiply)
+      binding.lineDivisor = 1 << std::countr_zero(binding.slot | compiler::kLineBytes);
   }
   return binding;
 }
@@ -285,29 +287,43 @@ void KernelCall::checkGrid() const {
   check("z", size.z, kMaxGridYZ);
 }
 
-/// Grids share a mapping if they round up to the same size. The steps are fine while the programs
-/// may not fill a GPU. The last but one is where a grid of clusters is still within the limit.
-std::int64_t KernelCall::roundUpToBucket(std::int64_t programs) const {
-  if (kernel.source->mayMultiply && programs <= 1 << 10) {
-    auto power = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(programs)));
-    return programs <= power / 4 * 3 ? power / 4 * 3 : power;
-  }
+/// The steps are fine while the programs may not fill a GPU. The last but one is where a grid of
+/// clusters is still within the limit.
+static std::int64_t roundUpToBucket(std::int64_t programs) {
   for (int log2 : {0, 2, 4, 6, 8, 10, 12, 14, 16, 20, 26})
     if (programs <= std::int64_t{1} << log2)
       return std::int64_t{1} << log2;
   return kMaxGridX;
 }
 
+/// Products care for how many programs each multiprocessor gets: ..., 1/2, 3/4, 1, 3/2, 2, ..., 8.
+static std::int64_t roundUpToWaves(std::int64_t programs, int multiprocessors) {
+  constexpr int kMostWaves = 8, kParts = 1024;
+  if (programs > std::int64_t{kMostWaves} * multiprocessors)
+    return roundUpToBucket(programs);
+  std::uint64_t parts = llvm::divideCeil(programs * kParts, multiprocessors);
+  std::uint64_t power = std::bit_ceil(parts), step = parts <= power / 4 * 3 ? power / 4 * 3 : power;
+  return static_cast<std::int64_t>(step) * multiprocessors / kParts;
+}
+
+KernelCall::Buckets KernelCall::buckets(int multiprocessors) const {
+  if (kernel.source->mayMultiply)
+    return {roundUpToWaves(programs(), multiprocessors), roundUpToWaves(size.x, multiprocessors)};
+  return {roundUpToBucket(programs()), roundUpToBucket(size.x)};
+}
+
 compiler::Workload KernelCall::workload(const compiler::Traits &traits, Target target,
                                         int multiprocessors) const {
-  compiler::Workload workload{traits, target, roundUpToBucket(programs()), roundUpToBucket(size.x),
-                              multiprocessors};
+  Buckets grid = buckets(multiprocessors);
+  compiler::Workload workload{traits, target, grid.all, grid.x, multiprocessors};
   if (options.cooperative)
     workload.traits.polls = workload.traits.mayPollForever = true;
   // A fault's report names the program by its thread block.
   workload.traits.mayPersist &= !checksBounds;
   if (traits.seesThreads && traits.threads == 0)
     workload.traits.threads = namedTeam();
+  for (auto [argument, divisor] : traits.lineDivisors)
+    workload.traits.straddles |= bindings[argument].lineDivisor % divisor != 0;
   workload.numWarps = numWarps();
   workload.numStages =
       options.numStages > 0 ? options.numStages : kernel.config(configIndex).numStages;
@@ -350,20 +366,21 @@ void KernelCall::describeSpecialization(Key &key) const {
     if (binding.kind == ArgumentType::Kind::Constant)
       describeValue(bound[i], key);
     else
-      key.push_back(packBytes(binding.kind, binding.dtype, binding.divisor, binding.equalsOne,
-                              bound[i].extent().isKnown()));
+      key.push_back(packBytes(binding.kind, binding.dtype, binding.divisor, binding.lineDivisor,
+                              binding.equalsOne, bound[i].extent().isKnown()));
   }
   key.push_back(packBytes(disjoint, options.fpFusion));
 }
 
-void KernelCall::describeCircumstances(Key &key) const {
+void KernelCall::describeCircumstances(Key &key, int multiprocessors) const {
   for (std::size_t i = 0; i < bound.size(); ++i)
     if (rule(i).isTuningKey && bindings[i].kind == ArgumentType::Kind::Scalar)
       key.push_back(bound[i].bits());
+  Buckets grid = buckets(multiprocessors);
   key.append(
-      {static_cast<std::uint64_t>(roundUpToBucket(programs())),
-       static_cast<std::uint64_t>(roundUpToBucket(size.x)), static_cast<std::uint64_t>(configIndex),
-       static_cast<std::uint64_t>(options.threads), static_cast<std::uint64_t>(options.numWarps),
+      {static_cast<std::uint64_t>(grid.all), static_cast<std::uint64_t>(grid.x),
+       static_cast<std::uint64_t>(configIndex), static_cast<std::uint64_t>(options.threads),
+       static_cast<std::uint64_t>(options.numWarps),
        packBytes(options.cooperative, options.maySpill, std::min(options.numStages, kMaxStages))});
 }
 

@@ -67,7 +67,12 @@ public:
   const compiler::Traits &traits(Target target) const;
   /// The same call, with each access checked against its argument's extent.
   KernelCall withBoundsChecks() const;
-  /// The grid as the heuristics see it, rounded up to its bucket.
+  /// Grids share a mapping if their programs, on all axes and on x, round up to the same numbers.
+  struct Buckets {
+    std::int64_t all, x;
+  };
+  Buckets buckets(int multiprocessors) const;
+  /// The launch as the heuristics see it.
   compiler::Workload workload(const compiler::Traits &traits, Target target,
                               int multiprocessors) const;
 
@@ -75,7 +80,7 @@ public:
   /// specialization; and all else that a choice of config and mapping depends on.
   void describeGiven(Key &key) const;
   void describeSpecialization(Key &key) const;
-  void describeCircumstances(Key &key) const;
+  void describeCircumstances(Key &key, int multiprocessors) const;
 
   /// These add to a digest: what Triton's tuner tells apart, which is the values of the key and the
   /// tensors' dtypes; and the caller's constexprs and options.
@@ -109,6 +114,8 @@ private:
     ArgumentType::Kind kind = ArgumentType::Kind::Constant;
     DType dtype = DType::Bool;
     std::uint8_t divisor = 1;
+    /// The same up to a line of the L2. It guides the mapping of products, and no code assumes it.
+    std::uint8_t lineDivisor = 0;
     bool equalsOne = false;
   };
 
@@ -126,7 +133,6 @@ private:
   void checkRequirements() const;
   bool arePointersDisjoint() const;
   void checkGrid() const;
-  std::int64_t roundUpToBucket(std::int64_t programs) const;
   /// The artifact's parameters, but for its maps.
   llvm::SmallVector<std::uint64_t, 128> fillSlots(const Artifact &artifact, Shifts shifts) const;
 

@@ -3,6 +3,7 @@
 import nereid
 import nereid.language as tl
 import pytest
+from exact_products import check, small
 
 torch = pytest.importorskip("torch")
 
@@ -32,18 +33,10 @@ def under(monkeypatch):
     return make
 
 
-def small(device, *shape, dtype=torch.float16):
-    return torch.randint(-3, 4, shape, device=device).to(dtype)
-
-
 def framed(matrix, margin=8):
     """The same elements, with NaN on all sides of them."""
     whole = torch.nn.functional.pad(matrix.float(), (margin,) * 4, value=torch.nan)
     return whole.to(matrix.dtype)[margin:-margin, margin:-margin]
-
-
-def check(actual, expected, tolerance=0.0):
-    torch.testing.assert_close(actual.double(), expected.double(), atol=tolerance, rtol=tolerance)
 
 
 @nereid.jit
@@ -293,28 +286,13 @@ def test_an_unknown_mechanism_is_named(under):
         gemm(under("maps, cluster=3", _gemm), a, a.T)
 
 
-@pytest.mark.parametrize(
-    "m, n, mapping",
-    [
-        (128, 64, "512 threads, 8 stages, cluster of 4"),
-        (1024, 512, "256 threads, 8 stages, cluster of 2"),
-        (1024, 1024, "128 threads, 8 stages"),
-        (4096, 2048, "128 threads, 5 stages, persistent"),
-    ],
-)
-def test_the_heuristic_follows_the_grid(monkeypatch, m, n, mapping):
-    monkeypatch.setenv("NEREID_EMULATE", "sm_90")
-    a, b = small("cpu", m, 16), small("cpu", 16, n)
-    c, compiled = gemm(_gemm, a, b, num_stages=2)
-    check(c, a.double() @ b.double())
-    assert compiled.mapping == mapping
-
-
-def test_rows_that_straddle_lines_get_pairs(device):
-    a, b = small(device, 1280, 72), small(device, 1024, 72).T
-    c, compiled = gemm(_gemm, a, b)
-    check(c, a.double() @ b.double())
-    assert compiled.mapping.endswith("persistent, paired")
+def test_one_kernel_pairs_only_the_launches_whose_rows_straddle_lines(device):
+    kernel = nereid.jit(_gemm.fn)
+    for k, is_paired in ((128, False), (80, True), (192, False), (72, True), (96, True)):
+        a, b = small(device, 256, k), small(device, 4480, k).T
+        c, compiled = gemm(kernel, a, b)
+        check(c, a.double() @ b.double())
+        assert compiled.mapping.endswith("persistent, paired") == is_paired, k
 
 
 def test_a_named_team_keeps_its_stages(device):
@@ -326,10 +304,10 @@ def test_a_named_team_keeps_its_stages(device):
 def test_the_tuner_weighs_the_mechanisms(device, monkeypatch, checks):
     monkeypatch.setenv("NEREID_CHECK", checks)
     tuned = nereid.autotune([nereid.Config({}, num_stages=3)], key=["M"])(nereid.jit(_gemm.fn))
-    a, b, tried = small(device, 2048, 16), small(device, 16, 1088), set()
+    a, b, tried = small(device, 2048, 64), small(device, 64, 1088), set()
     for m, n in ((2048, 1088), (128, 64)):
         m -= 16 * int(checks)  # A key of its own, since checks share a key's tuning.
         check(gemm(tuned, a[:m], b[:, :n])[0], a[:m].double() @ b[:, :n].double())
         tried |= {trial.mapping for trial in tuned.tuning.trials if not trial.failure}
     assert {"128 threads, 5 stages", "512 threads, 8 stages, cluster of 4"} <= tried
-    assert ("128 threads, 3 stages, persistent" in tried) == (checks == "0")
+    assert any(mapping.endswith("persistent") for mapping in tried) == (checks == "0")

@@ -3,6 +3,7 @@
 import nereid
 import nereid.language as tl
 import pytest
+from exact_products import check, small
 
 torch = pytest.importorskip("torch")
 
@@ -14,17 +15,6 @@ def device(request, monkeypatch):
     if request.param == "emulated":
         monkeypatch.setenv("NEREID_EMULATE", "sm_90")
     return request.getfixturevalue("gpu") if request.param == "cuda" else "cpu"
-
-
-def small(device, dtype, *shape):
-    """Integers that every type holds, so that every product is exact."""
-    return torch.randint(-3, 4, shape, device=device).to(dtype)
-
-
-def check(actual, expected, tolerance=0.0):
-    torch.testing.assert_close(
-        actual.double(), expected.double(), atol=tolerance, rtol=tolerance, equal_nan=True
-    )
 
 
 @nereid.jit
@@ -58,7 +48,11 @@ def _once(
 )
 @pytest.mark.parametrize("m, n, k", [(32, 64, 64), (1, 1, 32), (4, 16, 2)])
 def test_each_type(device, left, right, result, m, n, k):
-    a, b, c = small(device, left, m, k), small(device, right, k, n), small(device, result, m, n)
+    a, b, c = (
+        small(device, m, k, dtype=left),
+        small(device, k, n, dtype=right),
+        small(device, m, n, dtype=result),
+    )
     expected = a.double() @ b.double() + c.double()
     _once[1,](a, b, c, m, n, k, (None, 32 if left == E4M3 else None))
     check(c, expected)
@@ -66,14 +60,16 @@ def test_each_type(device, left, right, result, m, n, k):
 
 @pytest.mark.parametrize("threads", [1, 8, 32, 64, 256, 1024])
 def test_threads_are_obeyed(device, threads):
-    a, b, c = (small(device, torch.float32, *shape) for shape in ((32, 16), (16, 32), (32, 32)))
+    a, b, c = (
+        small(device, *shape, dtype=torch.float32) for shape in ((32, 16), (16, 32), (32, 32))
+    )
     expected = a.double() @ b.double() + c
     assert _once[1,](a, b, c, 32, 32, 16, threads=threads).metadata.num_warps == -(-threads // 32)
     check(c, expected)
 
 
 def test_a_cluster_is_refused(device):
-    a = small(device, torch.float32, 16, 16)
+    a = small(device, 16, 16, dtype=torch.float32)
     with pytest.raises(Exception, match="product are in one thread block"):
         _once[1,](a, a, a.clone(), 16, 16, 16, threads=2048)
 
@@ -126,7 +122,7 @@ def _batched(a, b, c, BATCH: tl.constexpr, COUNT: tl.constexpr):
 
 @pytest.mark.parametrize("batch", [(2,), (8,), (2, 1, 4)])
 def test_batch_axes(device, batch):
-    a, b = small(device, torch.float16, *batch, 16, 32), small(device, torch.float16, *batch, 32, 8)
+    a, b = small(device, *batch, 16, 32), small(device, *batch, 32, 8)
     c = torch.empty(*batch, 16, 8, device=device)
     _batched[1,](a, b, c, batch, c.numel() // 128)
     check(c, a.double() @ b.double())
@@ -165,7 +161,7 @@ def among_nans(device, dtype, rows, columns, stride, transposed=False, offset=0)
     if transposed:
         return among_nans(device, dtype, columns, rows, stride, offset=offset).T
     matrix = torch.full((rows + 64, stride), torch.nan, device=device).to(dtype)
-    matrix[:rows, offset : offset + columns] = small(device, dtype, rows, columns)
+    matrix[:rows, offset : offset + columns] = small(device, rows, columns, dtype=dtype)
     return matrix[:rows, offset : offset + columns]
 
 
@@ -187,13 +183,13 @@ def test_loops_of_any_length(device, stages):
 def test_unaligned_and_zero_strides_and_any_other(device):
     a, b = (among_nans(device, torch.float16, *s, 131, offset=1) for s in ((32, 70), (70, 64)))
     check(gemm(a, b, other=7.0), a.double() @ b.double())
-    a, b = small(device, torch.float16, 1, 96).expand(32, 96), small(device, torch.float16, 96, 1)
+    a, b = small(device, 1, 96).expand(32, 96), small(device, 96, 1)
     check(gemm(a, b.expand(96, 64)), a.double() @ b.double().expand(96, 64))
 
 
 @pytest.mark.parametrize("shift", [0, 32, -96])
 def test_wrapped_columns_of_either_sign(device, shift):
-    a, both = small(device, torch.float16, 32, 96), small(device, torch.float16, 96, 160)
+    a, both = small(device, 32, 96), small(device, 96, 160)
     columns = (torch.arange(80, device=device) + shift).fmod(80) + 80
     check(gemm(a, both[:, 80:], shift, "wrapped"), a.double() @ both[:, columns].double())
 
@@ -213,7 +209,10 @@ def _gathered(x, rows, pages, w, lengths, out):
 
 
 def test_gathers_in_programs_of_different_lengths(device):
-    x, w = small(device, torch.bfloat16, 50, 32), small(device, torch.bfloat16, 9, 32, 32)
+    x, w = (
+        small(device, 50, 32, dtype=torch.bfloat16),
+        small(device, 9, 32, 32, dtype=torch.bfloat16),
+    )
     rows, pages = torch.randint(50, (16,), device=device), torch.randint(9, (7,), device=device)
     lengths = [7, 0, -1, 1, 3]
     out = torch.zeros(5, 16, 32, device=device)
@@ -234,7 +233,7 @@ def _some_rows(x, rows, out, steps):
 
 
 def test_a_mask_may_hide_unmapped_pages(device):
-    x, rows = small(device, torch.float16, 50, 32), torch.randint(50, (4, 16), device=device)
+    x, rows = small(device, 50, 32), torch.randint(50, (4, 16), device=device)
     parts = x[rows].double()
     rows[:, ::3], parts[:, ::3] = 1 << 50, 0
     out = torch.empty(16, 16, device=device)
@@ -254,7 +253,7 @@ def _powers(a, out, count, AT_ONCE: tl.constexpr):
 @pytest.mark.parametrize("in_place", [0, 1])
 def test_a_step_reads_what_the_last_stored(device, in_place):
     a = torch.eye(32, device=device)[torch.randperm(32)].half()
-    out = small(device, torch.float16, 6, 32, 32)
+    out = small(device, 6, 32, 32)
     expected = out[0].double()
     for _ in range(5):
         expected = a.double() @ expected.T
@@ -279,7 +278,7 @@ def _chains(a, b, out, sums):
 @pytest.mark.parametrize("dtype", [torch.float16, torch.float32, torch.float64], ids=str)
 @pytest.mark.parametrize("warps", [1, 4])
 def test_results_feed_anything(device, dtype, warps):
-    x, y = small(device, dtype, 32, 32), small(device, dtype, 32, 32)
+    x, y = small(device, 32, 32, dtype=dtype), small(device, 32, 32, dtype=dtype)
     out, sums = torch.zeros(4, 32, 32, device=device), torch.zeros(32, 32, device=device)
     _chains[2,](x, y, out, sums, num_warps=warps)
     x, y = x.double(), y.double()
@@ -302,7 +301,7 @@ def _deep(a, c, steps, K: tl.constexpr):
 
 
 def test_stages_that_do_not_fit_are_dropped(device):
-    a, c = small(device, torch.float16, 3, 64, 256), torch.empty(64, 64, device=device)
+    a, c = small(device, 3, 64, 256), torch.empty(64, 64, device=device)
     compiled = _deep[1,](a, c, 3, 256, num_stages=50)
     check(c, 2 * (a.double() @ a.double().mT).sum(0))
     assert compiled.metadata.shared <= 227 << 10
@@ -323,7 +322,7 @@ def _many_operands(a, c, steps):
 
 def test_operands_that_do_not_fit_together_take_turns(monkeypatch):
     monkeypatch.setenv("NEREID_EMULATE", "sm_86")
-    a, c = small("cpu", torch.float32, 4, 64, 128), torch.empty(64, 64)
+    a, c = small("cpu", 4, 64, 128, dtype=torch.float32), torch.empty(64, 64)
     compiled = _many_operands[1,](a, c, 3)
     check(c, ((a[:3] + a.sum(0)) @ a[:3].mT).sum(0))
     # Each of the five blocks has 32 KB, and the GPU 99.
@@ -331,7 +330,7 @@ def test_operands_that_do_not_fit_together_take_turns(monkeypatch):
 
 
 def test_programs_that_must_all_run_give_up_stages(gpu):
-    a, c = small(gpu, torch.float16, 8, 64, 128), torch.empty(64, 64, device=gpu)
+    a, c = small(gpu, 8, 64, 128), torch.empty(64, 64, device=gpu)
     programs = 2 * torch.cuda.get_device_properties(0).multi_processor_count
     _deep[programs,](a, c, 8, 128, num_stages=8, launch_cooperative_grid=True)
     check(c, 2 * (a.double() @ a.double().mT).sum(0))
@@ -341,7 +340,7 @@ def test_configs_that_differ_in_stages_stay_apart(monkeypatch):
     monkeypatch.setenv("NEREID_EMULATE", "sm_86")
     configs = [nereid.Config({"K": 128}, num_stages=stages) for stages in (2, 3, 8)]
     tuned = nereid.autotune(configs, key=[])(_deep)
-    a, c = small("cpu", torch.float16, 2, 64, 128), torch.empty(64, 64)
+    a, c = small("cpu", 2, 64, 128), torch.empty(64, 64)
     tuned[1,](a, c, 2)
     check(c, 2 * (a.double() @ a.double().mT).sum(0))
     tried = {trial.config: trial for trial in tuned.tuning.trials if trial.threads == 128}

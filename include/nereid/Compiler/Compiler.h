@@ -10,6 +10,9 @@
 
 namespace nereid::compiler {
 
+/// The L2 serves requests of at most one line.
+inline constexpr int kLineBytes = 128;
+
 /// What a specialized kernel is like, whatever its mapping. It guides the choice of one.
 struct Traits {
   int blockElements = 1;     ///< The size of the largest block.
@@ -38,7 +41,10 @@ struct Traits {
   int heldBytes = 0;      ///< The shared memory for operands that no ring brings.
   bool chains = false;    ///< One product's operand is computed from another's sum.
   bool isRegular = false; ///< All its loads can be boxes, and all programs take equally many turns.
-  bool straddles = false; ///< The rows of a box are known not to start on the lines of the L2.
+  bool hasShortRows = false; ///< A box takes less than a line of the L2 from each row.
+  bool straddles = false;    ///< The rows of a box don't all start on lines.
+  /// They do so only if each of these arguments is a multiple of the number beside it.
+  std::vector<std::pair<int, int>> lineDivisors;
   bool mayPersist = false; ///< A thread block could load for one program while it ends another.
   bool maySplit = false;   ///< A cluster could share out the turns of its loop.
 };

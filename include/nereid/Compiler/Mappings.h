@@ -21,8 +21,8 @@ struct Mechanisms {
 struct Workload {
   Traits traits;
   Target target;
-  /// The programs in the grid, on all axes and on x. Only their magnitude matters: the runtime
-  /// may pass the largest values of a bucket.
+  /// The programs in the grid, on all axes and on x. The runtime passes the largest values of
+  /// a bucket.
   long long programs = 1 << 20, programsX = 1 << 20;
   int multiprocessors = 1;
   /// Triton's team for this launch. Programs that wait for each other take no more room than that,
@@ -42,6 +42,9 @@ Mapping heuristicMapping(const Workload &workload);
 /// The mappings to try, in order, until the device can run one. They are those of `threads` unless
 /// that is 0, and else start with the heuristic's.
 std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads);
+
+/// What to try if the heuristic's mapping turns out to spill registers.
+std::optional<Mapping> mappingAfterSpill(const Workload &workload, Mapping spilled);
 
 /// Whether to compile a polling kernel again so that `mapping.residents` of its thread blocks share
 /// a multiprocessor. Unless `atAnyCost`, that is so only if they might under Triton: many such

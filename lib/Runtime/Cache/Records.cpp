@@ -11,10 +11,12 @@ namespace {
 void fields(auto &archive, compiler::Traits &traits) {
   auto &[elements, access, element, live, communicates, polls, forever, own, shared, touched,
          written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes, rows,
-         loopWords, held, chains, isRegular, straddles, mayPersist, maySplit] = traits;
+         loopWords, held, chains, isRegular, shortRows, straddles, divisors, mayPersist, maySplit] =
+      traits;
   archive(elements, access, element, live, communicates, polls, forever, own, shared, touched,
           written, read, steering, untraced, unchecked, seesThreads, threads, sums, stageBytes,
-          rows, loopWords, held, chains, isRegular, straddles, mayPersist, maySplit);
+          rows, loopWords, held, chains, isRegular, shortRows, straddles, divisors, mayPersist,
+          maySplit);
 }
 
 void fields(auto &archive, Mapping &mapping) {
@@ -53,7 +55,7 @@ void fields(auto &archive, Envelope &envelope) {
   auto &[name, description, record] = envelope;
   archive(name, description, record);
 }
-/// `KernelParameter`, `FaultSite`, `Formula::Step`, `Compiled`, `Refusal` and arrays of two.
+/// `KernelParameter`, `FaultSite`, `Formula::Step`, `Compiled`, `Refusal`, pairs and arrays of two.
 void fields(auto &archive, auto &pair) {
   auto &[first, second] = pair;
   archive(first, second);

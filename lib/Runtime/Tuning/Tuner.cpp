@@ -24,14 +24,9 @@ static std::string familyOf(const KernelCall &call) {
   return digest.str();
 }
 
-static std::string occasionOf(const KernelCall &call) {
-  compiler::Workload grid = call.workload({}, {}, 0);
-  return Digest()
-      .add(familyOf(call))
-      .add(call.signature())
-      .add(grid.programs)
-      .add(grid.programsX)
-      .str();
+std::string Tuner::occasionOf(const KernelCall &call) const {
+  KernelCall::Buckets grid = call.buckets(venue.backend->info.multiprocessors);
+  return Digest().add(familyOf(call)).add(call.signature()).add(grid.all).add(grid.x).str();
 }
 
 Tuner::Tuner(std::vector<KernelCall> viable, const Venue &venue, const TuneOptions *options)
@@ -264,7 +259,7 @@ Choice Tuner::pickBest(llvm::ArrayRef<Candidate> candidates) const {
                 .family = familyOf(call),
                 .occasion = occasionOf(call),
                 .usual = candidatesOf(call, venue).front().mapping,
-                .programs = call.workload({}, {}, 0).programs};
+                .programs = best.workload->programs};
   // Configs that differ only in `num_warps` have shared their candidates. Those that poll keep
   // to their own, since their grids may count on it.
   auto codeOf = [&](const KernelCall &some) { return Digest().add(some.signature()).str(); };

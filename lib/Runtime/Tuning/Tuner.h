@@ -42,6 +42,7 @@ private:
   /// The mappings of `choice` that suit a launch which it wasn't made for.
   std::vector<Mapping> carryOver(const Choice &choice, const KernelCall &call) const;
   const KernelCall &callFor(int config) const;
+  std::string occasionOf(const KernelCall &call) const;
   std::string nameOfRefusal(const Digest &name) const;
 
   std::vector<KernelCall> calls;
