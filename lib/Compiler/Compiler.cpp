@@ -40,7 +40,7 @@ public:
       OpPassManager &nested = passes.nest<func::FuncOp>();
       if (!signature.fuses)
         nested.addPass(ir::createForbidFusion());
-      ir::buildSimplifyPipeline(nested);
+      ir::buildSimplifyPipeline(nested, signature.checkBounds);
     });
   }
 

@@ -7,7 +7,7 @@ using namespace mlir;
 
 namespace nereid::ir {
 
-void buildSimplifyPipeline(OpPassManager &kernel) {
+void buildSimplifyPipeline(OpPassManager &kernel, bool isChecked) {
   kernel.addPass(createCheckInput());
   kernel.addPass(createSpecialize());
   kernel.addPass(createMarkPolls());
@@ -20,7 +20,8 @@ void buildSimplifyPipeline(OpPassManager &kernel) {
   kernel.addPass(createMergeLoops());
   kernel.addPass(createStreamStores());
   kernel.addPass(createSplitOnOverflow());
-  kernel.addPass(createSplitOnSign());
+  if (!isChecked)
+    kernel.addPass(createSplitOnSign());
 }
 
 void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, Target target) {

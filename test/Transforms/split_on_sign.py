@@ -2,6 +2,7 @@
 # RUN: %{layout} n=64 ALONG_ROWS=True | FileCheck %s --check-prefix=SPLIT
 # RUN: %{layout} n=64 ALONG_ROWS=False | FileCheck %s --check-prefix=WHOLE
 # RUN: %{layout} n=i32 ALONG_ROWS=True | FileCheck %s --check-prefix=WHOLE
+# RUN: env NEREID_CHECK=1 %{layout} n=64 ALONG_ROWS=True | not grep 'bytes 16'
 
 import triton
 import triton.language as tl

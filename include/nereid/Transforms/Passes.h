@@ -14,8 +14,9 @@ namespace nereid::ir {
 
 // The pipelines, in order. Each runs on a `func.func`.
 
-/// `nereid-simplify`: checks, specializes and cleans up block IR, whatever the mapping.
-void buildSimplifyPipeline(mlir::OpPassManager &kernel);
+/// `nereid-simplify`: checks, specializes and cleans up block IR, whatever the mapping. A kernel
+/// that will get bounds checks goes without what only buys speed with much more code.
+void buildSimplifyPipeline(mlir::OpPassManager &kernel, bool isChecked = false);
 /// `nereid-lay-out`: fits block IR to a mapping.
 void buildLayoutPipeline(mlir::OpPassManager &kernel, Mapping mapping, Target target);
 /// `nereid-to-threads`: from laid-out block IR to thread IR.
