@@ -164,11 +164,12 @@ llvm::Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapp
   Code code{{}, kernel.getName().str(), target.isHost() ? makeResumable(kernel) : 0};
   if (output == Output::LLVM)
     llvm::raw_string_ostream(code.bytes) << *module;
+  else if (!target.isHost())
+    code.bytes = avoidErrata(runBackEnd(kernel, *machine, llvm::CodeGenFileType::AssemblyFile));
   else
     code.bytes = runBackEnd(kernel, *machine,
-                            target.isHost() && output == Output::Loadable
-                                ? llvm::CodeGenFileType::ObjectFile
-                                : llvm::CodeGenFileType::AssemblyFile);
+                            output == Output::Loadable ? llvm::CodeGenFileType::ObjectFile
+                                                       : llvm::CodeGenFileType::AssemblyFile);
   if (!errors.empty())
     return llvm::createStringError(errors);
   return code;

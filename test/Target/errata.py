@@ -1,4 +1,9 @@
 # RUN: nereid compile %s least 'x=*i32' | FileCheck %s
+# DEFINE: %{narrow} = > %t.ptx && ptxas -c -arch=sm_90 %t.ptx -o %t.cubin \
+# DEFINE:   && not grep -E '(neg|abs|sub).s16' %t.ptx
+# RUN: nereid compile %s narrow 'x=*i16' 'out=*i32' %{narrow}
+# RUN: FileCheck %s < %t.ptx --check-prefix=NARROW
+# RUN: nereid compile %s narrow 'x=*i8' 'out=*i32' %{narrow}
 import triton
 import triton.language as tl
 
@@ -10,3 +15,14 @@ import triton.language as tl
 @triton.jit
 def least(x):
     tl.store(x, tl.minimum(tl.minimum(tl.load(x), -tl.load(x + 1)), tl.load(x + 2)))
+
+
+# ptxas would make 32768 of each, and 128 of an i8.
+# NARROW-DAG: mul.lo.s16 {{.*}}, -1;
+# NARROW-DAG: abs.s32
+# NARROW-DAG: mad.lo.s16 {{.*}}, -1, %rs
+@triton.jit
+def narrow(x, out):
+    tl.store(out, -tl.load(x))
+    tl.store(out + 1, tl.abs(tl.load(x + 1)))
+    tl.store(out + 2, tl.load(x + 2) - tl.load(x + 3))

@@ -1,17 +1,12 @@
-// For sm_90, ptxas 12.8 and 13.0 join two signed minima or maxima in one instruction, and lose a
-// negation on the way:
-//
-//     neg.s32 n, b;  min.s32 t, a, n;  min.s32 r, t, c;      becomes      VIMNMX3 r, a, b, c
-//
-// It may first bring the two together by unrolling a loop, and it may be given PTX for an earlier
-// GPU. So wherever an operand may end as a negation, a `prmt` that changes nothing hides that.
-
 #include "Errata.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace nereid::target {
 
@@ -21,6 +16,13 @@ static bool mayNegate(llvm::Value *value) {
          llvm::is_contained({llvm::Instruction::Sub, llvm::Instruction::SDiv}, op->getOpcode());
 }
 
+// For sm_90, ptxas 12.8 and 13.0 join two signed minima or maxima in one instruction, and lose a
+// negation on the way:
+//
+//     neg.s32 n, b;  min.s32 t, a, n;  min.s32 r, t, c;      becomes      VIMNMX3 r, a, b, c
+//
+// It may first bring the two together by unrolling a loop, and it may be given PTX for an earlier
+// GPU. So wherever an operand may end as a negation, a `prmt` that changes nothing hides that.
 void avoidErrata(llvm::Function &kernel) {
   for (llvm::Instruction &instruction : instructions(kernel)) {
     auto *extremum = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&instruction);
@@ -34,6 +36,33 @@ void avoidErrata(llvm::Function &kernel) {
       if (mayNegate(operand))
         operand.set(b.CreateCall(same, operand.get()));
   }
+}
+
+// ptxas 12.8 and 13.0 negate 16 bits in a register of 32, and take the result to fit. So -(-32768)
+// is 32768 to whatever widens, shifts or compares it. `abs` has the same fault, and so has a
+// subtraction from what turns out to be 0. Products wrap as they should.
+//
+// The back end makes these instructions out of many others, such as an 8-bit negation.
+static std::string rewrite(llvm::StringRef line) {
+  auto [opcode, rest] = line.split(" \t");
+  if (!opcode.ends_with(".s16") || !rest.starts_with("%rs") || rest.count(';') != 1 ||
+      !rest.consume_back(";"))
+    return line.str();
+  llvm::SmallVector<llvm::StringRef, 3> operands(llvm::split(rest, ", "));
+  if (opcode == "\tneg.s16")
+    return llvm::formatv("\tmul.lo.s16 \t{0}, -1;", rest);
+  if (opcode == "\tsub.s16" && operands.size() == 3)
+    return llvm::formatv("\tmad.lo.s16 \t{0}, {2}, -1, {1};", operands[0], operands[1],
+                         operands[2]);
+  if (opcode == "\tabs.s16" && operands.size() == 2)
+    return llvm::formatv(
+        "\t{{ .reg .b32 t; cvt.s32.s16 t, {1}; abs.s32 t, t; cvt.u16.u32 {0}, t; }", operands[0],
+        operands[1]);
+  return line.str();
+}
+
+std::string avoidErrata(llvm::StringRef ptx) {
+  return llvm::join(llvm::map_to_vector(llvm::split(ptx, '\n'), rewrite), "\n");
 }
 
 } // namespace nereid::target
