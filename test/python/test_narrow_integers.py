@@ -1,4 +1,4 @@
-"""Integers of 8 and 16 bits wrap between any two operations, though a GPU has only wider registers."""
+"""Integers of 8 and 16 bits wrap between any two operations, though registers are wider."""
 
 import nereid
 import nereid.language as tl
