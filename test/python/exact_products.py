@@ -10,7 +10,7 @@ def small(device, *shape, dtype=torch.float16):
     return torch.randint(-3, 4, shape, device=device).to(dtype)
 
 
-def check(actual, expected, tolerance=0.0):
+def check(actual, expected, tolerance=0.0, equal_nan=False):
     torch.testing.assert_close(
-        actual.double(), expected.double(), atol=tolerance, rtol=tolerance, equal_nan=True
+        actual.double(), expected.double(), atol=tolerance, rtol=tolerance, equal_nan=equal_nan
     )

@@ -310,4 +310,5 @@ def test_the_tuner_weighs_the_mechanisms(device, monkeypatch, checks):
         check(gemm(tuned, a[:m], b[:, :n])[0], a[:m].double() @ b[:, :n].double())
         tried |= {trial.mapping for trial in tuned.tuning.trials if not trial.failure}
     assert {"128 threads, 5 stages", "512 threads, 8 stages, cluster of 4"} <= tried
-    assert any(mapping.endswith("persistent") for mapping in tried) == (checks == "0")
+    persistent = {mapping for mapping in tried if mapping.endswith("persistent")}
+    assert persistent == ({"128 threads, 8 stages, persistent"} if checks == "0" else set())

@@ -91,7 +91,7 @@ def test_infinities_and_the_largest_floats(device, precision):
     a[0, 0], a[1, 1], a[2, 2], a[3, 3] = torch.inf, -torch.inf, torch.nan, 3.4028234e38
     c = torch.zeros_like(a)
     _once[1,](a, b, c, 16, 16, 16, (precision, None))
-    check(c, a.double() @ b.double(), 1e-3)
+    check(c, a.double() @ b.double(), 1e-3, equal_nan=True)
 
 
 def test_the_default_precision(run_python):
@@ -421,7 +421,7 @@ def test_scaled_products(device, left, right, axis, scales):
     c = torch.randn(16, 32, device=device)
     expected, size = c + x @ y.T, (c.abs() + x.abs() @ y.T.abs()).nan_to_num(1)
     _scaled[1,](a, a_scale, b, b_scale, c, left, right, (tuple(a.shape), tuple(b.shape)))
-    check(c / size, expected / size, 1e-5)
+    check(c / size, expected / size, 1e-5, equal_nan=True)
 
 
 @nereid.jit
