@@ -84,8 +84,8 @@ static int stagesAmong(const Workload &workload, Mapping mapping, int residents)
 static bool isStarved(const Traits &traits) { return 4 * traits.loopWords < traits.stageBytes; }
 
 /// Whether its products stay under way from one turn to the next, and so hold a stage of their own.
-static bool streams(const Workload &workload, Mapping mapping) {
-  return usesWarpgroups(workload, mapping.threadBlockSize) && !workload.traits.chains;
+static bool streams(const Workload &workload, int threads) {
+  return usesWarpgroups(workload, threads) && !workload.traits.chains;
 }
 
 /// The thread blocks that a multiprocessor has registers for, each with its fewest useful stages.
@@ -93,7 +93,7 @@ static int mostResidents(const Workload &workload, Mapping mapping) {
   constexpr int kWorkingRegisters = 40;
   const Traits &traits = workload.traits;
   int most = 8, leastStages = 2;
-  if (streams(workload, mapping)) {
+  if (streams(workload, mapping.threadBlockSize)) {
     most = mapping.persistent ? 2 : 3;
     leastStages = isStarved(traits) ? 4 : 3;
   }
@@ -117,7 +117,8 @@ static int residentsFor(const Workload &workload, Mapping mapping) {
   long long each = std::max(room - 1, 0LL) / workload.multiprocessors + 1;
   int residents = int(std::min<long long>(each, mostResidents(workload, mapping)));
   // Of a few, the last would run alone with only its share of the stages.
-  while (each <= 4 && each % residents != 0 && streams(workload, mapping) && !mapping.paired)
+  while (each <= 4 && each % residents != 0 && streams(workload, mapping.threadBlockSize) &&
+         !mapping.paired)
     --residents;
   return residents;
 }
@@ -140,8 +141,7 @@ bool mayPersist(const Workload &workload) {
 /// Whether it is a plain product. Persistent thread blocks can't even out programs of different
 /// lengths, and those that chain products have more to gain from other residents.
 static bool suitsPersisting(const Workload &workload, int threads) {
-  return mayPersist(workload) && usesWarpgroups(workload, threads) && workload.traits.isRegular &&
-         !workload.traits.chains;
+  return mayPersist(workload) && streams(workload, threads) && workload.traits.isRegular;
 }
 
 // Rows that straddle lines take twice the requests, which the L2 can't serve. Pairs save a third of

@@ -1,6 +1,5 @@
 #include "Errata.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -43,26 +42,31 @@ void avoidErrata(llvm::Function &kernel) {
 // subtraction from what turns out to be 0. Products wrap as they should.
 //
 // The back end makes these instructions out of many others, such as an 8-bit negation.
-static std::string rewrite(llvm::StringRef line) {
+static void rewrite(llvm::StringRef line, llvm::raw_ostream &out) {
   auto [opcode, rest] = line.split(" \t");
-  if (!opcode.ends_with(".s16") || !rest.starts_with("%rs") || rest.count(';') != 1 ||
-      !rest.consume_back(";"))
-    return line.str();
-  llvm::SmallVector<llvm::StringRef, 3> operands(llvm::split(rest, ", "));
-  if (opcode == "\tneg.s16")
-    return llvm::formatv("\tmul.lo.s16 \t{0}, -1;", rest);
-  if (opcode == "\tsub.s16" && operands.size() == 3)
-    return llvm::formatv("\tmad.lo.s16 \t{0}, {2}, -1, {1};", operands[0], operands[1],
+  llvm::SmallVector<llvm::StringRef, 3> operands;
+  if (opcode.ends_with(".s16") && rest.starts_with("%rs") && rest.count(';') == 1 &&
+      rest.consume_back(";"))
+    rest.split(operands, ", ");
+  if (opcode == "\tneg.s16" && operands.size() == 2)
+    out << llvm::formatv("\tmul.lo.s16 \t{0}, {1}, -1;", operands[0], operands[1]);
+  else if (opcode == "\tsub.s16" && operands.size() == 3)
+    out << llvm::formatv("\tmad.lo.s16 \t{0}, {2}, -1, {1};", operands[0], operands[1],
                          operands[2]);
-  if (opcode == "\tabs.s16" && operands.size() == 2)
-    return llvm::formatv(
+  else if (opcode == "\tabs.s16" && operands.size() == 2)
+    out << llvm::formatv(
         "\t{{ .reg .b32 t; cvt.s32.s16 t, {1}; abs.s32 t, t; cvt.u16.u32 {0}, t; }", operands[0],
         operands[1]);
-  return line.str();
+  else
+    out << line;
 }
 
 std::string avoidErrata(llvm::StringRef ptx) {
-  return llvm::join(llvm::map_to_vector(llvm::split(ptx, '\n'), rewrite), "\n");
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  llvm::interleave(
+      llvm::split(ptx, '\n'), out, [&](llvm::StringRef line) { rewrite(line, out); }, "\n");
+  return text;
 }
 
 } // namespace nereid::target

@@ -21,7 +21,6 @@ public:
     for (Value part : box.switches)
       isOn = b.bitAnd(isOn, corners.firstOf(part));
     Value column = placeOn(box.axes[0]), row = placeOn(box.axes[1]);
-    auto widen = [&](Value index) { return b.createOrFold<arith::ExtSIOp>(b.getI64Type(), index); };
     Value stride = b.binary<arith::ShRSIOp>(evaluate(box.stride), llvm::Log2_32(size));
     Value before = b.add(widen(column), b.mul(widen(row), stride));
     Value corner = AddPtrOp::create(b, corners.firstOf(load.getPointer()),
@@ -34,13 +33,14 @@ public:
   }
 
 private:
+  Value widen(Value value) {
+    return value.getType().isInteger(64) ? value
+                                         : b.createOrFold<arith::ExtSIOp>(b.getI64Type(), value);
+  }
+
   /// What the launch will compute.
   Value evaluate(const Formula &formula) {
     using Kind = Formula::Kind;
-    auto widen = [&](Value value) {
-      return value.getType().isInteger(64) ? value
-                                           : b.createOrFold<arith::ExtSIOp>(b.getI64Type(), value);
-    };
     SmallVector<Value> stack;
     for (auto [kind, operand] : formula.steps) {
       if (kind == Kind::Number) {
