@@ -5,6 +5,7 @@ import nereid.language as tl
 """
 
 from . import _core, compiler, language, runtime, testing
+from ._absent import other_names
 from ._core import counters
 from ._frameworks import synchronize
 from ._replace import replace_triton
@@ -36,6 +37,8 @@ from .runtime import (
 from .runtime.jit import jit
 
 __version__: str = _core.version
+
+__getattr__ = other_names(__name__, {"backends": ".backends", "knobs": ".knobs"})
 
 
 def set_allocator(allocator: object) -> None:

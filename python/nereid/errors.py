@@ -9,6 +9,10 @@ class CompilationError(Error):
     """A mistake in a kernel, or something unsupported. The message shows the line."""
 
 
+class CompileTimeAssertionFailure(CompilationError):
+    """A `static_assert` failed."""
+
+
 class ArgumentError(Error, TypeError):
     """An argument is missing, extra or of the wrong type."""
 

@@ -1,11 +1,16 @@
 """Decorators, launches and tuning, under the names of `triton.runtime`."""
 
+import sys
+from types import ModuleType
+
+from .._absent import other_names
 from ..errors import OutOfResources
 from . import errors
 from ._arguments import TensorWrapper, reinterpret
 from ._interface import KernelInterface
 from .autotuner import Autotuner, Config, Heuristics, autotune, heuristics
 from .driver import driver
+from .errors import InterpreterError as InterpreterError
 from .jit import JITFunction, constexpr_function
 
 __all__ = [
@@ -23,3 +28,15 @@ __all__ = [
     "heuristics",
     "reinterpret",
 ]
+
+__getattr__ = other_names(__name__, {"cache": ".cache"})
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        # Importing the module `driver` under Triton's name would put it in the object's place.
+        if name != "driver" or not isinstance(value, ModuleType):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

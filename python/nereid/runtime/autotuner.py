@@ -100,6 +100,9 @@ class Autotuner(LaunchedInterface):
             )
         self._hook_options = rules, prune_configs_by or {}, pre_hook, post_hook
         self._made: list[Config] = []
+        self.user_defined_pre_hook, self.user_defined_post_hook = bool(pre_hook), bool(post_hook)
+        self.early_config_prune = (prune_configs_by or {}).get("early_config_prune")
+        self.cache: dict[tuple[Any, ...], Config] = {}
         self._hooks = Hooks(self.configs, [], *self._hook_options)
 
     def _can_launch_directly(self) -> bool:

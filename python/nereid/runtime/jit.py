@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, overload
 from .. import _core
 from ..compiler import Grid
 from ..errors import ArgumentError
+from ._arguments import TensorWrapper as TensorWrapper
+from ._arguments import reinterpret as reinterpret
 from ._arguments import short_dtype_name
 from ._captures import Captures
 from ._interface import IGNORED_OPTIONS, KernelInterface, LaunchedInterface

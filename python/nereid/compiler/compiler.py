@@ -6,10 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from . import _core
-from .errors import CompilationError
-
-__all__ = ["CompilationError", "CompiledKernel"]
+from .. import _core
 
 Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
 

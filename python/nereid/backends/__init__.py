@@ -1,0 +1,17 @@
+"""The table in which Triton programs look for a usable driver. Exactly one is active."""
+
+from typing import NamedTuple
+
+from .._absent import other_names
+from .compiler import BaseBackend
+from .driver import CpuDriver, DriverBase, GPUDriver
+
+
+class Backend(NamedTuple):
+    compiler: type[BaseBackend]
+    driver: type[DriverBase]
+
+
+backends = {"nvidia": Backend(BaseBackend, GPUDriver), "cpu": Backend(BaseBackend, CpuDriver)}
+
+__getattr__ = other_names(__name__)
