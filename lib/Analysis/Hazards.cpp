@@ -4,6 +4,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace nereid::ir {
@@ -88,6 +90,17 @@ static std::optional<int64_t> spanOf(const Strides &pointers, int size) {
   return span;
 }
 
+/// Whether two indices may be `distance` apart, if bits have these rising `strides` and each is
+/// past the span of those before it. Then few choices for the highest bit leave a distance that the
+/// others can cover.
+static bool mayBeApart(ArrayRef<int64_t> strides, int size, int64_t distance) {
+  if (std::abs(distance) >= std::accumulate(strides.begin(), strides.end(), int64_t(size)))
+    return false;
+  return strides.empty() || llvm::any_of(std::array{0, 1, -1}, [&](int sign) {
+           return mayBeApart(strides.drop_back(), size, distance - sign * strides.back());
+         });
+}
+
 bool mayMeetAcrossThreads(AccessOpInterface earlier, AccessOpInterface later, Operation *loop,
                           int teamBits, const StrideAnalysis &strides) {
   if (teamBits == 0)
@@ -98,19 +111,28 @@ bool mayMeetAcrossThreads(AccessOpInterface earlier, AccessOpInterface later, Op
   if (sameOwners && layout.indexBits == 0)
     return false;
 
+  int size = earlier.getElementBytes();
   Strides first = strides.provenOf(earlier.getPointer()),
           second = strides.provenOf(later.getPointer());
-  std::optional<int64_t> span = spanOf(first, earlier.getElementBytes());
-  if (!span || first.ofBit != second.ofBit || earlier.getElementBytes() != later.getElementBytes())
+  std::optional<int64_t> span = spanOf(first, size);
+  if (!span || first.ofBit != second.ofBit || size != later.getElementBytes())
     return true;
 
   Distance distance(loop, strides);
   distance.add(earlier.getPointer(), 1);
   distance.add(later.getPointer(), -1);
   int64_t period = int64_t(1) << distance.zerosOfTerms(), phase = distance.constant % period;
+  if (period < *span)
+    return true;
   if (phase == 0)
-    return !sameOwners || period < *span || llvm::is_contained(first.ofBit, 0);
-  return phase < *span || period - phase < *span;
+    return !sameOwners || llvm::is_contained(first.ofBit, 0);
+  // Rows may lie between each other's, as the two halves of each head do.
+  SmallVector<int64_t> rising;
+  for (std::optional<int64_t> stride : first.ofBit)
+    if (stride.value_or(0) != 0)
+      rising.push_back(stride.value_or(0));
+  llvm::sort(rising);
+  return mayBeApart(rising, size, phase) || mayBeApart(rising, size, period - phase);
 }
 
 } // namespace nereid::ir

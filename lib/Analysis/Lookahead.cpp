@@ -32,9 +32,7 @@ static bool isInnermostLoopOfProducts(scf::ForOp loop) {
   return hasOwn && !hasNested;
 }
 
-/// What these ops write through, or nothing if they also wait, signal or may end the program.
-static std::optional<Origins> findPlainWrites(llvm::iterator_range<Block::iterator> ops,
-                                              const AccessAnalysis &accesses) {
+std::optional<Origins> findPlainWrites(llvm::iterator_range<Block::iterator> ops, const AccessAnalysis &accesses) {
   Origins written;
   auto visit = [&](Operation *op) {
     if (!mayDisturbLoads(op))
@@ -56,8 +54,7 @@ static bool mayPass(Operation *op, const Origins &written, const AccessAnalysis 
   return !isa<DotOp>(op) && (isControlFlow(op) || isMemoryEffectFree(op));
 }
 
-/// The operands that say what a read brings, and not where it goes.
-static SmallVector<Value> addressOf(AccessOpInterface read) {
+SmallVector<Value> addressOf(AccessOpInterface read) {
   if (auto box = dyn_cast<TileCopyBoxOp>(*read))
     return {box.getPointer(), box.getColumn(), box.getRow(),
             box.getShared() ? box.getShared() : box.getMap()};

@@ -56,6 +56,7 @@ public:
   void layOut(Mapping mapping, Target target) {
     if (std::string reason = target.objectionTo(mapping); !reason.empty())
       throw Error(Error::Kind::Resources, reason);
+    maxRegisters = mapping.registers;
     if (mapping.isCluster() && !signature.checkBounds && !ir::hasProducts(kernel))
       maxRegisters = registerLimit(kernel, mapping, target);
     if (mapping.residents > 0) {

@@ -92,12 +92,32 @@ static int largestTeam(Workload workload) {
   return threads;
 }
 
+/// Whether the kernel has anything to prefetch.
+static bool mayPrefetch(const Workload &workload) {
+  const Traits &traits = workload.traits;
+  return workload.target->isGpu() && !traits.polls && traits.turnBytes + traits.lateBytes > 0;
+}
+
+/// Prefetches enough turns for a multiprocessor to keep the memory busy.
+static Mapping withPrefetches(const Workload &workload, Mapping mapping) {
+  constexpr long long kBytesInFlight = 32 << 10;
+  if (!mayPrefetch(workload))
+    return mapping;
+  long long each = std::clamp<long long>(workload.programs / workload.multiprocessors, 1,
+                                         std::max(kMaxThreadBlockSize / mapping.threads, 1));
+  long long bytes = each * workload.traits.turnBytes;
+  mapping.ahead = bytes ? int(std::clamp<long long>(kBytesInFlight / bytes, 1, kMaxAhead)) : 1;
+  if (const char *x = std::getenv("NEREID_AHEAD"))
+    mapping.ahead = std::atoi(x);
+  return mapping;
+}
+
 Mapping mappingForThreads(const Workload &workload, int threads) {
   Mapping mapping = threads > 0 ? place(workload, threads) : Mapping{threads, 1};
   if (std::string reason = objection(workload, mapping); !reason.empty())
     throw Error(Error::Kind::Resources,
                 "can't run with threads=" + std::to_string(threads) + ": " + reason);
-  return mapping;
+  return withPrefetches(workload, mapping);
 }
 
 /// The team that keeps enough bytes in flight without running short of registers.
@@ -130,13 +150,21 @@ static int preferredTeam(const Workload &workload) {
   if (traits.communicates && each < 64 && each * traits.liveBytes <= 256 && elements / each > 1024)
     each *= 2;
   // With few programs, more threads reach more of the GPU, until meeting costs more than it saves.
-  while (each > perAccess && (!traits.communicates || elements / each < 4096) &&
+  // That is soon if they meet in each turn of a loop.
+  auto mostUseful = [&] {
+    return !traits.communicates ? INT_MAX : !traits.meetsInLoop ? 4096 : each > 16 ? 256 : 128;
+  };
+  while (each > perAccess && elements / each < mostUseful() &&
          workload.programs * elements / each < 256LL * workload.multiprocessors)
     each /= 2;
+  // A cluster that meets in each turn is slower than a thread block, if that has the registers.
+  bool fitsOne = 1LL * elements * traits.liveBytes <= 3LL * workload.target->registers;
+  if (traits.meetsInLoop && fitsOne && elements / each > 256)
+    return std::min(elements / std::min(each, 32), kMaxThreadBlockSize);
   return std::max(elements / each, 1);
 }
 
-Mapping heuristicMapping(const Workload &workload) {
+static Mapping usualTeam(const Workload &workload) {
   if (workload.traits.threads != 0)
     return mappingForThreads(workload, workload.traits.threads);
   Mapping mapping =
@@ -152,10 +180,14 @@ Mapping heuristicMapping(const Workload &workload) {
   // take turns.
   Mapping cluster = asCluster(workload.target, mapping.threads);
   bool fillsOne = workload.traits.blockElements * workload.traits.liveBytes >= 128 << 10;
-  if (workload.target->isGpu() && fillsOne && cluster.isCluster() && !workload.traits.polls &&
+  if (workload.target->isGpu() && fillsOne && cluster.isCluster() && !workload.traits.polls && !workload.traits.meetsInLoop &&
       objection(workload, cluster).empty())
     return cluster;
   return mapping;
+}
+
+Mapping heuristicMapping(const Workload &workload) {
+  return withPrefetches(workload, usualTeam(workload));
 }
 
 std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads) {
@@ -188,6 +220,29 @@ std::optional<Mapping> mappingAfterSpill(const Workload &workload, Mapping spill
   return mappingForThreads(workload, 2 * spilled.threadBlockSize);
 }
 
+// The assembler takes any thread block to be alone, and spends up to half as many registers again
+// as it needs. Kernels without products put those to use, for more loads in flight.
+std::optional<Mapping> mappingWithFewerRegisters(const Workload &workload, Mapping mapping,
+                                                 int registers, int sharedBytes) {
+  constexpr int kDriverBytes = 1024;
+  Target target = workload.target;
+  if (workload.traits.sumWords == 0 || workload.traits.polls)
+    return std::nullopt;
+  auto shareAmong = [&](int residents) {
+    return target.registerShare({.threadBlockSize = mapping.threadBlockSize, .residents = residents});
+  };
+  long long threadBlocks = mapping.threadBlocksFor(workload.programs);
+  int residents = int(std::min<long long>(
+      {(target->sharedBytes + kDriverBytes) / (sharedBytes + kDriverBytes),
+       target.maxResidents(mapping.threadBlockSize), (threadBlocks - 1) / workload.multiprocessors + 1}));
+  // With too few for one `wgmma`, the assembler fails.
+  int least = std::max(registers * 3 / 4, workload.traits.sumWords / mapping.threadBlockSize + 40);
+  while (residents > 1 && shareAmong(residents) < least)
+    --residents;
+  mapping.registers = shareAmong(residents);
+  return mapping.registers < registers ? std::optional(mapping) : std::nullopt;
+}
+
 bool isWorthFitting(const Workload &workload, Mapping mapping, bool atAnyCost) {
   if (mapping.isCluster() ||
       mapping.residents > workload.target.maxResidents(mapping.threadBlockSize))
@@ -200,7 +255,10 @@ bool isWorthFitting(const Workload &workload, Mapping mapping, bool atAnyCost) {
 std::vector<Mapping> candidateMappings(const Workload &workload, const std::vector<int> &numWarps) {
   Mapping first = heuristicMapping(workload);
   std::vector<Mapping> mappings{first};
+  if (first.ahead > 0)
+    mappings.emplace_back(first).ahead = 0;
   auto offer = [&](Mapping mapping) {
+    mapping = withPrefetches(workload, mapping);
     int each = workload.traits.blockElements / std::max(mapping.threads, 1);
     if (isEligible(workload, mapping) && each <= kMaxUsefulElements &&
         std::ranges::count(mappings, mapping) == 0)

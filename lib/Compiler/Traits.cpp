@@ -2,6 +2,7 @@
 #include "Foreign.h"
 #include "nereid/Analysis/Accesses.h"
 #include "nereid/Analysis/Dependence.h"
+#include "nereid/Analysis/Prefetches.h"
 #include "nereid/Analysis/Recomputable.h"
 #include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/BlockOps.h"
@@ -107,6 +108,22 @@ static void describeMemory(Operation *kernel, ArrayRef<AccessOpInterface> access
   traits.writesUntraced = analysis.written().untraced;
 }
 
+static void describePrefetches(Operation *kernel, Traits &traits) {
+  auto total = [](auto &&loads) {
+    int64_t bytes = 0;
+    for (AccessOpInterface load : loads)
+      bytes += bytesOf(load);
+    return int(bytes);
+  };
+  Prefetches found = findPrefetches(kernel);
+  traits.lateBytes = total(found.late);
+  for (const Prefetches::OfLoop &some : found.loops)
+    if (some.hasRings)
+      traits.lateBytes += total(some.ahead.reads);
+    else
+      traits.turnBytes = std::max(traits.turnBytes, total(some.ahead.reads));
+}
+
 Traits traitsOf(Operation *kernel) {
   Traits traits;
   SmallVector<AccessOpInterface> accesses;
@@ -118,6 +135,7 @@ Traits traitsOf(Operation *kernel) {
     countInstructions(op, traits);
     describeForeign(op, traits);
     traits.communicates |= op->hasTrait<MixesElements>();
+    traits.meetsInLoop |= op->hasTrait<MixesElements>() && op->getParentOfType<LoopLikeOpInterface>();
     if (isPollingLoop(op)) {
       traits.polls = true;
       traits.mayPollForever |= isa<scf::WhileOp>(op);
@@ -138,6 +156,7 @@ Traits traitsOf(Operation *kernel) {
                               int(llvm::divideCeil(peakLiveBytes(kernel), traits.blockElements)));
 
   describeMemory(kernel, accesses, traits);
+  describePrefetches(kernel, traits);
   describeProducts(kernel, traits);
   if (auto team = kernel->getAttrOfType<IntegerAttr>(kThreadsAttr))
     traits.threads = int(team.getInt());

@@ -160,6 +160,19 @@ static Candidate widenIfSpilled(const Candidate &built, const Venue &venue) {
   return wider.failure ? built : wider;
 }
 
+static Candidate withFewerRegisters(const Candidate &built, const Venue &venue) {
+  const device::Executable *code = built.variant->executable.get();
+  std::optional<Mapping> mapping =
+      built.workload && code ? compiler::mappingWithFewerRegisters(*built.workload, built.mapping,
+                                                                   code->registers, built.variant->compiled.artifact.sharedBytes)
+                             : std::nullopt;
+  if (!mapping)
+    return built;
+  Candidate leaner{built.call, *mapping, built.workload};
+  leaner.build(venue);
+  return leaner.failure || leaner.variant->executable->spilledBytes > code->spilledBytes ? built : leaner;
+}
+
 Candidate buildPreferred(const KernelCall &call, const Venue &venue,
                          llvm::ArrayRef<Mapping> ranking) {
   std::vector<Candidate> candidates = enlist(call, venue, [&](const compiler::Workload &workload) {
@@ -173,7 +186,7 @@ Candidate buildPreferred(const KernelCall &call, const Venue &venue,
   for (Candidate &candidate : candidates) {
     candidate.build(venue);
     if (!candidate.failure)
-      return ranking.empty() ? widenIfSpilled(candidate, venue) : candidate;
+      return ranking.empty() && !call.signature().checkBounds ? withFewerRegisters(widenIfSpilled(candidate, venue), venue) : candidate;
     if (candidates.size() > 1)
       log(LogLevel::Info, call.kernel.name() + ": " + candidate.failure->what());
   }

@@ -20,6 +20,8 @@ std::string Mapping::flaw() const {
     return "a cluster has at most 16 thread blocks, of whole warps";
   if (stages < 0 || stages > kMaxStages)
     return "a loop has 0 to " + std::to_string(kMaxStages) + " stages";
+  if (ahead < 0 || ahead > kMaxAhead)
+    return "a loop prefetches by 0 to " + std::to_string(kMaxAhead) + " turns";
   if (persistent && threads != threadBlockSize)
     return "a persistent team is one thread block";
   if (paired && (!persistent || staggered))
@@ -36,6 +38,10 @@ std::string Mapping::str() const {
                                {staggered, ", staggered"},
                                {!boxes, ", no tensor maps"}})
     text += applies ? word : "";
+  if (ahead > 0)
+    text += ", prefetches by " + std::to_string(ahead);
+  if (registers > 0)
+    text += ", at most " + std::to_string(registers) + " registers";
   if (isPacked())
     return text + ", " + std::to_string(programsPerThreadBlock()) + " programs a thread block";
   if (isCluster())

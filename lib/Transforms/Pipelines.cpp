@@ -38,6 +38,8 @@ void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, Target target) 
   // Under a limit on its registers, ptxas may find no room for one `wgmma`.
   if (target->hasWarpgroups && mapping.residents == 0)
     kernel.addPass(createChooseWarpgroups({threads}));
+  if (mapping.ahead > 0)
+    kernel.addPass(createPrefetchLoads({mapping.ahead}));
   kernel.addPass(createAssignLayouts(
       {mapping.threads, mapping.threadBlockSize, target->isGpu(), target->storesMatrices}));
   kernel.addPass(createMarkDivergence());
@@ -59,6 +61,7 @@ void buildThreadPipeline(OpPassManager &kernel) {
   kernel.addPass(createExpandExchanges());
   kernel.addPass(createFoldRanges());
   kernel.addPass(createDefineArithmetic());
+  kernel.addPass(createInlineDivisions());
   kernel.addPass(createCSEPass());
   kernel.addPass(createRecomputeColdMasks());
 }
@@ -74,6 +77,7 @@ struct MappingOptions : PassPipelineOptions<MappingOptions> {
   Option<bool> persistent{*this, "persistent", llvm::cl::desc("A thread block runs many programs")};
   Option<bool> paired{*this, "paired", llvm::cl::desc("Two persistent thread blocks share tiles")};
   Option<bool> staggered{*this, "staggered", llvm::cl::desc("Two warpgroups take turns")};
+  Option<int> ahead{*this, "ahead", llvm::cl::desc("Turns by which loops prefetch")};
   Option<int> capability{*this, "sm", llvm::cl::desc("The GPU's compute capability"),
                          llvm::cl::init(80)};
 };
@@ -92,7 +96,8 @@ void registerPipelines() {
                              .stages = options.stages,
                              .persistent = options.persistent,
                              .paired = options.paired,
-                             .staggered = options.staggered},
+                             .staggered = options.staggered,
+ .ahead = options.ahead},
                             Target::forGpu(options.capability).value_or(Target()));
       });
   PassPipelineRegistration<>(

@@ -38,6 +38,13 @@ Lookahead findCopiesAhead(mlir::scf::ForOp loop, const AccessAnalysis &accesses)
 std::optional<Lookahead> findLookaheadAround(mlir::scf::ForOp inner, const Lookahead &ahead,
                                              const AccessAnalysis &accesses);
 
+/// What these ops write through, or nothing if they also wait, signal or may end the program.
+std::optional<Origins> findPlainWrites(llvm::iterator_range<mlir::Block::iterator> ops,
+                                       const AccessAnalysis &accesses);
+
+/// The operands that say what a read brings, and not where it goes.
+llvm::SmallVector<mlir::Value> addressOf(AccessOpInterface read);
+
 /// Whether an op may write global memory, or do anything else that a load must not pass.
 bool mayDisturbLoads(mlir::Operation *op);
 

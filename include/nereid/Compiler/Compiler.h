@@ -32,6 +32,9 @@ struct Traits {
   bool hasUncheckedAccess = false; ///< Its inline assembly reads or writes, who knows where.
   bool seesThreads = false;        ///< Its inline assembly takes a program to be one thread block.
   int threads = 0;                 ///< If not 0, the only team that it may have.
+  bool meetsInLoop = false;        ///< It communicates in each turn of some loop.
+  /// What it could prefetch: in one turn of the loop that has the most, and only once.
+  int turnBytes = 0, lateBytes = 0;
 
   int sumWords = 0;   ///< The registers, of all threads, for the largest matrix product. 0 if none.
   int stageBytes = 0; ///< The most that one step of a loop of products could load ahead.

@@ -46,6 +46,11 @@ std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads)
 /// What to try if the heuristic's mapping turns out to spill registers.
 std::optional<Mapping> mappingAfterSpill(const Workload &workload, Mapping spilled);
 
+/// What to try if the code for `mapping` has so many `registers` that fewer thread blocks share a
+/// multiprocessor than its `sharedBytes` and the grid would let.
+std::optional<Mapping> mappingWithFewerRegisters(const Workload &workload, Mapping mapping,
+                                                 int registers, int sharedBytes);
+
 /// Whether to compile a polling kernel again so that `mapping.residents` of its thread blocks share
 /// a multiprocessor. Unless `atAnyCost`, that is so only if they might under Triton: many such
 /// kernels only take a lock, and spilling all their data would slow them for nothing.

@@ -400,6 +400,19 @@ def Nereid_AtomicOp : Nereid_AccessOp<"atomic", [MemoryEffects<[MemRead, MemWrit
   let hasVerifier = 1;
 }
 
+def Nereid_PrefetchOp : Nereid_Op<"prefetch", [HasOneLayout, WritesShared, MaskMatchesPointer]> {
+  let summary = "Asks the L2 cache for what a later load will read";
+  let description = [{
+    It is no access: it changes no result, is ordered against nothing, and can't fail.
+
+    ```mlir
+    nereid.prefetch %p if %inside : tensor<128x!nereid.ptr<f32>>
+    ```
+  }];
+  let arguments = (ins Nereid_Pointers:$pointer, Optional<Nereid_Mask>:$mask);
+  let assemblyFormat = "$pointer (`if` $mask^)? attr-dict `:` qualified(type($pointer))";
+}
+
 def Nereid_BarrierOp : Nereid_Op<"barrier", [MeetsTeam, MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits for the program's team, and orders its accesses";
   let description = [{

@@ -317,6 +317,18 @@ def Nereid_ThreadLoadOp : Nereid_ThreadOp<"load", [HasPredicateForEachAddress,
   let hasVerifier = 1;
 }
 
+def Nereid_ThreadPrefetchOp : Nereid_ThreadOp<"prefetch", [WritesShared,
+                                                           HasPredicateForEachAddress]> {
+  let summary = "Asks the L2 cache for the sector at each address. The CPU does nothing";
+  let description = [{
+    ```mlir
+    nereid.thread.prefetch %at if %on : vector<2xi64>
+    ```
+  }];
+  let arguments = (ins Nereid_Addresses:$addresses, RegistersOf<[I1]>:$mask);
+  let assemblyFormat = "$addresses `if` $mask attr-dict `:` type($addresses)";
+}
+
 def Nereid_ThreadStoreOp : Nereid_ThreadOp<"store", [MemoryEffects<[MemWrite]>,
                                                      HasPredicateForEachAddress]> {
   let summary = "One predicated store for each address";

@@ -160,6 +160,17 @@ def ChooseWarpgroups : KernelPass<"choose-warpgroups"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def PrefetchLoads : KernelPass<"prefetch-loads"> {
+  let summary = "Asks the L2 cache early for what loops and late loads will read";
+  let description = [{
+    A loop prefetches some turns ahead, and its first turns as early as their addresses are known.
+    So does a load that follows a reduction, a product or a loop. An index that an address needs
+    from memory is loaded early too, if the kernel never writes there.
+  }];
+  let options = [Option<"turns", "turns", "int", "1", "How far ahead a loop prefetches">];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
 def AssignLayouts : KernelPass<"assign-layouts"> {
   let summary = "Gives each block a layout for a team of the given size";
   let description = [{
@@ -315,6 +326,16 @@ def DefineArithmetic : KernelPass<"define-arithmetic"> {
     Masked elements often divide by zero, which mustn't trap or taint the others. `x / 0` is 0 and
     `x % 0` is `x`, the lowest integer over -1 is itself, and a shift by the width or more shifts
     everything out. A loop stops before its index would overflow.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
+def InlineDivisions : KernelPass<"inline-divisions"> {
+  let summary = "Writes out 64-bit divisions in a kernel whose warpgroups multiply";
+  let description = [{
+    The assembler calls a routine for those, and a call anywhere in a kernel makes it finish each
+    `wgmma` before it starts the next. Operands that fit 32 bits take one narrow division, and
+    others a loop over their bits.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }

@@ -81,10 +81,10 @@ Digest &Digest::add(const Signature &signature) {
 }
 
 Digest &Digest::add(const Mapping &mapping) {
-  auto [threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes] =
+  auto [threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, ahead, registers] =
       mapping;
   add(threads).add(threadBlockSize).add(residents).add(stages);
-  return add(persistent).add(paired).add(staggered).add(boxes);
+  return add(persistent).add(paired).add(staggered).add(boxes).add(ahead).add(registers);
 }
 
 std::string Digest::str() const {

@@ -58,6 +58,14 @@ bool NVPTXLowering::lowerAsynchronous(Operation *op) {
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](ThreadCopyOp some) { copy(some); })
       .Case([&](ThreadCopyBoxOp box) { copy(box); })
+      .Case([&](ThreadPrefetchOp prefetch) {
+        for (int64_t i = 0; i < lengthOf(prefetch.getMask()); ++i) {
+          Assembly each(*this);
+          std::string guard = each.guard(extract(prefetch.getMask(), i));
+          each.emit(guard + "prefetch.global.L2 " +
+                    addressIn(each, Space::Global, extract(prefetch.getAddresses(), i)) + ";");
+        }
+      })
       .Case([&](ThreadPublishOp) { ptx.emit("fence.proxy.async.shared::cta;"); })
       .Case([&](ThreadMbarrierEndOp end) {
         std::string guard = ptx.guard(end.getCondition());

@@ -134,7 +134,7 @@ void Distributor::lower(Operation *op) {
     return skip(op);
   setLoc(op->getLoc());
   llvm::TypeSwitch<Operation *>(op)
-      .Case<AddPtrOp, GatherOp, LoadOp, StoreOp, AtomicOp, HistogramOp, ReduceOp, ScanOp, AssertOp,
+      .Case<AddPtrOp, GatherOp, LoadOp, PrefetchOp, StoreOp, AtomicOp, HistogramOp, ReduceOp, ScanOp, AssertOp,
             PrintOp, TileCopyOp, TileCopyBoxOp, TileDotOp, MergeOp, ViewOpInterface>(
           [&](auto known) { lower(known); })
       .Case([&](ProgramIdOp id) { lowered.map(id, programId(id.getAxis())); })

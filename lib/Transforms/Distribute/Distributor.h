@@ -47,9 +47,10 @@ private:
   struct Pieces;
   Pieces cut(AccessOpInterface access, bool mayBeWide);
   /// Only the order and the addresses, for pieces that cover the index bits `inner`.
-  Pieces locate(AccessOpInterface access, const BitMap &inner);
+  Pieces locate(Value pointers, const BitMap &inner);
   void lower(TileCopyOp op);
   void lower(LoadOp op);
+  void lower(PrefetchOp op);
   void lower(StoreOp op);
   void lower(AtomicOp op);
 

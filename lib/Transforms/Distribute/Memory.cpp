@@ -2,6 +2,7 @@
 
 #include "Cold.h"
 #include "Distributor.h"
+#include "Layout/Coalescing.h"
 #include "nereid/Analysis/Trend.h"
 #include "nereid/Dialect/ThreadOps.h"
 
@@ -68,11 +69,12 @@ Value anyOf(ThreadBuilder &b, Value flags) {
   return b.extract(flags, 0);
 }
 
-Distributor::Pieces Distributor::locate(AccessOpInterface access, const BitMap &inner) {
-  Layout layout = layoutOf(access.getPointer());
+Distributor::Pieces Distributor::locate(Value pointers, const BitMap &inner) {
+  Layout layout = layoutOf(pointers);
+  int size = elementBytes(pointeeLike(pointers.getType()));
   BitMap registerBits = layout.registerBits();
 
-  Pieces pieces{*this, {}, int64_t(1) << inner.size(), {}, {}, access.getElementBytes(), {}, {}};
+  Pieces pieces{*this, {}, int64_t(1) << inner.size(), {}, {}, size, {}, {}};
   for (int bit : inner)
     pieces.order.push_back(int(llvm::find(registerBits, bit) - registerBits.begin()));
   for (int place : llvm::seq(int(registerBits.size())))
@@ -81,7 +83,7 @@ Distributor::Pieces Distributor::locate(AccessOpInterface access, const BitMap &
 
   // Registers at a known distance share one computed address, which leaves the rest dead.
   int64_t count = layout.registers() / pieces.width;
-  Strides proven = strides.provenOf(access.getPointer());
+  Strides proven = strides.provenOf(pointers);
   SmallVector<int64_t> leaders, distances;
   for (int64_t piece = 0; piece < count; ++piece) {
     int64_t reg = scatterBits(piece * pieces.width, pieces.order);
@@ -96,7 +98,7 @@ Distributor::Pieces Distributor::locate(AccessOpInterface access, const BitMap &
     distances.push_back(int64_t(distance));
   }
   pieces.addresses = add(
-      pick(registersOf(access.getPointer()), count, [&](int64_t piece) { return leaders[piece]; }),
+      pick(registersOf(pointers), count, [&](int64_t piece) { return leaders[piece]; }),
       integers(getI64Type(), distances));
   return pieces;
 }
@@ -106,7 +108,7 @@ Distributor::Pieces Distributor::cut(AccessOpInterface access, bool mayBeWide) {
   BitMap inner = strides.of(access.getPointer()).vectorBits(access.getElementBytes(), [&](int bit) {
     return mayBeWide && layout.threadBitOf(bit) == kNoBit;
   });
-  Pieces pieces = locate(access, inner);
+  Pieces pieces = locate(access.getPointer(), inner);
   int64_t count = lengthOf(pieces.addresses);
 
   Value owner = isFirstAmong(access.isByFirstCopy() ? layout.copyMask() : 0);
@@ -152,11 +154,24 @@ void Distributor::lower(LoadOp op) {
   define(op, fromStored(*this, loaded, element));
 }
 
+void Distributor::lower(PrefetchOp op) {
+  Layout layout = layoutOf(op.getPointer());
+  BitMap inner = bitsInSector(op.getPointer(), strides);
+  llvm::erase_if(inner, [&](int bit) { return layout.threadBitOf(bit) != kNoBit; });
+  Pieces pieces = locate(op.getPointer(), inner);
+  int64_t count = lengthOf(pieces.addresses);
+  Value mask = spread(isFirstAmong(layout.copyMask()), count);
+  if (op.getMask())
+    mask = bitAnd(mask, pick(pieces.toPieceOrder(registersOf(op.getMask())), count,
+                             [&](int64_t piece) { return piece * pieces.width; }));
+  ThreadPrefetchOp::create(*this, pieces.addresses, mask);
+}
+
 void Distributor::lower(TileCopyOp op) {
   Layout layout = layoutOf(op.getPointer());
   BitMap inner = op.getPieceBits(), across = layout.registerBits();
   llvm::erase_if(across, [&](int bit) { return llvm::is_contained(inner, bit); });
-  Pieces pieces = locate(op, inner);
+  Pieces pieces = locate(op.getPointer(), inner);
   int64_t count = lengthOf(pieces.addresses);
 
   // A mask is on for the start of a piece, so its last element that is on says what to read.

@@ -8,7 +8,6 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
-using arith::CmpIPredicate;
 
 namespace nereid::ir {
 
@@ -25,25 +24,28 @@ namespace {
 /// An f32 as a sum of numbers with fewer digits, the greatest first.
 struct Parts {
   Parts(ThreadBuilder &b, Value whole, Precision precision) {
-    constexpr int64_t kExponent = 0x7f800000;
     bool isTF32 = precision == Precision::TF32x3;
-    int64_t lowest = isTF32 ? 1 << 13 : 1 << 16;
-    auto isFinite = [&](Value bits) {
-      return b.compare(CmpIPredicate::ne, b.bitAnd(bits, kExponent), kExponent);
+    int32_t lowest = isTF32 ? 1 << 13 : 1 << 16;
+    auto isBelow = [&](Value value, int32_t bits) -> Value {
+      return arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, math::AbsFOp::create(b, value),
+                                   b.real(value.getType(), std::bit_cast<float>(bits)));
     };
     auto narrow = [&](Value part) {
       return isTF32 ? part
                     : arith::TruncFOp::create(b, like(part.getType(), b.getBF16Type()), part);
     };
 
-    Value isNumber = isFinite(b.asInteger(whole));
+    constexpr int32_t kInfinity = 0x7f800000;
+    Value isNumber = isBelow(whole, kInfinity);
     Value rest = b.select(isNumber, whole, b.zero(whole.getType()));
     for (int part = 0; part < (precision == Precision::BF16x6 ? 3 : 2); ++part) {
       // The nearest, unless that overflows.
       Value bits = b.asInteger(rest), rounded = b.add(bits, lowest / 2);
-      Value next = b.reinterpret(
-          b.bitAnd(part == 0 ? b.select(isFinite(rounded), rounded, bits) : rounded, -lowest),
-          b.getF32Type());
+      if (part == 0)
+        rounded = b.select(isBelow(rest, kInfinity - lowest / 2), rounded, bits);
+      // The units ignore the low bits of the last part themselves.
+      Value next = b.reinterpret(isTF32 && part > 0 ? rounded : b.bitAnd(rounded, -lowest),
+                                 b.getF32Type());
       // Adding zero makes a NaN one that shows in its first digits.
       if (part == 0)
         first = narrow(b.select(isNumber, next, b.binary<arith::AddFOp>(whole, next)));

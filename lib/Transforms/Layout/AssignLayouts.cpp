@@ -1,6 +1,6 @@
 // Puts the layouts that Groups.h has chosen into the types, with conversions where they disagree.
 
-#include "Groups.h"
+#include "Untying.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Transforms/Passes.h"
 
@@ -115,21 +115,6 @@ private:
   DenseMap<Operation *, llvm::SmallMapVector<Attribute, SmallVector<OpOperand *>, 1>> demands;
 };
 
-/// Puts a conversion between an access and its data, so that they can be in different groups.
-ConvertLayoutOp cutOff(AccessOpInterface access) {
-  ImplicitLocOpBuilder b(access->getLoc(), access);
-  if (access.writes()) {
-    OpOperand &data = access->getOpOperand(1);
-    data.set(ConvertLayoutOp::create(b, data.get().getType(), data.get()));
-    return data.get().getDefiningOp<ConvertLayoutOp>();
-  }
-  b.setInsertionPointAfter(access);
-  Value data = access->getResult(0);
-  auto cut = ConvertLayoutOp::create(b, data.getType(), data);
-  data.replaceAllUsesExcept(cut, cut);
-  return cut;
-}
-
 struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
   using Base::Base;
 
@@ -151,7 +136,13 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
     }
 
     int teamBits = int(llvm::Log2_32(team));
+    bool multiplies = hasProducts(getOperation());
+    if (multiplies)
+      separateBroadcasts(getOperation());
     std::optional<Grouping> grouping(std::in_place, getOperation(), teamBits);
+    // Beside a product, registers are dearer than barriers.
+    if (!multiplies && reloadForBroadcasts(*grouping))
+      grouping.emplace(getOperation(), teamBits);
     auto cuts = llvm::map_to_vector(grouping->findMisfits(), cutOff);
     if (!cuts.empty())
       grouping.emplace(getOperation(), teamBits);

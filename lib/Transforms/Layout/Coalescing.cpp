@@ -9,10 +9,12 @@ using namespace mlir;
 namespace nereid::ir {
 namespace {
 
+constexpr int kSectorBytes = 32, kLineBytes = 128;
+
 /// Index bits along which some accesses run through memory.
 struct Direction {
   BitMap bits;
-  size_t widestVector = 0;
+  size_t widestVector = 0, inLine = 0;
   SmallVector<size_t> writeVectors; ///< Sorted, with one for each byte of each written element.
 
   /// A write narrower than a thread's run would fill only part of each sector. Only a minority of
@@ -24,9 +26,38 @@ struct Direction {
 
 } // namespace
 
-Layout coalescedLayout(ArrayRef<int> steps, int teamBits, ArrayRef<AccessOpInterface> accesses,
+/// Keeps `count` of the bits for threads: those in cache lines, and then those that are combined
+/// least. To scan the rows of 64 x 32 floats with 128 threads:
+///
+///     index bits    0 1          2 3 4     5 6          7 8       9 10
+///     are           a vector     a line    scanned      scanned   scanned
+///     go to         registers    lanes     registers    lanes     warps
+///
+/// A scan pairs its lowest bits first, and each pairing in registers halves what threads exchange.
+static void avoidCrossings(BitMap &bits, ArrayRef<int> inLines, ArrayRef<Crossings> crossings,
+                           size_t count) {
+  if (llvm::all_of(bits, [&](int bit) { return crossings[bit].combinations == 0; }))
+    return;
+  bool scansAcross = !inLines.empty() && !crossings[inLines.front()].isScanned;
+  auto placeOf = [before = bits](int bit) { return llvm::find(before, bit) - before.begin(); };
+  auto costOf = [&](int bit) {
+    return llvm::is_contained(inLines, bit) ? -1 : crossings[bit].combinations;
+  };
+  std::ranges::sort(bits, {}, [&](int bit) {
+    bool isAcross = scansAcross && crossings[bit].isScanned;
+    return std::tuple(costOf(bit), isAcross ? -bit : 0, placeOf(bit));
+  });
+  bits.truncate(std::min(bits.size(), count));
+  // Lanes meet more cheaply than warps do.
+  std::ranges::sort(bits, {}, [&](int bit) {
+    return std::tuple(costOf(bit) >= 0, -costOf(bit), placeOf(bit));
+  });
+}
+
+Layout coalescedLayout(ArrayRef<Crossings> crossings, int teamBits, ArrayRef<AccessOpInterface> accesses,
                        const StrideAnalysis &strides) {
-  int indexBits = int(steps.size());
+  int indexBits = int(crossings.size());
+  auto steps = llvm::map_to_vector(crossings, [](Crossings some) { return some.steps; });
   // There is more than one direction if the program transposes.
   llvm::SmallMapVector<int, Direction, 2> directions;
   for (AccessOpInterface access : accesses) {
@@ -38,6 +69,8 @@ Layout coalescedLayout(ArrayRef<int> steps, int teamBits, ArrayRef<AccessOpInter
     if (bits.size() > direction.bits.size())
       direction.bits = bits;
     size_t vector = pointers.vectorBits(access.getElementBytes(), [](int) { return true; }).size();
+    direction.inLine =
+        std::max<size_t>(direction.inLine, llvm::Log2_32(kLineBytes / access.getElementBytes()));
     direction.widestVector = std::max(direction.widestVector, vector);
     if (access.writes())
       direction.writeVectors.insert(llvm::upper_bound(direction.writeVectors, vector),
@@ -68,16 +101,45 @@ Layout coalescedLayout(ArrayRef<int> steps, int teamBits, ArrayRef<AccessOpInter
         order.insert(*next);
     }
   }
+  // A hint may have hidden how far the run goes on.
+  if (!directions.empty())
+    order.insert_range(llvm::seq(directions.front().second.bits.back(), indexBits));
   order.insert_range(llvm::seq(indexBits));
 
-  Layout layout{indexBits, BitMap(order.getArrayRef().drop_front(reserved).take_front(teamBits))};
+  BitMap shared(order.getArrayRef().drop_front(reserved));
+  if (!isNetwork(steps)) {
+    BitMap inLines;
+    for (const Direction &direction : llvm::make_second_range(directions))
+      llvm::append_range(inLines, ArrayRef(direction.bits).take_front(direction.inLine));
+    avoidCrossings(shared, inLines, crossings, teamBits);
+  }
+  shared.resize(teamBits, kNoBit);
+  return {indexBits, shared};
+}
+
+BitMap bitsInSector(Value pointers, const StrideAnalysis &strides) {
+  int size = elementBytes(pointeeLike(pointers.getType()));
+  Strides known = strides.of(pointers);
+  BitMap bits = known.contiguousBits(size);
+  bits.truncate(std::min<size_t>(bits.size(), llvm::Log2_32(kSectorBytes / size)));
+  llvm::copy_if(llvm::seq(int(known.ofBit.size())), std::back_inserter(bits),
+                [&](int bit) { return known.isConstantOver(bit); });
+  return bits;
+}
+
+Layout layoutForPrefetch(Value pointers, int teamBits, const StrideAnalysis &strides) {
+  BitMap inner = bitsInSector(pointers, strides);
+  llvm::SmallSetVector<int, 20> order(llvm::from_range, inner);
+  order.insert_range(
+      strides.of(pointers).contiguousBits(elementBytes(pointeeLike(pointers.getType()))));
+  order.insert_range(llvm::seq(indexBitsOf(pointers.getType())));
+  Layout layout{int(order.size()), BitMap(order.getArrayRef().drop_front(inner.size()))};
   layout.threadBits.resize(teamBits, kNoBit);
   return layout;
 }
 
 std::optional<Layout> layoutWithinWarps(const Layout &from, AccessOpInterface access,
                                         const StrideAnalysis &strides) {
-  constexpr int kLineBytes = 128;
   constexpr size_t kLanes = 5;
   if (from.threadBits.size() < kLanes || from.copyMask() != 0)
     return std::nullopt;
@@ -100,7 +162,6 @@ std::optional<Layout> layoutWithinWarps(const Layout &from, AccessOpInterface ac
 }
 
 bool wastesSectors(AccessOpInterface access, const Layout &layout, const StrideAnalysis &strides) {
-  constexpr int kSectorBytes = 32;
   if (access.writes() && !access->use_empty())
     return false;
   int size = access.getElementBytes();

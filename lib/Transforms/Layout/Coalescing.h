@@ -6,13 +6,24 @@
 
 namespace nereid::ir {
 
+/// How often the elements that differ in one index bit meet.
+struct Crossings {
+  int steps = 0;        ///< Of a sorting network (Networks.h).
+  int combinations = 0; ///< In reductions and scans. Those in loops count for more.
+  bool isScanned = false;
+};
+
 /// The layout in which a team makes these accesses best: each thread holds as many neighbours as
-/// one instruction can move, and the lanes of a warp hold the next ones.
-///
-/// `steps` counts the steps across each index bit. Those of a sorting network (Networks.h) matter
-/// more than the accesses do.
-Layout coalescedLayout(llvm::ArrayRef<int> steps, int teamBits,
+/// one instruction can move, and the lanes of a warp hold the rest of a cache line. Further threads
+/// take the bits that are crossed least. A sorting network matters more than the accesses do.
+Layout coalescedLayout(llvm::ArrayRef<Crossings> crossings, int teamBits,
                        llvm::ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides);
+
+/// The index bits that stay within one sector of the L2 cache.
+BitMap bitsInSector(mlir::Value pointers, const StrideAnalysis &strides);
+
+/// The layout in which each thread asks for other sectors.
+Layout layoutForPrefetch(mlir::Value pointers, int teamBits, const StrideAnalysis &strides);
 
 /// A layout in which this access is as good, and each warp keeps the elements that it has in
 /// `from`. Nothing if a warp lacks whole cache lines there.

@@ -1,8 +1,8 @@
 #include "Groups.h"
 
-#include "Coalescing.h"
 #include "Networks.h"
 #include "Products/Fragments.h"
+#include "nereid/Analysis/Lookahead.h"
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
@@ -74,6 +74,20 @@ Grouping::Member Grouping::sourceOf(OpOperand &use) const {
   return recomputable.isData(block) ? Member(block) : Member(&use);
 }
 
+void Grouping::countCrossings(Operation *op) {
+  if (std::optional<int> bit = pairedBit(op))
+    ++groups[groupOf(&op->getOpOperand(0))].crossings[*bit].steps;
+  if (!isa<ReduceOp, ScanOp>(op))
+    return;
+  constexpr int kTurns = 16;
+  unsigned axis = isa<ScanOp>(op) ? cast<ScanOp>(op).getAxis() : cast<ReduceOp>(op).getAxis();
+  for (int bit : bitsOfAxis(op->getOperand(0).getType(), axis)) {
+    Crossings &crossings = groups[groupOf(&op->getOpOperand(0))].crossings[bit];
+    crossings.combinations += op->getParentOfType<LoopLikeOpInterface>() ? kTurns : 1;
+    crossings.isScanned |= isa<ScanOp>(op);
+  }
+}
+
 void Grouping::formGroups() {
   networkResults = findNetworkResults(kernel);
   kernel->walk([&](Operation *op) {
@@ -93,10 +107,11 @@ void Grouping::formGroups() {
     groups[classes[id]].indexBits = indexBitsOf((use ? use->get() : cast<Value>(member)).getType());
   }
   for (Group &group : groups)
-    group.steps.resize(group.indexBits);
+    group.crossings.resize(group.indexBits);
   for (Operation *op : placed) {
-    if (std::optional<int> bit = pairedBit(op))
-      ++groups[groupOf(&op->getOpOperand(0))].steps[*bit];
+    countCrossings(op);
+    if (auto prefetch = dyn_cast<PrefetchOp>(op); prefetch && isBlock(prefetch.getPointer()))
+      groups[groupOf(&op->getOpOperand(0))].prefetched = prefetch.getPointer();
     for (Value result : op->getResults())
       if (networkResults.contains(result))
         groups[groupOf(&*result.use_begin())].input = result;
@@ -158,7 +173,7 @@ std::optional<Layout> Grouping::inheritedLayout(unsigned group) const {
 
 /// The layout in which the accesses of a join's halves are wide, if it has none of its own.
 std::optional<Layout> Grouping::layoutFromHalves(unsigned whole) const {
-  if (!groups[whole].accesses.empty() || isNetwork(groups[whole].steps))
+  if (!groups[whole].accesses.empty() || isNetwork(llvm::map_to_vector(groups[whole].crossings, [](Crossings some) { return some.steps; })))
     return std::nullopt;
   for (unsigned index : groups[whole].links) {
     const Link &link = links[index];
@@ -167,7 +182,7 @@ std::optional<Layout> Grouping::layoutFromHalves(unsigned whole) const {
     const Group &half = groups[link.part];
     std::optional<Layout> layout = layoutFromHalves(link.part);
     if (!half.accesses.empty())
-      layout = coalescedLayout(half.steps, teamBits, half.accesses, strides);
+      layout = coalescedLayout(half.crossings, teamBits, half.accesses, strides);
     if (layout)
       return layout->select(
           placesOf(llvm::to_vector(llvm::seq(groups[whole].indexBits)), link.relation.bits));
@@ -207,11 +222,23 @@ void Grouping::chooseLayouts() {
       group.layout = layoutOfSum(*std::ranges::max_element(group.products, {}, strictness));
     if (!group.layout)
       group.layout = group.check ? layoutOfCheck(group.check) : layoutFromHalves(index);
+    if (!group.layout && group.prefetched && group.accesses.empty())
+      group.layout = layoutForPrefetch(group.prefetched, teamBits, strides);
     if (!group.layout && group.cutFrom)
       group.layout = layoutWithinWarps(layoutOf(group.cutFrom), group.accesses.front(), strides);
     if (!group.layout)
-      group.layout = coalescedLayout(group.steps, teamBits, group.accesses, strides);
+      group.layout = coalescedLayout(group.crossings, teamBits, group.accesses, strides);
   }
+}
+
+SmallVector<BroadcastOp> Grouping::findConvertingBroadcasts() const {
+  SmallVector<BroadcastOp> found;
+  for (const Link &link : links)
+    if (auto broadcast = dyn_cast<BroadcastOp>(link.op);
+        broadcast && layoutOf(Value(broadcast.getSource())) !=
+                         layoutOf(Value(broadcast.getResult())).select(link.relation.bits))
+      found.push_back(broadcast);
+  return found;
 }
 
 SmallVector<AccessOpInterface> Grouping::findMisfits() const {
@@ -221,6 +248,14 @@ SmallVector<AccessOpInterface> Grouping::findMisfits() const {
       llvm::copy_if(group.accesses, std::back_inserter(misfits), [&](AccessOpInterface access) {
         return wastesSectors(access, *group.layout, strides);
       });
+  // A ring's copy of a few scales needn't be made by the few threads that will read them all.
+  AccessAnalysis accesses(kernel);
+  kernel->walk([&](scf::ForOp loop) {
+    for (AccessOpInterface read : findLookahead(loop, accesses).reads)
+      if (Layout layout = layoutOf(Value(read->getResult(0)));
+          layout.copyMask() && layout.registers() > 4 && !llvm::is_contained(misfits, read))
+        misfits.push_back(read);
+  });
   return misfits;
 }
 

@@ -3,6 +3,7 @@
 #ifndef NEREID_LIB_TRANSFORMS_LAYOUT_GROUPS_H
 #define NEREID_LIB_TRANSFORMS_LAYOUT_GROUPS_H
 
+#include "Coalescing.h"
 #include "nereid/Analysis/Recomputable.h"
 #include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/BlockOps.h"
@@ -24,12 +25,13 @@ Layout layoutOfWhole(const Layout &part, const BitRelation &relation);
 struct Group {
   int indexBits = 0;
   llvm::SmallVector<AccessOpInterface> accesses;
-  llvm::SmallVector<int> steps;      ///< For each index bit, a sorting network's steps across it.
+  llvm::SmallVector<Crossings> crossings; ///< For each index bit.
   mlir::Value input;                 ///< The result of a network, if the group goes on from one.
   llvm::SmallVector<DotOp> products; ///< Those whose sums are in the group.
   mlir::Value cutFrom;               ///< A block in such a group, if this one only writes it out.
   bool isChained = false; ///< It is, or follows from, a left operand that comes from a product.
   AssertOp check;         ///< A bounds check of a formula, which is then all of the group.
+  mlir::Value prefetched; ///< The pointers of a prefetch in the group.
   llvm::SmallVector<unsigned> links;
   std::optional<Layout> layout;
 };
@@ -54,6 +56,8 @@ public:
   Layout layoutOf(Member member) const { return groups[groupOf(member)].layout.value_or(Layout()); }
   /// The layout of a product's sum. It is its group's, unless that suits only another product.
   Layout layoutOfSum(DotOp op) const;
+  /// The broadcasts whose sources would have to be converted.
+  llvm::SmallVector<BroadcastOp> findConvertingBroadcasts() const;
   /// The accesses that a product's layout suits badly.
   llvm::SmallVector<AccessOpInterface> findMisfits() const;
 
@@ -71,6 +75,7 @@ private:
   void tieOperandsAndResults(mlir::Operation *op);
   Member sourceOf(mlir::OpOperand &use) const;
   void formGroups();
+  void countCrossings(mlir::Operation *op);
 
   std::optional<Layout> inheritedLayout(unsigned group) const;
   std::optional<Layout> layoutFromHalves(unsigned whole) const;

@@ -112,17 +112,26 @@ private:
            mayMeetAcrossThreads(earlier, later, before.second, teamBits, strides);
   }
 
-  void visitAccess(AccessOpInterface access) {
+  void separate(AccessOpInterface access, Operation *place) {
     if (pending.size() > kMaxPending ||
         any_of(pending, [&](Pending before) { return needsBarrier(before, access); })) {
-      OpBuilder builder(access);
+      OpBuilder builder(place);
       BarrierOp::create(builder, access->getLoc());
       pending.clear();
     }
+  }
+
+  void visitAccess(AccessOpInterface access) {
+    separate(access, access);
     pending.insert({access, nullptr});
   }
 
   void visitLoop(Operation *loop) {
+    // What came before the loop needs one barrier, and not one in each turn.
+    loop->walk([&](AccessOpInterface access) {
+      if (accessOf(access))
+        separate(access, loop);
+    });
     auto before = pending;
     loop->walk([&](Operation *op) {
       if (accessOf(op) || isOpaque(op))

@@ -61,7 +61,7 @@ struct FoldRanges : impl::FoldRangesBase<FoldRanges> {
             if (!isa<VectorType>(cmp.getType()))
               fold(cmp, cmp, cmp->getUses());
           })
-          .Case<ThreadLoadOp, ThreadStoreOp, ThreadAtomicOp>([&](auto access) {
+          .Case<ThreadLoadOp, ThreadPrefetchOp, ThreadStoreOp, ThreadAtomicOp>([&](auto access) {
             fold(access, access.getMask(), MutableArrayRef(access.getMaskMutable()));
           });
     });
