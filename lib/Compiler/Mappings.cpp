@@ -98,16 +98,26 @@ static bool mayPrefetch(const Workload &workload) {
   return workload.target->isGpu() && !traits.polls && traits.turnBytes + traits.lateBytes > 0;
 }
 
-/// Prefetches enough turns for a multiprocessor to keep the memory busy.
+/// The programs that share a multiprocessor, if each thread has 64 registers.
+static long long programsAtOnce(const Workload &workload, Mapping mapping) {
+  return std::clamp<long long>(workload.programs / workload.multiprocessors, 1,
+                               std::max(kMaxThreadBlockSize / mapping.threads, 1));
+}
+
+/// The turns whose loads keep the memory busy. The L2 drops what comes much too early.
+static int turnsAhead(const Workload &workload, Mapping mapping) {
+  constexpr long long kBytesInFlight = 24 << 10, kMostTurns = 4;
+  long long bytes = programsAtOnce(workload, mapping) * workload.traits.turnBytes;
+  return bytes ? int(std::clamp(kBytesInFlight / bytes, 1LL, kMostTurns)) : 1;
+}
+
+/// Many programs hide each other's waits, and so do large turns.
 static Mapping withPrefetches(const Workload &workload, Mapping mapping) {
-  constexpr long long kBytesInFlight = 32 << 10;
-  if (!mayPrefetch(workload))
-    return mapping;
-  long long each = std::clamp<long long>(workload.programs / workload.multiprocessors, 1,
-                                         std::max(kMaxThreadBlockSize / mapping.threads, 1));
-  long long bytes = each * workload.traits.turnBytes;
-  mapping.ahead = bytes ? int(std::clamp<long long>(kBytesInFlight / bytes, 1, kMaxAhead)) : 1;
-  if (const char *x = std::getenv("NEREID_AHEAD"))
+  constexpr long long kMostPrograms = 4, kMostBytes = 48 << 10;
+  long long programs = programsAtOnce(workload, mapping);
+  bool waits = programs <= kMostPrograms && programs * workload.traits.turnBytes <= kMostBytes;
+  mapping.ahead = mayPrefetch(workload) && waits ? turnsAhead(workload, mapping) : 0;
+  if (const char *x = std::getenv("NEREID_AHEAD"); x && mayPrefetch(workload))
     mapping.ahead = std::atoi(x);
   return mapping;
 }
@@ -143,7 +153,8 @@ static int preferredTeam(const Workload &workload) {
   each = std::min(each, std::max(elements * traits.accessBytes / 32, perAccess));
   // A long row is shared among fewer, fuller threads, which meet less often.
   int most = floorPowerOfTwo(std::min(64, 256 / traits.liveBytes));
-  while (traits.communicates && each < most && elements / each > 256)
+  int enough = traits.meetsInLoop && elements <= 8192 ? kWarpSize : 256;
+  while (traits.communicates && each < most && elements / each > enough)
     each *= 2;
   each = std::min(each, most);
   // Beyond a thread block's worth of threads, that is worth even half of a thread's registers.
@@ -158,7 +169,7 @@ static int preferredTeam(const Workload &workload) {
          workload.programs * elements / each < 256LL * workload.multiprocessors)
     each /= 2;
   // A cluster that meets in each turn is slower than a thread block, if that has the registers.
-  bool fitsOne = 1LL * elements * traits.liveBytes <= 3LL * workload.target->registers;
+  bool fitsOne = 1LL * elements * std::max(traits.liveBytes, 4) <= 3LL * workload.target->registers;
   if (traits.meetsInLoop && fitsOne && elements / each > 256)
     return std::min(elements / std::min(each, 32), kMaxThreadBlockSize);
   return std::max(elements / each, 1);
@@ -223,7 +234,7 @@ std::optional<Mapping> mappingAfterSpill(const Workload &workload, Mapping spill
 // The assembler takes any thread block to be alone, and spends up to half as many registers again
 // as it needs. Kernels without products put those to use, for more loads in flight.
 std::optional<Mapping> mappingWithFewerRegisters(const Workload &workload, Mapping mapping,
-                                                 int registers, int sharedBytes) {
+                                                 int registers, int sharedBytes, int percent) {
   constexpr int kDriverBytes = 1024;
   Target target = workload.target;
   if (workload.traits.sumWords == 0 || workload.traits.polls)
@@ -236,11 +247,23 @@ std::optional<Mapping> mappingWithFewerRegisters(const Workload &workload, Mappi
       {(target->sharedBytes + kDriverBytes) / (sharedBytes + kDriverBytes),
        target.maxResidents(mapping.threadBlockSize), (threadBlocks - 1) / workload.multiprocessors + 1}));
   // With too few for one `wgmma`, the assembler fails.
-  int least = std::max(registers * 3 / 4, workload.traits.sumWords / mapping.threadBlockSize + 40);
+  int least = std::max(registers * percent / 100, workload.traits.sumWords / mapping.threadBlockSize + 40);
   while (residents > 1 && shareAmong(residents) < least)
     --residents;
   mapping.registers = shareAmong(residents);
   return mapping.registers < registers ? std::optional(mapping) : std::nullopt;
+}
+
+std::vector<Mapping> refinementsOf(const Workload &workload, Mapping mapping, int registers,
+                                   int sharedBytes) {
+  std::vector<Mapping> others;
+  if (mayPrefetch(workload))
+    others.emplace_back(mapping).ahead = mapping.ahead ? 0 : turnsAhead(workload, mapping);
+  for (int percent : {kLeanPercent, 55})
+    if (auto leaner = mappingWithFewerRegisters(workload, mapping, registers, sharedBytes, percent);
+        leaner && (others.empty() || others.back() != leaner))
+      others.push_back(*leaner);
+  return others;
 }
 
 bool isWorthFitting(const Workload &workload, Mapping mapping, bool atAnyCost) {
@@ -255,8 +278,6 @@ bool isWorthFitting(const Workload &workload, Mapping mapping, bool atAnyCost) {
 std::vector<Mapping> candidateMappings(const Workload &workload, const std::vector<int> &numWarps) {
   Mapping first = heuristicMapping(workload);
   std::vector<Mapping> mappings{first};
-  if (first.ahead > 0)
-    mappings.emplace_back(first).ahead = 0;
   auto offer = [&](Mapping mapping) {
     mapping = withPrefetches(workload, mapping);
     int each = workload.traits.blockElements / std::max(mapping.threads, 1);

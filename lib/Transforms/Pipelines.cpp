@@ -39,7 +39,7 @@ void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, Target target) 
   if (target->hasWarpgroups && mapping.residents == 0)
     kernel.addPass(createChooseWarpgroups({threads}));
   if (mapping.ahead > 0)
-    kernel.addPass(createPrefetchLoads({mapping.ahead}));
+    kernel.addPass(createPrefetchLoads({mapping.ahead % 10}));
   kernel.addPass(createAssignLayouts(
       {mapping.threads, mapping.threadBlockSize, target->isGpu(), target->storesMatrices}));
   kernel.addPass(createMarkDivergence());

@@ -47,9 +47,14 @@ std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads)
 std::optional<Mapping> mappingAfterSpill(const Workload &workload, Mapping spilled);
 
 /// What to try if the code for `mapping` has so many `registers` that fewer thread blocks share a
-/// multiprocessor than its `sharedBytes` and the grid would let.
+/// multiprocessor than its `sharedBytes` and the grid would let. It keeps `percent` of them.
+inline constexpr int kLeanPercent = 75;
 std::optional<Mapping> mappingWithFewerRegisters(const Workload &workload, Mapping mapping,
-                                                 int registers, int sharedBytes);
+                                                 int registers, int sharedBytes, int percent = kLeanPercent);
+
+/// What else the autotuner should time of a mapping that is among the fastest.
+std::vector<Mapping> refinementsOf(const Workload &workload, Mapping mapping, int registers,
+                                   int sharedBytes);
 
 /// Whether to compile a polling kernel again so that `mapping.residents` of its thread blocks share
 /// a multiprocessor. Unless `atAnyCost`, that is so only if they might under Triton: many such

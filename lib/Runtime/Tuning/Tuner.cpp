@@ -108,8 +108,9 @@ std::vector<Mapping> Tuner::carryOver(const Choice &choice, const KernelCall &ca
   std::vector<Mapping> ranking = choice.ranking;
   std::erase_if(ranking, [&](Mapping mapping) {
     return llvm::none_of(offered, [&](const Candidate &candidate) {
-      // It may have lost stages when it was built.
+      // It may have lost stages when it was built, and have been refined.
       Mapping built = candidate.mapping;
+      std::tie(built.ahead, built.registers) = std::pair(mapping.ahead, mapping.registers);
       built.stages = std::min(built.stages, mapping.stages);
       return built == mapping;
     });
@@ -236,11 +237,39 @@ Choice Tuner::tune(llvm::ArrayRef<KernelCall> among) {
     disk::permitMiss(disk::kTuning, description);
   if (std::string obstacle = trials->run(); !obstacle.empty())
     return fallBack(among, obstacle);
+  trials.reset();
+  refine(candidates);
   Choice choice = pickBest(candidates);
   // The launch is about to fail, and those times say nothing of one that doesn't.
   return candidates[choice.result.best].failsAssertion && !options
              ? postpone(among, "it fails an assertion")
              : choice;
+}
+
+void Tuner::refine(std::vector<Candidate> &candidates) const {
+  constexpr std::size_t kFinalists = 3;
+  std::multimap<double, std::size_t> byTime;
+  for (auto [index, candidate] : llvm::enumerate(candidates))
+    if (!candidate.failure && !candidate.failsAssertion)
+      byTime.emplace(candidate.microseconds, index);
+  auto leaders = llvm::to_vector(llvm::make_second_range(byTime));
+  leaders.truncate(std::min(leaders.size(), kFinalists));
+
+  std::vector<Candidate> finalists, others;
+  for (std::size_t index : leaders) {
+    const Candidate &leader = finalists.emplace_back(candidates[index]);
+    Trial row = leader.trial();
+    for (Mapping mapping :
+         compiler::refinementsOf(*leader.workload, leader.mapping, row.registers, row.sharedBytes))
+      others.push_back({leader.call, mapping, leader.workload});
+  }
+  if (others.empty())
+    return;
+  llvm::append_range(finalists, others);
+  Trials(finalists, venue, options).run();
+  for (auto [index, finalist] : llvm::zip_first(leaders, finalists))
+    candidates[index].microseconds = finalist.microseconds;
+  llvm::append_range(candidates, llvm::drop_begin(finalists, leaders.size()));
 }
 
 Choice Tuner::pickBest(llvm::ArrayRef<Candidate> candidates) const {

@@ -34,6 +34,8 @@ private:
   Choice obtain(const Digest &name, llvm::ArrayRef<KernelCall> among, bool mayTune);
   std::optional<Choice> find(const std::string &digest);
   Choice tune(llvm::ArrayRef<KernelCall> among);
+  /// Times small changes to the fastest candidates beside them, and adds those.
+  void refine(std::vector<Candidate> &candidates) const;
   Choice pickBest(llvm::ArrayRef<Candidate> candidates) const;
   /// The first usable config under the heuristic's mapping.
   Choice fallBack(llvm::ArrayRef<KernelCall> among, const std::string &reason) const;

@@ -43,9 +43,8 @@ struct Parts {
       Value bits = b.asInteger(rest), rounded = b.add(bits, lowest / 2);
       if (part == 0)
         rounded = b.select(isBelow(rest, kInfinity - lowest / 2), rounded, bits);
-      // The units ignore the low bits of the last part themselves.
-      Value next = b.reinterpret(isTF32 && part > 0 ? rounded : b.bitAnd(rounded, -lowest),
-                                 b.getF32Type());
+      // What is left of a tf32 has one digit too many, which the units ignore.
+      Value next = isTF32 && part > 0 ? rest : b.reinterpret(b.bitAnd(rounded, -lowest), b.getF32Type());
       // Adding zero makes a NaN one that shows in its first digits.
       if (part == 0)
         first = narrow(b.select(isNumber, next, b.binary<arith::AddFOp>(whole, next)));

@@ -26,6 +26,19 @@ struct Direction {
 
 } // namespace
 
+/// The bits along which pointers run through memory. Offsets that are widened after a sum could have
+/// wrapped, so only a run's start is known, but it nearly always goes on to the end of its axis.
+static BitMap likelyRun(Value pointers, const Strides &known) {
+  auto type = cast<RankedTensorType>(pointers.getType());
+  BitMap run = known.contiguousBits(elementBytes(pointeeLike(type)));
+  for (unsigned axis = 0; axis < type.getRank() && !run.empty(); ++axis)
+    for (int bit : bitsOfAxis(type, axis))
+      if (bit == run.back() + 1 && bit != bitsOfAxis(type, axis).front() && !known.ofBit[bit] &&
+          !llvm::is_contained(run, bit))
+        run.push_back(bit);
+  return run;
+}
+
 /// Keeps `count` of the bits for threads: those in cache lines, and then those that are combined
 /// least. To scan the rows of 64 x 32 floats with 128 threads:
 ///
@@ -55,14 +68,14 @@ static void avoidCrossings(BitMap &bits, ArrayRef<int> inLines, ArrayRef<Crossin
 }
 
 Layout coalescedLayout(ArrayRef<Crossings> crossings, int teamBits, ArrayRef<AccessOpInterface> accesses,
-                       const StrideAnalysis &strides) {
+                       const StrideAnalysis &strides, bool gathers) {
   int indexBits = int(crossings.size());
   auto steps = llvm::map_to_vector(crossings, [](Crossings some) { return some.steps; });
   // There is more than one direction if the program transposes.
   llvm::SmallMapVector<int, Direction, 2> directions;
   for (AccessOpInterface access : accesses) {
     Strides pointers = strides.of(access.getPointer());
-    BitMap bits = pointers.contiguousBits(access.getElementBytes());
+    BitMap bits = likelyRun(access.getPointer(), pointers);
     if (bits.empty())
       continue;
     Direction &direction = directions[bits.front()];
@@ -97,13 +110,14 @@ Layout coalescedLayout(ArrayRef<Crossings> crossings, int teamBits, ArrayRef<Acc
   for (int round = 0; round < indexBits; ++round) {
     for (const Direction &direction : llvm::make_second_range(directions)) {
       const int *next = find_if(direction.bits, [&](int bit) { return !order.contains(bit); });
-      if (next != direction.bits.end())
+      if (next != direction.bits.end() &&
+          (!gathers || size_t(next - direction.bits.begin()) < direction.inLine))
         order.insert(*next);
     }
   }
-  // A hint may have hidden how far the run goes on.
-  if (!directions.empty())
-    order.insert_range(llvm::seq(directions.front().second.bits.back(), indexBits));
+  for (int bit : llvm::seq(indexBits))
+    if (gathers && llvm::none_of(llvm::make_second_range(directions), [&](const Direction &some) { return llvm::is_contained(some.bits, bit); }))
+      order.insert(bit);
   order.insert_range(llvm::seq(indexBits));
 
   BitMap shared(order.getArrayRef().drop_front(reserved));

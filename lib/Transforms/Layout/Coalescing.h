@@ -16,8 +16,11 @@ struct Crossings {
 /// The layout in which a team makes these accesses best: each thread holds as many neighbours as
 /// one instruction can move, and the lanes of a warp hold the rest of a cache line. Further threads
 /// take the bits that are crossed least. A sorting network matters more than the accesses do.
+///
+/// With `gathers`, each row's address comes from memory. Threads then share out the rows as soon as
+/// they cover a line, so that each needs few addresses, and the same ones for rows of any width.
 Layout coalescedLayout(llvm::ArrayRef<Crossings> crossings, int teamBits,
-                       llvm::ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides);
+                       llvm::ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides, bool gathers = false);
 
 /// The index bits that stay within one sector of the L2 cache.
 BitMap bitsInSector(mlir::Value pointers, const StrideAnalysis &strides);

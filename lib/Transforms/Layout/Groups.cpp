@@ -120,6 +120,8 @@ void Grouping::formGroups() {
     if (auto check = dyn_cast<AssertOp>(op);
         check && check.getBounds() && recomputable.contains(check.getCondition().getDefiningOp()))
       groups[groupOf(&check.getConditionMutable())].check = check;
+    if (auto cut = dyn_cast<ConvertLayoutOp>(op); cut && isLoaded(cut))
+      groups[groupOf(Value(cut))].hasCutLoads = true;
     if (auto product = dyn_cast<DotOp>(op))
       groups[groupOf(product.getResult())].products.push_back(product);
     std::optional<BitRelation> relation = relationOf(op);
@@ -203,6 +205,42 @@ Layout Grouping::layoutOfCheck(AssertOp check) const {
   return layout;
 }
 
+/// A left operand that is computed from loads, as in `dot(trans(k) * decay, v)`, is best computed
+/// where the units take it. Its loads then go through tiles, and it needs none itself.
+void Grouping::layOutLeftOperand(DotOp op) {
+  constexpr int kMostBytes = 256;
+  Product product(op);
+  Layout fragments = product.layOutLeft(layoutOfSum(op));
+  if (!product.onUnits || fragments.copyMask() || fragments.registers() * product.size > kMostBytes ||
+      !recomputable.isData(op.getLeft()) || Rearranged(op.getLeft()).source.getDefiningOp<LoadOp>())
+    return;
+
+  // The groups that only transposes separate from it.
+  llvm::SmallMapVector<unsigned, Layout, 4> found;
+  found.insert({groupOf(&op.getLeftMutable()), fragments});
+  bool loads = false;
+  for (size_t next = 0; next < found.size(); ++next) {
+    auto [index, layout] = found.begin()[next];
+    const Group &group = groups[index];
+    if (group.isOperand || !group.products.empty() ||
+        !llvm::all_of(group.accesses, [](Operation *access) { return isa<LoadOp>(access); }))
+      return;
+    loads |= !group.accesses.empty() || group.hasCutLoads;
+    for (unsigned number : group.links) {
+      const Link &link = links[number];
+      if (isa<JoinOp, SplitOp>(link.op))
+        return;
+      if (isa<TransposeOp>(link.op) && link.part == index)
+        found.insert({link.whole, layoutOfWhole(layout, link.relation)});
+      else if (isa<TransposeOp>(link.op))
+        found.insert({link.part, layout.select(link.relation.bits)});
+    }
+  }
+  for (auto &[index, layout] : found)
+    if (loads)
+      std::tie(groups[index].isOperand, groups[index].layout) = std::pair(true, layout);
+}
+
 void Grouping::chooseLayouts() {
   auto order = llvm::to_vector(llvm::seq<unsigned>(groups.size()));
   llvm::sort(order, [&](unsigned a, unsigned b) {
@@ -212,8 +250,15 @@ void Grouping::chooseLayouts() {
     };
     return rank(a) > rank(b);
   });
+  bool multiplies = false;
+  for (const Group &group : groups) {
+    multiplies |= !group.products.empty();
+    llvm::for_each(group.products, [&](DotOp product) { layOutLeftOperand(product); });
+  }
   for (unsigned index : order) {
     Group &group = groups[index];
+    if (group.isOperand)
+      continue;
     // FMAs can work in any layout, and a warp's units in a warpgroup's, so the strictest choose.
     auto strictness = [](DotOp op) { return Product(op).onUnits + Product(op).inWarpgroups; };
     if (group.products.empty())
@@ -226,8 +271,11 @@ void Grouping::chooseLayouts() {
       group.layout = layoutForPrefetch(group.prefetched, teamBits, strides);
     if (!group.layout && group.cutFrom)
       group.layout = layoutWithinWarps(layoutOf(group.cutFrom), group.accesses.front(), strides);
+    bool gathers = multiplies && llvm::any_of(group.accesses, [&](AccessOpInterface access) {
+      return access.reads() && recomputable.isData(access.getPointer());
+    });
     if (!group.layout)
-      group.layout = coalescedLayout(group.crossings, teamBits, group.accesses, strides);
+      group.layout = coalescedLayout(group.crossings, teamBits, group.accesses, strides, gathers);
   }
 }
 
@@ -244,9 +292,9 @@ SmallVector<BroadcastOp> Grouping::findConvertingBroadcasts() const {
 SmallVector<AccessOpInterface> Grouping::findMisfits() const {
   SmallVector<AccessOpInterface> misfits;
   for (const Group &group : groups)
-    if (!group.products.empty() && group.layout)
+    if ((!group.products.empty() || group.isOperand) && group.layout)
       llvm::copy_if(group.accesses, std::back_inserter(misfits), [&](AccessOpInterface access) {
-        return wastesSectors(access, *group.layout, strides);
+        return group.isOperand || wastesSectors(access, *group.layout, strides);
       });
   // A ring's copy of a few scales needn't be made by the few threads that will read them all.
   AccessAnalysis accesses(kernel);

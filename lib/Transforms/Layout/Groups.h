@@ -30,6 +30,8 @@ struct Group {
   llvm::SmallVector<DotOp> products; ///< Those whose sums are in the group.
   mlir::Value cutFrom;               ///< A block in such a group, if this one only writes it out.
   bool isChained = false; ///< It is, or follows from, a left operand that comes from a product.
+  bool isOperand = false; ///< It computes a left operand from loads, and is laid out as one.
+  bool hasCutLoads = false;
   AssertOp check;         ///< A bounds check of a formula, which is then all of the group.
   mlir::Value prefetched; ///< The pointers of a prefetch in the group.
   llvm::SmallVector<unsigned> links;
@@ -80,6 +82,7 @@ private:
   std::optional<Layout> inheritedLayout(unsigned group) const;
   std::optional<Layout> layoutFromHalves(unsigned whole) const;
   Layout layoutOfCheck(AssertOp check) const;
+  void layOutLeftOperand(DotOp op);
   void chooseLayouts();
 
   StrideAnalysis strides;

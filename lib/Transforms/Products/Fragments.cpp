@@ -110,6 +110,14 @@ Layout Product::layOutForFMA(int teamBits) const {
   return layout;
 }
 
+Layout Product::layOutLeft(const Layout &sum) const {
+  Layout left{inner + rows + batch, {}};
+  int inWord = std::max(2 - int(llvm::Log2_32(size)), 0);
+  for (auto [thread, bit] : llvm::enumerate(sum.threadBits))
+    left.threadBits.push_back(thread < kQuadBits && onUnits ? inWord + int(thread) : inLeft(bit));
+  return left;
+}
+
 bool Product::accepts(const Layout &sum) const {
   if (!onUnits)
     return true;

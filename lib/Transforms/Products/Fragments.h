@@ -52,6 +52,8 @@ public:
   /// The best layout of the sum. With `keepsRows`, warps divide M alone for as long as they can, so
   /// that each has whole rows for the next product.
   Layout layOutSum(int teamBits, bool keepsRows) const;
+  /// The layout in which a left operand stays in registers, for this one of the sum.
+  Layout layOutLeft(const Layout &sum) const;
   /// Whether the product can be made with its sum in this layout.
   bool accepts(const Layout &sum) const;
   /// Whether a left operand in this layout needn't move.
