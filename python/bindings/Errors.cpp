@@ -25,7 +25,10 @@ static void raiseAs(Error::Kind kind, const char *message) noexcept {
   nb::object errors = nb::steal(PyImport_ImportModule("nereid.errors"));
   if (!errors)
     return;
-  nb::object type = nb::steal(PyObject_GetAttrString(errors.ptr(), classNameFor(kind)));
+  bool isStaticAssert =
+      kind == Error::Kind::Source && std::strstr(message, "error: static assertion failed");
+  nb::object type = nb::steal(PyObject_GetAttrString(
+      errors.ptr(), isStaticAssert ? "CompileTimeAssertionFailure" : classNameFor(kind)));
   nb::object text = nb::steal(PyUnicode_DecodeUTF8(message, std::strlen(message), "replace"));
   if (type && text)
     PyErr_SetObject(type.ptr(), text.ptr());

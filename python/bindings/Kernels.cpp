@@ -1,4 +1,4 @@
-#include "Bindings.h"
+#include "Launcher.h"
 #include "nereid/Detail.h"
 
 #include <nanobind/stl/map.h>
@@ -7,6 +7,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+
+#include <bit>
 
 namespace nereid::python {
 
@@ -21,18 +23,32 @@ static void bindCompiledKernel(nb::module_ &module) {
       .value("llvm", LLVM)
       .value("ptx", PTX);
 
-  nb::class_<CompiledKernel>(module, "CompiledKernel")
-      .def("_text", &CompiledKernel::text, nb::call_guard<Unlocked>())
+  nb::class_<Compiled>(module, "CompiledKernel")
+      .def("_text", &Compiled::text, nb::call_guard<Unlocked>())
       .def("_binary",
-           [](const CompiledKernel &self) {
+           [](const Compiled &self) {
              std::string binary = self.binary();
              return nb::bytes(binary.data(), binary.size());
            })
-      .def_prop_ro("threads", &CompiledKernel::threads)
-      .def_prop_ro("mapping", &CompiledKernel::mapping)
-      .def_prop_ro("_shared_bytes", &CompiledKernel::sharedBytes)
-      .def_prop_ro("n_regs", &CompiledKernel::registers)
-      .def_prop_ro("_spilled_bytes", &CompiledKernel::spilledBytes);
+      .def_prop_ro("threads", &Compiled::threads)
+      .def_prop_ro("mapping", &Compiled::mapping)
+      .def_prop_ro("_shared_bytes", &Compiled::sharedBytes)
+      .def_prop_ro("_registers", &Compiled::registers)
+      .def_prop_ro("_spilled_bytes", &Compiled::spilledBytes)
+      .def_ro("_is_for_gpu", &Compiled::isForGpu)
+      // The class is a handle, which is the same wherever the code is.
+      .def_prop_ro("_identity",
+                   [](const Compiled &self) {
+                     return std::bit_cast<std::uintptr_t, CompiledKernel>(self);
+                   })
+      .def_prop_ro("_options", [](const Compiled &self) {
+        nb::dict options;
+        options["num_warps"] = self.options.numWarps;
+        options["num_stages"] = self.options.numStages;
+        options["enable_fp_fusion"] = self.options.fpFusion;
+        options["launch_cooperative_grid"] = self.options.cooperative;
+        return options;
+      });
 }
 
 static void bindTuning(nb::module_ &module) {

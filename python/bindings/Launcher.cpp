@@ -3,19 +3,12 @@
 #include "PythonCall.h"
 #include "nereid/Error.h"
 
+#include <nanobind/stl/string_view.h>
+
 namespace nereid::python {
 namespace {
 
 constinit Imported compiledType("nereid.compiler", "CompiledKernel");
-
-nb::object wrap(CompiledKernel compiled, nb::handle owner) {
-  static PyObject *const field = PyUnicode_InternFromString("_kernel");
-  nb::object object = nb::inst_alloc(compiledType.get());
-  new (nb::inst_ptr<CompiledKernel>(object)) CompiledKernel(compiled);
-  nb::inst_mark_ready(object);
-  nb::setattr(object, field, owner);
-  return object;
-}
 
 using Option = Launcher::Keyword::Option;
 /// Triton's launch options that take effect.
@@ -25,22 +18,31 @@ const std::map<std::string, Option> kObeyedOptions{
     {"maxnreg", Option::MaxRegisters},    {"ptx_options", Option::AssemblerFlags},
     {"ir_override", Option::Override}};
 
-enum class Action { LaunchIfCurrent, Launch, Warmup };
+enum class Action { LaunchIfCurrent, Launch, Relaunch, Warmup, Compile, Tune };
 
-/// `function(grid, *arguments, **keywords)`, called with no tuple or dict in between.
+/// `function(grid, *arguments, **keywords)`, called with no tuple or dict in between. Before the
+/// grid, `Relaunch` takes a `Compiled` and a stream or None, and `Compile` takes a target.
 template <Action action>
 PyObject *call(PyObject *self, PyObject *const *values, Py_ssize_t count, PyObject *names) try {
   ExitGuard guard;
   const Launcher &launcher = *nb::inst_ptr<Launcher>(self);
-  if (count == 0)
+  constexpr int leading = action == Action::Relaunch ? 2 : action == Action::Compile ? 1 : 0;
+  if (count <= leading)
     throw Error(Error::Kind::Type, "a launch needs a grid");
   if (action == Action::LaunchIfCurrent && !nb::inst_ptr<Guards>(launcher.guards)->hold())
     return PyObject_Vectorcall(nb::getattr(launcher.owner, "_relaunch").ptr(), values, count,
                                names);
 
-  PythonCall call(launcher, values, count, names);
-  std::optional<CompiledKernel> compiled = action == Action::Warmup ? call.warmup() : call.launch();
-  return (compiled ? wrap(*compiled, launcher.owner) : nb::none()).release().ptr();
+  PythonCall call(launcher, values + leading, count - leading, names);
+  if constexpr (action == Action::Tune)
+    return nb::cast(call.tune()).release().ptr();
+  if constexpr (action == Action::Warmup)
+    return call.warmup().release().ptr();
+  if constexpr (action == Action::Compile)
+    return call.compile(nb::cast<std::string_view>(nb::handle(values[0]))).release().ptr();
+  if constexpr (action == Action::Relaunch)
+    call.imitate(nb::cast<const Compiled &>(nb::handle(values[0])), values[1]);
+  return call.launch().release().ptr();
 } catch (...) {
   ExitGuard guard;
   raiseCurrentException();
@@ -56,6 +58,15 @@ nb::object method(nb::pointer_and_handle<Launcher> self) {
 }
 
 } // namespace
+
+nb::object wrap(const Compiled &compiled, nb::handle owner) {
+  static PyObject *const field = PyUnicode_InternFromString("_kernel");
+  nb::object object = nb::inst_alloc(compiledType.get());
+  new (nb::inst_ptr<Compiled>(object)) Compiled(compiled);
+  nb::inst_mark_ready(object);
+  nb::setattr(object, field, owner);
+  return object;
+}
 
 Launcher::Launcher(Kernel kernel, nb::object guards, nb::object owner, nb::object hooks,
                    nb::dict defaults, nb::list configs, nb::list ignoredOptions)
@@ -121,10 +132,15 @@ void bindLauncher(nb::module_ &module) {
            nb::arg("kernel"), nb::arg("guards"), nb::arg("owner"), nb::arg("hooks").none(),
            nb::arg("defaults"), nb::arg("configs"), nb::arg("ignored_options"))
       .def_ro("kernel", &Launcher::kernel)
+      .def_rw("fuses", &Launcher::fuses)
       .def_ro("guards", &Launcher::guards)
       .def_prop_ro("launch_if_current", method<Action::LaunchIfCurrent>)
       .def_prop_ro("launch", method<Action::Launch>)
-      .def_prop_ro("warmup", method<Action::Warmup>);
+      .def_prop_ro("relaunch", method<Action::Relaunch>)
+      .def_prop_ro("warmup", method<Action::Warmup>)
+      .def_prop_ro("compile", method<Action::Compile>)
+      .def_prop_ro("tune", method<Action::Tune>);
+  module.def("report_all_launches", [](bool isOn) { Launcher::reportsAll = isOn; });
 }
 
 } // namespace nereid::python

@@ -6,6 +6,15 @@
 
 namespace nereid::python {
 
+/// What a launch returns: the code, and what it takes to launch that again.
+struct Compiled : CompiledKernel {
+  LaunchOptions options; ///< With those of the config and the heuristics, and without hooks.
+  bool isForGpu = false;
+};
+
+/// Makes Python's `CompiledKernel`, which remembers the `KernelInterface` that it came from.
+nb::object wrap(const Compiled &compiled, nb::handle owner);
+
 /// A kernel for one state of its captures, with all that a call needs worked out beforehand.
 /// `kernel[grid]` is its `launch`, bound to the grid.
 struct Launcher {
@@ -38,7 +47,11 @@ struct Launcher {
   int traverse(visitproc visit, void *arg) const;
   void clear() { guards = owner = hooks = defaults = configs = {}; }
 
+  /// Whether the owners' `_report` gets cached launches too. Python's lock guards it.
+  static inline bool reportsAll = false;
+
   Kernel kernel;
+  bool fuses = true; ///< False if the environment turns `enable_fp_fusion` off.
   std::vector<Keyword> keywords; ///< The parameters come first, in order.
   /// For each config, the options that it sets. Their values belong to `configs`.
   std::vector<std::vector<std::pair<const Keyword *, nb::handle>>> optionsByConfig;

@@ -20,7 +20,7 @@ static std::optional<std::int64_t> toInteger(nb::handle value) {
 
 PythonCall::PythonCall(const Launcher &launcher, PyObject *const *values, std::size_t count,
                        PyObject *names)
-    : launcher(launcher), grid(values[0]), positionalCount(count - 1), options{.hooks = this} {
+    : launcher(launcher), grid(values[0]), positionalCount(count - 1), options{.fpFusion = launcher.fuses, .hooks = this} {
   std::size_t parameters = launcher.kernel.parameters().size();
   if (positionalCount > parameters)
     fail(Error::Kind::Type, "it takes " + std::to_string(parameters) + " arguments, and argument " +
@@ -106,17 +106,74 @@ void PythonCall::setOption(LaunchOptions &into, const Launcher::Keyword &keyword
   (keyword.option == Threads ? into.threads : into.numWarps) = static_cast<int>(*number);
 }
 
-std::optional<CompiledKernel> PythonCall::launch() {
+void PythonCall::imitate(const Compiled &model, nb::handle stream) {
+  options = model.options;
+  options.hooks = this;
+  if (stream.is_none())
+    return;
+  std::uintptr_t handle = 0;
+  if (!nb::try_cast(stream, handle))
+    fail(Error::Kind::Type,
+         std::string("a stream must be given by its handle, not as ") + nb::repr(stream).c_str());
+  if (Device device = reader.streams().settle().device(); device.isCuda())
+    givenStream.emplace(device, std::bit_cast<void *>(handle));
+}
+
+nb::object PythonCall::launch() {
   Streams &streams = reader.streams();
   Grid sizes = makeGrid();
   streams.acquire();
-  launcher.kernel.launch(streams.settle(), sizes, std::span<const Argument>(arguments), options);
+  launcher.kernel.launch(givenStream ? *givenStream : streams.settle(), sizes,
+                         std::span<const Argument>(arguments), options);
   streams.release();
+  if (!afterLaunch.is_none())
+    afterLaunch();
   return launched;
 }
 
-CompiledKernel PythonCall::warmup() {
-  return launcher.kernel.warmup(reader.streams().settle(), makeGrid(), arguments, options);
+nb::object PythonCall::warmup() {
+  const Stream &stream = reader.streams().settle();
+  CompiledKernel compiled = launcher.kernel.warmup(stream, makeGrid(), arguments, options);
+  nb::object result = describe(compiled, 0, stream.device().isCuda());
+  report(result, 0, nb::none());
+  return result;
+}
+
+nb::object PythonCall::compile(std::string_view target) {
+  CompiledKernel compiled = launcher.kernel.compile(target, arguments, options, toGridSize(grid));
+  nb::object result = describe(compiled, 0, !target.starts_with("host"));
+  report(result, 0, nb::none());
+  return result;
+}
+
+TuningResult PythonCall::tune() {
+  Streams &streams = reader.streams();
+  Grid sizes = makeGrid();
+  streams.acquire();
+  TuningResult result = launcher.kernel.tune(streams.settle(), sizes, arguments, options);
+  streams.release();
+  return result;
+}
+
+nb::object PythonCall::describe(const CompiledKernel &compiled, int config, bool isForGpu) {
+  Compiled result{compiled, options, isForGpu};
+  if (latest && latest->first == config)
+    result.options = latest->second;
+  else
+    adjust(config, result.options);
+  result.options.hooks = nullptr;
+  if (const Autotune *autotune = launcher.kernel.autotune()) {
+    if (!result.options.numWarps)
+      result.options.numWarps = autotune->configs[config].numWarps;
+    if (!result.options.numStages)
+      result.options.numStages = autotune->configs[config].numStages;
+  }
+  return wrap(result, launcher.owner);
+}
+
+nb::object PythonCall::report(nb::handle result, int config, nb::handle stream) {
+  return launcher.owner.attr("_report")(result, config, givenValues(), valuesFor(config), grid,
+                                        stream);
 }
 
 Grid PythonCall::makeGrid() {
@@ -192,6 +249,7 @@ void PythonCall::adjust(int config, LaunchOptions &adjusted) {
   if (!launcher.hooks.is_none())
     for (auto [name, value] : nb::borrow<nb::dict>(derivedByConfig[config]))
       setOption(adjusted, launcher.keyword(name), value);
+  latest.emplace(config, adjusted);
 }
 
 void PythonCall::prune(std::vector<int> &configs) {
@@ -241,9 +299,13 @@ bool PythonCall::inspectsTrials() {
 }
 
 void PythonCall::decided(int config, const CompiledKernel &compiled) {
-  launched = compiled;
+  const Stream &stream = givenStream ? *givenStream : reader.streams().settle();
+  launched = describe(compiled, config, stream.device().isCuda());
   if (hadTrials && !launcher.hooks.is_none())
     runHook("after_tuning", valuesFor(config));
+  // Only a launch that the runtime hasn't seen before has waited by now.
+  if (waitingThread || Launcher::reportsAll)
+    afterLaunch = report(launched, config, nb::int_(std::bit_cast<std::uintptr_t>(stream.handle())));
 }
 
 void PythonCall::beforeLaunch(int config) {

@@ -17,9 +17,14 @@ public:
   /// Takes a vectorcall's arguments, with the grid first. They must outlive it.
   PythonCall(const Launcher &launcher, PyObject *const *values, std::size_t count, PyObject *names);
 
-  /// Returns what ran, or nothing for an empty grid.
-  std::optional<CompiledKernel> launch();
-  CompiledKernel warmup();
+  /// Takes the options that `model` was launched with, and a stream's handle unless that is None.
+  void imitate(const Compiled &model, nb::handle stream);
+
+  /// Returns the `CompiledKernel` that ran, or None for an empty grid.
+  nb::object launch();
+  nb::object warmup();
+  nb::object compile(std::string_view target);
+  TuningResult tune();
 
 private:
   void bind(std::size_t parameter, nb::handle value);
@@ -33,6 +38,10 @@ private:
   nb::dict givenValues() const;
   /// Every parameter's value under a config, as the user's functions receive them.
   nb::handle valuesFor(int config);
+
+  nb::object describe(const CompiledKernel &compiled, int config, bool isForGpu);
+  /// Tells the owner of `result`, and returns what is to be called after the launch, or None.
+  nb::object report(nb::handle result, int config, nb::handle stream);
 
   /// A hook may work on the tensors, each on its own framework's stream.
   template <typename... Values>
@@ -67,11 +76,14 @@ private:
   std::pmr::vector<nb::handle> given = std::pmr::vector<nb::handle>(&arena);
 
   std::map<int, nb::object> valuesByConfig, derivedByConfig;
-  PyThreadState *waitingThread = nullptr;
+  PyThreadState *waitingThread = nullptr; ///< Null until the first wait.
   bool hadTrials = false;
+  /// The options under the config that `adjust` saw last.
+  std::optional<std::pair<int, LaunchOptions>> latest;
+  std::optional<Stream> givenStream;
   /// The config whose `pre_hook` ran last, unless a kernel has run since.
   std::optional<int> preparedConfig;
-  std::optional<CompiledKernel> launched;
+  nb::object launched = nb::none(), afterLaunch = nb::none();
 };
 
 } // namespace nereid::python

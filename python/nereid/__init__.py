@@ -38,7 +38,13 @@ from .runtime.jit import jit
 
 __version__: str = _core.version
 
-__getattr__ = other_names(__name__, {"backends": ".backends", "knobs": ".knobs"})
+__getattr__ = other_names(__name__, {
+        "InterpreterError": ".runtime:InterpreterError",
+        "MockTensor": ".runtime:MockTensor",
+        "backends": ".backends",
+        "compile": ".compiler:compile",
+        "knobs": ".knobs",
+    },)
 
 
 def set_allocator(allocator: object) -> None:

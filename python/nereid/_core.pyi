@@ -90,7 +90,10 @@ class CompiledKernel:
     threads: int
     mapping: str
     _shared_bytes: int
-    n_regs: int
+    _registers: int
+    _is_for_gpu: bool
+    _identity: int
+    _options: dict[str, Any]
     _spilled_bytes: int
     def _text(self, level: Level, /) -> str: ...
     def _binary(self) -> bytes: ...
@@ -134,7 +137,11 @@ class Launcher:
     guards: Guards
     launch_if_current: Callable[..., Any]
     launch: Callable[..., Any]
+    relaunch: Callable[..., Any]
     warmup: Callable[..., Any]
+    compile: Callable[..., Any]
+    tune: Callable[..., TuningResult]
+    fuses: bool
     def __init__(
         self,
         kernel: Kernel,
@@ -145,6 +152,8 @@ class Launcher:
         configs: list[dict[str, Any]],
         ignored_options: list[str],
     ) -> None: ...
+
+def report_all_launches(is_on: bool, /) -> None: ...
 
 class Placement:
     is_shard: bool

@@ -147,7 +147,7 @@ _NO_IR = "it doesn't read or make Triton's IR"
 class runtime_knobs(base_knobs):
     interpret = _switch("TRITON_INTERPRET")
     debug = _switch("TRITON_DEBUG")
-    override_arch = _Setting("TRITON_OVERRIDE_ARCH", refusal="NEREID_CUDA_TARGET does that")
+    override_arch = _Setting("TRITON_OVERRIDE_ARCH")
     jit_cache_hook = _Setting()
     jit_post_compile_hook = _Setting()
     add_stages_inspection_hook = _Setting(refusal=_NO_IR)

@@ -10,6 +10,7 @@ from time import perf_counter
 from typing import Any
 
 from . import _core
+from ._absent import other_names
 from ._frameworks import default_stream
 from .errors import InvalidValueError
 
@@ -193,3 +194,6 @@ class _Report:
 def perf_report(benchmarks: Benchmark | list[Benchmark]) -> Callable[[Callable[..., Any]], _Report]:
     """Decorates a function that measures one cell of each table. The result has `run`."""
     return lambda fn: _Report(fn, benchmarks)
+
+
+__getattr__ = other_names(__name__)

@@ -4,7 +4,9 @@ from .._absent import other_names
 from ..errors import CompilationError
 from .compiler import CompiledKernel
 from .compiler import Grid as Grid
+from .compiler import LazyDict as LazyDict
 
 __all__ = ["CompilationError", "CompiledKernel"]
 
-__getattr__ = other_names(__name__, {"errors": ".errors"})
+_AHEAD = {name: f"._ahead:{name}" for name in ("ASTSource", "compile", "make_backend")}
+__getattr__ = other_names(__name__, _AHEAD | {"errors": ".errors"})

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import _core
+from .._absent import lacks, other_names
+
+if TYPE_CHECKING:
+    from ..runtime._signatures import ASTSource
 
 Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
 
 # Triton's names for the nearest levels work too.
 _LEVELS = {level.name: level for level in _core.Level}
 _TRITON_NAMES = {"ttir": "block", "ttgir": "layout", "llir": "llvm"}
+# The registers of a thread block, divided by the threads of a warp.
+_REGISTERS_FOR_WARPS = 2048
 
 
 class _Listings(Mapping[str, Any]):
@@ -20,10 +27,11 @@ class _Listings(Mapping[str, Any]):
 
     def __init__(self, compiled: CompiledKernel) -> None:
         self._compiled = compiled
-        is_host_code = compiled.n_regs == 0
-        self._names = [*_LEVELS, *_TRITON_NAMES, "cubin"]
-        if is_host_code:
-            self._names = [name for name in self._names if name not in ("ptx", "cubin")]
+        self._names = [*_LEVELS, *_TRITON_NAMES]
+        if not compiled._is_for_gpu:
+            self._names.remove("ptx")
+        elif compiled._registers:  # Only a GPU's driver assembles.
+            self._names.append("cubin")
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._names:
@@ -42,23 +50,73 @@ class _Listings(Mapping[str, Any]):
         return len(self._names)
 
 
+class _Metadata(SimpleNamespace):
+    def _asdict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+class LazyDict:
+    """What a launch hook gets. `get()` gives the facts, and only then runs the functions for them."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.data = data
+        self._pending: list[Callable[[], dict[str, Any]]] = []
+
+    def add(self, func: Callable[..., dict[str, Any]], args: Sequence[Any]) -> None:
+        self._pending.append(partial(func, *args))
+
+    def get(self) -> dict[str, Any]:
+        while self._pending:
+            self.data |= self._pending.pop(0)()
+        return self.data
+
+
+@lacks("metadata_group module n_max_threads")
 class CompiledKernel(_core.CompiledKernel):
     """A kernel, compiled for one specialization and mapping.
 
     `threads` is the size of a program's team, and `mapping` says how teams are placed.
     """
 
-    __slots__ = ("_kernel",)
+    __slots__ = ("_kernel", "__dict__")
     _kernel: Any  # What was launched: a `KernelInterface`, which the extension puts here.
+
+    #: Programs only hand these back to `run`, which needs neither.
+    function = packed_metadata = None
+
+    @property
+    def src(self) -> ASTSource:
+        """The function, with the types and the constexprs that it was compiled for."""
+        source: ASTSource = self._kernel._jit._sources[self._identity]
+        return source
 
     @property
     def name(self) -> str:
-        return str(self._kernel.__name__)
+        """The function's, or what the `repr` of its `@jit` makes of `src`."""
+        jit = self._kernel._jit
+        return str(jit.repr(self.src._by_name()) if jit._repr else jit.__name__)
+
+    @property
+    def hash(self) -> str:
+        import hashlib  # It loads OpenSSL.
+
+        return hashlib.sha256(self._binary() or self.asm["ptx"].encode()).hexdigest()
+
+    @property
+    def kernel(self) -> bytes:
+        """The cubin, or the host's object file."""
+        return self._binary()
 
     @property
     def asm(self) -> Mapping[str, Any]:
         """The texts "block", "layout", "thread" and "llvm"; for a GPU also "ptx" and "cubin"."""
         return _Listings(self)
+
+    @property
+    def n_regs(self) -> int:
+        """Each thread's registers, in the range in which occupancy comes out as at least 1."""
+        most = _REGISTERS_FOR_WARPS // max(self._options["num_warps"], 1)
+        return max(min(self._registers, most), 1)
 
     @property
     def n_spills(self) -> int:
@@ -67,14 +125,36 @@ class CompiledKernel(_core.CompiledKernel):
 
     @property
     def metadata(self) -> SimpleNamespace:
-        warps = max(self.threads // 32, 1)
-        return SimpleNamespace(name=self.name, shared=self._shared_bytes, num_warps=warps)
+        """`num_warps` and `shared` are those of a thread block. Programs divide by both."""
+        cluster = int(self.mapping.partition("cluster of ")[2].partition(",")[0] or 1)
+        return _Metadata(
+            **self._options | {"num_warps": max(self.threads // cluster // 32, 1)},
+            name=self.name,
+            shared=max(self._shared_bytes, 1),
+            num_ctas=cluster,
+            warp_size=32,
+        )
+
+    def launch_metadata(self, grid: Sequence[int], stream: int | None, *args: Any) -> LazyDict:
+        jit = self._kernel._jit
+        facts = LazyDict({"name": self.name, "function": self.function, "stream": stream})
+        if jit.launch_metadata:
+            named = dict(zip(jit.arg_names, args, strict=False))
+            facts.add(jit.launch_metadata, (grid, self.metadata, named))
+        return facts
 
     def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]:
-        """Launches the kernel that this was compiled from, with a team of the same size."""
-        launch = self._kernel._jit[grid]
-        team = {} if "threads" in self._kernel.arg_names else {"threads": self.threads}
-        return lambda *args, **kwargs: launch(*args, **team, **kwargs)
+        """Launches the function again with the same options. It takes `stream=HANDLE` too."""
+        return partial(self._kernel._launch_like, self, grid)
+
+    def run(self, x: int, y: int, z: int, stream: int | None, *rest: Any) -> None:
+        """Triton's lowest way to launch. Five values for its own launcher precede the arguments."""
+        self._kernel._launch_like(self, (x, y, z), *rest[5:], stream=stream)
 
     def _init_handles(self) -> None:
         """Triton loads a kernel here. Nereid's is loaded already."""
+
+
+__getattr__ = other_names(
+    __name__, {name: f"._ahead:{name}" for name in ("ASTSource", "compile", "make_backend")}
+)

@@ -12,6 +12,7 @@ from .autotuner import Autotuner, Config, Heuristics, autotune, heuristics
 from .driver import driver
 from .errors import InterpreterError as InterpreterError
 from .jit import JITFunction, constexpr_function
+from .jit import MockTensor as MockTensor
 
 __all__ = [
     "Autotuner",

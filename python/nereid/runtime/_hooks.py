@@ -6,8 +6,9 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any
 
-from ..errors import ArgumentError, InvalidValueError
+from ..errors import ArgumentError
 from ._config import Config
+from .errors import AutotunerError
 
 Values = dict[str, Any]
 Rules = dict[str, Callable[[Values], Any]]
@@ -64,7 +65,7 @@ class Hooks:
             configs = sorted(configs, key=lambda c: model(**named, **keywords, **c.all_kwargs()))
             configs = configs[:keep]
         if not configs:
-            raise InvalidValueError("prune_configs_by left no config")
+            raise AutotunerError("prune_configs_by left no config")
         return configs
 
     def prune(self, given: Values, positional_count: int) -> list[int]:

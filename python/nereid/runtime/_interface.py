@@ -94,12 +94,18 @@ class KernelInterface:
 
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
         """Compiles what this launch would run, and runs nothing. A dtype may stand for a tensor."""
-        raise NotImplementedError
+        if type(self).run is KernelInterface.run:
+            raise NotImplementedError
+        return self.run(*args, grid=grid, warmup=True, **kwargs)
+
+    def _for_empty_grid(self, grid: Grid, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Wrappers keep what `run` returns, so it is a `CompiledKernel` even if nothing ran."""
+        return None
 
     def run(self, *args: Any, grid: Grid, warmup: bool = False, **kwargs: Any) -> Any:
         if warmup:
             return self.warmup(*args, grid=grid, **kwargs)
-        return self._launch(grid, *args, **kwargs)
+        return self._launch(grid, *args, **kwargs) or self._for_empty_grid(grid, args, kwargs)
 
 
 class LaunchedInterface(KernelInterface):

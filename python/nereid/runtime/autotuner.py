@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from copy import copy
 from enum import Enum
 from typing import Any, Generic, TypeVar, cast
 
 from .. import _core
-from ..compiler import Grid
-from ..errors import ArgumentError, InvalidValueError, OutOfResources
-from ..testing import do_bench
+from .._absent import lacks, other_names
+from ..compiler import CompiledKernel, Grid
+from ..errors import ArgumentError, CompileTimeAssertionFailure, InvalidValueError
+from ..errors import OutOfResources as OutOfResources
 from ._arguments import holds_descriptor
 from ._captures import Captures
+from ._compiling import Compiling
 from ._config import Config
 from ._hooks import Hooks, NewConfigs, Rules, Values, apply_rules
-from ._interface import IGNORED_OPTIONS, KernelInterface, LaunchedInterface
+from ._interface import IGNORED_OPTIONS, KernelInterface
+from ._patches import Patchable, has_own_run
+from ._steps import Key, Steps
 from .jit import JITFunction
 
 __all__ = ["Autotuner", "Config", "Heuristics", "autotune", "heuristics"]
@@ -28,7 +33,7 @@ def _require_kernel(fn: object, decorator: str) -> None:
         raise ArgumentError(f"@{decorator} must be above @jit")
 
 
-class Heuristics(KernelInterface):
+class Heuristics(Patchable):
     """A kernel some of whose arguments follow from the others."""
 
     def __init__(self, fn: KernelInterface, arg_names: object, values: Rules) -> None:
@@ -47,6 +52,9 @@ class Heuristics(KernelInterface):
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
         return self.fn.warmup(*args, grid=grid, **self._with_derived(args, kwargs))
 
+    def _for_empty_grid(self, grid: Grid, args: tuple[Any, ...], kwargs: Values) -> Any:
+        return self.fn._for_empty_grid(grid, args, self._with_derived(args, kwargs))
+
 
 class _Overridable(Generic[_T]):
     """A property that gives way to a value that a subclass assigns."""
@@ -58,8 +66,18 @@ class _Overridable(Generic[_T]):
         return cast(_T, self) if instance is None else self._getter(instance)
 
 
-class Autotuner(LaunchedInterface):
-    """A kernel that times its configs, under several mappings each, at its first launch."""
+# Assigning one of these changes what the launcher must do.
+_SETTINGS = {"pre_hook", "post_hook", "early_config_prune", "perf_model", "configs_top_k", "keys"}
+_SETTINGS |= {"reset_to_zero", "fn", "_bench", "prune_configs"}
+
+
+@lacks("check_disk_cache")
+class Autotuner(Compiling, Steps):
+    """A kernel that times its configs, under several mappings each, at its first launch.
+
+    One call of the runtime does all of that, unless the program has replaced one of the `Steps`,
+    or the `run` of a kernel below.
+    """
 
     def __init__(
         self,
@@ -72,12 +90,17 @@ class Autotuner(LaunchedInterface):
         pre_hook: Callable[..., object] | None = None,
         post_hook: Callable[..., object] | None = None,
         prune_configs_by: dict[str, Any] | None = None,
+        warmup: int | None = None,
+        rep: int | None = None,
+        use_cuda_graph: bool = False,
+        do_bench: object = None,
+        cache_results: bool = False,
         *ignored: object,
         **ignored_too: object,
     ) -> None:
         _require_kernel(fn, "autotune")
         super().__init__(fn)
-        self.arg_names, self.base_fn = self._jit.arg_names, self._jit._source.fn
+        self.arg_names, self.base_fn = self._jit.arg_names, self._jit.fn
         self.configs, self.keys = list(configs or ()) or [Config({})], list(key)
         self.reset_to_zero = list(reset_to_zero or ())
         # Trials write to memory of their own, so these need nothing more.
@@ -85,28 +108,96 @@ class Autotuner(LaunchedInterface):
         for name in (*self.reset_to_zero, *self.restore_value):
             if name not in self.arg_names:
                 raise InvalidValueError(f"{self.__name__}() has no parameter '{name}' to reset")
-
-        # Heuristics below this decorator see each config's values.
-        rules: Rules = {}
-        while isinstance(fn, Heuristics):
-            rules |= fn.values
-            fn = fn.fn
-        if not isinstance(fn, JITFunction):
+        below = self._below()
+        if any(isinstance(kernel, Autotuner) for kernel in below):
             raise InvalidValueError(f"{self.__name__}() has more than one @autotune")
-        self._untuned = fn
-        if "threads" in rules and "threads" not in self.arg_names:
+        self._untuned = self._jit
+        if "threads" in self._rules() and "threads" not in self.arg_names:
             raise InvalidValueError(
                 f"{self.__name__}(): a heuristic for `threads` must be above @autotune"
             )
-        self._hook_options = rules, prune_configs_by or {}, pre_hook, post_hook
-        self._made: list[Config] = []
+
         self.user_defined_pre_hook, self.user_defined_post_hook = bool(pre_hook), bool(post_hook)
-        self.early_config_prune = (prune_configs_by or {}).get("early_config_prune")
-        self.cache: dict[tuple[Any, ...], Config] = {}
-        self._hooks = Hooks(self.configs, [], *self._hook_options)
+        hooks = {"pre_hook": pre_hook, "post_hook": post_hook}
+        vars(self).update({name: hook for name, hook in hooks.items() if hook})
+        pruning = prune_configs_by or {}
+        self.early_config_prune = pruning.get("early_config_prune")
+        self.perf_model, self.configs_top_k = pruning.get("perf_model"), pruning.get("top_k", 1.0)
+        self.num_warmups, self.num_reps = warmup, rep
+        self.use_cuda_graph, self.cache_results = use_cuda_graph, cache_results
+
+        self._made: list[Config] = []
+        self._hooks = self._hooks_for(self.configs, [])
+        self._chosen: dict[Key, Config] = {}  # By the runtime.
+        self._cache: Any = None  # Until the program asks for it.
+        self._idle: Config | None = None  # What stood in for a launch with an empty grid.
+        self._takes_steps = False
+        if type(self).run is not Autotuner.run:
+            self._jit._tune_mappings()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, value)
+        if name == "nargs":
+            vars(self).pop("_round", None)
+        elif name in _SETTINGS and "_launcher" in vars(self):
+            self._forget_launcher()
+
+    def _below(self) -> list[Any]:
+        """The kernels from `fn` down to the `@jit` function."""
+        kernels = [self.fn]
+        while not isinstance(kernels[-1], JITFunction):
+            kernels.append(kernels[-1].fn)
+        return kernels
+
+    def _rules(self) -> Rules:
+        """Heuristics below this decorator see each config's values."""
+        layers = [kernel.values for kernel in self._below() if isinstance(kernel, Heuristics)]
+        return {name: rule for layer in layers for name, rule in layer.items()}
+
+    def _hooks_for(self, given: list[Config], made: list[Config]) -> Hooks:
+        pruning = {"early_config_prune": self.early_config_prune, "perf_model": self.perf_model}
+        pruning = {name: function for name, function in pruning.items() if function}
+        if pruning:
+            pruning["top_k"] = self.configs_top_k
+        hooks = vars(self).get("pre_hook"), vars(self).get("post_hook")
+        return Hooks(given, made, self._rules(), pruning, *hooks)
+
+    @property
+    def cache(self) -> Any:
+        """The config for each key so far. One that the program enters is used without a tuning."""
+        if self._cache is None:
+            self.cache = dict(self._chosen)
+        return self._cache
+
+    @cache.setter
+    def cache(self, table: Any) -> None:
+        self._cache, self._launch = table, self._relaunch
 
     def _can_launch_directly(self) -> bool:
-        return super()._can_launch_directly() and "early_config_prune" not in self._hooks.prune_by
+        steps = {"_bench": Steps._bench, "prune_configs": Steps.prune_configs}
+        self._takes_steps = any(has_own_run(kernel) for kernel in self._below()) or any(
+            getattr(getattr(self, name), "__func__", None) is not ours
+            for name, ours in steps.items()
+        )
+        is_watched = self._takes_steps or self._cache is not None or self.early_config_prune
+        return super()._can_launch_directly() and not is_watched
+
+    def _relaunch(self, grid: Grid, /, *args: Any, **kwargs: Any) -> Any:
+        self._current_launcher()
+        key = None
+        if self._cache is not None and len(self.configs) > 1 and not self._takes_steps:
+            key = self._key_of(dict(zip(self.arg_names, args, strict=False)) | kwargs)
+        is_entered = key is not None and key in self._cache
+        if self._takes_steps or (is_entered and self._cache[key] != self._chosen.get(key or ())):
+            self._jit._tune_mappings()
+            return self._launch_in_steps(grid, args, kwargs)
+
+        for name in "best_config", "configs_timings":  # The steps have assigned them.
+            vars(self).pop(name, None)
+        compiled = super()._relaunch(grid, *args, **kwargs)
+        if key is not None and not is_entered and compiled:
+            self._cache[key] = self._chosen[key] = self.best_config
+        return compiled
 
     def _run(self, grid: Grid, args: tuple[Any, ...], kwargs: Values) -> Any:
         try:
@@ -121,12 +212,61 @@ class Autotuner(LaunchedInterface):
                 f"{self.__name__}(): early_config_prune made other configs for the same arguments"
             ) from None
 
+    def _report(self, compiled: CompiledKernel, config: int, given: Values, *rest: Any) -> Any:
+        from .. import knobs
+
+        key, chosen = self._key_of(given), self._hooks.configs[config]
+        # A key with a tensor in it would keep that alive.
+        if len(self.configs) > 1 and not any(hasattr(value, "shape") for value in key):
+            with suppress(TypeError):  # It may have no hash.
+                is_new, self._chosen[key] = key not in self._chosen, chosen
+                tuning = self.tuning
+                self.bench_time = 0.0 if tuning.from_cache else tuning.milliseconds / 1e3
+                if is_new and self.bench_time and knobs.autotuning.print:
+                    seconds = f"{self.bench_time:.2f} s"
+                    print(f"Tuned {self.__name__} for {key} in {seconds}: {chosen}")
+        return super()._report(compiled, config, given, *rest)
+
+    def _launch_like(self, *args: Any, **kwargs: Any) -> Any:
+        """The caller passes the config's values, so only the mapping is left to choose."""
+        self._jit._tune_mappings()
+        return self._jit._launch_like(*args, **kwargs)
+
+    def _pruned(self, named: Values, keywords: Values) -> list[Config]:
+        return self._hooks_for(self.configs, []).pruned_configs(named, keywords)
+
+    def _time_together(
+        self, configs: list[Config], args: tuple[Any, ...], kwargs: Values
+    ) -> dict[Config, float]:
+        if not all(isinstance(kernel, Heuristics | JITFunction) for kernel in self._below()):
+            return {}  # A wrapper may change the arguments.
+        keywords = dict(kwargs)
+        grid, _ = keywords.pop("grid"), keywords.pop("warmup", None)
+        hooks = self._hooks_for(configs, [])
+        hooks.prune_by = {}
+        times = dict.fromkeys(configs, float("inf"))
+        try:
+            tuning = self._launcher_of(hooks, Captures()).tune(grid, *args, **keywords)
+        except (OutOfResources, CompileTimeAssertionFailure):
+            return times
+        except InvalidValueError:  # The grid may be empty. If it is more, the launch says so.
+            return {}
+        if tuning.why_untuned:
+            return {}
+        for trial in tuning.trials:
+            if trial.microseconds:
+                config = configs[trial.config]
+                times[config] = min(times[config], trial.microseconds / 1e3)
+        return times
+
     def _make_launcher(self) -> _core.Launcher:
         captures = Captures()
         given = captures.guards.elements(captures.guards.item(vars(self), "configs", ()))
-        self._hooks = Hooks(given, captures.guards.elements(self._made), *self._hook_options)
-        configs = self._hooks.configs
+        self._hooks = self._hooks_for(given, captures.guards.elements(self._made))
+        return self._launcher_of(self._hooks, captures)
 
+    def _launcher_of(self, hooks: Hooks, captures: Captures) -> _core.Launcher:
+        configs = hooks.configs
         untuned = self._untuned._read(captures)
         run_time = {name for i, name in enumerate(self.arg_names) if not untuned.is_constexpr(i)}
 
@@ -151,15 +291,11 @@ class Autotuner(LaunchedInterface):
             [name for name in self.keys if name in self.arg_names],  # Triton ignores others.
             self.reset_to_zero,
         )
-        hooks = self._hooks if self._hooks.are_needed() else None
         values = [config.all_kwargs() for config in configs]
-        return _core.Launcher(
-            kernel, captures.guards, self, hooks, self._jit._defaults, values, IGNORED_OPTIONS
-        )
+        return self._launcher_for(kernel, captures, hooks if hooks.are_needed() else None, values)
 
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
         """Compiles each config that pruning leaves, and returns the list of them."""
-        self._current_launcher()  # It reads `configs` again.
         named = dict(zip(self.arg_names, args, strict=False))
         has_descriptors = holds_descriptor((*args, *kwargs.values()))
 
@@ -168,7 +304,11 @@ class Autotuner(LaunchedInterface):
                 config.pre_hook(named | kwargs | config.all_kwargs())
             return self.fn.warmup(*args, grid=grid, **kwargs, **config.all_kwargs())
 
-        return [warm_up(config) for config in self._hooks.pruned_configs(named, kwargs)]
+        return [warm_up(config) for config in self._pruned(named, kwargs)]
+
+    def _for_empty_grid(self, grid: Grid, args: tuple[Any, ...], kwargs: Values) -> Any:
+        self._idle = self._pruned(dict(zip(self.arg_names, args, strict=False)), kwargs)[0]
+        return self.fn._for_empty_grid(grid, args, kwargs | self._idle.all_kwargs())
 
     @property
     def tuning(self) -> _core.TuningResult:
@@ -181,6 +321,8 @@ class Autotuner(LaunchedInterface):
     @_Overridable
     def best_config(self) -> Config:
         """The one of `configs` that the latest launch used. `tuning` has its mapping."""
+        if self._idle and not hasattr(self, "tuning"):
+            return self._idle
         tuning = self.tuning
         return self._hooks.configs[tuning.trials[tuning.best].config]
 
@@ -202,41 +344,6 @@ class Autotuner(LaunchedInterface):
             timings[config] = [trial.microseconds / 1e3 or float("inf")] * 3
         return timings
 
-    # The parts of Triton's tuner from which a subclass builds a `run` of its own. It sets `nargs`
-    # to the positional arguments by name. The runtime's tuner isn't involved, so as in Triton only
-    # `restore_value` is restored.
-
-    nargs: Values
-
-    def prune_configs(self, kwargs: Values) -> list[Config]:
-        return self._hooks.pruned_configs(self.nargs, kwargs)
-
-    def pre_hook(self, values: Values, reset_only: bool = False) -> None:
-        for name in self.reset_to_zero:
-            values[name].zero_()
-        (self._hooks.after_tuning if reset_only else self._hooks.before_trial)(values)
-
-    def _bench(self, *args: Any, config: Config, **kwargs: Any) -> Any:
-        kwargs |= config.all_kwargs()
-        values = self.nargs | kwargs
-        saved = {name: values[name].clone() for name in self.restore_value}
-
-        def trial() -> None:
-            if config.pre_hook:
-                config.pre_hook(values)
-            self.pre_hook(values)
-            try:
-                self.fn.run(*args, **kwargs)
-            finally:
-                for name, original in saved.items():
-                    values[name].copy_(original)
-            self._hooks.after_trial(values)
-
-        try:
-            return do_bench(trial, warmup=1, rep=10, quantiles=(0.5, 0.2, 0.8))
-        except OutOfResources:
-            return [float("inf")] * 3
-
 
 def autotune(
     configs: Iterable[Config],
@@ -257,11 +364,14 @@ def autotune(
     Trials don't write to the tensors, and the choice is kept on disk. `pre_hook` and
     `post_hook` surround each trial. The options from `warmup` on are Triton's, and are ignored.
     """
-    return lambda fn: Autotuner(
-        fn, None, configs, key, reset_to_zero, restore_value, pre_hook, post_hook, prune_configs_by
-    )
+    options = reset_to_zero, restore_value, pre_hook, post_hook, prune_configs_by
+    ignored = warmup, rep, use_cuda_graph, do_bench, cache_results
+    return lambda fn: Autotuner(fn, None, configs, key, *options, *ignored)
 
 
 def heuristics(values: Rules) -> Callable[[KernelInterface], Heuristics]:
     """Computes arguments at each launch. Each function gets the others, by name."""
     return lambda fn: Heuristics(fn, None, values)
+
+
+__getattr__ = other_names(__name__)

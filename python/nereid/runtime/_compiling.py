@@ -1,0 +1,54 @@
+"""What a plain kernel and a tuned one do around their C++ launchers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .. import _core
+from ..compiler import CompiledKernel, Grid
+from ._captures import Captures
+from ._interface import IGNORED_OPTIONS, LaunchedInterface
+from ._patches import Patchable, launched
+from ._signatures import source_of
+
+
+class Compiling(Patchable, LaunchedInterface):
+    _jit: Any
+
+    def _launcher_for(
+        self, kernel: _core.Kernel, captures: Captures, hooks: object, configs: list[dict[str, Any]]
+    ) -> _core.Launcher:
+        from .. import knobs
+
+        _ = knobs.compilation.override  # Reading it refuses it.
+        launcher = _core.Launcher(
+            kernel, captures.guards, self, hooks, self._jit._defaults, configs, IGNORED_OPTIONS
+        )
+        flags = (knobs.nvidia.ptxas_options or "").replace("=", " ")
+        launcher.fuses = bool(knobs.language.default_fp_fusion) and "fmad false" not in flags
+        launched.add(self)
+        return launcher
+
+    def _forget_launcher(self) -> None:
+        self._launcher, self._launch = None, self._relaunch
+
+    def _report(
+        self,
+        compiled: CompiledKernel,
+        config: int,
+        given: dict[str, Any],
+        values: dict[str, Any],
+        grid: Grid,
+        stream: int | None,
+    ) -> Callable[[], object] | None:
+        """The extension calls this before a launch that is the first of its kind, and before every
+        one while there are launch hooks. A warm-up has no stream. The result follows the launch.
+        """
+        from . import _reports
+
+        jit = self._jit
+        if compiled._identity not in jit._sources:
+            jit._sources[compiled._identity] = source_of(jit, values)
+            _reports.report_kernel(compiled, is_warmup=stream is None)
+        return None if stream is None else _reports.report_launch(compiled, values, grid, stream)
