@@ -51,6 +51,11 @@ def set_allocator(allocator: object) -> None:
     """Accepted, and never called: tensor descriptors need no memory here."""
 
 
+def must_use_result(x: object, s: object = True) -> object:
+    """A decorator, alone or with a message. Nereid doesn't complain of results that go unused."""
+    return must_use_result if isinstance(x, str) else x
+
+
 __all__ = [
     "ArgumentError",
     "CompilationError",

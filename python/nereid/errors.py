@@ -1,10 +1,13 @@
 """What Nereid raises. Each class is also the built-in that Triton or PyTorch raises there."""
 
+from ._absent import lacks
+
 
 class Error(Exception):
     """The base of all of Nereid's errors."""
 
 
+@lacks("error_message message node source_line_count_max_in_message src")
 class CompilationError(Error):
     """A mistake in a kernel, or something unsupported. The message shows the line."""
 
@@ -33,6 +36,7 @@ class OutOfRangeError(Error, IndexError):
     """An id, a dimension or a checked access is out of range."""
 
 
+@lacks("limit name required")
 class OutOfResources(Error, RuntimeError):
     """A mapping needs more than the device has, or an allocation failed."""
 

@@ -78,7 +78,10 @@ def _switch(variable: str, default: bool = False) -> _Setting:
 
 
 class base_knobs:
-    """A group of settings."""
+    """A group of settings. It keeps whatever is assigned, also for parts that Nereid lacks."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"Nereid doesn't have Triton's setting {name}")
 
     @property
     def knob_descriptors(self) -> dict[str, _Setting]:
@@ -222,23 +225,13 @@ class nvidia_knobs(base_knobs):
     mock_ptx_version = _Setting("TRITON_MOCK_PTX_VERSION")
 
 
-class _Unused(base_knobs):
-    """The group of a part of Triton that Nereid doesn't have. It keeps what is assigned."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"Nereid doesn't have triton.knobs.{vars(self).get('_name')}.{name}")
-
-
 autotuning = autotuning_knobs()
 cache = cache_knobs()
 compilation = compilation_knobs()
 language = language_knobs()
 nvidia = nvidia_knobs()
 runtime = runtime_knobs()
-amd, build, proton, redis = map(_Unused, ("amd", "build", "proton", "redis"))
+amd, build, proton, redis = (base_knobs() for _ in range(4))
 
 
 def refresh_knobs() -> None:

@@ -150,34 +150,62 @@ class Benchmark:
         line_names: list[str],
         plot_name: str,
         args: dict[str, Any],
+        xlabel: str = "",
+        ylabel: str = "",
+        x_log: bool = False,
+        y_log: bool = False,
+        styles: object = None,
         **plot_options: Any,
     ) -> None:
+        self.xlabel, self.ylabel, self.x_log, self.y_log = xlabel, ylabel, x_log, y_log
+        self.styles = styles
         self.x_names, self.x_vals, self.args, self.plot_name = x_names, x_vals, args, plot_name
         self.line_arg, self.line_vals, self.line_names = line_arg, line_vals, line_names
 
 
 class _Report:
     def __init__(self, fn: Callable[..., Any], benchmarks: Benchmark | list[Benchmark]) -> None:
-        self.fn = fn
+        self.fn, self._is_single = fn, isinstance(benchmarks, Benchmark)
         self.benchmarks = [benchmarks] if isinstance(benchmarks, Benchmark) else benchmarks
 
-    def _table(self, benchmark: Benchmark, extra: dict[str, Any]) -> list[list[str]]:
-        table = [[*benchmark.x_names, *benchmark.line_names]]
+    def _table(self, benchmark: Benchmark, extra: dict[str, Any]) -> list[list[Any]]:
+        table: list[list[Any]] = [[*benchmark.x_names, *benchmark.line_names]]
         for x in benchmark.x_vals:
             values = x if isinstance(x, list | tuple) else [x] * len(benchmark.x_names)
             arguments = dict(zip(benchmark.x_names, values, strict=True)) | benchmark.args | extra
-            table.append([str(value) for value in values])
+            table.append(list(values))
             for line in benchmark.line_vals:
                 result = self.fn(**arguments, **{benchmark.line_arg: line})
-                table[-1].append(f"{result[0] if isinstance(result, Sequence) else result:.6g}")
+                table[-1].append(result[0] if isinstance(result, Sequence) else result)
         return table
 
     def run(
-        self, show_plots: bool = False, print_data: bool = False, save_path: str = "", **extra: Any
-    ) -> None:
-        """Measures each table, then prints it or saves it as CSV. It draws no plots."""
+        self,
+        show_plots: bool = False,
+        print_data: bool = False,
+        save_path: str = "",
+        return_df: bool = False,
+        diff_col: bool = False,
+        save_precision: int = 6,
+        **extra: Any,
+    ) -> Any:
+        """Measures each table, then prints it or saves it as CSV. It draws no plots.
+
+        With `return_df` it returns pandas' frame for a `Benchmark`, or a list for a list of them.
+        `diff_col` adds the difference of two lines.
+        """
+        frames = []
         for benchmark in self.benchmarks:
-            table = self._table(benchmark, extra)
+            names, *rows = self._table(benchmark, extra)
+            first = len(benchmark.x_names)
+            if diff_col and len(benchmark.line_vals) == 2:
+                names, rows = [*names, "Diff"], [[*row, row[-1] - row[-2]] for row in rows]
+            if return_df:
+                frames.append(import_module("pandas").DataFrame(rows, columns=names))
+            table = [names] + [
+                [*map(str, row[:first]), *(f"{y:.{save_precision}g}" for y in row[first:])]
+                for row in rows
+            ]
             if print_data or show_plots:
                 widths = [max(map(len, column)) for column in zip(*table, strict=True)]
                 print(f"{benchmark.plot_name}:")
@@ -189,6 +217,7 @@ class _Report:
                 os.makedirs(save_path, exist_ok=True)
                 with open(f"{save_path}/{benchmark.plot_name}.csv", "w", newline="") as file:
                     csv.writer(file).writerows(table)
+        return None if not return_df else frames[0] if self._is_single else frames
 
 
 def perf_report(benchmarks: Benchmark | list[Benchmark]) -> Callable[[Callable[..., Any]], _Report]:
@@ -196,4 +225,6 @@ def perf_report(benchmarks: Benchmark | list[Benchmark]) -> Callable[[Callable[.
     return lambda fn: _Report(fn, benchmarks)
 
 
-__getattr__ = other_names(__name__)
+Mark = _Report
+_PEAKS = "get_dram_gbps", "get_max_simd_tflops", "get_max_tensorcore_tflops", "nvsmi"
+__getattr__ = other_names(__name__, {name: f"._peaks:{name}" for name in _PEAKS})

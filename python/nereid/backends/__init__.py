@@ -14,4 +14,4 @@ class Backend(NamedTuple):
 
 backends = {"nvidia": Backend(BaseBackend, GPUDriver), "cpu": Backend(BaseBackend, CpuDriver)}
 
-__getattr__ = other_names(__name__)
+__getattr__ = other_names(__name__, {"nvidia": ".nvidia"})

@@ -55,6 +55,7 @@ class _Metadata(SimpleNamespace):
         return dict(vars(self))
 
 
+@lacks("extras")
 class LazyDict:
     """What a launch hook gets. `get()` gives the facts, and only then runs the functions for them."""
 

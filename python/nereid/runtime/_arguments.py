@@ -99,6 +99,24 @@ class TensorWrapper(_core.Reinterpreted):
     def __getattr__(self, name: str) -> Any:
         return getattr(self.base, name)
 
+    def clone(self) -> TensorWrapper:
+        return TensorWrapper(self.base.clone(), self.dtype)
+
+    def cpu(self) -> TensorWrapper:
+        return self.to("cpu")
+
+    def to(self, *args: Any, **kwargs: Any) -> Any:
+        """On another device it is still reinterpreted. With another dtype it is a plain tensor."""
+        moved = self.base.to(*args, **kwargs)
+        return TensorWrapper(moved, self.dtype) if moved.dtype == self.base.dtype else moved
+
+    def new_empty(self, sizes: Any) -> TensorWrapper:
+        return TensorWrapper(self.base.new_empty(sizes), self.dtype)
+
+    def copy_(self, other: Any) -> TensorWrapper:
+        self.base.copy_(other.base if isinstance(other, TensorWrapper) else other)
+        return self
+
 
 def reinterpret(tensor: object, dtype: object) -> TensorWrapper:
     """Passes a tensor to a kernel as if its elements had another type."""

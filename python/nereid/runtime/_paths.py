@@ -10,7 +10,8 @@ def path_of(value: object) -> str | None:
     """That of a module, function, class, scalar type or member of an enum. None for the rest."""
     if isinstance(value, ModuleType):
         package, dot, rest = value.__name__.partition(".")
-        return f"triton{dot}{rest}" if package in ("nereid", "triton") else None
+        is_known = package in ("nereid", "triton") and not rest.startswith("tools.")
+        return f"triton{dot}{rest}" if is_known else None
     if isinstance(value, Enum):
         return (enumeration := path_of(type(value))) and f"{enumeration}.{value.name}"
     if isinstance(value, dtype):

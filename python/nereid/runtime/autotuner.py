@@ -71,7 +71,7 @@ _SETTINGS = {"pre_hook", "post_hook", "early_config_prune", "perf_model", "confi
 _SETTINGS |= {"reset_to_zero", "fn", "_bench", "prune_configs"}
 
 
-@lacks("check_disk_cache")
+@lacks("check_disk_cache restore_copies")
 class Autotuner(Compiling, Steps):
     """A kernel that times its configs, under several mappings each, at its first launch.
 

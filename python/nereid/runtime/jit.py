@@ -36,7 +36,7 @@ def _is_constexpr(parameter: inspect.Parameter) -> bool:
     return "constexpr" in str(parameter.annotation)
 
 
-@lacks("kernel preload type used_global_vals")
+@lacks("ASTSource CompiledKernel compile kernel preload type used_global_vals")
 class JITFunction(Compiling):
     """A kernel, or a helper that kernels call. `fn` is the Python function."""
 
