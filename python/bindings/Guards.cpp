@@ -68,7 +68,8 @@ void bindGuards(nb::module_ &module) {
       .def("attribute",
            [](Guards &self, nb::object holder, nb::str name, nb::handle missing) {
              return self.read(Attribute, holder, name, missing);
-           })
+           },
+           nb::arg().none(), nb::arg(), nb::arg())
       .def("cell",
            [](Guards &self, nb::object cell, nb::handle missing) {
              if (!PyCell_Check(cell.ptr()))
