@@ -4,7 +4,7 @@ import nereid as triton
 import nereid.language as tl
 """
 
-from . import _core, compiler, language, runtime, testing
+from . import _core, _installed, compiler, language, runtime, testing
 from ._core import counters
 from ._frameworks import synchronize
 from ._replace import replace_triton
@@ -40,6 +40,7 @@ __version__: str = _core.version
 
 def set_allocator(allocator: object) -> None:
     """Accepted, and never called: tensor descriptors need no memory here."""
+    _installed.set_allocator(allocator)
 
 
 __all__ = [
