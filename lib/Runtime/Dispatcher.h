@@ -25,6 +25,7 @@ public:
 
   /// A new kernel, with a dispatcher of its own.
   static Kernel makeKernel(SourcePtr source, std::optional<Autotune> autotune);
+  static const Dispatcher &of(const Kernel &kernel) { return *kernel.dispatcher; }
 
   void launch(KernelCall &call, const Stream &stream);
   TuningResult tune(KernelCall &call, const Stream &stream, const TuneOptions &options);

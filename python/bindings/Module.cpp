@@ -89,4 +89,5 @@ NB_MODULE(_core, module) {
   bindGuards(module);
   bindLauncher(module);
   bindOperators(module);
+  bindTracing(module);
 }

@@ -4,7 +4,7 @@ import nereid as triton
 import nereid.language as tl
 """
 
-from . import _core, _installed, compiler, language, runtime, testing
+from . import _core, _installed, _pytorch, compiler, language, runtime, testing
 from ._absent import other_names
 from ._core import counters
 from ._frameworks import synchronize
@@ -41,6 +41,7 @@ __version__: str = _core.version
 __getattr__ = other_names(__name__, {"backends": ".backends", "knobs": ".knobs"})
 
 
+@_pytorch.traced_as(lambda allocator: None)
 def set_allocator(allocator: object) -> None:
     """Accepted, and never called: tensor descriptors need no memory here."""
     _installed.set_allocator(allocator)

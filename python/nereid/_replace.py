@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from . import _installed
+from . import _installed, _pytorch
 from ._core import version
 from ._installed import counterpart, is_within
 
@@ -32,11 +32,9 @@ def _load(name: str, fromlist: Sequence[str] = ()) -> ModuleType:
     try:
         module = importlib.import_module(counterpart(name))
     except ModuleNotFoundError as error:
-        missing = error.name or ""
-        if str(error) != f"No module named {missing!r}" or not is_within(missing, "nereid"):
-            raise
-        missing = "triton" + missing.removeprefix("nereid")
-        raise ModuleNotFoundError(f"No module named {missing!r}", name=missing) from None
+        if error.name and is_within(error.name, "nereid"):
+            error.name = "triton" + error.name.removeprefix("nereid")
+        raise
     if fromlist:
         builtins.__import__(counterpart(name), {}, {}, fromlist, 0)
     # As after any import, the module and its parents are there under the names that were used.
@@ -121,6 +119,7 @@ def replace_triton() -> None:
     if _importer in sys.meta_path:
         return
     _installed.set_aside()
+    _pytorch.attach()
     sys.meta_path.insert(0, _importer)
     _route_statements()
     _route_importlib()

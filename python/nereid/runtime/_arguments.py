@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import _core, _types
 from .._constexpr import Constexpr
+from .._pytorch import traced_as
 from ..errors import ArgumentError
 from ..tools.tensor_descriptor import TensorDescriptor
 from ._captures import Captures, plain_number
@@ -100,6 +101,13 @@ class TensorWrapper(_core.Reinterpreted):
         return getattr(self.base, name)
 
 
+def _traced_reinterpret(tensor: object, dtype: object) -> object:
+    from ..torch._values import Reinterpreted
+
+    return Reinterpreted(tensor, dtype)
+
+
+@traced_as(_traced_reinterpret)
 def reinterpret(tensor: object, dtype: object) -> TensorWrapper:
     """Passes a tensor to a kernel as if its elements had another type."""
     return TensorWrapper(tensor.base if isinstance(tensor, TensorWrapper) else tensor, dtype)

@@ -1,0 +1,117 @@
+"""Has Dynamo call `candidates` and `record` on its example values, in the place of tracing them."""
+
+from collections.abc import Callable
+from enum import Enum
+from typing import Any
+
+from torch._dynamo import variables
+from torch._dynamo.eval_frame import set_code_exec_strategy
+from torch._dynamo.exc import Unsupported
+from torch._dynamo.guards import GuardBuilder, install_guard
+from torch._dynamo.source import AttrSource
+from torch._dynamo.types import FrameAction, FrameExecStrategy
+from torch._dynamo.variables.builder import VariableBuilder
+from torch._dynamo.variables.tensor import UnspecializedPythonVariable
+
+from .._constexpr import Constexpr
+from ..runtime import KernelInterface, TensorWrapper
+from ..tools.tensor_descriptor import TensorDescriptor
+from ._launch import operator
+from ._recording import candidates, describe, record, refuse_export
+from ._values import Item, Reinterpreted, is_descriptor
+
+
+def keep_out_of_graphs(function: Callable[..., Any]) -> None:
+    """After a graph break it runs as it is, with all that it calls. A caller still traces it."""
+    set_code_exec_strategy(function.__code__, FrameExecStrategy(FrameAction.SKIP, FrameAction.SKIP))
+
+
+class _Examples:
+    """Goes from Dynamo's variables to fake tensors, symbols and constants, and back."""
+
+    def __init__(self, tx: Any) -> None:
+        self._tx = tx
+        self._variables: dict[int, tuple[object, Any]] = {}
+
+    def _remember(self, example: object, variable: Any) -> Any:
+        self._variables[id(example)] = example, variable
+        return example
+
+    def value(self, variable: Any) -> Any:
+        variable = variable.realize()
+        if isinstance(variable, variables.TensorVariable):
+            example = self._remember(variable.as_proxy().node.meta["example_value"], variable)
+            if isinstance(variable, variables.NumpyNdarrayVariable):
+                raise Unsupported("a launch on NumPy's values can't be traced")
+            return Item(example) if isinstance(variable, UnspecializedPythonVariable) else example
+        if isinstance(variable, variables.SymNodeVariable):
+            return self._remember(variable.sym_num, variable)
+        if isinstance(variable, variables.ConstDictVariable):
+            return {self.value(key.vt): self.value(item) for key, item in variable.items.items()}
+        if issubclass(variable.python_type(), tuple | list):
+            items = [self.value(item) for item in variable.unpack_var_sequence(self._tx)]
+            return items if issubclass(variable.python_type(), list) else tuple(items)
+        if isinstance(variable, variables.UserDefinedObjectVariable):
+            return self._object(variable)
+        if not variable.is_python_constant():
+            raise Unsupported(f"a launch with the argument {variable} can't be traced")
+        return variable.as_python_constant()
+
+    def _object(self, variable: Any) -> Any:
+        def fields(names: str) -> list[Any]:
+            return [self.value(variable.var_getattr(self._tx, name)) for name in names.split()]
+
+        value = variable.value
+        if is_descriptor(value):
+            return TensorDescriptor(*fields("base shape strides block_shape padding"))
+        if isinstance(value, TensorWrapper | Reinterpreted):
+            return Reinterpreted(*fields("base dtype"))
+        if isinstance(value, Constexpr):
+            return type(value)(*fields("value"))
+        if self._tx.output.side_effects.is_modified(variable) or hasattr(value, "data_ptr"):
+            raise Unsupported(f"a launch with this {type(value).__name__} can't be traced")
+        if variable.source:
+            install_guard(variable.source.make_guard(GuardBuilder.ID_MATCH))
+            if isinstance(value, KernelInterface):
+                revision = AttrSource(variable.source, "_revision")
+                install_guard(revision.make_guard(GuardBuilder.EQUALS_MATCH))
+        return value
+
+    def variable(self, value: Any) -> Any:
+        if id(value) in self._variables:
+            return self._variables[id(value)][1]
+        new = {"mutation_type": variables.base.ValueMutationNew()}
+        if type(value) is dict:
+            items = {self.variable(key): self.variable(item) for key, item in value.items()}
+            return variables.ConstDictVariable(items, **new)
+        if type(value) in (tuple, list):
+            kind = variables.BaseListVariable.cls_for(type(value))
+            return kind([self.variable(item) for item in value], **new)
+        if isinstance(value, Enum) or variables.ConstantVariable.is_literal(value):
+            return variables.VariableTracker.build(self._tx, value)
+        return variables.UserDefinedObjectVariable(value)
+
+
+class _Candidates(variables.VariableTracker):
+    def call_function(self, tx: Any, args: Any, kwargs: Any) -> Any:
+        examples = _Examples(tx)
+        return examples.variable(candidates(*map(examples.value, args)))
+
+
+class _Record(variables.VariableTracker):
+    def call_function(self, tx: Any, args: Any, kwargs: Any) -> Any:
+        examples = _Examples(tx)
+        values = [examples.value(argument) for argument in args]
+        if tx.export:
+            raise refuse_export(values[0])
+        inputs = [examples.variable(part) for part in describe(*values)]
+        variables.TorchInGraphFunctionVariable(operator).call_function(tx, inputs, {})
+        return variables.ConstantVariable.create(None)
+
+
+VariableBuilder._id_dispatch().update(
+    {
+        id(candidates): lambda builder, value: _Candidates(source=builder.source),
+        id(record): lambda builder, value: _Record(source=builder.source),
+    }
+)

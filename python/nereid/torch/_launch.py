@@ -1,0 +1,192 @@
+"""The operator `nereid::launch`, which stands for a launch in PyTorch's graphs.
+
+A graph holds the tensors, the symbolic numbers, and a name for all the rest, which is a `Plan`.
+What Inductor makes of the graph depends on nothing more, so its cache can't hold a stale kernel.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from operator import itemgetter
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._higher_order_ops.auto_functionalize import do_auto_functionalize_v2
+from torch._subclasses.functional_tensor import FunctionalTensorMode
+
+from .._constexpr import unwrap
+from .._types import dtype
+from ..errors import InvalidValueError
+from ..runtime import KernelInterface, reinterpret
+from ..runtime._hooks import Values
+from ..tools.tensor_descriptor import TensorDescriptor
+from ._values import Reinterpreted, leaves
+from ._writes import Question
+
+_Maker = Callable[[list[Any]], Any]
+_TOLD_BY_REPR = type(None), bool, int, float, str, dtype
+
+_plans: dict[str, Plan] = {}
+_namesakes: defaultdict[str, list[list[int]]] = defaultdict(list)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A place among the operator's written tensors, read tensors and numbers, in that order."""
+
+    index: int
+    is_item: bool = False
+
+
+def _maker(template: Any) -> _Maker:
+    """A function from the operator's values to what `template` stands for."""
+    if isinstance(template, Slot):
+        index = template.index
+        return (lambda values: values[index].item()) if template.is_item else itemgetter(index)
+    if isinstance(template, Reinterpreted):
+        base = _maker(template.base)
+        return lambda values: reinterpret(base(values), template.dtype)
+    if isinstance(template, TensorDescriptor):
+        fields = _maker(list(vars(template).values()))
+        return lambda values: TensorDescriptor(*fields(values))
+    if not isinstance(template, tuple | list):
+        return lambda values: template
+    kind, plain = type(template), (Slot, Reinterpreted, TensorDescriptor, tuple, list)
+    makers = [(i, _maker(item)) for i, item in enumerate(template) if isinstance(item, plain)]
+
+    def make(values: list[Any]) -> Any:
+        items = list(template)
+        for i, make_item in makers:
+            items[i] = make_item(values)
+        return kind(items)
+
+    return make
+
+
+class Plan:
+    """A traced launch. `grids` has one for each config's values in `keys`, or else just one.
+
+    `allowed` is the answer to `question` that the graph is prepared for.
+    """
+
+    def __init__(
+        self,
+        kernel: KernelInterface,
+        args: tuple[Any, ...],
+        kwargs: Values,
+        grids: list[Any],
+        keys: list[Values],
+        question: Question,
+        allowed: set[int],
+    ) -> None:
+        self._kernel, self._question, self._allowed = kernel, question, allowed
+        self._text = repr((args, kwargs, grids, keys, sorted(allowed)))
+        constants = [kernel, *map(unwrap, leaves((args, kwargs, keys)))]
+        self._objects = [c for c in constants if not isinstance(c, (Slot, *_TOLD_BY_REPR))]
+        self._functions = [c for c in self._objects if isinstance(c, KernelInterface)]
+        self._revisions = [function._revision for function in self._functions]
+        self._args, self._names = _maker(args), list(kwargs)
+        self._keywords = _maker(list(kwargs.values()))
+        self._grids, self._keys = [_maker(grid) for grid in grids], keys
+
+    def register(self) -> str:
+        """Returns a name that another process gives to the same launch, and to no other."""
+        text = self._text + "".join(function._fingerprint for function in self._functions)
+        name = f"{self._kernel._jit.__name__}:{sha256(text.encode()).hexdigest()[:24]}"
+        identities = list(map(id, self._objects))
+        if identities not in _namesakes[name]:
+            _namesakes[name].append(identities)
+        name += f":{_namesakes[name].index(identities)}"
+        _plans[name] = self
+        return name
+
+    def _refuse(self, cause: str) -> InvalidValueError:
+        return InvalidValueError(f"{self._kernel._jit.__name__}(): {cause}")
+
+    def _grid(self, values: list[Any], meta: Values) -> Any:
+        # A program's own tuner passes on only the parameters.
+        for key, grid in zip(self._keys, self._grids, strict=True):
+            if all(meta.get(name, value) == value for name, value in key.items()):
+                return grid(values)
+        raise self._refuse("the tuner chose a config that it didn't have when it was traced")
+
+    def run(self, values: list[Any]) -> None:
+        revisions = [function._revision for function in self._functions]
+        if revisions != self._revisions:
+            if not self._question.answer() <= self._allowed:
+                raise self._refuse(
+                    "it has changed since it was traced, and now writes to another argument: "
+                    "call torch.compiler.reset(), or trace it again"
+                )
+            self._revisions = revisions
+        grid = self._grids[0](values) if not self._keys else partial(self._grid, values)
+        kwargs = dict(zip(self._names, self._keywords(values), strict=True))
+        self._kernel._bind_whole(grid)(*self._args(values), **kwargs)
+
+
+def _run(name: str, written: list[Tensor], read: list[Tensor], numbers: list[Any]) -> None:
+    if name not in _plans:
+        raise InvalidValueError(
+            f"{name.partition(':')[0]}(): this launch was traced in another process. A graph that "
+            "launches a kernel can't be saved and loaded: compile the function again"
+        )
+    _plans[name].run(written + read + numbers)
+
+
+def root_of(tensor: Tensor) -> Tensor:
+    """The tensor that PyTorch writes back when this view of it changes."""
+    is_inference = torch.is_inference_mode_enabled()
+    base = getattr(tensor, "_inference_mode_base", tensor._base) if is_inference else tensor._base
+    return tensor if base is None else base
+
+
+def _with_one_root(name: str, aliases: list[Tensor]) -> list[Tensor]:
+    """`detach` gives one memory a second root, and writing that back would undo the first."""
+    roots = {id(root): root for root in map(root_of, aliases)}
+    if len(roots) == 1:
+        return aliases
+    widest = max(roots.values(), key=lambda root: root.numel())
+    is_whole = widest.numel() * widest.element_size() == widest.untyped_storage().nbytes()
+    if not is_whole or any(alias.dtype != widest.dtype for alias in aliases):
+        raise InvalidValueError(
+            f"{name.partition(':')[0]}(): it writes to arguments that share memory but aren't "
+            "views of one tensor, which PyTorch can't trace"
+        )
+    return [widest.as_strided(a.shape, a.stride(), a.storage_offset()) for a in aliases]
+
+
+def _functionalize(mode: Any, op: Any, types: object, args: Any, kwargs: Any) -> None:
+    """As PyTorch does by itself, but autograd sees no more of the writes than it does eagerly."""
+    name, written, *rest = args
+    by_memory: defaultdict[int, list[int]] = defaultdict(list)
+    for place, tensor in enumerate(written):
+        by_memory[tensor.elem.untyped_storage()._cdata].append(place)
+    written = list(written)
+    for places in by_memory.values():
+        with mode, torch._C._SetExcludeDispatchKeyGuard(torch.DispatchKey.ADInplaceOrView, False):
+            aliases = _with_one_root(name, [written[place] for place in places])
+        for place, alias in zip(places, aliases, strict=True):
+            written[place] = alias
+    do_auto_functionalize_v2(mode, op, (name, written, *rest), kwargs)
+    for places in by_memory.values():
+        torch._functionalize_mark_mutation_hidden_from_autograd(written[places[0]].elem)
+
+
+_library = torch.library.Library("nereid", "FRAGMENT")
+_library.define(
+    "launch(str name, Tensor(a!)[] written, Tensor[] read, Scalar[] numbers) -> ()",
+    # The kernel has been told the strides.
+    tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides),
+)
+_library.impl("launch", _run, "CompositeExplicitAutograd")
+_library.impl("launch", torch.library.fallthrough_kernel, "Autograd")
+torch.library.register_fake("nereid::launch", lambda *inputs: None, lib=_library)
+torch.library.register_torch_dispatch(
+    "nereid::launch", FunctionalTensorMode, _functionalize, lib=_library
+)
+operator: Any = torch.ops.nereid.launch.default

@@ -1,0 +1,64 @@
+"""The tensors and numbers inside a launch's arguments."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from ..runtime._arguments import TensorWrapper, _is_descriptor_of_triton
+from ..tools.tensor_descriptor import TensorDescriptor
+
+SYMBOLS = torch.SymInt, torch.SymFloat, torch.SymBool
+
+
+class Reinterpreted:
+    """A `TensorWrapper` that Dynamo can make."""
+
+    def __init__(self, base: Any, dtype: object) -> None:
+        self.base, self.dtype = base, dtype
+
+    def __repr__(self) -> str:
+        return f"reinterpret({self.base!r}, {self.dtype!r})"
+
+
+@dataclass(eq=False)
+class Item:
+    """A number that Dynamo keeps in a tensor, as it does NumPy's and those of `random`."""
+
+    tensor: Any
+
+
+def is_descriptor(value: object) -> bool:
+    return isinstance(value, TensorDescriptor) or _is_descriptor_of_triton(value)
+
+
+def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
+    """A copy of tuples, lists, dicts, descriptors and wrappers, with `function` of all else."""
+    if type(value) is dict:
+        return {name: map_leaves(function, item) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        items = [map_leaves(function, item) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    if isinstance(value, TensorWrapper | Reinterpreted):
+        return Reinterpreted(function(value.base), value.dtype)
+    if is_descriptor(value):
+        parts = value.base, value.shape, value.strides, value.block_shape
+        return TensorDescriptor(*map_leaves(function, parts), getattr(value, "padding", "zero"))
+    return function(value)
+
+
+def leaves(value: object) -> list[Any]:
+    found: list[Any] = []
+    map_leaves(found.append, value)
+    return found
+
+
+def specialize(value: object) -> Any:
+    """With each symbol's present value, for which alone the graph then holds."""
+
+    def settle(leaf: Any) -> Any:
+        kinds = zip(SYMBOLS, (int, float, bool), strict=True)
+        return next((kind(leaf) for symbol, kind in kinds if isinstance(leaf, symbol)), leaf)
+
+    return map_leaves(settle, value)
