@@ -202,7 +202,8 @@ ALIASES = {
     "the same": lambda x: (x, x, x[50:]),
     "overlapping": lambda x: (x[4:], x[6:20], x[50:]),
     "rows": lambda x: (x.view(10, 10)[1], x.view(5, 20)[0, 12:], x.view(10, 10)[3]),
-    "detached": lambda x: (x[:10], x[:10], x.detach()[20:]),
+    "detached": lambda x: (x[:10], x.detach()[2:], x.detach()[20:]),
+    "bits": lambda x: (x[3:], x.view(torch.int16)[6:], x[40:]),
 }
 
 
@@ -219,17 +220,20 @@ def test_aliases_see_each_others_writes(check, name):
     check(lambda x: function(x[7:107]), 120)
 
 
-def test_inputs_that_are_views(device, backend):
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_inputs_that_are_views(device, dynamic):
     def function(a, b, out):
+        before = a.clone()
         store_then_load[(1,)](a[1:], b, out[2:])
+        return before
 
-    compiled = torch.compile(function, fullgraph=True, backend=backend)
+    compiled = torch.compile(function, fullgraph=True, dynamic=dynamic)
     for starts in [(4, 20, 40), (8, 30, 60), (4, 6, 40)]:
         x = torch.randn(100, device=device)
         eager = x.clone()
-        compiled(*(x[start : start + 12] for start in starts))
-        function(*(eager[start : start + 12] for start in starts))
-        torch.testing.assert_close(x, eager)
+        result = compiled(*(x[start : start + 12] for start in starts))
+        expected = function(*(eager[start : start + 12] for start in starts))
+        torch.testing.assert_close((result, x), (expected, eager))
 
 
 @nereid.jit
@@ -418,16 +422,15 @@ def test_cuda_graphs_replay_launches(gpu):
     def loss(x):
         return triple(Triple.apply(apply(KERNELS["heuristic"], x.detach()) * x)).sum()
 
-    counters = torch._dynamo.utils.counters
-    counters.clear()
     compiled = torch.compile(loss, fullgraph=True, mode="reduce-overhead")
-    for step in range(5):
+    launches = []
+    for _ in range(4):
         x = torch.randn(1000, device=gpu, requires_grad=True)
-        hits = nereid.counters().memory_hits
-        compiled(x).backward()
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+            compiled(x).backward()
         torch.testing.assert_close(x.grad, 18 * x.detach())
-        assert step < 3 or nereid.counters().memory_hits == hits
-    assert not counters["inductor"]["cudagraph_skips"]
+        launches.append(sum(event.name == "nereid::launch" for event in profile.events()))
+    assert launches[0] > 0 and launches[-1] == 0
 
 
 PROGRAM = """

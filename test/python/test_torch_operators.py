@@ -317,6 +317,50 @@ def test_symbolic_tracing_records_the_lookup():
     assert_close(traced(module.weight), module.weight.log_softmax(0))
 
 
+class Doubling(torch.overrides.TorchFunctionMode):
+    """Doubles the result of one function."""
+
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        result = func(*args, **kwargs or {})
+        return 2 * result if func is self.function else result
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_modes_see_the_modules_lookup_as_pytorchs(device, ids, is_compiled):
+    table = ops.Embedding(10, 4, padding_idx=0, device=device)
+    run = torch.compile(table, fullgraph=True, backend="aot_eager") if is_compiled else table
+    with torch.device(device), Doubling(F.embedding), Doubling(F.embedding):
+        result = run(ids)
+        assert torch._C._len_torch_function_stack() == 3
+    assert torch.equal(result, 4 * table.weight[ids])
+    with torch.profiler.profile() as profile, Doubling(F.embedding):
+        table(ids)
+    assert {"aten::embedding", "NereidEmbedding"} & {e.name for e in profile.events()} == {
+        "NereidEmbedding"
+    }
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_modes_see_each_function(device, ids, is_compiled):
+    x = torch.randn(2, 4, 3, device=device)
+    for function, inputs in [
+        (ops.softmax, [x]),
+        (ops.log_softmax, [x, 0]),
+        (ops.softmax_backward, [x, x]),
+        (ops.log_softmax_backward, [x, x]),
+        (ops.embedding, [ids, torch.randn(10, 3, device=device)]),
+        (ops.embedding_backward, [x, ids, 10]),
+    ]:
+        run = torch.compile(function, fullgraph=True, backend="eager") if is_compiled else function
+        with Doubling(function):
+            result = run(*inputs)
+        assert torch.equal(result, 2 * function(*inputs))
+
+
 def test_saved_models_name_only_what_stays():
     """Pickles hold the first, and exported programs the second. Neither may ever change."""
     assert b"nereid.torch._" not in pickle.dumps([ops.Embedding(2, 2), ops.softmax])

@@ -36,6 +36,12 @@ _is_transforming = (
     if RELEASE >= (2, 5)
     else lambda: not is_dynamo_compiling() and _are_transforms_active()
 )
+# A public function first offers its call to a `TorchFunctionMode`, as PyTorch's own do.
+has_function_mode: Callable[[], bool] = (
+    torch._C._is_torch_function_mode_enabled
+    if RELEASE >= (2, 11)
+    else lambda: not is_dynamo_compiling() and torch._C._is_torch_function_mode_enabled()
+)
 
 
 def register(schema: str, run: Callable[..., Any], fake: Callable[..., Any]) -> Any:

@@ -1,13 +1,13 @@
 """The public embedding functions, which check their operands and tell tensors from DTensors."""
 
-from typing import cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor
-from torch.overrides import handle_torch_function
+from torch.overrides import TorchFunctionMode, handle_torch_function
 
 from ..errors import OperandTypeError, OperandValueError
-from ._dispatch import PLAIN_TYPES, has_layout, require_local, require_tensor
+from ._dispatch import PLAIN_TYPES, has_function_mode, has_layout, require_local, require_tensor
 from ._lookup import INTEGERS, gradient, local_embedding
 from ._version import RELEASE
 
@@ -24,6 +24,10 @@ def embedding_backward(
     total_rows: int | None = None,
 ) -> Tensor:
     """The gradient of a table, or a row shard, of `num_weights` rows: dense, or a COO tensor."""
+    if has_function_mode():
+        inputs = grad, ids, num_weights, padding_idx, scale_grad_by_freq, sparse
+        shard = {"first_row": first_row, "total_rows": total_rows}
+        return cast(Tensor, handle_torch_function(embedding_backward, inputs[:2], *inputs, **shard))
     if type(grad) is not Tensor or type(ids) is not Tensor:
         require_local("embedding_backward", "grad", grad)
         require_local("embedding_backward", "ids", ids)
@@ -54,8 +58,9 @@ def embedding(
     With `first_row` and `total_rows`, `weight` is a row shard, and other shards' ids yield zeros.
     """
     options = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
-    if type(input) is not Tensor or type(weight) not in PLAIN_TYPES:
-        if any(isinstance(operand, torch.fx.Proxy) for operand in (input, weight)):
+    has_mode = has_function_mode()
+    if has_mode or type(input) is not Tensor or type(weight) not in PLAIN_TYPES:
+        if has_mode or any(isinstance(operand, torch.fx.Proxy) for operand in (input, weight)):
             shard = {"first_row": first_row, "total_rows": total_rows}
             operands = input, weight
             traced = handle_torch_function(embedding, operands, *operands, *options, **shard)
@@ -74,11 +79,36 @@ def embedding(
     return local_embedding(input, weight, *options, first_row, total_rows)
 
 
+class _OnNereid(TorchFunctionMode):
+    """Beneath all other modes, it takes the lookup that they pass on."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        function = embedding if func is torch.nn.functional.embedding else func
+        return function(*args, **kwargs or {})
+
+
+def _through_modes(*inputs: Any) -> Tensor:
+    """Modes that act on `torch.nn.Embedding` know its lookup as PyTorch's function."""
+
+    def pop_all() -> list[Any]:
+        count = torch._C._len_torch_function_stack()
+        return [torch._C._pop_torch_function_stack() for _ in range(count)][::-1]
+
+    modes = pop_all()
+    for mode in [_OnNereid(), *modes]:  # type: ignore[no-untyped-call]
+        torch._C._push_on_torch_function_stack(mode)
+    try:
+        return torch.nn.functional.embedding(*inputs)
+    finally:
+        for mode in pop_all()[1:]:
+            torch._C._push_on_torch_function_stack(mode)
+
+
 class Embedding(torch.nn.Embedding):
     """`torch.nn.Embedding` on Nereid's kernels. Its parameters and state dict are the same."""
 
     def forward(self, input: Tensor) -> Tensor:
-        return embedding(
+        return (_through_modes if has_function_mode() else embedding)(
             input,
             self.weight,
             self.padding_idx,

@@ -16,7 +16,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._higher_order_ops.auto_functionalize import do_auto_functionalize_v2
 from torch._subclasses.functional_tensor import FunctionalTensorMode
 
 from .._constexpr import unwrap
@@ -25,6 +24,7 @@ from ..errors import InvalidValueError
 from ..runtime import KernelInterface, reinterpret
 from ..runtime._hooks import Values
 from ..tools.tensor_descriptor import TensorDescriptor
+from ._aliases import functionalize, make_views
 from ._values import Reinterpreted, leaves
 from ._writes import Question
 
@@ -129,57 +129,19 @@ class Plan:
         self._kernel._bind_whole(grid)(*self._args(values), **kwargs)
 
 
-def _run(name: str, written: list[Tensor], read: list[Tensor], numbers: list[Any]) -> None:
+def _run(name: str, written: list[Tensor], read: list[Tensor], numbers: list[Any], views: list[int]) -> None:
     if name not in _plans:
         raise InvalidValueError(
             f"{name.partition(':')[0]}(): this launch was traced in another process. A graph that "
             "launches a kernel can't be saved and loaded: compile the function again"
         )
-    _plans[name].run(written + read + numbers)
-
-
-def root_of(tensor: Tensor) -> Tensor:
-    """The tensor that PyTorch writes back when this view of it changes."""
-    is_inference = torch.is_inference_mode_enabled()
-    base = getattr(tensor, "_inference_mode_base", tensor._base) if is_inference else tensor._base
-    return tensor if base is None else base
-
-
-def _with_one_root(name: str, aliases: list[Tensor]) -> list[Tensor]:
-    """`detach` gives one memory a second root, and writing that back would undo the first."""
-    roots = {id(root): root for root in map(root_of, aliases)}
-    if len(roots) == 1:
-        return aliases
-    widest = max(roots.values(), key=lambda root: root.numel())
-    is_whole = widest.numel() * widest.element_size() == widest.untyped_storage().nbytes()
-    if not is_whole or any(alias.dtype != widest.dtype for alias in aliases):
-        raise InvalidValueError(
-            f"{name.partition(':')[0]}(): it writes to arguments that share memory but aren't "
-            "views of one tensor, which PyTorch can't trace"
-        )
-    return [widest.as_strided(a.shape, a.stride(), a.storage_offset()) for a in aliases]
-
-
-def _functionalize(mode: Any, op: Any, types: object, args: Any, kwargs: Any) -> None:
-    """As PyTorch does by itself, but autograd sees no more of the writes than it does eagerly."""
-    name, written, *rest = args
-    by_memory: defaultdict[int, list[int]] = defaultdict(list)
-    for place, tensor in enumerate(written):
-        by_memory[tensor.elem.untyped_storage()._cdata].append(place)
-    written = list(written)
-    for places in by_memory.values():
-        with mode, torch._C._SetExcludeDispatchKeyGuard(torch.DispatchKey.ADInplaceOrView, False):
-            aliases = _with_one_root(name, [written[place] for place in places])
-        for place, alias in zip(places, aliases, strict=True):
-            written[place] = alias
-    do_auto_functionalize_v2(mode, op, (name, written, *rest), kwargs)
-    for places in by_memory.values():
-        torch._functionalize_mark_mutation_hidden_from_autograd(written[places[0]].elem)
+    tensors = make_views(written + read, views) if views else written + read
+    _plans[name].run(tensors + numbers)
 
 
 _library = torch.library.Library("nereid", "FRAGMENT")
 _library.define(
-    "launch(str name, Tensor(a!)[] written, Tensor[] read, Scalar[] numbers) -> ()",
+    "launch(str name, Tensor(a!)[] written, Tensor[] read, Scalar[] numbers, SymInt[] views) -> ()",
     # The kernel has been told the strides.
     tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides),
 )
@@ -187,6 +149,6 @@ _library.impl("launch", _run, "CompositeExplicitAutograd")
 _library.impl("launch", torch.library.fallthrough_kernel, "Autograd")
 torch.library.register_fake("nereid::launch", lambda *inputs: None, lib=_library)
 torch.library.register_torch_dispatch(
-    "nereid::launch", FunctionalTensorMode, _functionalize, lib=_library
+    "nereid::launch", FunctionalTensorMode, functionalize, lib=_library
 )
 operator: Any = torch.ops.nereid.launch.default

@@ -14,7 +14,7 @@ from .._pytorch import AutogradCache
 from ..errors import ArgumentError, InvalidValueError
 from ..runtime import Autotuner, Config, KernelInterface
 from ..runtime._hooks import Values
-from ._launch import Plan, Slot, operator, root_of
+from ._launch import Plan, Slot, operator
 from ._values import SYMBOLS, Item, is_descriptor, leaves, map_leaves, specialize
 from ._writes import Question
 
@@ -107,7 +107,7 @@ def _check_grid(kernel: KernelInterface, grid: Any) -> None:
 
 def describe(
     kernel: KernelInterface, args: Arguments, kwargs: Values, choices: list[Values], grids: list[Any]
-) -> tuple[str, list[Tensor], list[Tensor], list[Any]]:
+) -> tuple[str, list[Tensor], list[Tensor], list[Any], list[int]]:
     """The operator's arguments."""
     for grid in grids:
         _check_grid(kernel, grid)
@@ -132,12 +132,9 @@ def describe(
         question.add(values, tensors)
     places = question.answer()
     has_hooks = function.pre_run_hooks or any(getattr(kernel, "_hook_options", ())[2:])
-    targets = tensors if has_hooks else hooked + [tensors[place] for place in places]
-
-    # A view of what is written must see the writes, so it goes the same way.
-    roots = {id(root_of(tensor)) for tensor in targets}
-    written = [tensor for tensor in tensors if id(root_of(tensor)) in roots]
-    read = [tensor for tensor in tensors if id(root_of(tensor)) not in roots] + items
+    places |= {i for i, t in enumerate(tensors) if has_hooks or any(t is h for h in hooked)}
+    written = [tensor for place, tensor in enumerate(tensors) if place in places]
+    read = [tensor for place, tensor in enumerate(tensors) if place not in places] + items
     slots = {id(value): index for index, value in enumerate([*written, *read, *numbers])}
 
     def to_slot(leaf: Any) -> Any:
@@ -149,9 +146,8 @@ def describe(
     keys = [specialize({n: v for n, v in choice.items() if n in chosen}) for choice in choices]
     if not isinstance(kernel, Autotuner):
         keys = []
-    allowed = {place for place, tensor in enumerate(tensors) if id(root_of(tensor)) in roots}
-    plan = Plan(kernel, *map_leaves(to_slot, (args, kwargs, grids)), keys, question, allowed)
-    return plan.register(), written, read, numbers
+    plan = Plan(kernel, *map_leaves(to_slot, (args, kwargs, grids)), keys, question, places)
+    return plan.register(), written, read, numbers, []
 
 
 def record(

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.overrides import handle_torch_function
 
 from .. import _core
-from ._dispatch import differentiable, require_local
+from ._dispatch import differentiable, has_function_mode, require_local
 
 
 def _empty_like(tensor: Tensor, dtype: torch.dtype | None) -> Tensor:
@@ -77,10 +77,11 @@ _backward = differentiable(
 
 
 def _softmax(input: Tensor, dim: int, dtype: torch.dtype | None, log: bool) -> Tensor:
-    if type(input) is not Tensor:
-        if isinstance(input, torch.fx.Proxy):
-            function = log_softmax if log else softmax
-            return cast(Tensor, handle_torch_function(function, (input,), input, dim, dtype))
+    is_plain = type(input) is Tensor
+    if has_function_mode() or (not is_plain and isinstance(input, torch.fx.Proxy)):
+        function = log_softmax if log else softmax
+        return cast(Tensor, handle_torch_function(function, (input,), input, dim, dtype))
+    if not is_plain:
         require_local("softmax", "input", input)
     if dtype is None:
         # PyTorch's own rule: autocast gives f32 on a GPU, and leaves the CPU's softmax alone.
@@ -91,11 +92,14 @@ def _softmax(input: Tensor, dim: int, dtype: torch.dtype | None, log: bool) -> T
     return _forward(input, dim, dtype, log)
 
 
-def _checked_backward(p: Tensor, dp: Tensor, *options: Any) -> Tensor:
+def _checked_backward(p: Tensor, dp: Tensor, dim: int, dtype: Any, log: bool) -> Tensor:
+    if has_function_mode():
+        function = log_softmax_backward if log else softmax_backward
+        return cast(Tensor, handle_torch_function(function, (p, dp), p, dp, dim, dtype))
     if type(p) is not Tensor or type(dp) is not Tensor:
         require_local("softmax backward", "the output", p)
         require_local("softmax backward", "the output's gradient", dp)
-    return _backward(p, dp, *options)
+    return _backward(p, dp, dim, dtype, log)
 
 
 def softmax(input: Tensor, dim: int = -1, dtype: torch.dtype | None = None) -> Tensor:
