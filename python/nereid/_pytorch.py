@@ -103,9 +103,14 @@ class _Watcher:
         return spec
 
 
-@cache
+@traced_as(lambda: None)
 def attach() -> None:
     """Comes before there is a kernel."""
+    _attach_once()
+
+
+@cache
+def _attach_once() -> None:
     callbacks: dict[str, Callable[[ModuleType], None]] = {
         "torch._library.triton": _teach_wrap_triton,
         "torch._functorch._aot_autograd.autograd_cache": _guard_cache,

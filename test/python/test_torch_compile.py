@@ -6,6 +6,7 @@ import sys
 
 import nereid
 import nereid.language as tl
+import numpy as np
 import pytest
 from nereid.tools.tensor_descriptor import TensorDescriptor
 
@@ -159,6 +160,19 @@ def test_numbers_that_change(device, backend):
     assert len({compiled()[0].item() for _ in range(3)}) > 1
 
 
+def test_numbers_that_follow_from_sizes_and_data(check):
+    def function(x):
+        kept = x[x > 0]
+        factors = x.numel() > 5, x.numel() ** -0.5, x.sum().item(), np.float32(3)
+        return [apply(tuned, kept), *(apply(scale, x, factor=factor) for factor in factors)]
+
+    assert check(function, 100, 110, dynamic=True) == 1
+
+
+def test_a_launch_in_a_branch(check):
+    check(lambda x: torch.cond(x.sum() != 0, lambda x: apply(scale, x), lambda x: x * 3, (x,)))
+
+
 def set_rows(values):
     values["x"].block_shape = values["out"].block_shape = [values["ROWS"], 8]
 
@@ -263,7 +277,7 @@ def test_inductor_copies_nothing(device):
     _, (code,) = run_and_get_code(torch.compile(function, fullgraph=True), x, total)
     assert total.tolist() == [5] * 100 and x._version == 0
     call = code[code.index("def call") : code.index("def benchmark")]
-    assert call.count("torch.ops.nereid.launch.default(") == 2 and call.count("empty_strided") == 1
+    assert call.count("torch.ops.nereid.launch.writing1(") == 2 and call.count("empty_strided") == 1
     assert "_fused" not in code
 
 

@@ -70,8 +70,8 @@ def _common_root(name: str, written: list[Tensor], read: list[Tensor]) -> Tensor
     )
 
 
-def functionalize(mode: Any, op: Any, types: object, args: Any, kwargs: Any) -> None:
-    name, written, read, numbers, views = args
+def functionalize(operator: Any, mode: Any, op: Any, types: object, args: Any, kwargs: Any) -> None:
+    name, read, numbers, views, *written = args
     if views:  # It has been here before.
         return _write_unseen(mode, op, args)
 
@@ -97,15 +97,15 @@ def functionalize(mode: Any, op: Any, types: object, args: Any, kwargs: Any) -> 
         else:
             words += list(roots).index(memory(tensor)), tensor.ndim, _DTYPES.index(tensor.dtype)
             words += _start(tensor) - _start(root), *tensor.shape, *tensor.stride()
-    is_plain = len(roots) == len(written) and len(words) == 2 * (len(roots) + len(others))
-    is_plain = is_plain and len(others) == len(read)
-    _write_unseen(mode, op, (name, [*roots.values()], others, numbers, [] if is_plain else words))
+    if [*map(id, written + read)] == [*map(id, [*roots.values(), *others])]:
+        words = []
+    _write_unseen(mode, operator(len(roots)), (name, others, numbers, words, *roots.values()))
 
 
 def _write_unseen(mode: Any, op: Any, args: tuple[Any, ...]) -> None:
     """Autograd sees no more of a kernel's writes than it does eagerly."""
     auto_functionalize.do_auto_functionalize_v2(mode, op, args, {})
-    for root in args[1]:
+    for root in args[4:]:
         torch._functionalize_mark_mutation_hidden_from_autograd(root.elem)  # type: ignore[attr-defined]
 
 

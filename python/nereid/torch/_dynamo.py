@@ -16,7 +16,6 @@ from torch._dynamo.variables.tensor import UnspecializedPythonVariable
 from .._constexpr import Constexpr
 from ..runtime import KernelInterface, TensorWrapper
 from ..tools.tensor_descriptor import TensorDescriptor
-from ._launch import operator
 from ._recording import candidates, describe, record, refuse_export
 from ._values import Item, Reinterpreted, is_descriptor
 
@@ -41,9 +40,11 @@ class _Examples:
         variable = variable.realize()
         if isinstance(variable, variables.TensorVariable):
             example = self._remember(variable.as_proxy().node.meta["example_value"], variable)
-            if isinstance(variable, variables.NumpyNdarrayVariable):
-                raise Unsupported("a launch on NumPy's values can't be traced")
-            return Item(example) if isinstance(variable, UnspecializedPythonVariable) else example
+            is_numpy = isinstance(variable, variables.NumpyNdarrayVariable)
+            if is_numpy and example.ndim > 0:
+                raise Unsupported("a launch on NumPy's arrays can't be traced")
+            is_number = is_numpy or isinstance(variable, UnspecializedPythonVariable)
+            return Item(example) if is_number else example
         if isinstance(variable, variables.SymNodeVariable):
             return self._remember(variable.sym_num, variable)
         if isinstance(variable, variables.ConstDictVariable):
@@ -104,7 +105,8 @@ class _Record(variables.VariableTracker):
         values = [examples.value(argument) for argument in args]
         if tx.export:
             raise refuse_export(values[0])
-        inputs = [examples.variable(part) for part in describe(*values)]
+        operator, parts = describe(*values)
+        inputs = [examples.variable(part) for part in parts]
         variables.TorchInGraphFunctionVariable(operator).call_function(tx, inputs, {})
         return variables.ConstantVariable.create(None)
 

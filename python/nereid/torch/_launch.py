@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 from operator import itemgetter
 from typing import Any
@@ -129,26 +129,35 @@ class Plan:
         self._kernel._bind_whole(grid)(*self._args(values), **kwargs)
 
 
-def _run(name: str, written: list[Tensor], read: list[Tensor], numbers: list[Any], views: list[int]) -> None:
+def _run(name: str, read: list[Tensor], numbers: list[Any], views: list[int], *written: Any) -> None:
     if name not in _plans:
         raise InvalidValueError(
             f"{name.partition(':')[0]}(): this launch was traced in another process. A graph that "
             "launches a kernel can't be saved and loaded: compile the function again"
         )
-    tensors = make_views(written + read, views) if views else written + read
-    _plans[name].run(tensors + numbers)
+    tensors = [*written, *read]
+    _plans[name].run((make_views(tensors, views) if views else tensors) + numbers)
 
 
 _library = torch.library.Library("nereid", "FRAGMENT")
-_library.define(
-    "launch(str name, Tensor(a!)[] written, Tensor[] read, Scalar[] numbers, SymInt[] views) -> ()",
-    # The kernel has been told the strides.
-    tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides),
-)
-_library.impl("launch", _run, "CompositeExplicitAutograd")
-_library.impl("launch", torch.library.fallthrough_kernel, "Autograd")
-torch.library.register_fake("nereid::launch", lambda *inputs: None, lib=_library)
-torch.library.register_torch_dispatch(
-    "nereid::launch", FunctionalTensorMode, functionalize, lib=_library
-)
-operator: Any = torch.ops.nereid.launch.default
+
+
+@cache
+def operator(count: int) -> Any:
+    """The overload that writes to so many tensors. `torch.cond` couldn't take a list of them."""
+    written = "".join(f", Tensor(w{place}!) written{place}" for place in range(count))
+    overload = f"launch.writing{count}"
+    _library.define(
+        f"{overload}(str name, Tensor[] read, Scalar[] numbers, SymInt[] views{written}) -> ()",
+        # The kernel has been told the strides.
+        tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides),
+    )
+    _library.impl(overload, _run, "CompositeExplicitAutograd")
+    _library.impl(overload, torch.library.fallthrough_kernel, "Autograd")
+    torch.library.register_fake(f"nereid::{overload}", lambda *inputs: None, lib=_library)
+    if count > 0:
+        rule = partial(functionalize, operator)
+        torch.library.register_torch_dispatch(
+            f"nereid::{overload}", FunctionalTensorMode, rule, lib=_library
+        )
+    return getattr(torch.ops.nereid.launch, f"writing{count}")

@@ -86,7 +86,12 @@ def _specialize_constexprs(kernel: KernelInterface, values: Values) -> Values:
     """Launch options are no parameters, and count as constexprs."""
     function: Any = kernel._jit
     run_time = {parameter.name for parameter in function.params if not parameter.is_constexpr}
-    return {n: map_leaves(_same, v) if n in run_time else specialize(v) for n, v in values.items()}
+    return {n: map_leaves(_settle_bool, v) if n in run_time else specialize(v) for n, v in values.items()}
+
+
+def _settle_bool(leaf: object) -> object:
+    """Inductor can't pass a symbolic one."""
+    return bool(leaf) if isinstance(leaf, torch.SymBool) else leaf
 
 
 def _same(leaf: object) -> object:
@@ -107,8 +112,8 @@ def _check_grid(kernel: KernelInterface, grid: Any) -> None:
 
 def describe(
     kernel: KernelInterface, args: Arguments, kwargs: Values, choices: list[Values], grids: list[Any]
-) -> tuple[str, list[Tensor], list[Tensor], list[Any], list[int]]:
-    """The operator's arguments."""
+) -> tuple[Any, tuple[Any, ...]]:
+    """The operator, and its arguments."""
     for grid in grids:
         _check_grid(kernel, grid)
     named = _specialize_constexprs(kernel, dict(zip(kernel.arg_names, args, strict=False)))
@@ -147,7 +152,7 @@ def describe(
     if not isinstance(kernel, Autotuner):
         keys = []
     plan = Plan(kernel, *map_leaves(to_slot, (args, kwargs, grids)), keys, question, places)
-    return plan.register(), written, read, numbers, []
+    return operator(len(written)), (plan.register(), read, numbers, [], *written)
 
 
 def record(
@@ -156,4 +161,5 @@ def record(
     if torch.compiler.is_exporting() and get_proxy_mode():
         raise refuse_export(kernel)
     AutogradCache.note_hidden_launch()
-    operator(*describe(kernel, args, kwargs, choices, grids))
+    overload, inputs = describe(kernel, args, kwargs, choices, grids)
+    overload(*inputs)

@@ -39,7 +39,7 @@ class Question:
             if isinstance(leaf, Item):
                 return 0.5 if leaf.tensor.is_floating_point() else 3
             if isinstance(leaf, SYMBOLS):
-                return {torch.SymInt: 3, torch.SymFloat: 0.5, torch.SymBool: True}[type(leaf)]
+                return 3 if isinstance(leaf, torch.SymInt) else 0.5
             return None if isinstance(leaf, Tensor) else leaf
 
         def convert(value: Any) -> Any:
