@@ -38,13 +38,24 @@ from .runtime.jit import jit
 
 __version__: str = _core.version
 
-__getattr__ = other_names(__name__, {"backends": ".backends", "knobs": ".knobs"})
+__getattr__ = other_names(__name__, {
+        "InterpreterError": ".runtime:InterpreterError",
+        "MockTensor": ".runtime:MockTensor",
+        "backends": ".backends",
+        "compile": ".compiler:compile",
+        "knobs": ".knobs",
+    },)
 
 
 @_pytorch.traced_as(lambda allocator: None)
 def set_allocator(allocator: object) -> None:
     """Accepted, and never called: tensor descriptors need no memory here."""
     _installed.set_allocator(allocator)
+
+
+def must_use_result(x: object, s: object = True) -> object:
+    """A decorator, alone or with a message. Nereid doesn't complain of results that go unused."""
+    return must_use_result if isinstance(x, str) else x
 
 
 __all__ = [
