@@ -122,13 +122,18 @@ def _around_gluon(decorator: type) -> type:
 
     Those that a user's subclass defines still come first.
     """
-    for ours in (Autotuner, Heuristics):
-        if decorator is ours:
-            theirs = _at(f"triton.runtime.{ours.__name__}")
-            return type(ours.__name__, (theirs, ours), {"__repr__": object.__repr__})
-        if issubclass(decorator, ours):
-            return type(decorator.__name__, (decorator, _around_gluon(ours)), {})
-    return decorator
+    ours = next((kind for kind in (Autotuner, Heuristics) if issubclass(decorator, kind)), None)
+    if ours is None:
+        return decorator
+    if decorator is not ours:
+        return type(decorator.__name__, (decorator, _around_gluon(ours)), {})
+    theirs = _at(f"triton.runtime.{ours.__name__}")
+
+    def initialize(self: Any, fn: Any, arg_names: object, *args: Any, **kwargs: Any) -> None:
+        theirs.__init__(self, fn, fn.arg_names, *args, **kwargs)
+
+    names = {"__init__": initialize, "__repr__": object.__repr__, "cache": None}
+    return type(ours.__name__, (theirs, ours), names)
 
 
 def _new(cls: type, fn: object = None, *args: object, **kwargs: object) -> object:

@@ -98,6 +98,7 @@ def test_gluon_compiles_with_nereids_names(run_python, tmp_path):
 
         assert type(plus) is nereid.JITFunction and isinstance(counting, Counting)
         assert isinstance(tuned, triton.runtime.Autotuner)
+        assert tuned.arg_names == derived.arg_names == scale.arg_names
         inside = {"__name__": "triton.part", "scale": scale}
         exec('''def compile():
             import triton

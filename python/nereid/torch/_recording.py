@@ -14,6 +14,7 @@ from .._pytorch import AutogradCache
 from ..errors import ArgumentError, InvalidValueError
 from ..runtime import Autotuner, Config, KernelInterface
 from ..runtime._hooks import Values
+from ..runtime._patches import has_own_run
 from ._launch import Plan, Slot, operator
 from ._values import SYMBOLS, Item, is_descriptor, leaves, map_leaves, specialize
 from ._writes import Question
@@ -82,6 +83,14 @@ def candidates(kernel: KernelInterface, args: Arguments, kwargs: Values) -> tupl
     return kernel._jit._defaults, found or [({}, {})]
 
 
+def _has_unknown_steps(kernel: KernelInterface) -> bool:
+    """Whether code of the program's gets the tensors at the launch, and may do anything to them."""
+    if isinstance(kernel, Autotuner):
+        if kernel._hooks.pre_hook or kernel._hooks.post_hook or any(map(has_own_run, kernel._below())):
+            return True
+    return bool(kernel._jit.pre_run_hooks)
+
+
 def _specialize_constexprs(kernel: KernelInterface, values: Values) -> Values:
     """Launch options are no parameters, and count as constexprs."""
     function: Any = kernel._jit
@@ -136,7 +145,7 @@ def describe(
             values[name].block_shape = block_shape
         question.add(values, tensors)
     places = question.answer()
-    has_hooks = function.pre_run_hooks or any(getattr(kernel, "_hook_options", ())[2:])
+    has_hooks = _has_unknown_steps(kernel)
     places |= {i for i, t in enumerate(tensors) if has_hooks or any(t is h for h in hooked)}
     written = [tensor for place, tensor in enumerate(tensors) if place in places]
     read = [tensor for place, tensor in enumerate(tensors) if place not in places] + items

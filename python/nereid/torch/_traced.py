@@ -27,7 +27,7 @@ def launch(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> Any:
         return kernel._bind_whole(grid)(*args, **kwargs)
 
     given = dict(zip(kernel.arg_names, args, strict=False)) | kwargs
-    rules = kernel._hook_options[0] if isinstance(kernel, Autotuner) else {}
+    rules = kernel._rules() if isinstance(kernel, Autotuner) else {}
     choices, grids = [], []
     defaults, configs = candidates(kernel, args, kwargs)
     for config, block_shapes in configs:
@@ -44,6 +44,7 @@ def launch(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> Any:
 
 keep_out_of_graphs(launch)
 keep_out_of_graphs(LaunchedInterface._relaunch)
+keep_out_of_graphs(Autotuner._relaunch)
 
 
 class Wrapped:
