@@ -56,6 +56,9 @@ def serves(frame: FrameType | None, packages: Sequence[str] = ("torch", "triton"
         while frame and (_module_of(frame), frame.f_code.co_name) in _LOADERS:
             frame = frame.f_back
         return bool(frame and is_within(_module_of(frame), "torch"))
+    if "__name__" not in frame.f_globals and frame.f_back:
+        # Triton and Inductor generate the functions that call Triton's C code, which imports.
+        return any(is_within(_module_of(frame.f_back), p) for p in ("triton", "torch._inductor"))
     return any(is_within(_module_of(frame), package) for package in packages)
 
 

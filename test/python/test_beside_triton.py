@@ -56,6 +56,17 @@ def test_who_gets_which_triton(run_python, tmp_path, first):
     assert run_python(source, TORCHINDUCTOR_CACHE_DIR=str(tmp_path)) == "done"
 
 
+def test_a_compile_worker_returns_tritons_objects(run_python):
+    source = """
+        from torch._inductor.async_compile import AsyncCompile
+        from torch._inductor.runtime.triton_compat import triton as real
+
+        made = AsyncCompile.process_pool().submit(eval, "__import__('triton').Config({'N': 1})")
+        print(type(made.result()) is real.Config)
+    """
+    assert run_python(source, **REPLACED, TORCHINDUCTOR_COMPILE_THREADS="2") == "True"
+
+
 GLUON = """
     import triton, triton.language as tl
     import triton.experimental.gluon.language as gl
@@ -94,22 +105,26 @@ GLUON = """
 
 def test_gluon_compiles_with_nereids_names(run_python, tmp_path):
     source = """
-        import nereid
+        import nereid, torch
 
         assert type(plus) is nereid.JITFunction and isinstance(counting, Counting)
         assert isinstance(tuned, triton.runtime.Autotuner)
         assert tuned.arg_names == derived.arg_names == scale.arg_names
-        inside = {"__name__": "triton.part", "scale": scale}
-        exec('''def compile():
-            import triton
+
+        # Triton's own code gets a driver that needs no GPU.
+        exec('''def pretend():
+            from types import SimpleNamespace
             from triton.backends.compiler import GPUTarget
-            from triton.experimental.gluon._runtime import GluonASTSource
-            types = {"x": "*fp32", "n": "i32"} | dict.fromkeys(scale.arg_names[2:], "constexpr")
-            constants = {"EVEN": True, "BLOCK": 256, "VIA": scale.params[4].default}
-            source = GluonASTSource(scale, types, constants)
-            return triton.compile(source, target=GPUTarget("cuda", 90, 32)).asm["ttgir"]
-        ''', inside)
-        print(inside["compile"]())
+            from triton.runtime import driver
+            driver.set_active(SimpleNamespace(
+                get_current_device=lambda: 0,
+                get_current_stream=lambda device: 0,
+                get_current_target=lambda: GPUTarget("cuda", 90, 32),
+            ))
+        ''', inside := {"__name__": "triton.part"})
+        inside["pretend"]()
+        for kernel in tuned.warmup(torch.float32, 1000, grid=(1,), VIA=tl.float16):
+            print(kernel.asm["ttgir"])
     """
     printed = run_python(dedent(GLUON) + dedent(source), **REPLACED, TRITON_CACHE_DIR=str(tmp_path))
     assert "sizePerThread = [2]" in printed and "3.000000e+00" in printed and "xf16" in printed

@@ -28,9 +28,11 @@ def train(folder, is_nereid, *options):
     caches = {f"{n}_CACHE_DIR": str(folder / n) for n in ("NEREID", "TRITON", "TORCHINDUCTOR")}
     script = Path(__file__).with_name("train_with_liger.py")
     command = [sys.executable, *["-m", "nereid"] * is_nereid, script, *options]
-    result = subprocess.run(command, capture_output=True, text=True, env=os.environ | caches)
-    assert result.returncode == 0, result.stderr
-    report = json.loads(result.stdout.splitlines()[-1])
+    folder.mkdir()
+    with open(folder / "report", "w") as out, open(folder / "log", "w") as log:
+        status = subprocess.call(command, stdout=out, stderr=log, env=os.environ | caches)
+    assert status == 0, (folder / "log").read_text()
+    report = json.loads((folder / "report").read_text().splitlines()[-1])
     return report | {"compiled_by_triton": {path.stem for path in folder.rglob("*.cubin")}}
 
 

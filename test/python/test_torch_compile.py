@@ -24,12 +24,9 @@ def fresh(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def backend(device, request):
-    """On the CPU Inductor waits for a C++ compiler, so it takes only the tests that are about it."""
-    return "inductor" if device == "cuda" or INDUCTOR_EVERYWHERE else "aot_eager"
-
-
-INDUCTOR_EVERYWHERE = bool(__import__("os").environ.get("ALL"))
+def backend(device):
+    """On the CPU Inductor waits for a C++ compiler, so it gets only the tests that are about it."""
+    return "inductor" if device == "cuda" else "aot_eager"
 
 
 @pytest.fixture
@@ -106,6 +103,20 @@ KERNELS = {
 def test_each_kind_of_kernel_takes_one_graph_for_many_sizes(check, name):
     kernel = KERNELS[name]
     assert check(lambda x: apply(kernel, x + 1) + 1, 100, 101, 128, dynamic=True) == 1
+
+
+def test_a_kernel_is_guarded_and_may_be_imported_inside(device, backend):
+    def function(kernel, x):
+        from nereid import cdiv
+
+        out = torch.empty_like(x)
+        kernel[(cdiv(x.numel(), 64),)](x, out, x.numel())
+        return out
+
+    compiled = torch.compile(function, fullgraph=True, backend=backend)
+    kernels = scale, KERNELS["own wrapper"], nereid.jit(scale.fn), scale
+    x = torch.ones(100, device=device)
+    assert [compiled(kernel, x).sum().item() for kernel in kernels] == [200, 500, 200, 200]
 
 
 def test_grids_and_options(check):
@@ -235,14 +246,18 @@ def test_aliases_see_each_others_writes(check, name):
 
 
 @pytest.mark.parametrize("dynamic", [False, True])
-def test_inputs_that_are_views(device, dynamic):
+def test_inputs_that_are_views(device, backend, dynamic):
     def function(a, b, out):
         before = a.clone()
         store_then_load[(1,)](a[1:], b, out[2:])
         return before
 
-    compiled = torch.compile(function, fullgraph=True, dynamic=dynamic)
+    compiled = torch.compile(
+        function, fullgraph=True, backend=backend if dynamic else "inductor", dynamic=dynamic
+    )
     for starts in [(4, 20, 40), (8, 30, 60), (4, 6, 40)]:
+        if starts[1] == 6:  # PyTorch doesn't always notice that inputs have come to overlap.
+            torch.compiler.reset()
         x = torch.randn(100, device=device)
         eager = x.clone()
         result = compiled(*(x[start : start + 12] for start in starts))

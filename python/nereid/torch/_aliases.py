@@ -42,7 +42,7 @@ def _start(tensor: Tensor) -> Any:
 
 
 def _root_of(tensor: Tensor) -> Tensor:
-    base = auto_functionalize.get_base(tensor)  # type: ignore[no-untyped-call]
+    base = auto_functionalize.get_base(tensor)
     return tensor if base is None else base
 
 
@@ -106,7 +106,7 @@ def _write_unseen(mode: Any, op: Any, args: tuple[Any, ...]) -> None:
     """Autograd sees no more of a kernel's writes than it does eagerly."""
     auto_functionalize.do_auto_functionalize_v2(mode, op, args, {})
     for root in args[4:]:
-        torch._functionalize_mark_mutation_hidden_from_autograd(root.elem)  # type: ignore[attr-defined]
+        torch._functionalize_mark_mutation_hidden_from_autograd(root.elem)
 
 
 def _copy(tensor: Tensor) -> Tensor:
@@ -114,7 +114,7 @@ def _copy(tensor: Tensor) -> Tensor:
     if is_non_overlapping_and_dense_or_false(tensor):
         return tensor.clone()
     if statically_known_true(tensor.storage_offset() == 0):
-        return clone_preserve_strides(tensor)  # type: ignore[no-any-return,no-untyped-call]
+        return clone_preserve_strides(tensor)
     copy = tensor.new_empty_strided(tensor.shape, tensor.stride())
     once = tuple(slice(1 if statically_known_true(step == 0) else None) for step in copy.stride())
     copy[once] = tensor[once]

@@ -11,6 +11,7 @@ from torch._dynamo.guards import GuardBuilder, install_guard
 from torch._dynamo.source import AttrSource
 from torch._dynamo.types import FrameAction, FrameExecStrategy
 from torch._dynamo.variables.builder import VariableBuilder
+from torch._dynamo.variables.functions import TMADescriptorStableVariable
 from torch._dynamo.variables.tensor import UnspecializedPythonVariable
 
 from .._constexpr import Constexpr
@@ -49,7 +50,9 @@ class _Examples:
             return self._remember(variable.sym_num, variable)
         if isinstance(variable, variables.ConstDictVariable):
             return {self.value(key.vt): self.value(item) for key, item in variable.items.items()}
-        if issubclass(variable.python_type(), tuple | list):
+        if isinstance(variable, TMADescriptorStableVariable):
+            raise Unsupported("a traced launch needs Nereid's TensorDescriptor, and not Triton's")
+        if isinstance(variable, variables.BaseListVariable | variables.UserDefinedTupleVariable):
             items = [self.value(item) for item in variable.unpack_var_sequence(self._tx)]
             return items if issubclass(variable.python_type(), list) else tuple(items)
         if isinstance(variable, variables.UserDefinedObjectVariable):

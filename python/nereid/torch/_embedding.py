@@ -95,7 +95,7 @@ def _through_modes(*inputs: Any) -> Tensor:
         return [torch._C._pop_torch_function_stack() for _ in range(count)][::-1]
 
     modes = pop_all()
-    for mode in [_OnNereid(), *modes]:  # type: ignore[no-untyped-call]
+    for mode in [_OnNereid(), *modes]:
         torch._C._push_on_torch_function_stack(mode)
     try:
         return torch.nn.functional.embedding(*inputs)

@@ -129,7 +129,9 @@ class Plan:
         self._kernel._bind_whole(grid)(*self._args(values), **kwargs)
 
 
-def _run(name: str, read: list[Tensor], numbers: list[Any], views: list[int], *written: Any) -> None:
+def _run(
+    name: str, read: list[Tensor], numbers: list[Any], views: list[int], *written: Any
+) -> None:
     if name not in _plans:
         raise InvalidValueError(
             f"{name.partition(':')[0]}(): this launch was traced in another process. A graph that "

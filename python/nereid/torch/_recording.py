@@ -59,7 +59,9 @@ def _rehearse(config: Config, given: Values) -> tuple[Values, list[Tensor]]:
         if not isinstance(leaf, Tensor):
             return hint(leaf)
         shape, strides = map_leaves(hint, (leaf.shape, leaf.stride()))
-        stand_ins.append((leaf, torch.empty_strided(shape, strides, dtype=leaf.dtype, device="meta")))
+        stand_ins.append(
+            (leaf, torch.empty_strided(shape, strides, dtype=leaf.dtype, device="meta"))
+        )
         return stand_ins[-1][1]
 
     with _disable_current_modes(), torch.inference_mode(False):
@@ -72,7 +74,9 @@ def _rehearse(config: Config, given: Values) -> tuple[Values, list[Tensor]]:
     return {n: list(v.block_shape) for n, v in values.items() if is_descriptor(v)}, written
 
 
-def candidates(kernel: KernelInterface, args: Arguments, kwargs: Values) -> tuple[Values, list[Any]]:
+def candidates(
+    kernel: KernelInterface, args: Arguments, kwargs: Values
+) -> tuple[Values, list[Any]]:
     """The defaults, and for each config that may run its values and the block shapes that its hook
     sets. They are constants, where Dynamo would make symbols of numbers that it reads itself."""
     given = dict(zip(kernel.arg_names, args, strict=False)) | kwargs
@@ -86,7 +90,11 @@ def candidates(kernel: KernelInterface, args: Arguments, kwargs: Values) -> tupl
 def _has_unknown_steps(kernel: KernelInterface) -> bool:
     """Whether code of the program's gets the tensors at the launch, and may do anything to them."""
     if isinstance(kernel, Autotuner):
-        if kernel._hooks.pre_hook or kernel._hooks.post_hook or any(map(has_own_run, kernel._below())):
+        if (
+            kernel._hooks.pre_hook
+            or kernel._hooks.post_hook
+            or any(map(has_own_run, kernel._below()))
+        ):
             return True
     return bool(kernel._jit.pre_run_hooks)
 
@@ -95,7 +103,10 @@ def _specialize_constexprs(kernel: KernelInterface, values: Values) -> Values:
     """Launch options are no parameters, and count as constexprs."""
     function: Any = kernel._jit
     run_time = {parameter.name for parameter in function.params if not parameter.is_constexpr}
-    return {n: map_leaves(_settle_bool, v) if n in run_time else specialize(v) for n, v in values.items()}
+    return {
+        n: map_leaves(_settle_bool, v) if n in run_time else specialize(v)
+        for n, v in values.items()
+    }
 
 
 def _settle_bool(leaf: object) -> object:
@@ -120,7 +131,11 @@ def _check_grid(kernel: KernelInterface, grid: Any) -> None:
 
 
 def describe(
-    kernel: KernelInterface, args: Arguments, kwargs: Values, choices: list[Values], grids: list[Any]
+    kernel: KernelInterface,
+    args: Arguments,
+    kwargs: Values,
+    choices: list[Values],
+    grids: list[Any],
 ) -> tuple[Any, tuple[Any, ...]]:
     """The operator, and its arguments."""
     for grid in grids:
@@ -160,12 +175,17 @@ def describe(
     keys = [specialize({n: v for n, v in choice.items() if n in chosen}) for choice in choices]
     if not isinstance(kernel, Autotuner):
         keys = []
-    plan = Plan(kernel, *map_leaves(to_slot, (args, kwargs, grids)), keys, question, places)
+    args, kwargs, grids = map_leaves(to_slot, (args, kwargs, grids))
+    plan = Plan(kernel, args, kwargs, grids, keys, question, places)
     return operator(len(written)), (plan.register(), read, numbers, [], *written)
 
 
 def record(
-    kernel: KernelInterface, args: Arguments, kwargs: Values, choices: list[Values], grids: list[Any]
+    kernel: KernelInterface,
+    args: Arguments,
+    kwargs: Values,
+    choices: list[Values],
+    grids: list[Any],
 ) -> None:
     if torch.compiler.is_exporting() and get_proxy_mode():
         raise refuse_export(kernel)

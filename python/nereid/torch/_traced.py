@@ -14,6 +14,7 @@ from ..compiler import Grid
 from ..runtime import Autotuner, Heuristics, JITFunction, KernelInterface
 from ..runtime._hooks import apply_rules
 from ..runtime._interface import LaunchedInterface
+from . import _tracing_version  # noqa: F401  # First, since it says why the others would fail.
 from ._dynamo import keep_out_of_graphs
 from ._recording import candidates, is_tracing, record
 

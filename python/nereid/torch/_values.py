@@ -43,8 +43,8 @@ def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     if isinstance(value, TensorWrapper | Reinterpreted):
         return Reinterpreted(function(value.base), value.dtype)
     if is_descriptor(value):
-        parts = value.base, value.shape, value.strides, value.block_shape
-        return TensorDescriptor(*map_leaves(function, parts), getattr(value, "padding", "zero"))
+        parts = map_leaves(function, [value.base, value.shape, value.strides, value.block_shape])
+        return TensorDescriptor(*[*parts, getattr(value, "padding", "zero")])
     return function(value)
 
 
