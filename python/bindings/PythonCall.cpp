@@ -194,13 +194,15 @@ GridSize PythonCall::toGridSize(nb::handle sizes) const {
   if (!PyTuple_Check(sizes.ptr()) && !PyList_Check(sizes.ptr()))
     refuse();
   std::int64_t axes[3] = {1, 1, 1};
-  if (Py_SIZE(sizes.ptr()) < 1 || Py_SIZE(sizes.ptr()) > 3)
+  if (Py_SIZE(sizes.ptr()) < 1)
     refuse();
-  for (Py_ssize_t axis = 0; axis < std::min<Py_ssize_t>(Py_SIZE(sizes.ptr()), 3); ++axis) {
+  for (Py_ssize_t axis = 0; axis < Py_SIZE(sizes.ptr()); ++axis) {
     std::optional<std::int64_t> size = toInteger(PySequence_Fast_GET_ITEM(sizes.ptr(), axis));
-    if (!size)
+    // Triton reads no further axes, so programs pad their grids with ones.
+    if (!size || (axis >= 3 && *size != 1))
       refuse();
-    axes[axis] = *size;
+    if (axis < 3)
+      axes[axis] = *size;
   }
   return {axes[0], axes[1], axes[2]};
 }

@@ -134,7 +134,7 @@ def test_an_empty_grid_runs_nothing():
         (lambda: add[1](X, X, X, 1), TypeError, "grid"),
         (lambda: add[None], TypeError, "grid"),
         (lambda: add[(1.5,)](X, X, X, 1), TypeError, "grid"),
-        (lambda: add[(1, 1, 1, 1)](X, X, X, 1), TypeError, "grid"),
+        (lambda: add[(1, 1, 1, 2)](X, X, X, 1), TypeError, "grid"),
         (lambda: add[(1, 65536)](X, X, X, 1), ValueError, "y axis.*65535"),
         (lambda: add(X, X, X, 1), TypeError, r"add\[grid\]"),
         (lambda: tl.exp(1.0), ValueError, "inside a @jit"),

@@ -206,7 +206,7 @@ def test_the_lowest_way_to_launch(device):
     compiled.run(4, 1, 1, stream, *handles, x, 100, 2.0, 32)
     assert x.tolist() == [3] * 100
     if device == nereid.runtime.driver.active.get_active_torch_device().type:
-        compiled[(4, 1, 1)](x.data_ptr(), 100, 4.0, 32, stream=stream)
+        compiled[(4, 1, 1, 1)](x.data_ptr(), 100, 4.0, 32, stream=stream)
         assert x.tolist() == [7] * 100
     with pytest.raises(nereid.ArgumentError, match="handle"):
         compiled[(4,)](x, 100, 1.0, 32, stream="mine")

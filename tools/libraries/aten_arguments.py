@@ -18,6 +18,8 @@ _BY_NAME: dict[str, Any] = {
     "downscale_factor": 2,
     "end": 20,
     "eps": 1e-5,
+    "input_dtype": torch.float32,
+    "input_scale": 1,
     "k": 5,
     "lambd": 0.3,
     "max": 0.7,
@@ -40,7 +42,7 @@ def _tensor(name: str, shape: tuple[int, ...], dtype: torch.dtype) -> torch.Tens
         return torch.rand(shape).argsort(-1)
     if not dtype.is_floating_point:
         return torch.randint(1, 9, shape)
-    return 0.1 + 0.8 * torch.rand(shape)
+    return 0.1 + 0.8 * torch.rand((5,) if name == "q" else shape)
 
 
 def _value(argument: Any, shape: tuple[int, ...], dtype: torch.dtype, dim: int, axes: int) -> Any:
@@ -68,7 +70,8 @@ def _value(argument: Any, shape: tuple[int, ...], dtype: torch.dtype, dim: int, 
 def _guesses(operator: Any, dim: int) -> Iterator[Call]:
     schema = operator._schema.arguments
     dtypes = torch.float32, torch.int64, torch.bool
-    for dtype, shape, axes in itertools.product(dtypes, _SHAPES, (1, 2, 3)):
+    shapes = _SHAPES[3:] if re.search("2d|pixel", operator.name()) else _SHAPES
+    for dtype, shape, axes in itertools.product(dtypes, shapes, (2, 1, 3)):
         values = {a: _value(a, shape, dtype, dim % len(shape), axes) for a in schema}
         keywords = {a.name: v for a, v in values.items() if a.kwarg_only and v is not None}
         keywords |= {a.name: v for a, v in values.items() if a.kwarg_only and not a.has_default_value()}

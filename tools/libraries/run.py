@@ -44,7 +44,7 @@ class Worker:
                 [*command, str(self.folder)],
                 stdout=output,
                 stderr=subprocess.STDOUT,
-                env={"OMP_NUM_THREADS": "1", **os.environ},
+                env={"OMP_NUM_THREADS": "1", "TORCH_COMPILE_DISABLE": "1", **os.environ},
             )
 
     def news(self) -> list[dict[str, Any]]:

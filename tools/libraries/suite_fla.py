@@ -59,11 +59,33 @@ def _rows() -> torch.Tensor:
     return grad(bf16(2, 24, WIDTH))
 
 
+def _triadic() -> tuple[torch.Tensor, ...]:
+    return *_qkv(), _heads(4), _heads(4), _gate(4), _beta()
+
+
+def _learning() -> tuple[torch.Tensor, ...]:
+    return *_qkv(), grad(bf16(2, 64)), grad(bf16(2, 64)), grad(unit(1, 128, 2, 1).bfloat16() / 100)
+
+
 def _operators() -> dict[str, Case]:
     packed = lambda: {"cu_seqlens": i32(0, 50, 128).long()}  # noqa: E731
     table = {
         ":chunk_gated_delta_rule packed": lambda: (*_qkv(), _gate(), _beta(), packed()),
         ":chunk_iplr_delta_rule": lambda: tuple(t.detach() for t in (*_qkv(), _heads(), _heads())),
+        ":chunk_log_linear_attn": lambda: (*_qkv(), _gate(), grad(unit(1, 128, 2, 8).bfloat16())),
+        ":chunk_triadic_gdn": _triadic,
+        ":fused_recurrent_triadic_gdn": lambda: tuple(t.detach() for t in _triadic()),
+        ":chunk_dplr_delta_rule": lambda: (*_qkv(), _heads(), _heads(), _gate(64)),
+        ":fused_recurrent_dplr_delta_rule": lambda: tuple(t.detach() for t in (*_qkv(), _heads(), _heads(), _gate(64))),
+        ".gated_oja_rule:chunk_gated_oja_rule": lambda: (*_qkv(), _gate(64), _beta()),
+        ".gated_oja_rule:fused_recurrent_gated_oja_rule": lambda: tuple(t.detach() for t in (*_qkv(), _gate(64), _beta())),
+        ".ttt:chunk_ttt_linear": _learning,
+        ".ttt:fused_chunk_ttt_linear": _learning,
+        ":chunk_gla wide": lambda: (*_qkv(320), _gate(320)),
+        ":chunk_rwkv6 wide": lambda: (*_qkv(320), _gate(320), grad(bf16(2, 320))),
+        ":fused_attnres": lambda: (grad(bf16(WIDTH) / 8), [_rows(), _rows(), _rows()], grad(bf16(WIDTH))),
+        ".rwkv7.channel_mixing:channel_mixing_rwkv7": lambda: (_rows(), grad(bf16(2, WIDTH)), grad(bf16(1, 1, WIDTH)), grad(bf16(WIDTH, 256) / 8), grad(bf16(256, WIDTH) / 8)),
+        ".utils:sinkhorn": lambda: (grad(f32(8, 4, 4)),),
         ":chunk_linear_attn": _qkv,
         ":fused_chunk_based": lambda: _qkv(16),
         ":fused_chunk_linear_attn": _qkv,
@@ -108,6 +130,7 @@ def _modules() -> dict[str, Case]:
         "GatedMLP": (one, WIDTH),
         "RotaryEmbedding": (lambda: (_heads(), _heads()), 64),
         "ShortConvolution": (one, WIDTH, 4),
+        "DynamicShortConvolution": (one, WIDTH, 4),
         "FusedCrossEntropyLoss": (lambda: (logits(), ids(200, 24)),),
         "FusedLinearCrossEntropyLoss": (lambda: (_rows(), ids(200, 2, 24), weight()),),
         "FusedKLDivLoss": (lambda: (grad(bf16(24, WIDTH)), bf16(24, WIDTH), weight(), bf16(200, WIDTH) / 8),),

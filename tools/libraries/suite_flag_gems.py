@@ -28,12 +28,12 @@ _USES: dict[str, tuple[Callable[..., Any], Callable[[], tuple[Any, ...]]]] = {
     "addmm tuned": (torch.addmm, lambda: (r(64), r(64, 64), r(64, 64))),
     "sum tuned": (lambda x: x.sum((0, 2)), lambda: (r(16, 8, 64),)),
     "conv2d": (lambda x, w: F.conv2d(x, w, padding=1), lambda: (r(2, 16, 8, 8), r(16, 16, 3, 3))),
-    "conv3d": (F.conv3d, lambda: (r(1, 16, 5, 5, 5), r(16, 16, 3, 3, 3))),
+    "conv3d": (lambda x, w: F.conv3d(x.detach(), w.detach()), lambda: (r(1, 16, 5, 5, 5), r(16, 16, 3, 3, 3))),
     "addmv": (torch.addmv, lambda: (r(30), r(30, 40), r(40))),
     "addr": (torch.addr, lambda: (r(30, 40), r(30), r(40))),
     "avg_pool2d": (lambda x: F.avg_pool2d(x, 2), lambda: (r(2, 4, 8, 8),)),
     "max_pool2d": (lambda x: F.max_pool2d(x, 2), lambda: (r(2, 4, 8, 8),)),
-    "batch_norm": (lambda x, w, b: F.batch_norm(x, None, None, w, b, True), lambda: (r(4, 8, 30), r(8), r(8))),
+    "batch_norm": (lambda x, w, b: F.batch_norm(x, x.new_zeros(8), x.new_ones(8), w, b, True), lambda: (r(4, 8, 30), r(8), r(8))),
     "group_norm": (lambda x, w, b: F.group_norm(x, 2, w, b), lambda: (r(4, 8, 30), r(8), r(8))),
     **{
         f"layer_norm {n}": (lambda x, w, b: F.layer_norm(x, w.shape, w, b), lambda n=n: (r(8, n), r(n), r(n)))
@@ -48,9 +48,9 @@ _USES: dict[str, tuple[Callable[..., Any], Callable[[], tuple[Any, ...]]]] = {
     "index": (lambda x, i: x[i], lambda: (r(30, 40), torch.randperm(30))),
     "index_add": (lambda x, i, y: x.index_add(0, i, y), lambda: (r(30, 40), _ids(30, 9), r(9, 40))),
     "repeat_interleave": (torch.repeat_interleave, lambda: (r(20), _ids(4, 20))),
-    "select and slice": (lambda x: x[3, 2:9].diag().diagonal(), lambda: (r(8, 16),)),
+    "select and slice": (lambda x: x[1:6, 2:7].diagonal()[3], lambda: (r(8, 16),)),
     "unfold": (lambda x: x.unfold(1, 4, 2), lambda: (r(8, 16),)),
-    "quantile": (lambda x: x.detach().quantile(x.new_tensor([0.3]), 1), lambda: (r(8, 100),)),
+    "quantile": (lambda x: x.detach().quantile(x.new_tensor([0.3, 0.6]), 1), lambda: (r(8, 100),)),
     "bicubic": (lambda x: F.interpolate(x, (9, 9), mode="bicubic", antialias=True), lambda: (r(1, 2, 16, 16),)),
     "polar": (lambda a, b: torch.polar(a.detach(), b.detach()), lambda: (r(40).abs(), r(40))),
     **{

@@ -49,6 +49,11 @@ def _layers() -> dict[str, Any]:
 
     scales = lambda: (unit(24, 2), unit(1, 2), [128, 128])  # noqa: E731
     return {
+        "fused_moe.utils:count_expert_num_tokens": lambda: (ids(8, 24, 2).int(), 8, None),
+        "fused_moe.moe_fused_mul_sum:moe_fused_mul_sum": lambda: (bf16(8, 2, 256), unit(8, 2).bfloat16()),
+        "quantization.qutlass_utils:triton_mx_block_rearrange": lambda: (ids(256, 200, 8).byte(),),
+        "quantization.utils.nvfp4_emulation_utils:ref_nvfp4_quant_dequant": lambda: (_rows(), 1 + unit(1), 16),
+        "quantization.utils.fp8_utils:silu_mul_quant_fp8_packed_triton": lambda: (bf16(24, 1024),),
         "batch_invariant:matmul_persistent": lambda: (_rows(), bf16(256, 64), bf16(64)),
         "batch_invariant:bmm_batch_invariant": lambda: (bf16(2, 24, 64), bf16(2, 64, 40)),
         "batch_invariant:log_softmax": lambda: (_rows(),),
@@ -129,6 +134,10 @@ def _serving() -> dict[str, Any]:
         "worker.gpu.sample.min_p:apply_min_p": lambda: (logits(), four(), unit(4) / 8),
         "worker.gpu.sample.penalties:bincount": lambda: (four(), tokens(), i32(5, 6, 7, 8), i32(9, 30, 7, 64), *counts(), 64),
         "worker.gpu.sample.penalties:apply_penalties": lambda: (logits(), four(), ids(1000, 4).int(), 0 * four(), 1 + unit(4), unit(4), unit(4), ids(2**31, 4, 32).int(), ids(3, 4, 1000).int()),
+        "worker.gpu.sample.logit_bias:apply_logit_bias": lambda: (logits(), four(), four(), four(), tokens(), four(), tokens(), f32(4, 64), 2 + four(), four(), tokens()),
+        "worker.gpu.sample.bad_words:apply_bad_words": lambda: (logits(), four(), tokens(), _range(3).repeat(4, 1), 1 + 0 * four(), tokens(), four(), 9 + four(), four(), 0 * four(), 2),
+        "worker.gpu.input_batch:post_update": lambda: (four(), four(), four().long(), counts()[1], ids(1000, 4, 2), 1 + 0 * four(), 0 * four(), starts(), tokens(), 9 + four()),
+        "attention.ops.triton_reshape_and_cache_flash:triton_reshape_and_cache_flash_diffkv": lambda: (bf16(8, 2, 64), bf16(8, 2, 32), bf16(2, 16, 2, 96), 2 * _range(8).long(), "auto", unit(1), unit(1)),
         "worker.gpu.input_batch:prepare_prefill_inputs": lambda: (twelve(), four(), four(), starts(), tokens(), 20 + four(), four()),
         "worker.gpu.input_batch:prepare_pos_seq_lens": lambda: (four(), starts(), four(), twelve().long(), _range(8)),
         "worker.gpu.input_batch:get_num_sampled_and_rejected": lambda: (1 + 0 * four(), 10 + four(), starts(), four(), 3 * four() + 6),
@@ -147,8 +156,34 @@ def _models() -> dict[str, Any]:
     }
 
 
-def _routing() -> dict[str, Any]:
+def _adapters() -> dict[str, Any]:
+    def batch() -> tuple[torch.Tensor, ...]:
+        """Ten tokens for one adapter, and the rest for another."""
+        counts = i32(10, 14, 0), i32(0, 10, 24, 0), i32(0, 1, -1)
+        return (_range(24) >= 10).int(), _range(24), *counts, torch.tensor([False]), torch.tensor([3])
+
     return {
+        "lora_shrink_op:_lora_shrink": lambda: (_rows(), [bf16(2, 16, 256)], zeros(1, 24, 16), *batch(), 0.5),
+        "lora_expand_op:_lora_expand": lambda: (f32(1, 24, 16), [bf16(2, 256, 16)], _rows(), *batch()),
+    }
+
+
+def _routing() -> dict[str, Any]:
+    def limited() -> Any:
+        return cases.find("triton_kernels.swiglu:PrecisionConfig")(limit=7.0)
+
+    def fused() -> tuple[Any, ...]:
+        """The library writes a kernel's source anew for this."""
+        module = import_module("triton_kernels.matmul_ogs")
+        function = cases.find("triton_kernels.swiglu:swiglu_fn")
+        specs = module.FnSpecs("swiglu", function, ("alpha", "limit"))
+        activation = module.FusedActivation(specs, (1.7, 7.0), 2)
+        return bf16(64, 128), bf16(128, 128) / 8, f32(128), {"fused_activation": activation}
+
+    return {
+        "matmul_ogs:matmul_ogs": lambda: (bf16(64, 128), bf16(128, 128), f32(128)),
+        "matmul_ogs:matmul_ogs with swiglu": fused,
+        "swiglu:swiglu": lambda: (_rows(), 1.7, limited()),
         "topk:topk": lambda: (f32(64, 32), 4),
         "routing:routing": lambda: (f32(64, 32), 4),
         "compaction:compaction": lambda: (f32(8, 4), ids(32, 8, 4).short(), ids(2**31, 8, 1).int()),
@@ -171,6 +206,7 @@ def load(scratch: Path) -> dict[str, Case]:
         **calls("vllm.third_party.flash_linear_attention.ops.", _linear_attention()),
         **calls("vllm.model_executor.layers.", _layers()),
         **calls("vllm.v1.", _serving()),
+        **calls("vllm.lora.ops.triton_ops.", _adapters()),
         **calls("vllm.models.", _models()),
         **calls("triton_kernels.", _routing()),
     }

@@ -112,6 +112,10 @@ class _Typed(JITFunction):
 
     def _compile(self, target: GPUTarget | None, options: dict[str, Any]) -> CompiledKernel:
         known = {*_core.obeyed_options, *IGNORED_OPTIONS, "threads"} - set(self.arg_names)
+        if options.get("default_dot_input_precision", "tf32") != "tf32":
+            raise InvalidValueError(
+                "Nereid doesn't have default_dot_input_precision: set knobs.language.fp32_default"
+            )
         options = {name: value for name, value in options.items() if name in known}
         args = [self._stand_in((i,), kind) for i, kind in enumerate(self._types)]
         launcher = self._current_launcher()

@@ -16,13 +16,21 @@ from ._source import Source
 
 # Triton's launch options that can't change what a correct kernel computes.
 IGNORED_OPTIONS = [
+    "allowed_dot_input_precisions",
+    "arch",
+    "backend_name",
     "debug",
+    "deprecated_fp8_dot_operand_dtypes",
     "enable_reflect_ftz",
     "extern_libs",
+    "instrumentation_mode",
     "launch_pdl",
+    "max_num_imprecise_acc_default",
     "num_ctas",
     "ptx_version",
     "sanitize_overflow",
+    "supported_fp8_dtypes",
+    "warp_size",
 ]
 
 
