@@ -172,9 +172,11 @@ def test_numbers_that_change(device, backend):
 
 
 def test_numbers_that_follow_from_sizes_and_data(check):
+    three = np.float32(3)
+
     def function(x):
         kept = x[x > 0]
-        factors = x.numel() > 5, x.numel() ** -0.5, x.sum().item(), np.float32(3)
+        factors = x.numel() > 5, x.numel() ** -0.5, x.sum().item(), three
         return [apply(tuned, kept), *(apply(scale, x, factor=factor) for factor in factors)]
 
     assert check(function, 100, 110, dynamic=True) == 1

@@ -43,8 +43,9 @@ def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     if isinstance(value, TensorWrapper | Reinterpreted):
         return Reinterpreted(function(value.base), value.dtype)
     if is_descriptor(value):
-        parts = map_leaves(function, [value.base, value.shape, value.strides, value.block_shape])
-        return TensorDescriptor(*[*parts, getattr(value, "padding", "zero")])
+        parts = value.base, value.shape, value.strides, value.block_shape
+        base, shape, strides, block = map_leaves(function, parts)
+        return TensorDescriptor(base, shape, strides, block, getattr(value, "padding", "zero"))
     return function(value)
 
 
