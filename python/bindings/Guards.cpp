@@ -65,11 +65,12 @@ void bindGuards(nb::module_ &module) {
       .def("hold", &Guards::hold, nb::call_guard<ExitGuard>())
       .def("item", [](Guards &self, nb::dict holder, nb::object key,
                       nb::handle missing) { return self.read(Item, holder, key, missing); })
-      .def("attribute",
-           [](Guards &self, nb::object holder, nb::str name, nb::handle missing) {
-             return self.read(Attribute, holder, name, missing);
-           },
-           nb::arg().none(), nb::arg(), nb::arg())
+      .def(
+          "attribute",
+          [](Guards &self, nb::object holder, nb::str name, nb::handle missing) {
+            return self.read(Attribute, holder, name, missing);
+          },
+          nb::arg().none(), nb::arg(), nb::arg())
       .def("cell",
            [](Guards &self, nb::object cell, nb::handle missing) {
              if (!PyCell_Check(cell.ptr()))

@@ -37,14 +37,13 @@ static void bindCompiledKernel(nb::module_ &module) {
       .def_prop_ro("_spilled_bytes", &Compiled::spilledBytes)
       .def_ro("_is_for_gpu", &Compiled::isForGpu)
       // The class is a handle, which is the same wherever the code is.
-      .def_prop_ro("_identity",
-                   [](const Compiled &self) {
-                     return std::bit_cast<std::uintptr_t, CompiledKernel>(self);
-                   })
+      .def_prop_ro(
+          "_identity",
+          [](const Compiled &self) { return std::bit_cast<std::uintptr_t, CompiledKernel>(self); })
       .def_prop_ro("_options", [](const Compiled &self) {
         nb::dict options;
-        options["num_warps"] = self.options.numWarps;
-        options["num_stages"] = self.options.numStages;
+        options["num_warps"] = self.options.numWarps ? self.options.numWarps : 4;
+        options["num_stages"] = self.options.numStages ? self.options.numStages : 3;
         options["enable_fp_fusion"] = self.options.fpFusion;
         options["launch_cooperative_grid"] = self.options.cooperative;
         return options;

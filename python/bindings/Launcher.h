@@ -51,7 +51,7 @@ struct Launcher {
   static inline bool reportsAll = false;
 
   Kernel kernel;
-  bool fuses = true; ///< False if the environment turns `enable_fp_fusion` off.
+  bool fuses = true;             ///< False if the environment turns `enable_fp_fusion` off.
   std::vector<Keyword> keywords; ///< The parameters come first, in order.
   /// For each config, the options that it sets. Their values belong to `configs`.
   std::vector<std::vector<std::pair<const Keyword *, nb::handle>>> optionsByConfig;

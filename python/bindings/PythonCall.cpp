@@ -20,7 +20,8 @@ static std::optional<std::int64_t> toInteger(nb::handle value) {
 
 PythonCall::PythonCall(const Launcher &launcher, PyObject *const *values, std::size_t count,
                        PyObject *names)
-    : launcher(launcher), grid(values[0]), positionalCount(count - 1), options{.fpFusion = launcher.fuses, .hooks = this} {
+    : launcher(launcher), grid(values[0]), positionalCount(count - 1),
+      options{.fpFusion = launcher.fuses, .hooks = this} {
   std::size_t parameters = launcher.kernel.parameters().size();
   if (positionalCount > parameters)
     fail(Error::Kind::Type, "it takes " + std::to_string(parameters) + " arguments, and argument " +
@@ -307,7 +308,8 @@ void PythonCall::decided(int config, const CompiledKernel &compiled) {
     runHook("after_tuning", valuesFor(config));
   // Only a launch that the runtime hasn't seen before has waited by now.
   if (waitingThread || Launcher::reportsAll)
-    afterLaunch = report(launched, config, nb::int_(std::bit_cast<std::uintptr_t>(stream.handle())));
+    afterLaunch =
+        report(launched, config, nb::int_(std::bit_cast<std::uintptr_t>(stream.handle())));
 }
 
 void PythonCall::beforeLaunch(int config) {

@@ -38,13 +38,16 @@ from .runtime.jit import jit
 
 __version__: str = _core.version
 
-__getattr__ = other_names(__name__, {
+__getattr__ = other_names(
+    __name__,
+    {
         "InterpreterError": ".runtime:InterpreterError",
         "MockTensor": ".runtime:MockTensor",
         "backends": ".backends",
         "compile": ".compiler:compile",
         "knobs": ".knobs",
-    },)
+    },
+)
 
 
 @_pytorch.traced_as(lambda allocator: None)

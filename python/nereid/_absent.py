@@ -18,7 +18,7 @@ def _message(path: str) -> str:
 
 
 def other_names(module: str, deferred: Mapping[str, str] | None = None) -> Callable[[str], Any]:
-    """A module's `__getattr__`. It imports what is `deferred` at its first use, and refuses the rest.
+    """A module's `__getattr__`, which imports what is `deferred`, and refuses the rest.
 
     `{"knobs": ".knobs", "compile": ".compiler:compile"}` defers a module, and a name from one.
     """

@@ -37,7 +37,9 @@ def _tflops(per_cycle: dict[int, int], dtype: Any, clock_rate: float, device: in
     """`per_cycle` has a multiprocessor's operations, by the size of an element."""
     if dtype.itemsize not in per_cycle:
         raise InvalidValueError(f"there is no peak rate for {dtype}")
-    return per_cycle[dtype.itemsize] * _properties(device)["multiprocessor_count"] * clock_rate / 1e9
+    return (
+        per_cycle[dtype.itemsize] * _properties(device)["multiprocessor_count"] * clock_rate / 1e9
+    )
 
 
 def get_max_tensorcore_tflops(dtype: Any, clock_rate: float, device: int | None = None) -> float:

@@ -113,7 +113,11 @@ def test_the_cache_shows_choices_and_takes_them(device):
     assert x.item() == tuned.best_config.kwargs["BLOCK"] == 7
     tuned.cache.clear()
     tuned[(1,)](x, 5)
-    assert x.item() == tuned.best_config.kwargs["BLOCK"] == tuned.cache[5, "torch.int32"].kwargs["BLOCK"]
+    assert (
+        x.item()
+        == tuned.best_config.kwargs["BLOCK"]
+        == tuned.cache[5, "torch.int32"].kwargs["BLOCK"]
+    )
 
 
 def test_settings_that_are_assigned_later(device):
@@ -281,7 +285,9 @@ def test_compile_specializes_as_it_is_told(attrs):
 )
 def test_what_compile_refuses(source, target, cause):
     with pytest.raises(nereid.Error, match=cause):
-        nereid.compile(source if isinstance(source, str) else ASTSource(note_block, *source), target)
+        nereid.compile(
+            source if isinstance(source, str) else ASTSource(note_block, *source), target
+        )
 
 
 def test_a_static_assertion_has_its_own_class():

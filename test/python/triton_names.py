@@ -44,7 +44,9 @@ def read_installed():
     root = Path(distribution("triton").locate_file("triton"))
     table, classes = {}, {}
     for file in sorted(root.rglob("*.py")):
-        parts = [part for part in file.relative_to(root).with_suffix("").parts if part != "__init__"]
+        parts = [
+            part for part in file.relative_to(root).with_suffix("").parts if part != "__init__"
+        ]
         if _OTHER_PACKAGES & set(parts[:1]) or any(part.startswith("_") for part in parts):
             continue
         body = ast.parse(file.read_text()).body

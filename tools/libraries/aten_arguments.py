@@ -1,4 +1,4 @@
-"""Makes up arguments for an ATen operator from its schema, by trying shapes until PyTorch agrees."""
+"""Makes up arguments for an ATen operator from its schema, trying shapes until PyTorch agrees."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ import torch
 Call = tuple[list[Any], dict[str, Any]]
 _SHAPES = (32, 32), (40,), (4, 16, 16), (2, 4, 8, 8), (1, 2, 4, 4, 4)
 # PyTorch trusts their callers, and may crash on a guess.
-_UNCHECKED = r"_norm(?<!vector_norm)|conv|attention|nll_loss|grouped|(pool2d|_aa|embedding\w*)_backward"
+_UNCHECKED = (
+    r"_norm(?<!vector_norm)|conv|attention|nll_loss|grouped|(pool2d|_aa|embedding\w*)_backward"
+)
 _BY_NAME: dict[str, Any] = {
     "approximate": "none",
     "downscale_factor": 2,
@@ -74,7 +76,9 @@ def _guesses(operator: Any, dim: int) -> Iterator[Call]:
     for dtype, shape, axes in itertools.product(dtypes, shapes, (2, 1, 3)):
         values = {a: _value(a, shape, dtype, dim % len(shape), axes) for a in schema}
         keywords = {a.name: v for a, v in values.items() if a.kwarg_only and v is not None}
-        keywords |= {a.name: v for a, v in values.items() if a.kwarg_only and not a.has_default_value()}
+        keywords |= {
+            a.name: v for a, v in values.items() if a.kwarg_only and not a.has_default_value()
+        }
         yield [value for a, value in values.items() if not a.kwarg_only], keywords
 
 

@@ -57,7 +57,9 @@ def tensors_in(value: Any) -> Tensors:
         return [value]
     if isinstance(value, dict):
         value = list(value.values())
-    return [t for item in value for t in tensors_in(item)] if isinstance(value, list | tuple) else []
+    return (
+        [t for item in value for t in tensors_in(item)] if isinstance(value, list | tuple) else []
+    )
 
 
 def on_host(value: Any) -> Tensors:
@@ -68,15 +70,18 @@ def on_host(value: Any) -> Tensors:
 @contextmanager
 def _blank_memory() -> Iterator[None]:
     """Operators leave parts of their results unwritten, and those are compared too."""
+
+    def blanking(make: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+        def blank(*args: Any, **kwargs: Any) -> torch.Tensor:
+            made = make(*args, **kwargs)
+            made.untyped_storage().fill_(0)
+            return made
+
+        return blank
+
     with ExitStack() as stack:
         for holder, name in (torch, "empty"), (torch, "empty_like"), (torch.Tensor, "new_empty"):
-
-            def blank(*args: Any, _make: Any = getattr(holder, name), **kwargs: Any) -> Any:
-                made = _make(*args, **kwargs)
-                made.untyped_storage().fill_(0)
-                return made
-
-            stack.enter_context(mock.patch.object(holder, name, blank))
+            stack.enter_context(mock.patch.object(holder, name, blanking(getattr(holder, name))))
         yield
 
 

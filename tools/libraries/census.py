@@ -30,14 +30,18 @@ def defined_kernels(root: Path, elsewhere: str) -> list[str]:
                     functions.append((path, node.name))
                     called |= {n.id for n in ast.walk(node) if isinstance(n, ast.Name)}
                     called |= {n.attr for n in ast.walk(node) if isinstance(n, ast.Attribute)}
-    kernels = {f"{p}:{name}" for p, name in functions if name not in called or f"{p}:{name}" in indexed}
+    kernels = {
+        f"{p}:{name}" for p, name in functions if name not in called or f"{p}:{name}" in indexed
+    }
     return sorted(kernels)
 
 
 class Census:
     """Make it before the library is imported. `tell` gets "launched" or "ran", and a kernel."""
 
-    def __init__(self, root: Path, tell: Callable[[str, str], None], wait: Callable[[], None]) -> None:
+    def __init__(
+        self, root: Path, tell: Callable[[str, str], None], wait: Callable[[], None]
+    ) -> None:
         self.defined: list[str] = []
         self._root, self._tell, self._wait = root, tell, wait
         self._told: set[tuple[str, str]] = set()

@@ -39,5 +39,7 @@ def first_configs() -> Iterator[None]:
                 stack.enter_context(mock.patch.object(kind, "run", _run))
         # Nereid would still time the mappings of a kernel that is below a library's own tuner.
         never = property(lambda _: False, lambda *_: None)
-        stack.enter_context(mock.patch.object(triton.JITFunction, "_tunes_mappings", never, create=True))
+        stack.enter_context(
+            mock.patch.object(triton.JITFunction, "_tunes_mappings", never, create=True)
+        )
         yield

@@ -29,7 +29,7 @@ IS_NEREID = "nereid" in triton.__version__
 
 
 class Worker:
-    """A process that takes cases of one library until none is left, and logs a line for each step."""
+    """A process that takes cases of one library until none is left, and logs each step."""
 
     def __init__(self, library: str, folder: Path, options: argparse.Namespace) -> None:
         self.library, self.case, self.since = library, "", time.monotonic()
@@ -90,7 +90,9 @@ def run(options: argparse.Namespace, folder: Path) -> dict[str, report.Library]:
     try:
         while True:
             is_late = time.monotonic() > deadline
-            workers = [w for w in workers if follow(w, libraries[w.library], options.limit, is_late)]
+            workers = [
+                w for w in workers if follow(w, libraries[w.library], options.limit, is_late)
+            ]
             while not is_late and len(workers) < options.jobs and max(map(need, libraries)) > 0:
                 workers.append(Worker(max(libraries, key=need), folder, options))
             if not workers:

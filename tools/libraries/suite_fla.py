@@ -1,4 +1,4 @@
-"""Each of flash-linear-attention's layers in each of its modes, its modules and its small operators."""
+"""flash-linear-attention's layers, training and decoding, and its modules and operators."""
 
 from __future__ import annotations
 
@@ -19,12 +19,18 @@ _SPECIAL: dict[str, dict[str, Any]] = {
     "HGRNAttention": {"expand_ratio": 1},
     "HGRN2Attention": {"num_heads": None},
     "LightNetAttention": {"num_heads": None},
-    "NativeSparseAttention": {"num_heads": 16, "num_kv_heads": 1, "window_size": 0, "block_counts": 2},
+    "NativeSparseAttention": {
+        "num_heads": 16,
+        "num_kv_heads": 1,
+        "window_size": 0,
+        "block_counts": 2,
+    },
     "RWKV7Attention": {"num_heads": None},
 }
 # They need other packages' kernels, or other inputs than a sequence.
-_LEFT_OUT = """Attention BitAttention DeltaFormerAttention LogLinearMamba2 Mamba Mamba2 Mamba3 MemoryAttention MoBA
-    MultiheadLatentAttention SlidingWindowSharedKeyAttention YOCOCrossAttention""".split()
+_LEFT_OUT = """Attention BitAttention DeltaFormerAttention LogLinearMamba2 Mamba Mamba2 Mamba3
+    MemoryAttention MoBA MultiheadLatentAttention SlidingWindowSharedKeyAttention
+    YOCOCrossAttention""".split()
 
 
 def _layers() -> dict[str, Case]:
@@ -76,15 +82,29 @@ def _operators() -> dict[str, Case]:
         ":chunk_triadic_gdn": _triadic,
         ":fused_recurrent_triadic_gdn": lambda: tuple(t.detach() for t in _triadic()),
         ":chunk_dplr_delta_rule": lambda: (*_qkv(), _heads(), _heads(), _gate(64)),
-        ":fused_recurrent_dplr_delta_rule": lambda: tuple(t.detach() for t in (*_qkv(), _heads(), _heads(), _gate(64))),
+        ":fused_recurrent_dplr_delta_rule": lambda: tuple(
+            t.detach() for t in (*_qkv(), _heads(), _heads(), _gate(64))
+        ),
         ".gated_oja_rule:chunk_gated_oja_rule": lambda: (*_qkv(), _gate(64), _beta()),
-        ".gated_oja_rule:fused_recurrent_gated_oja_rule": lambda: tuple(t.detach() for t in (*_qkv(), _gate(64), _beta())),
+        ".gated_oja_rule:fused_recurrent_gated_oja_rule": lambda: tuple(
+            t.detach() for t in (*_qkv(), _gate(64), _beta())
+        ),
         ".ttt:chunk_ttt_linear": _learning,
         ".ttt:fused_chunk_ttt_linear": _learning,
         ":chunk_gla wide": lambda: (*_qkv(320), _gate(320)),
         ":chunk_rwkv6 wide": lambda: (*_qkv(320), _gate(320), grad(bf16(2, 320))),
-        ":fused_attnres": lambda: (grad(bf16(WIDTH) / 8), [_rows(), _rows(), _rows()], grad(bf16(WIDTH))),
-        ".rwkv7.channel_mixing:channel_mixing_rwkv7": lambda: (_rows(), grad(bf16(2, WIDTH)), grad(bf16(1, 1, WIDTH)), grad(bf16(WIDTH, 256) / 8), grad(bf16(256, WIDTH) / 8)),
+        ":fused_attnres": lambda: (
+            grad(bf16(WIDTH) / 8),
+            [_rows(), _rows(), _rows()],
+            grad(bf16(WIDTH)),
+        ),
+        ".rwkv7.channel_mixing:channel_mixing_rwkv7": lambda: (
+            _rows(),
+            grad(bf16(2, WIDTH)),
+            grad(bf16(1, 1, WIDTH)),
+            grad(bf16(WIDTH, 256) / 8),
+            grad(bf16(256, WIDTH) / 8),
+        ),
         ".utils:sinkhorn": lambda: (grad(f32(8, 4, 4)),),
         ":chunk_linear_attn": _qkv,
         ":fused_chunk_based": lambda: _qkv(16),
@@ -97,7 +117,13 @@ def _operators() -> dict[str, Case]:
         ":parallel_attn": _qkv,
         ":parallel_simple_gla": lambda: (*_qkv(), _gate()),
         ".hgrn:chunk_hgrn": lambda: (grad(f32(2, 200, 64)), grad(-unit(2, 200, 64))),
-        ".rwkv4:fused_recurrent_rwkv4": lambda: (grad(f32(64)), grad(f32(64)), grad(f32(2, 16, 64)), grad(f32(2, 16, 64)), unit(2, 3, 1, 64)),
+        ".rwkv4:fused_recurrent_rwkv4": lambda: (
+            grad(f32(64)),
+            grad(f32(64)),
+            grad(f32(2, 16, 64)),
+            grad(f32(2, 16, 64)),
+            unit(2, 3, 1, 64),
+        ),
         ".utils:chunk_global_cumsum": lambda: (f32(2, 100, 2),),
         ".utils:chunk_global_cumsum of vectors": lambda: (f32(2, 100, 2, 32),),
         ".utils:chunk_local_cumsum tuned": lambda: (f32(2, 100, 2), 64),
@@ -108,8 +134,12 @@ def _operators() -> dict[str, Case]:
         ".utils:prepare_position_ids": lambda: (i32(0, 10, 34),),
         ".utils:softmax_bwd": lambda: (unit(8, 100), f32(8, 100)),
         ".utils:softmax_fwd": lambda: (f32(8, 100),),
-        ".utils:solve_tril 32": lambda: (f32(1, 2, 32, 32).tril(-1).transpose(1, 2).contiguous() / 8,),
-        ".utils:solve_tril 16": lambda: (f32(1, 2, 16, 16).tril(-1).transpose(1, 2).contiguous() / 8,),
+        ".utils:solve_tril 32": lambda: (
+            f32(1, 2, 32, 32).tril(-1).transpose(1, 2).contiguous() / 8,
+        ),
+        ".utils:solve_tril 16": lambda: (
+            f32(1, 2, 16, 16).tril(-1).transpose(1, 2).contiguous() / 8,
+        ),
     }
     return calls("fla.ops", table)
 
@@ -133,14 +163,26 @@ def _modules() -> dict[str, Case]:
         "DynamicShortConvolution": (one, WIDTH, 4),
         "FusedCrossEntropyLoss": (lambda: (logits(), ids(200, 24)),),
         "FusedLinearCrossEntropyLoss": (lambda: (_rows(), ids(200, 2, 24), weight()),),
-        "FusedKLDivLoss": (lambda: (grad(bf16(24, WIDTH)), bf16(24, WIDTH), weight(), bf16(200, WIDTH) / 8),),
+        "FusedKLDivLoss": (
+            lambda: (grad(bf16(24, WIDTH)), bf16(24, WIDTH), weight(), bf16(200, WIDTH) / 8),
+        ),
     }
-    table: dict[str, Any] = {f".activations:{name}": one for name in ("elu_p1", "logsigmoid", "sigmoid", "swish")}
+    table: dict[str, Any] = {
+        f".activations:{name}": one for name in ("elu_p1", "logsigmoid", "sigmoid", "swish")
+    }
     table |= {f".activations:{name}": two for name in ("powglu", "sigmoidglu", "swiglu")}
     table[".token_shift:token_shift"] = one
     table[".token_shift:token_shift long"] = lambda: (grad(bf16(1, 5000, 16)),)
-    table[".grpo:fused_grpo_loss"] = lambda: (grad(f32(2, 9, 200)), -5 - unit(2, 8), ids(200, 2, 8), f32(2))
-    cases = {f"modules:{name}": layer(f"fla.modules:{name.split()[0]}", *how) for name, how in made.items()}
+    table[".grpo:fused_grpo_loss"] = lambda: (
+        grad(f32(2, 9, 200)),
+        -5 - unit(2, 8),
+        ids(200, 2, 8),
+        f32(2),
+    )
+    cases = {
+        f"modules:{name}": layer(f"fla.modules:{name.split()[0]}", *how)
+        for name, how in made.items()
+    }
     return cases | calls("fla.modules", table)
 
 

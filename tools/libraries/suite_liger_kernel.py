@@ -38,10 +38,19 @@ def _experts() -> tuple[Any, ...]:
 def load(scratch: Path) -> dict[str, Case]:
     table = {
         ".ops.fused_moe:LigerFusedMoEFunction.apply": _experts,
-        ".ops.mlp:LigerMLPFunction.apply": lambda: (grad(bf16(2, 64, 128)), _w(256, 128), _w(256, 128), _w(128, 256)),
+        ".ops.mlp:LigerMLPFunction.apply": lambda: (
+            grad(bf16(2, 64, 128)),
+            _w(256, 128),
+            _w(256, 128),
+            _w(128, 256),
+        ),
         _F + "fused_neighborhood_attention": lambda: (*(grad(f32(1, 2, 64, 32)) for _ in "qkv"), 7),
         _F + "cross_entropy": lambda: (_x(), ids(200, 24)),
-        _F + "cross_entropy weighted": lambda: (_x(), ids(200, 24), {"weight": unit(200), "label_smoothing": 0.1, "softcap": 30.0}),
+        _F + "cross_entropy weighted": lambda: (
+            _x(),
+            ids(200, 24),
+            {"weight": unit(200), "label_smoothing": 0.1, "softcap": 30.0},
+        ),
         _F + "fused_linear_cross_entropy": lambda: (_x(24, 64), _w(200, 64), ids(200, 24)),
         _F + "fused_linear_jsd": lambda: (_x(24, 64), _w(200, 64), bf16(24, 64), bf16(200, 64) / 8),
         _F + "fused_linear_kl_div": lambda: (_x(24, 64), _w(200, 64), f32(24, 200).softmax(-1)),
@@ -56,7 +65,11 @@ def load(scratch: Path) -> dict[str, Case]:
         _F + "sparsemax": lambda: (grad(f32(24, 200)),),
         _F + "softmax": lambda: (_x(),),
         _F + "softmax wide": lambda: (grad(f32(2, 65536)),),
-        _F + "multi_token_attention": lambda: (grad(f32(1, 2, 32, 32)), grad(f32(2, 2, 3, 3)), {"padding": 1}),
+        _F + "multi_token_attention": lambda: (
+            grad(f32(1, 2, 32, 32)),
+            grad(f32(2, 2, 3, 3)),
+            {"padding": 1},
+        ),
         _F + "layer_norm": lambda: (_x(), _w(200), _w(200), 1e-5),
         _F + "rms_norm": lambda: (_x(), _w(200), 1e-5),
         _F + "rms_norm tall": lambda: (_x(32768, 16), _w(16), 1e-5, 1.0, "gemma"),
@@ -66,17 +79,44 @@ def load(scratch: Path) -> dict[str, Case]:
         _F + "dyt": lambda: (_x(), _w(1), _w(200), _w(200)),
         _F + "dyt tuned": lambda: (bf16(8, 64), bf16(1), bf16(64), bf16(64)),
         _F + "rope": lambda: (*_heads(), bf16(1, 16, 64), bf16(1, 16, 64)),
-        _F + "qwen2vl_mrope": lambda: (*_heads(), bf16(3, 2, 16, 64), bf16(3, 2, 16, 64), [8, 12, 12]),
+        _F + "qwen2vl_mrope": lambda: (
+            *_heads(),
+            bf16(3, 2, 16, 64),
+            bf16(3, 2, 16, 64),
+            [8, 12, 12],
+        ),
         _F + "attn_res": lambda: (grad(bf16(4, 2, 8, 128)), _w(128), _w(128)),
-        ".ops.llama4_rope:LigerLlama4RopeFunction.apply": lambda: (grad(f32(2, 16, 4, 64)), grad(f32(2, 16, 2, 64)), torch.polar(unit(16, 32), f32(16, 32))),
-        ".ops.fused_ce_tvd:LigerFusedCETVDFunction.apply": lambda: (_x(), bf16(24, 200), ids(200, 24)),
+        ".ops.llama4_rope:LigerLlama4RopeFunction.apply": lambda: (
+            grad(f32(2, 16, 4, 64)),
+            grad(f32(2, 16, 2, 64)),
+            torch.polar(unit(16, 32), f32(16, 32)),
+        ),
+        ".ops.fused_ce_tvd:LigerFusedCETVDFunction.apply": lambda: (
+            _x(),
+            bf16(24, 200),
+            ids(200, 24),
+        ),
         ".ops.grpo_loss:fused_selective_log_softmax": lambda: (f32(2, 9, 200), ids(200, 2, 8)),
         ".transformers.grpo_loss:triton_grpo_loss": _grpo,
-        ".transformers.grpo_loss:triton_grpo_loss by sequence": lambda: _grpo(importance_sampling_level="sequence"),
-        ".ops.experimental.embedding:LigerEmbeddingFunction.apply": lambda: (grad(f32(100, 64)), ids(100, 40)),
-        ".ops.experimental.mm_int8int2:matmul": lambda: (ids(9, 32, 1024).to(torch.int8), (85 * ids(3, 256, 64)).to(torch.uint8)),
+        ".transformers.grpo_loss:triton_grpo_loss by sequence": lambda: _grpo(
+            importance_sampling_level="sequence"
+        ),
+        ".ops.experimental.embedding:LigerEmbeddingFunction.apply": lambda: (
+            grad(f32(100, 64)),
+            ids(100, 40),
+        ),
+        ".ops.experimental.mm_int8int2:matmul": lambda: (
+            ids(9, 32, 1024).to(torch.int8),
+            (85 * ids(3, 256, 64)).to(torch.uint8),
+        ),
     }
-    streams = layer("liger_kernel.transformers.mhc:LigerMHC", lambda: (grad(bf16(2, 8, 4, 64)),), torch.nn.Linear(64, 64).apply(_fill), hc=4, c=64)
+    streams = layer(
+        "liger_kernel.transformers.mhc:LigerMHC",
+        lambda: (grad(bf16(2, 8, 4, 64)),),
+        torch.nn.Linear(64, 64).apply(_fill),
+        hc=4,
+        c=64,
+    )
     return {"transformers.mhc:LigerMHC": streams, **calls("liger_kernel", table)}
 
 

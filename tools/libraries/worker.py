@@ -44,14 +44,19 @@ def compare(actual: list[torch.Tensor], expected: list[torch.Tensor]) -> str:
         return f"there are {len(actual)} results, and not {len(expected)}"
     # Products of f32 have the precision of tf32.
     is_narrow = any(t.is_floating_point() and t.element_size() < 4 for t in actual)
-    found = (difference(*pair, 4e-2 if is_narrow else 5e-3) for pair in zip(actual, expected, strict=True))
+    found = (
+        difference(*pair, 4e-2 if is_narrow else 5e-3)
+        for pair in zip(actual, expected, strict=True)
+    )
     return "; ".join([f"result {i} {text}" for i, text in enumerate(found) if text][:4])
 
 
 def describe_error() -> str:
     """The exception, after the last few places that lie outside PyTorch and the compiler."""
     frames = traceback.extract_tb(sys.exc_info()[2])
-    own = [f for f in frames if not re.search(r"/(torch|triton|nereid)/(?!ops|mamba3)|^<", f.filename)]
+    own = [
+        f for f in frames if not re.search(r"/(torch|triton|nereid)/(?!ops|mamba3)|^<", f.filename)
+    ]
     places = [f"{frame.filename}:{frame.lineno}" for frame in own[-2:]]
     error = "".join(traceback.format_exception_only(sys.exc_info()[1])).strip()
     return "\n".join([*places, error if len(error) < 1200 else f"{error[:800]} ... {error[-400:]}"])
@@ -103,7 +108,11 @@ def main(settings: dict[str, Any], folder: Path) -> None:
             file.write(json.dumps(entry) + "\n")
 
     warnings.simplefilter("ignore")
-    library, claims, cases.DEVICE = settings["library"], Path(settings["claims"]), settings["device"]
+    library, claims, cases.DEVICE = (
+        settings["library"],
+        Path(settings["claims"]),
+        settings["device"],
+    )
     claims.mkdir(exist_ok=True)
     spec = find_spec(library)
     if spec is None or spec.origin is None:

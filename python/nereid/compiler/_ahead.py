@@ -110,7 +110,7 @@ class _Typed(JITFunction):
             for i, name in enumerate(self.arg_names)
         ]
 
-    def _compile(self, target: GPUTarget | None, options: dict[str, Any]) -> CompiledKernel:
+    def _compile(self, target: GPUTarget | None, options: dict[str, Any]) -> Any:
         known = {*_core.obeyed_options, *IGNORED_OPTIONS, "threads"} - set(self.arg_names)
         if options.get("default_dot_input_precision", "tf32") != "tf32":
             raise InvalidValueError(
@@ -119,7 +119,6 @@ class _Typed(JITFunction):
         options = {name: value for name, value in options.items() if name in known}
         args = [self._stand_in((i,), kind) for i, kind in enumerate(self._types)]
         launcher = self._current_launcher()
-        compiled: CompiledKernel
         is_for_this_gpu = _core.preferred_device() != "cpu"
         if target is None or (is_for_this_gpu and target == driver.active.get_current_target()):
             compiled = launcher.warmup(_GRID, *args, **options)
@@ -142,4 +141,5 @@ def compile(
     """Compiles for the default device, or for `target`, which needs no GPU."""
     if not isinstance(src, ASTSource):
         raise ArgumentError("Nereid doesn't have Triton's IR: compile takes only an ASTSource")
-    return _Typed(src)._compile(target, options or {})
+    compiled: CompiledKernel = _Typed(src)._compile(target, options or {})
+    return compiled

@@ -54,10 +54,13 @@ class _Metadata(SimpleNamespace):
     def _asdict(self) -> dict[str, Any]:
         return dict(vars(self))
 
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"Nereid doesn't have Triton's metadata.{name}")
+
 
 @lacks("extras")
 class LazyDict:
-    """What a launch hook gets. `get()` gives the facts, and only then runs the functions for them."""
+    """What a launch hook gets. Only `get()` runs the functions that give further facts."""
 
     def __init__(self, data: dict[str, Any]) -> None:
         self.data = data
@@ -116,7 +119,7 @@ class CompiledKernel(_core.CompiledKernel):
     @property
     def n_regs(self) -> int:
         """Each thread's registers, in the range in which occupancy comes out as at least 1."""
-        most = _REGISTERS_FOR_WARPS // max(self._options["num_warps"], 1)
+        most = _REGISTERS_FOR_WARPS // int(self._options["num_warps"])
         return max(min(self._registers, most), 1)
 
     @property

@@ -103,7 +103,7 @@ class TensorWrapper(_core.Reinterpreted):
     def clone(self) -> TensorWrapper:
         return TensorWrapper(self.base.clone(), self.dtype)
 
-    def cpu(self) -> TensorWrapper:
+    def cpu(self) -> Any:
         return self.to("cpu")
 
     def to(self, *args: Any, **kwargs: Any) -> Any:

@@ -31,7 +31,8 @@ class Compiling(Patchable, LaunchedInterface):
         return launcher
 
     def _forget_launcher(self) -> None:
-        self._launcher, self._launch = None, self._relaunch
+        with self._lock:
+            self._launcher, self._launch = None, self._relaunch
 
     def _report(
         self,

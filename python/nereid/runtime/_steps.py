@@ -123,7 +123,7 @@ class Steps:
         self.nargs = named
         configs = self.prune_configs(launch)
         times = self.configs_timings = {c: self._bench(*args, config=c, **launch) for c in configs}
-        config = min(times, key=times.__getitem__)
+        config: Config = min(times, key=times.__getitem__)
         self.pre_hook(named | kwargs | config.all_kwargs(), reset_only=True)
         self.nargs, self.bench_time = None, perf_counter() - start
         return config

@@ -43,7 +43,9 @@ def _rates_of(index: int) -> dict[str, int]:
     import ctypes
 
     ask, value = ctypes.CDLL("libcuda.so.1").cuDeviceGetAttribute, ctypes.c_int()
-    return {n: value.value for n, code in _RATES.items() if not ask(ctypes.byref(value), code, index)}
+    return {
+        n: value.value for n, code in _RATES.items() if not ask(ctypes.byref(value), code, index)
+    }
 
 
 @lru_cache

@@ -18,6 +18,7 @@ from ..runtime.jit import jit
 from .tensor_descriptor import TensorDescriptor
 
 _SIZE = 1 << 30
+_FIRST = tl.constexpr(0)
 
 
 def create_ragged_descriptor(
@@ -51,7 +52,7 @@ def _offsets(batch_offset: Any, batch_size: Any, coords: Any, axis: tl.constexpr
 
 @jit
 def load_ragged(
-    TMA: Any, batch_offset: Any, batch_size: Any, coords: Any, ragged_dim: tl.constexpr = 0
+    TMA: Any, batch_offset: Any, batch_size: Any, coords: Any, ragged_dim: tl.constexpr = _FIRST
 ) -> Any:
     """The block at `coords` within the batch, with zeros past its end."""
     block = TMA.load(_offsets(batch_offset, batch_size, coords, ragged_dim))
@@ -65,7 +66,7 @@ def store_ragged(
     batch_size: Any,
     coords: Any,
     data: Any,
-    ragged_dim: tl.constexpr = 0,
+    ragged_dim: tl.constexpr = _FIRST,
 ) -> None:
     """Drops what lies past the batch's end."""
     TMA.store(_offsets(batch_offset, batch_size, coords, ragged_dim), data[None, None])
@@ -78,7 +79,7 @@ def atomic_add_ragged(
     batch_size: Any,
     coords: Any,
     data: Any,
-    ragged_dim: tl.constexpr = 0,
+    ragged_dim: tl.constexpr = _FIRST,
 ) -> None:
     TMA.atomic_add(_offsets(batch_offset, batch_size, coords, ragged_dim), data[None, None])
 

@@ -16,7 +16,9 @@ def libcuda_dirs() -> list[str]:
         ctypes.CDLL("libcuda.so.1")
     except OSError as error:
         raise DeviceError(f"there is no CUDA driver: {error}") from None
-    mapped = {line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines()}
+    mapped = {
+        line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines()
+    }
     return sorted({str(Path(file).parent) for file in mapped if "/libcuda.so" in file})
 
 
