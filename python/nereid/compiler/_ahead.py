@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import _core
@@ -17,7 +17,7 @@ from ..runtime._signatures import Path, dtype_named, pointer_at, stand_in
 from ..runtime.driver import GPUTarget, driver
 from ..runtime.jit import JITFunction
 from ..tools.tensor_descriptor import TensorDescriptor
-from .compiler import CompiledKernel
+from .compiler import CompiledKernel, Grid
 
 # A launch chooses its own mapping. This one is for a grid that fills a GPU.
 _GRID = (1024,)
@@ -98,7 +98,13 @@ class _Typed(JITFunction):
         is_other = short_dtype_name(getattr(value, "dtype", element)) != SHORT_NAMES[element.name]
         return reinterpret(value, element) if is_other else value
 
-    def _arguments_like(self, compiled: CompiledKernel, args: Sequence[Any]) -> Sequence[Any]:
+    def _relauncher(self, compiled: CompiledKernel) -> Callable[..., Any]:
+        def launch(grid: Grid, /, *args: Any, stream: int | None = None) -> Any:
+            return self._current_launcher().relaunch(compiled, stream, grid, *self._completed(args))
+
+        return launch
+
+    def _completed(self, args: Sequence[Any]) -> Sequence[Any]:
         names = list(self._given.signature)
         if len(args) != len(names):
             raise ArgumentError(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -147,13 +147,18 @@ class CompiledKernel(_core.CompiledKernel):
             facts.add(jit.launch_metadata, (grid, self.metadata, named))
         return facts
 
+    @cached_property
+    def _launch(self) -> Callable[..., CompiledKernel]:
+        launch: Callable[..., CompiledKernel] = self._kernel._relauncher(self)
+        return launch
+
     def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]:
         """Launches the function again with the same options. It takes `stream=HANDLE` too."""
-        return partial(self._kernel._launch_like, self, grid)
+        return partial(self._launch, grid)
 
     def run(self, x: int, y: int, z: int, stream: int | None, *rest: Any) -> None:
         """Triton's lowest way to launch. Five values for its own launcher precede the arguments."""
-        self._kernel._launch_like(self, (x, y, z), *rest[5:], stream=stream)
+        self._launch((x, y, z), *rest[5:], stream=stream)
 
     def _init_handles(self) -> None:
         """Triton loads a kernel here. Nereid's is loaded already."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
 from operator import mul
 from types import SimpleNamespace
@@ -179,10 +178,10 @@ class ASTSource:
         text = repr((self.fn._jit.cache_key, self.signature, values, self.attrs))
         return hashlib.sha256(text.encode()).hexdigest()
 
-    @cached_property
-    def _pointers(self) -> list[tuple[int, dtype]]:
+    @property
+    def _pointers(self) -> dict[int, dtype]:
         kinds = enumerate(self.signature.values())
-        return [(index, dtype_named(kind)) for index, kind in kinds if kind[:1] == "*"]
+        return {index: dtype_named(kind) for index, kind in kinds if kind[:1] == "*"}
 
     def _by_name(self) -> SimpleNamespace:
         """What the `repr` of a `@jit` gets."""

@@ -227,10 +227,10 @@ class Autotuner(Compiling, Steps):
                     print(f"Tuned {self.__name__} for {key} in {seconds}: {chosen}")
         return super()._report(compiled, config, given, *rest)
 
-    def _launch_like(self, *args: Any, **kwargs: Any) -> Any:
+    def _relauncher(self, compiled: CompiledKernel) -> Any:
         """The caller passes the config's values, so only the mapping is left to choose."""
         self._jit._tune_mappings()
-        return self._jit._launch_like(*args, **kwargs)
+        return self._jit._relauncher(compiled)
 
     def _pruned(self, named: Values, keywords: Values) -> list[Config]:
         return self._hooks_for(self.configs, []).pruned_configs(named, keywords)

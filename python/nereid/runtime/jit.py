@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import linecache
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from types import FunctionType
 from typing import Any, overload
@@ -215,20 +215,29 @@ class JITFunction(Compiling):
             launched.add(self)
         return self._argument[1]
 
-    def _arguments_like(self, compiled: CompiledKernel, args: Sequence[Any]) -> Sequence[Any]:
-        """A `CompiledKernel` knows its types, so it takes an address in place of a tensor."""
-        source, replaced = self._sources.get(compiled._identity), list(args)
-        for index, element in source._pointers if source else ():
-            if index < len(args) and type(args[index]) is int:
-                replaced[index] = pointer_at(args[index], element)
-        return replaced
+    def _relauncher(self, compiled: CompiledKernel) -> Callable[..., Any]:
+        """Makes what launches like `compiled`. That knows its types, so it takes addresses too."""
+        launcher, source = self._current_launcher(), self._sources.get(compiled._identity)
+        relaunch, is_current = launcher.relaunch, launcher.guards.hold
+        pointers = source._pointers if source else {}
+        count, has_stream = max(pointers, default=-1) + 1, "stream" in self.arg_names
 
-    def _launch_like(
-        self, compiled: CompiledKernel, grid: Grid, /, *args: Any, **kwargs: Any
-    ) -> Any:
-        stream = None if "stream" in self.arg_names[len(args) :] else kwargs.pop("stream", None)
-        args = tuple(self._arguments_like(compiled, args))
-        return self._current_launcher().relaunch(compiled, stream, grid, *args, **kwargs)
+        def launch(grid: Grid, /, *args: Any, **kwargs: Any) -> Any:
+            for index in pointers if len(args) >= count else ():
+                if type(args[index]) is int:
+                    args = (
+                        *args[:index],
+                        pointer_at(args[index], pointers[index]),
+                        *args[index + 1 :],
+                    )
+            current = relaunch if is_current() else self._current_launcher().relaunch
+            if not kwargs:
+                return current(compiled, None, grid, *args)
+            is_parameter = has_stream and self.arg_names.index("stream") >= len(args)
+            stream = None if is_parameter else kwargs.pop("stream", None)
+            return current(compiled, stream, grid, *args, **kwargs)
+
+        return launch
 
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
         launcher = self._current_launcher()
