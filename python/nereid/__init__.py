@@ -4,7 +4,7 @@ import nereid as triton
 import nereid.language as tl
 """
 
-from . import _core, _installed, _pytorch, compiler, language, runtime, testing
+from . import _core, _pytorch, compiler, language, runtime, testing
 from ._absent import other_names
 from ._core import counters
 from ._frameworks import synchronize
@@ -47,10 +47,15 @@ __getattr__ = other_names(__name__, {
     },)
 
 
-@_pytorch.traced_as(lambda allocator: None)
 def set_allocator(allocator: object) -> None:
     """Accepted, and never called: tensor descriptors need no memory here."""
-    _installed.set_allocator(allocator)
+    from . import _installed
+
+    _installed.set_allocator(allocator)  # Gluon's kernels may need it.
+
+
+_pytorch.trace_as(set_allocator, lambda allocator: None)
+_pytorch.attach()
 
 
 def must_use_result(x: object, s: object = True) -> object:

@@ -7,22 +7,46 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 from importlib.machinery import ModuleSpec
 from types import FunctionType, ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
-_F = TypeVar("_F", bound=Callable[..., Any])
+from .compiler import Grid
+from .language._host import _by_doubling, next_power_of_2
+from .runtime import Autotuner, KernelInterface, reinterpret
 
 
-def traced_as(stand_in: Callable[..., Any]) -> Callable[[_F], _F]:
-    """Dynamo traces `stand_in` in the place of the decorated function, which costs that nothing."""
+def trace_as(function: Callable[..., Any], stand_in: Callable[..., Any]) -> None:
+    """Dynamo traces `stand_in` in the place of `function`, which costs an eager call nothing."""
+    vars(function)["_torchdynamo_inline"] = stand_in
 
-    def decorate(function: _F) -> _F:
-        vars(function)["_torchdynamo_inline"] = stand_in
-        return function
 
-    return decorate
+def _bind(kernel: KernelInterface, grid: Grid) -> Callable[..., Any]:
+    from .torch._traced import launch
+
+    return partial(launch, kernel, grid)
+
+
+def _bind_run(kernel: KernelInterface, grid: Grid) -> Callable[..., Any]:
+    """A wrapper's `run` is traced. A tuner's times its kernel, so it waits for the real tensors."""
+    if isinstance(kernel, Autotuner):
+        return _bind(kernel, grid)
+    return partial(kernel.run, grid=grid, warmup=False)
+
+
+def _run(
+    kernel: KernelInterface, /, *args: Any, grid: Grid, warmup: bool = False, **kwargs: Any
+) -> Any:
+    if warmup:
+        return kernel.warmup(*args, grid=grid, **kwargs)
+    return _bind(kernel, grid)(*args, **kwargs)
+
+
+def _reinterpret(tensor: object, dtype: object) -> object:
+    from .torch._values import Reinterpreted
+
+    return Reinterpreted(tensor, dtype)
 
 
 def _teach_wrap_triton(module: ModuleType) -> None:
@@ -30,8 +54,6 @@ def _teach_wrap_triton(module: ModuleType) -> None:
     function = vars(module).get("wrap_triton")
     if function is None:
         return
-    from .runtime import KernelInterface
-
     original = FunctionType(function.__code__, function.__globals__)
 
     def wrap(kernel: object) -> object:
@@ -49,35 +71,10 @@ def _teach_wrap_triton(module: ModuleType) -> None:
     function.__kwdefaults__, function.__code__ = {"_wrap": wrap}, wrap_triton.__code__
 
 
-class AutogradCache:
-    """Keeps AOTAutograd's cache on disk right.
+def _guard_cache(module: ModuleType) -> None:
+    from . import _autograd_cache
 
-    Its key is Dynamo's graph, which doesn't show the launches inside a `triton_op`. So an entry
-    that has such a launch isn't saved, and those that Triton's kernels may be in aren't found.
-    """
-
-    _latest_key = ""
-    _unsaved: set[str] = set()
-
-    @classmethod
-    def note_hidden_launch(cls) -> None:
-        cls._unsaved.add(cls._latest_key)
-
-    @classmethod
-    def guard(cls, module: ModuleType) -> None:
-        make_key, save = module.autograd_cache_key, module.AOTAutogradCache.save
-
-        def make_own_key(*args: Any, **kwargs: Any) -> tuple[str, Any]:
-            key, details = make_key(*args, **kwargs)
-            cls._latest_key = f"{key}nereid"
-            return cls._latest_key, details
-
-        def save_if_complete(key: str, *args: Any, **kwargs: Any) -> None:
-            if key not in cls._unsaved:
-                save(key, *args, **kwargs)
-
-        vars(module)["autograd_cache_key"] = make_own_key
-        module.AOTAutogradCache.save = staticmethod(save_if_complete)
+    _autograd_cache.guard(module)
 
 
 class _Watcher:
@@ -104,14 +101,12 @@ class _Watcher:
         return spec
 
 
-@traced_as(lambda: None)
 def attach() -> None:
-    """Comes before there is a kernel."""
-    _attach_once()
-
-
-@cache
-def _attach_once() -> None:
+    trace_as(KernelInterface.__getitem__, _bind)
+    trace_as(KernelInterface._bind_run, _bind_run)
+    trace_as(KernelInterface.run, _run)
+    trace_as(reinterpret, _reinterpret)
+    trace_as(next_power_of_2, _by_doubling)
     callbacks: dict[str, Callable[[ModuleType], None]] = {
         "torch._library.triton": _teach_wrap_triton,
         "torch._functorch._aot_autograd.autograd_cache": _guard_cache,
@@ -120,8 +115,3 @@ def _attach_once() -> None:
         callbacks.pop(name)(sys.modules[name])
     if callbacks:
         sys.meta_path.insert(0, _Watcher(callbacks))
-
-
-def _guard_cache(module: ModuleType) -> None:
-    if hasattr(vars(module).get("AOTAutogradCache"), "save"):
-        AutogradCache.guard(module)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from .._pytorch import traced_as
-
 
 def cdiv(x: Any, y: Any) -> Any:
     """`x / y`, rounded up."""
@@ -18,7 +16,6 @@ def _by_doubling(n: int) -> int:
     return power
 
 
-@traced_as(_by_doubling)
 def next_power_of_2(n: int) -> int:
     """The smallest power of two that is at least `n`. As in Triton, 0 gives 0."""
     if type(n) is not int and type(n).__name__ == "SymInt":

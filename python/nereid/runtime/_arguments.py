@@ -9,7 +9,6 @@ from typing import Any
 
 from .. import _core, _types
 from .._constexpr import Constexpr
-from .._pytorch import traced_as
 from ..errors import ArgumentError
 from ..tools.tensor_descriptor import TensorDescriptor
 from ._captures import Captures, plain_number
@@ -119,13 +118,6 @@ class TensorWrapper(_core.Reinterpreted):
         return self
 
 
-def _traced_reinterpret(tensor: object, dtype: object) -> object:
-    from ..torch._values import Reinterpreted
-
-    return Reinterpreted(tensor, dtype)
-
-
-@traced_as(_traced_reinterpret)
 def reinterpret(tensor: object, dtype: object) -> TensorWrapper:
     """Passes a tensor to a kernel as if its elements had another type."""
     return TensorWrapper(tensor.base if isinstance(tensor, TensorWrapper) else tensor, dtype)

@@ -8,8 +8,7 @@ from threading import RLock
 from types import MethodType
 from typing import Any, Protocol
 
-from .. import _core, _pytorch
-from .._pytorch import traced_as
+from .. import _core
 from ..compiler import CompiledKernel, Grid
 from ..errors import ArgumentError
 from ._source import Source
@@ -41,27 +40,6 @@ class Jitted(Protocol):
     def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]: ...
 
 
-def _traced_bind(kernel: KernelInterface, grid: Grid) -> Callable[..., Any]:
-    from ..torch._traced import launch
-
-    return partial(launch, kernel, grid)
-
-
-def _traced_bind_run(kernel: KernelInterface, grid: Grid) -> Callable[..., Any]:
-    """A wrapper's `run` is traced. A tuner's times its kernel, so it waits for the real tensors."""
-    if hasattr(kernel, "_untuned"):
-        return _traced_bind(kernel, grid)
-    return partial(kernel.run, grid=grid, warmup=False)
-
-
-def _traced_run(
-    kernel: KernelInterface, /, *args: Any, grid: Grid, warmup: bool = False, **kwargs: Any
-) -> Any:
-    if warmup:
-        return kernel.warmup(*args, grid=grid, **kwargs)
-    return _traced_bind(kernel, grid)(*args, **kwargs)
-
-
 @lru_cache(maxsize=1024)
 def _fingerprint_of(function: _core.Argument) -> str:
     return _core.fingerprint(function)
@@ -78,7 +56,6 @@ class KernelInterface:
     _launch: Callable[..., CompiledKernel]
 
     def __init__(self, fn: Any) -> None:
-        _pytorch.attach()
         self.fn = fn
         named = fn._jit if isinstance(fn, KernelInterface) else fn
         self.__name__: str = named.__name__
@@ -90,7 +67,6 @@ class KernelInterface:
         if "run" in vars(cls) and "__getitem__" not in vars(cls):
             cls.__getitem__ = cls._bind_run  # type: ignore[method-assign]
 
-    @traced_as(_traced_bind_run)
     def _bind_run(self, grid: Grid) -> Callable[..., CompiledKernel]:
         return partial(self.run, grid=grid, warmup=False)
 
@@ -111,11 +87,6 @@ class KernelInterface:
         parts = *getattr(self, "configs", ()), *self._jit.pre_run_hooks
         return hash((self._fingerprint, *map(id, parts)))
 
-    def _bind_whole(self, grid: Grid) -> Callable[..., CompiledKernel]:
-        """Binds a grid for all of a launch that wasn't traced: see `_traced_bind_run`."""
-        return self[grid] if hasattr(self, "_untuned") else MethodType(self._launch, grid)
-
-    @traced_as(_traced_bind)
     def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]:
         """Binds a grid: up to three sizes, or a function from the arguments, by name, to them."""
         try:
@@ -147,7 +118,6 @@ class KernelInterface:
         """Wrappers keep what `run` returns, so it is a `CompiledKernel` even if nothing ran."""
         return None
 
-    @traced_as(_traced_run)
     def run(self, *args: Any, grid: Grid, warmup: bool = False, **kwargs: Any) -> Any:
         if warmup:
             return self.warmup(*args, grid=grid, **kwargs)

@@ -21,7 +21,7 @@ from torch._subclasses.functional_tensor import FunctionalTensorMode
 from .._constexpr import unwrap
 from .._types import dtype
 from ..errors import InvalidValueError
-from ..runtime import KernelInterface, reinterpret
+from ..runtime import Autotuner, KernelInterface, reinterpret
 from ..runtime._hooks import Values
 from ..tools.tensor_descriptor import TensorDescriptor
 from ._aliases import functionalize, make_views
@@ -66,6 +66,11 @@ def _maker(template: Any) -> _Maker:
         return kind(items)
 
     return make
+
+
+def bind_untraced(kernel: KernelInterface, grid: Any) -> Callable[..., Any]:
+    """A program's own `run` has been traced already, unless it is a tuner's."""
+    return kernel[grid] if isinstance(kernel, Autotuner) else partial(kernel._launch, grid)
 
 
 class Plan:
@@ -126,7 +131,7 @@ class Plan:
             self._revisions = revisions
         grid = self._grids[0](values) if not self._keys else partial(self._grid, values)
         kwargs = dict(zip(self._names, self._keywords(values), strict=True))
-        self._kernel._bind_whole(grid)(*self._args(values), **kwargs)
+        bind_untraced(self._kernel, grid)(*self._args(values), **kwargs)
 
 
 def _run(

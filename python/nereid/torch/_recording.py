@@ -10,7 +10,7 @@ from torch._subclasses.fake_tensor import is_fake
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 from torch.utils._python_dispatch import _disable_current_modes
 
-from .._pytorch import AutogradCache
+from .._autograd_cache import note_hidden_launch
 from ..errors import ArgumentError, InvalidValueError
 from ..runtime import Autotuner, Config, KernelInterface
 from ..runtime._hooks import Values
@@ -189,6 +189,6 @@ def record(
 ) -> None:
     if torch.compiler.is_exporting() and get_proxy_mode():
         raise refuse_export(kernel)
-    AutogradCache.note_hidden_launch()
+    note_hidden_launch()
     overload, inputs = describe(kernel, args, kwargs, choices, grids)
     overload(*inputs)

@@ -16,6 +16,7 @@ from ..runtime._hooks import apply_rules
 from ..runtime._interface import LaunchedInterface
 from . import _tracing_version  # noqa: F401  # First, since it says why the others would fail.
 from ._dynamo import keep_out_of_graphs
+from ._launch import bind_untraced
 from ._recording import candidates, is_tracing, record
 
 
@@ -25,7 +26,7 @@ def launch(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> Any:
     if not isinstance(kernel, (JITFunction, Autotuner)):
         return kernel[grid](*args, **kwargs)  # A program's own wrapper.
     if not is_dynamo_compiling() and not is_tracing(args, kwargs):
-        return kernel._bind_whole(grid)(*args, **kwargs)
+        return bind_untraced(kernel, grid)(*args, **kwargs)
 
     given = dict(zip(kernel.arg_names, args, strict=False)) | kwargs
     rules = kernel._rules() if isinstance(kernel, Autotuner) else {}
