@@ -409,3 +409,16 @@ def test_what_a_library_does_while_it_is_imported(run_python, tmp_path):
     """
     path = run_python(source, flags=["-m", "nereid"], TRITON_CACHE_DIR=str(tmp_path))
     assert path == str(tmp_path / "key/a") and (tmp_path / "key/a").read_text() == "text"
+
+
+def test_a_choice_that_is_put_off_is_no_entry_of_the_program(launch):
+    @nereid.autotune(CONFIGS, [])
+    @nereid.jit
+    def check(x, BLOCK: tl.constexpr):
+        tl.device_assert(tl.load(x) > 0)
+
+    assert check.cache == {}
+    with pytest.raises(nereid.DeviceAssertionError):
+        launch(check, 1, np.zeros(1))
+    launch(check, 1, np.ones(1))
+    assert list(check.cache.values()) == [check.best_config] and check.tuning.trials

@@ -12,7 +12,6 @@ from .autotuner import Autotuner, Config, Heuristics, autotune, heuristics
 from .driver import driver
 from .errors import InterpreterError as InterpreterError
 from .jit import JITFunction, constexpr_function
-from .jit import MockTensor as MockTensor
 
 __all__ = [
     "Autotuner",
@@ -30,7 +29,7 @@ __all__ = [
     "reinterpret",
 ]
 
-__getattr__ = other_names(__name__, {"cache": ".cache"})
+__getattr__ = other_names(__name__, {"MockTensor": "._signatures:MockTensor", "cache": ".cache"})
 
 
 class _Package(ModuleType):

@@ -10,7 +10,6 @@ from ..compiler import CompiledKernel, Grid
 from ._captures import Captures
 from ._interface import IGNORED_OPTIONS, LaunchedInterface
 from ._patches import Patchable, launched
-from ._signatures import source_of
 
 
 class Compiling(Patchable, LaunchedInterface):
@@ -46,10 +45,10 @@ class Compiling(Patchable, LaunchedInterface):
         """The extension calls this before a launch that is the first of its kind, and before every
         one while there are launch hooks. A warm-up has no stream. The result follows the launch.
         """
-        from . import _reports
+        from . import _reports, _signatures
 
         jit = self._jit
         if compiled._identity not in jit._sources:
-            jit._sources[compiled._identity] = source_of(jit, values)
+            jit._sources[compiled._identity] = _signatures.source_of(jit, values)
             _reports.report_kernel(compiled, is_warmup=stream is None)
         return None if stream is None else _reports.report_launch(compiled, values, grid, stream)

@@ -197,6 +197,6 @@ def source_of(kernel: Any, values: dict[str, Any]) -> ASTSource:
         value = values.get(parameter.name)
         kind = "constexpr" if parameter.is_constexpr else mangle_type(value)
         signature[parameter.name] = parameter.annotation_type or kind
-        if kind == "constexpr":
+        if kind == "constexpr" and not hasattr(value, "__dlpack__"):  # It would be kept alive.
             constants[parameter.name] = value
     return ASTSource(kernel, signature, constants)

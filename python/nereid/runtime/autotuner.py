@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from enum import Enum
 from typing import Any, Generic, TypeVar, cast
 
 from .. import _core
 from .._absent import lacks, other_names
+from .._types import dtype
 from ..compiler import CompiledKernel, Grid
 from ..errors import ArgumentError, CompileTimeAssertionFailure, InvalidValueError
 from ..errors import OutOfResources as OutOfResources
@@ -64,6 +64,13 @@ class _Overridable(Generic[_T]):
 
     def __get__(self, instance: object, owner: object = None) -> _T:
         return cast(_T, self) if instance is None else self._getter(instance)
+
+
+def _is_plain(key: object) -> bool:
+    """Whether it can stay in a table. A tensor mustn't, and other objects may have no hash."""
+    if isinstance(key, tuple):
+        return all(map(_is_plain, key))
+    return isinstance(key, int | float | str | Enum | dtype | None)
 
 
 # Assigning one of these changes what the launcher must do.
@@ -130,7 +137,7 @@ class Autotuner(Compiling, Steps):
         self._hooks = self._hooks_for(self.configs, [])
         self._chosen: dict[Key, Config] = {}  # By the runtime.
         self._cache: Any = None  # Until the program asks for it.
-        self._idle: Config | None = None  # What stood in for a launch with an empty grid.
+        self._untimed: Config | None = None  # Stands for `best_config` until a tuning.
         self._takes_steps = False
         if type(self).run is not Autotuner.run:
             self._jit._tune_mappings()
@@ -187,6 +194,7 @@ class Autotuner(Compiling, Steps):
         key = None
         if self._cache is not None and len(self.configs) > 1 and not self._takes_steps:
             key = self._key_of(dict(zip(self.arg_names, args, strict=False)) | kwargs)
+            key = key if all(isinstance(value, Hashable) for value in key) else None
         is_entered = key is not None and key in self._cache
         if self._takes_steps or (is_entered and self._cache[key] != self._chosen.get(key or ())):
             self._jit._tune_mappings()
@@ -213,19 +221,21 @@ class Autotuner(Compiling, Steps):
             ) from None
 
     def _report(self, compiled: CompiledKernel, config: int, given: Values, *rest: Any) -> Any:
+        key, self._untimed = self._key_of(given), self._hooks.configs[config]
+        # There is no tuning yet if the runtime has put it off, as it does in a graph's capture.
+        if len(self.configs) > 1 and _is_plain(key) and (tuning := getattr(self, "tuning", None)):
+            self._note_choice(key, self._untimed, tuning)
+        return super()._report(compiled, config, given, *rest)
+
+    def _note_choice(self, key: Key, config: Config, tuning: _core.TuningResult) -> None:
         from .. import knobs
 
-        key, chosen = self._key_of(given), self._hooks.configs[config]
-        # A key with a tensor in it would keep that alive.
-        if len(self.configs) > 1 and not any(hasattr(value, "shape") for value in key):
-            with suppress(TypeError):  # It may have no hash.
-                is_new, self._chosen[key] = key not in self._chosen, chosen
-                tuning = self.tuning
-                self.bench_time = 0.0 if tuning.from_cache else tuning.milliseconds / 1e3
-                if is_new and self.bench_time and knobs.autotuning.print:
-                    seconds = f"{self.bench_time:.2f} s"
-                    print(f"Tuned {self.__name__} for {key} in {seconds}: {chosen}")
-        return super()._report(compiled, config, given, *rest)
+        former, self._chosen[key] = self._chosen.get(key), config
+        if former and self._cache is not None and key in self._cache and self._cache[key] == former:
+            self._cache[key] = config
+        self.bench_time = 0.0 if tuning.from_cache else tuning.milliseconds / 1e3
+        if not former and self.bench_time and knobs.autotuning.print:
+            print(f"Tuned {self.__name__} for {key} in {self.bench_time:.2f} s: {config}")
 
     def _relauncher(self, compiled: CompiledKernel) -> Any:
         """The caller passes the config's values, so only the mapping is left to choose."""
@@ -307,8 +317,8 @@ class Autotuner(Compiling, Steps):
         return [warm_up(config) for config in self._pruned(named, kwargs)]
 
     def _for_empty_grid(self, grid: Grid, args: tuple[Any, ...], kwargs: Values) -> Any:
-        self._idle = self._pruned(dict(zip(self.arg_names, args, strict=False)), kwargs)[0]
-        return self.fn._for_empty_grid(grid, args, kwargs | self._idle.all_kwargs())
+        self._untimed = self._pruned(dict(zip(self.arg_names, args, strict=False)), kwargs)[0]
+        return self.fn._for_empty_grid(grid, args, kwargs | self._untimed.all_kwargs())
 
     @property
     def tuning(self) -> _core.TuningResult:
@@ -321,8 +331,8 @@ class Autotuner(Compiling, Steps):
     @_Overridable
     def best_config(self) -> Config:
         """The one of `configs` that the latest launch used. `tuning` has its mapping."""
-        if self._idle and not hasattr(self, "tuning"):
-            return self._idle
+        if self._untimed and not hasattr(self, "tuning"):
+            return self._untimed
         tuning = self.tuning
         return self._hooks.configs[tuning.trials[tuning.best].config]
 

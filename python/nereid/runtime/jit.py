@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from types import FunctionType
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from .. import _core
 from .._absent import lacks, other_names
@@ -20,11 +20,10 @@ from ._captures import Captures
 from ._compiling import Compiling
 from ._interface import KernelInterface
 from ._patches import forget_launchers, launched
-from ._signatures import ASTSource, pointer_at, specialization_of, stand_in, word_for
-from ._signatures import KernelParam as KernelParam
-from ._signatures import MockTensor as MockTensor
-from ._signatures import mangle_type as mangle_type
 from ._source import Source
+
+if TYPE_CHECKING:
+    from ._signatures import ASTSource, KernelParam
 
 __all__ = ["JITFunction", "KernelInterface", "constexpr_function", "jit"]
 
@@ -137,6 +136,8 @@ class JITFunction(Compiling):
 
     @cached_property
     def params(self) -> list[KernelParam]:
+        from ._signatures import KernelParam, word_for
+
         return [
             KernelParam(
                 i,
@@ -166,6 +167,8 @@ class JITFunction(Compiling):
 
     def _bind(self, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], list[Any], dict[str, Any]]:
         """A launch's arguments by name, what each is specialized for, and its options."""
+        from ._signatures import specialization_of
+
         options = {name: kwargs.pop(name) for name in list(kwargs) if name not in self.arg_names}
         bound = self.signature.bind(*args, **kwargs)
         bound.apply_defaults()
@@ -217,6 +220,8 @@ class JITFunction(Compiling):
 
     def _relauncher(self, compiled: CompiledKernel) -> Callable[..., Any]:
         """Makes what launches like `compiled`. That knows its types, so it takes addresses too."""
+        from ._signatures import pointer_at
+
         launcher, source = self._current_launcher(), self._sources.get(compiled._identity)
         relaunch, is_current = launcher.relaunch, launcher.guards.hold
         pointers = source._pointers if source else {}
@@ -240,6 +245,8 @@ class JITFunction(Compiling):
         return launch
 
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
+        from ._signatures import stand_in
+
         launcher = self._current_launcher()
 
         def replaced(index: int, value: Any) -> Any:
@@ -319,7 +326,6 @@ def compute_cache_key(kernel_key_cache: object, specialization: list[Any], optio
     return repr(([(kind, getattr(v, "cache_key", v)) for kind, v in specialization], options))
 
 
-__getattr__ = other_names(
-    __name__,
-    {name: f"._reports:{name}" for name in ("JitFunctionInfo", "serialize_specialization_data")},
-)
+_DEFERRED = {n: f"._reports:{n}" for n in ("JitFunctionInfo", "serialize_specialization_data")}
+_DEFERRED |= {n: f"._signatures:{n}" for n in ("KernelParam", "MockTensor", "mangle_type")}
+__getattr__ = other_names(__name__, _DEFERRED)
