@@ -68,7 +68,7 @@ RangeAnalysis::Ranges RangeAnalysis::infer(OpResult result) const {
     return {between(0, std::min<int64_t>(int64_t(id.getBound()) - 1, INT32_MAX))};
   if (isa<ArangeOp>(op))
     return {between(0, elementCount(result.getType()) - 1)};
-  if (isa<ViewOpInterface, SplitOp, GatherOp, ConvertLayoutOp, vector::BroadcastOp>(op))
+  if (isa<ViewOpInterface, SplitOp, SliceOp, GatherOp, ConvertLayoutOp, vector::BroadcastOp>(op))
     return {of(op->getOperand(0))};
   if (isa<JoinOp>(op))
     return {of(op->getOperand(0)).rangeUnion(of(op->getOperand(1)))};

@@ -146,6 +146,21 @@ LogicalResult SplitOp::fold(FoldAdaptor, SmallVectorImpl<OpFoldResult> &results)
   return success();
 }
 
+LogicalResult SliceOp::verify() {
+  RankedTensorType source = getSource().getType();
+  if (failed(verifyAxis(*this, source, getAxis())))
+    return failure();
+  if (source.getRank() != getType().getRank() ||
+      withoutAxis(source.getShape(), getAxis()) != withoutAxis(getType().getShape(), getAxis()))
+    return emitOpError("keeps the other axes");
+  auto exists = [&](int64_t j) {
+    return placeOf(j) >= 0 && placeOf(j) < source.getDimSize(getAxis());
+  };
+  if (getStep() == 0 || !exists(0) || !exists(getLength() - 1))
+    return emitOpError("needs a step that isn't zero, and must stay within the axis");
+  return success();
+}
+
 LogicalResult GatherOp::verify() {
   RankedTensorType source = getSource().getType(), indices = getIndices().getType();
   if (failed(verifyAxis(*this, source, getAxis())))

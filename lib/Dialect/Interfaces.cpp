@@ -68,6 +68,17 @@ LayoutDemand SplitOp::getLayoutDemand() {
   return {BitRelation{.partIsResult = true, .bits = bitsFrom(1, getSource().getType())}};
 }
 
+/// The result follows the bits that the step counts in: x[1::4] of 16 elements has bits 2 and 3.
+LayoutDemand SliceOp::getLayoutDemand() {
+  BitMap kept = bitsFrom(0, getSource().getType());
+  BitMap axis = bitsOfAxis(getSource().getType(), getAxis());
+  int lowest = llvm::countr_zero(getStep()), count = int(llvm::Log2_64(getLength()));
+  for (auto [place, bit] : llvm::enumerate(axis))
+    if (int(place) < lowest || int(place) >= lowest + count)
+      llvm::erase(kept, bit);
+  return {BitRelation{.partIsResult = true, .bits = kept}};
+}
+
 LayoutDemand ReduceOp::getLayoutDemand() {
   Type source = getSources().front().getType();
   BitMap kept = bitsFrom(0, source), dropped = bitsOfAxis(source, getAxis());

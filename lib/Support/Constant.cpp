@@ -22,6 +22,20 @@ std::string printReal(double real) {
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
+std::string printNamespace(const Namespace &names) {
+  if (isMember(names))
+    return names->at(kMemberValue).str();
+  if (const Constant *text = findInNamespace(names, kObjectText))
+    return llvm::StringRef(text->str()).trim('\'').str();
+  if (const Constant *type = findInNamespace(names, kObjectClass)) {
+    const Constant *fields = findInNamespace(names, kObjectFields);
+    return type->str() + (fields ? fields->str() : "");
+  }
+  if (const Constant *lineage = findInNamespace(names, kClassLineage))
+    return llvm::StringRef(lineage->str()).ltrim("('").split('#').first.str();
+  return "<namespace>";
+}
+
 /// Fingerprints each function once, as many callers may share one helper.
 class ConstantFingerprinter {
 public:
@@ -86,9 +100,7 @@ std::string Constant::str() const {
             return builtin.path +
                    (builtin.arguments.empty() ? "" : Constant(builtin.arguments).str());
           },
-          [](const Namespace &names) -> Text {
-            return isMember(names) ? names->at(kMemberValue).str() : "<namespace>";
-          },
+          [](const Namespace &names) { return printNamespace(names); },
           [](const std::shared_ptr<const Function> &function) {
             return "<function at " + function->file + ":" + std::to_string(function->firstLine) +
                    ">";

@@ -17,6 +17,7 @@ namespace {
 constinit Imported enumType("enum", "Enum");
 constinit Imported simplify("nereid.runtime._arguments", "simplify");
 constinit Imported simplifyElement("nereid.runtime._arguments", "simplify_element");
+constinit Imported simplifyNamed("nereid.runtime._arguments", "simplify_named");
 constinit Imported descriptorType("nereid.tools.tensor_descriptor", "TensorDescriptor");
 
 /// A tensor whose bytes a kernel sees as another type.
@@ -153,7 +154,8 @@ std::optional<Argument> ArgumentReader::readDirectly(nb::handle value, bool isCo
   if (std::optional<Tensor> tensor = tensors.read(value))
     return withItsRights(*tensor, tensors);
   if (PyTuple_Check(value.ptr()) && !isConstexpr)
-    return readTuple(value);
+    return readTuple(PyTuple_CheckExact(value.ptr()) ? nb::borrow(value)
+                                                     : simplifyNamed.get()(value));
   if (nb::isinstance<Argument>(value))
     return nb::cast<Argument>(value);
   if (nb::isinstance<Reinterpreted>(value))

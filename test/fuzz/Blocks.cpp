@@ -151,6 +151,44 @@ Expression Generator::scan(const Expression &source, int depth) {
       factors);
 }
 
+Expression Generator::slice(DType type, const Shape &shape, int depth) {
+  // Either an axis is cut, or one index takes a new axis away.
+  bool isIndex = shape.empty() || (shape.size() < kMaxRank && oneIn(3));
+  int axis = below(shape.size() + (isIndex ? 1 : 0));
+  Shape kept = isIndex ? with(shape, axis, 1) : shape, whole = kept;
+  whole[axis] *= spareLength(shape);
+  Integer length = kept[axis], size = whole[axis];
+  Integer step = oneIn(2) ? 1 : oneIn(2) ? among({2, 4, 8}) : between(1, 7);
+  while ((length - 1) * step >= size)
+    step /= 2;
+  Integer span = (length - 1) * step + 1, first = below(size - span + 1);
+  if (oneIn(2))
+    first -= first % (length * step);
+  if (oneIn(4))
+    first += std::exchange(step, -step) * (length - 1);
+
+  auto bound = [&](Integer place) {
+    return place < 0 || place >= size ? "" : std::to_string(oneIn(3) ? place - size : place);
+  };
+  std::string subscript = bound(first);
+  if (!isIndex)
+    subscript += fillIn(":{}:{}", bound(first + length * step), step);
+  if (axis + 1 == int(whole.size()) && oneIn(2))
+    subscript = "..., " + subscript;
+  else
+    for (int before = 0; before < axis; ++before)
+      subscript = ":, " + subscript;
+  Expression source = value(type, whole, depth - 1);
+  std::string text = fillIn("({})[{}]", source, subscript);
+  auto take = [=](Lines &lines) {
+    Values part;
+    for (Integer j = 0; j < length; ++j)
+      part.push_back(lines[0].at(first + j * step));
+    return part;
+  };
+  return reshaped(alongAxis(type, text, {source}, axis, length, take), shape, text);
+}
+
 Expression Generator::rearrangement(DType type, const Shape &shape, int depth) {
   int rank = int(shape.size()), last = rank - 1, axis = below(rank);
   auto operand = [&](const Shape &needed) { return value(type, needed, depth - 1); };
@@ -257,6 +295,8 @@ Expression Generator::value(DType type, const Shape &shape, int depth) {
   }
 
   auto part = [&](DType needed) { return value(needed, partOf(shape), depth - 1 - below(2)); };
+  if (oneIn(8))
+    return slice(type, shape, depth);
   int choice = below(12);
   if (shape.empty() && choice >= 8)
     choice = 6;

@@ -30,11 +30,14 @@ using Operands = std::span<const Integer>;
 
 struct Undefined {};
 
+/// Why a program passes over statements, if it does.
+enum class Jump : std::uint8_t { None, Return, Break, Continue };
+
 /// One running program.
 struct State {
   std::map<std::string, Values> variables;
   std::vector<Values> memory; ///< Its own part of each array that the kernel may write.
-  bool returned = false;
+  Jump jump = Jump::None;
 };
 
 struct Expression {

@@ -75,6 +75,7 @@ protected:
     std::vector<Expression> operands{}; ///< Of earlier products.
     int depth = 0;
     bool inLoop = false;
+    std::optional<Expression> result{}; ///< In a helper, the variable that takes what it returns.
   };
 
   // Arithmetic.cpp
@@ -107,6 +108,8 @@ protected:
   Expression conform(const Expression &source, const Shape &shape);
   Expression reduce(const Expression &source, int axis, bool keepAxis = false);
   Expression scan(const Expression &source, int depth);
+  /// A part of a larger block, if there is room for one, in the shape that is asked for.
+  Expression slice(DType type, const Shape &shape, int depth);
   Expression rearrangement(DType type, const Shape &shape, int depth);
   Expression value(DType type, const Shape &shape, int depth);
 
@@ -136,17 +139,27 @@ protected:
   Statement define(const Expression &source);
   static Statement sequence(std::vector<Statement> statements);
   static Statement leave();
+  static Statement jump(Jump kind);
+  /// Any way out of a turn, a helper or the kernel that is open here.
+  Statement anyJump();
   static Statement ifElse(const Expression &condition, const Statement &taken,
                           const Statement &otherwise);
   /// `range` is the source's name for it.
   static Statement forRange(const std::string &index, std::string_view range,
                             const Expression &first, const Expression &end, const Expression &step,
-                            const Statement &inner);
-  static Statement repeatWhile(const Expression &condition, const Statement &inner);
+                            const Statement &inner, const Statement &otherwise = sequence({}));
+  static Statement repeatWhile(const Expression &condition, const Statement &inner,
+                               const Statement &otherwise = sequence({}));
   Statement pointerStatement();
+  Expression anyCondition();
   Statement branch();
   Statement forLoop();
   Statement whileLoop();
+  Statement unrolledLoop();
+  /// A loop's `else`, which is mostly empty.
+  Statement loopElse();
+  /// Defines a variable by a call of a new helper, which may return from within a loop.
+  Statement search();
   Statement body(bool isLoop);
   Statement statement();
   /// Appends it to the kernel and runs it in each program, unless it is undefined in one.
@@ -159,6 +172,7 @@ protected:
   Sample finish();
 
   Sample sample;
+  std::string helpers; ///< Their source.
   Shape usualShape;
   Scope scope;
   std::vector<Pointers> arguments;

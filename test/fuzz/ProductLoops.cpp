@@ -82,6 +82,12 @@ void ProductGenerator::loop(Types types, const Expression &sum) {
   scope.scalars.push_back(turn);
   scope.inLoop = true;
   Statement inner = inside(types, sum);
+  if (detour(8)) {
+    // A `while` counts at the end of its body.
+    Statement way = isWhile || oneIn(2) ? jump(Jump::Break) : jump(Jump::Continue);
+    Statement exit = ifElse(apply(turn, "==", parameter(between(0, 3))), way, sequence({}));
+    inner = oneIn(2) ? sequence({exit, inner}) : sequence({inner, exit});
+  }
   scope = outer;
   Loop made = std::move(loops.back());
   loops.pop_back();

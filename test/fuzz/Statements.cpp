@@ -2,6 +2,8 @@
 
 #include "Generator.h"
 
+#include <set>
+
 namespace nereid::fuzz {
 
 using enum DType;
@@ -87,19 +89,45 @@ Generator::Statement Generator::sequence(std::vector<Statement> statements) {
     text += next.text;
   return {text, [statements = std::move(statements)](State &state) {
             for (const Statement &next : statements)
-              if (!state.returned)
+              if (state.jump == Jump::None)
                 next.execute(state);
           }};
 }
 
-Generator::Statement Generator::leave() {
-  return {"return\n", [](State &state) { state.returned = true; }};
+Generator::Statement Generator::leave() { return jump(Jump::Return); }
+
+Generator::Statement Generator::jump(Jump kind) {
+  return {kind == Jump::Return  ? "return\n"
+          : kind == Jump::Break ? "break\n"
+                                : "continue\n",
+          [=](State &state) { state.jump = kind; }};
+}
+
+Generator::Statement Generator::anyJump() {
+  if (scope.inLoop && !oneIn(scope.result ? 2 : 6))
+    return jump(oneIn(2) ? Jump::Break : Jump::Continue);
+  if (!scope.result)
+    return leave();
+  Expression result = value(scope.result->type, scope.result->shape, 1);
+  return {fillIn("return {}\n", result),
+          sequence({assign(*scope.result, result), leave()}).execute};
+}
+
+/// Whether a loop goes on after a turn. A `break` or a `continue` ends here.
+static bool endTurn(State &state) {
+  Jump jump = state.jump;
+  if (jump != Jump::Return)
+    state.jump = Jump::None;
+  return jump == Jump::None || jump == Jump::Continue;
+}
+
+static std::string elseClause(const std::string &lines) {
+  return lines.empty() ? "" : "else:\n" + indent(lines);
 }
 
 Generator::Statement Generator::ifElse(const Expression &condition, const Statement &taken,
                                        const Statement &otherwise) {
-  return {fillIn("if {}:\n{}{}{}", condition, indent(taken.text),
-                 otherwise.text.empty() ? "" : "else:\n", indent(otherwise.text)),
+  return {fillIn("if {}:\n{}{}", condition, indent(taken.text), elseClause(otherwise.text)),
           [=](State &state) {
             (condition.evaluate(state).front() ? taken : otherwise).execute(state);
           }};
@@ -107,25 +135,35 @@ Generator::Statement Generator::ifElse(const Expression &condition, const Statem
 
 Generator::Statement Generator::forRange(const std::string &index, std::string_view range,
                                          const Expression &first, const Expression &end,
-                                         const Expression &step, const Statement &inner) {
-  return {
-      fillIn("for {} in {}({}, {}, {}):\n{}", index, range, first, end, step, indent(inner.text)),
-      [=](State &state) {
-        Integer i = first.evaluate(state).front(), to = end.evaluate(state).front();
-        Integer by = step.evaluate(state).front();
-        for (int turn = 0; by > 0 ? i < to : i > to; i += by, ++turn) {
-          if (turn == kMaxTurns)
-            throw Undefined();
-          state.variables[index] = {i};
-          inner.execute(state);
-        }
-      }};
+                                         const Expression &step, const Statement &inner,
+                                         const Statement &otherwise) {
+  return {fillIn("for {} in {}({}, {}, {}):\n{}{}", index, range, first, end, step,
+                 indent(inner.text), elseClause(otherwise.text)),
+          [=](State &state) {
+            Integer i = first.evaluate(state).front(), to = end.evaluate(state).front();
+            Integer by = step.evaluate(state).front();
+            for (int turn = 0; by > 0 ? i < to : i > to; i += by, ++turn) {
+              if (turn == kMaxTurns)
+                throw Undefined();
+              state.variables[index] = {i};
+              inner.execute(state);
+              if (!endTurn(state))
+                return;
+            }
+            otherwise.execute(state);
+          }};
 }
 
-Generator::Statement Generator::repeatWhile(const Expression &condition, const Statement &inner) {
-  return {fillIn("while {}:\n{}", condition, indent(inner.text)), [=](State &state) {
-            while (condition.evaluate(state).front())
+Generator::Statement Generator::repeatWhile(const Expression &condition, const Statement &inner,
+                                            const Statement &otherwise) {
+  return {fillIn("while {}:\n{}{}", condition, indent(inner.text), elseClause(otherwise.text)),
+          [=](State &state) {
+            while (condition.evaluate(state).front()) {
               inner.execute(state);
+              if (!endTurn(state))
+                return;
+            }
+            otherwise.execute(state);
           }};
 }
 
@@ -146,17 +184,26 @@ Generator::Statement Generator::body(bool isLoop) {
   ++scope.depth;
   scope.inLoop |= isLoop;
   std::vector<Statement> statements;
-  for (int count = between(1, isLoop ? 3 : 2); count > 0; --count)
+  for (int count = between(1, isLoop ? 3 : 2); count > 0; --count) {
+    if (scope.inLoop && oneIn(4)) {
+      Expression condition = anyCondition();
+      statements.push_back(ifElse(condition, anyJump(), sequence({})));
+    }
     statements.push_back(statement());
-  if (!scope.inLoop && oneIn(6))
-    statements.push_back(leave());
+  }
+  if (oneIn(isLoop ? 12 : scope.inLoop ? 3 : 6))
+    statements.push_back(anyJump());
   scope = outer;
   return sequence(std::move(statements));
 }
 
+Expression Generator::anyCondition() {
+  return oneIn(2) ? value(Bool, {}, between(1, 2))
+                  : apply(apply(scope.scalars.back(), "&", between(1, 3)), "!=", 0);
+}
+
 Generator::Statement Generator::branch() {
-  Expression condition = oneIn(2) ? value(Bool, {}, between(1, 2))
-                                  : apply(apply(scope.scalars.back(), "&", between(1, 3)), "!=", 0);
+  Expression condition = anyCondition();
   Statement taken = body(false);
   // One arm at most ends in a return, so that the rest of the kernel is reached.
   bool hasElse = !taken.text.ends_with("return\n") && oneIn(2);
@@ -179,7 +226,62 @@ Generator::Statement Generator::forLoop() {
   scope.scalars.push_back(variable(I32, {}, name));
   Statement inner = body(true);
   scope.scalars.pop_back();
-  return forRange(name, "range", first, end, step, inner);
+  return forRange(name, oneIn(4) ? "tl.range" : "range", first, end, step, inner, loopElse());
+}
+
+Generator::Statement Generator::unrolledLoop() {
+  std::string name = fillIn("i{}", names++);
+  // The index is a constexpr, and the body takes its scalars for run-time ones.
+  Expression index = variable(I32, {}, name);
+  Statement start = assign(variable(I32, {}, name + "_"), index);
+  scope.scalars.push_back(variable(I32, {}, name + "_"));
+  Statement inner = body(true);
+  scope.scalars.pop_back();
+  if (oneIn(3))
+    inner = sequence({ifElse(elementwise(Bool, name + " == 1", {index},
+                                         [](Operands x) { return Integer(x[0] == 1); }),
+                             jump(oneIn(2) ? Jump::Break : Jump::Continue), sequence({})),
+                      inner});
+  auto bound = [](Integer n) { return constant(I32, {}, std::to_string(n), {n}); };
+  return forRange(name, "tl.static_range", bound(0), bound(between(1, 3)), bound(1),
+                  sequence({start, inner}), loopElse());
+}
+
+Generator::Statement Generator::loopElse() { return oneIn(4) ? body(false) : sequence({}); }
+
+Generator::Statement Generator::search() {
+  Expression result = variable(numberType(), anyShape(), fillIn("v{}", names++));
+  Scope outer = scope;
+  scope.result = result;
+  scope.inLoop = false;
+  scope.depth = 0;
+  Statement loop = oneIn(2) ? forLoop() : oneIn(2) ? whileLoop() : unrolledLoop();
+  Statement inner = sequence({loop, anyJump()});
+  scope = outer;
+  scope.variables.push_back(result);
+
+  // It gets all that it may name, and what it assigns stays inside.
+  std::string name = "find_" + result.text, parameters = "race";
+  for (const PointerArgument &pointer : sample.pointers)
+    parameters += ", " + pointer.name;
+  std::set<std::string> known;
+  for (std::size_t number = 0; number < sample.scalars.size(); ++number)
+    known.insert(fillIn("n{}", number));
+  for (const auto *list : {&outer.variables, &outer.scalars})
+    for (const Expression &named : *list)
+      known.insert(named.text);
+  for (const Pointers &named : outer.pointers)
+    known.insert(named.places.text);
+  for (const std::string &parameter : known)
+    parameters += ", " + parameter;
+  helpers += fillIn("@triton.jit\ndef {}({}):\n{}\n", name, parameters, indent(inner.text));
+  return {fillIn("{} = {}({})\n", result, name, parameters), [=](State &state) {
+            auto variables = state.variables;
+            inner.execute(state);
+            variables[result.text] = state.variables.at(result.text);
+            state.variables = std::move(variables);
+            state.jump = Jump::None;
+          }};
 }
 
 Generator::Statement Generator::whileLoop() {
@@ -189,13 +291,20 @@ Generator::Statement Generator::whileLoop() {
   Expression condition = apply(counter, "<", 3);
   if (oneIn(2))
     condition = apply(condition, "&", value(Bool, {}, 2));
-  Statement inner = body(true), count = assign(counter, apply(counter, "+", 1));
+  // It counts first, as a `continue` skips the rest.
+  Statement inner = sequence({assign(counter, apply(counter, "+", 1)), body(true)});
   scope.scalars.pop_back();
-  return sequence({start, repeatWhile(condition, sequence({inner, count}))});
+  if (oneIn(4)) {
+    Statement test = ifElse(condition, {"pass\n", [](State &) {}}, jump(Jump::Break));
+    return sequence({start, repeatWhile(constant(Bool, {}, "True", {1}), sequence({test, inner}))});
+  }
+  return sequence({start, repeatWhile(condition, inner, loopElse())});
 }
 
 Generator::Statement Generator::statement() {
-  int choice = below(scope.depth < kMaxNesting ? 16 : 12),
+  int choice = below(scope.depth == 0            ? 17
+                     : scope.depth < kMaxNesting ? 16
+                                                 : 12),
       depth = between(1, 3 - (scope.depth > 0));
   if (scope.inLoop && oneIn(5))
     return slide();
@@ -224,7 +333,9 @@ Generator::Statement Generator::statement() {
     return oneIn(2) ? branch() : whileLoop();
   case 14:
   case 15:
-    return forLoop();
+    return oneIn(5) ? unrolledLoop() : forLoop();
+  case 16:
+    return search();
   default:
     Shape shape = anyShape();
     Access target = access(shape, /*writes=*/true, 1);
@@ -237,15 +348,18 @@ bool Generator::accept(const Statement &next) {
   std::vector<State> programs = sample.programs;
   try {
     for (State &state : programs)
-      if (!state.returned)
+      if (state.jump == Jump::None)
         next.execute(state);
   } catch (const Undefined &) {
     return false;
   }
   sample.programs = std::move(programs);
   sample.source += indent(next.text);
-  auto has = [&](const char *word) { return next.text.find(word) != std::string::npos; };
-  sample.mayPoll |= has("while") && (has("volatile") || has("= tl.atomic") || has("'.c"));
+  std::string text = next.text + (next.text.find("find_") == std::string::npos ? "" : helpers);
+  auto has = [&](const char *word) { return text.find(word) != std::string::npos; };
+  // A loop that can end early counts as a `while`.
+  sample.mayPoll |= (has("while") || has("break") || has("return")) &&
+                    (has("volatile") || has("= tl.atomic") || has("'.c"));
   return true;
 }
 
@@ -283,12 +397,13 @@ void Generator::startPrograms(int period) {
 void Generator::addStatements(int count, const std::function<Statement()> &next) {
   while (sample.statements < count) {
     Scope before = scope;
-    std::size_t scalars = sample.scalars.size();
+    std::size_t scalars = sample.scalars.size(), helperText = helpers.size();
     if (accept(next())) {
       ++sample.statements;
     } else {
       scope = before;
       sample.scalars.resize(scalars);
+      helpers.resize(helperText);
     }
   }
 }
@@ -301,7 +416,7 @@ Sample Generator::finish() {
   for (std::size_t number = 0; number < sample.scalars.size(); ++number)
     parameters += fillIn("n{}, ", number);
   sample.source =
-      fillIn("{}@triton.jit\ndef fuzzed({}race):\n{}", kHead, parameters, sample.source);
+      fillIn("{}{}@triton.jit\ndef fuzzed({}race):\n{}", kHead, helpers, parameters, sample.source);
   return std::move(sample);
 }
 

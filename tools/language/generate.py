@@ -38,13 +38,13 @@ def prelude_functions() -> Members:
     }
 
 
-def names_on_host() -> list[str]:
-    """Those that _types.py defines by hand."""
+def names_on_host(listing: str) -> list[str]:
+    """One list of those that _types.py defines by hand."""
     tree = ast.parse((PACKAGE / "_types.py").read_text())
     assignments = {
         ast.unparse(s.targets[0]): s.value for s in tree.body if isinstance(s, ast.Assign)
     }
-    return list(ast.literal_eval(assignments["__all__"]))
+    return list(ast.literal_eval(assignments[listing]))
 
 
 def declare(name: str, row: Row) -> str:
@@ -64,9 +64,12 @@ def export(names: list[str]) -> str:
 
 
 def core(table: Members) -> list[str]:
-    members, on_host = prelude_functions() | members_of(table, "tl"), names_on_host()
+    members, on_host = prelude_functions() | members_of(table, "tl"), names_on_host("__all__")
     imports = ["from typing import Any", "from .._types import BY_NAME"]
     imports += ["from ._declare import builtin", f"from ._types import {', '.join(on_host)}"]
+    for name in names_on_host("_OF_CORE"):
+        imports.append(f"from ._types import {name} as {name}")
+        del members[name]
     constants, functions = [], []
     for name, row in sorted(members.items()):
         if name in on_host:

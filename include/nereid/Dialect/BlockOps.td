@@ -160,6 +160,31 @@ def Nereid_SplitOp : Nereid_Op<"split", [Pure, DemandsLayouts, MeetsTeam,
   let hasFolder = 1;
 }
 
+def Nereid_SliceOp : Nereid_Op<"slice", [Pure, DemandsLayouts, MeetsTeam,
+                                         SameOperandsAndResultElementType]> {
+  let summary = "Evenly spaced elements along one axis";
+  let description = [{
+    For axis 1, `result[i, j] = source[i, start + j * step]`. The step may be negative, and all those
+    elements must exist. Elements move only as far as they must: not at all, by shuffles, or through
+    shared memory.
+
+    ```mlir
+    %odd = nereid.slice %row axis 0 start 1 step 2 : tensor<64xf32> to tensor<32xf32>
+    ```
+  }];
+  let arguments = (ins Nereid_Block:$source, I32Attr:$axis, I32Attr:$start, I32Attr:$step);
+  let results = (outs Nereid_Block:$result);
+  let assemblyFormat = [{
+    $source `axis` $axis `start` $start `step` $step attr-dict `:` type($source) `to` type($result)
+  }];
+  let extraClassDeclaration = [{
+    int64_t getLength() { return getType().getDimSize(getAxis()); }
+    /// Where the result's element `j` is on the source's axis.
+    int64_t placeOf(int64_t j) { return int32_t(getStart()) + j * int32_t(getStep()); }
+  }];
+  let hasVerifier = 1;
+}
+
 def Nereid_GatherOp : Nereid_Op<"gather", [Pure, DemandsLayouts, MeetsTeam, MixesElements,
     AllElementTypesMatch<["source", "result"]>, AllShapesMatch<["indices", "result"]>]> {
   let summary = "Picks elements of a block along one axis";

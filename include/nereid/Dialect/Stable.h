@@ -15,7 +15,7 @@ inline constexpr std::string_view kStableOps[] = {
     "nereid.program_id", "nereid.reduce", "nereid.reshape", "nereid.scan", "nereid.splat",
     "nereid.split", "nereid.store", "nereid.transpose", "nereid.yield",
 
-    "nereid.assembly", "nereid.clock", "nereid.map", "nereid.multiprocessor",
+    "nereid.assembly", "nereid.clock", "nereid.map", "nereid.multiprocessor", "nereid.slice",
 
     "arith.addf", "arith.addi", "arith.addui_extended", "arith.andi", "arith.bitcast",
     "arith.ceildivsi", "arith.ceildivui", "arith.cmpf", "arith.cmpi", "arith.constant",

@@ -62,6 +62,7 @@ def Nereid_ThreadShuffleOp : Nereid_ThreadOp<"shuffle", [Synchronizes,
   let description = [{
     Every lane in the bit set `members` that hasn't exited must run the same op. With `lowest`,
     it reads the lane that has none of those bits instead, so all that differ in them get the same.
+    With `plus` too, it reads the lane that has these of those bits.
 
     ```mlir
     %theirs = nereid.thread.shuffle %mine xor 16 among %members : vector<1xi32>
@@ -69,10 +70,11 @@ def Nereid_ThreadShuffleOp : Nereid_ThreadOp<"shuffle", [Synchronizes,
   }];
   let arguments = (ins Nereid_Words:$words,
                        ConfinedAttr<I32Attr, [IntPositive, IntMaxValue<31>]>:$laneXor, I32:$members,
-                       UnitAttr:$lowest);
+                       UnitAttr:$lowest, Optional<I32>:$laneBits);
   let results = (outs Nereid_Words:$result);
   let assemblyFormat = [{
-    $words `xor` $laneXor (`lowest` $lowest^)? `among` $members attr-dict `:` type($words)
+    $words `xor` $laneXor (`lowest` $lowest^)? (`plus` $laneBits^)? `among` $members attr-dict `:`
+    type($words)
   }];
 }
 

@@ -103,6 +103,7 @@ const Table &languageTable();
 /// The function of a name that a kernel may mention and not call.
 [[noreturn]] Value refuse(Call &call);
 
+void addClassBuiltins(Table &table);
 void addDebugBuiltins(Table &table);
 void addDescriptorBuiltins(Table &table);
 void addForeignBuiltins(Table &table);

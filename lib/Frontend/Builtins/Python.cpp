@@ -2,6 +2,7 @@
 
 #include "Builtins/Builtin.h"
 #include "Emit/BlockBuilder.h"
+#include "Interpreter/Class.h"
 #include "Interpreter/Constants.h"
 #include "Interpreter/Types.h"
 
@@ -96,6 +97,11 @@ static Value roundToEven(Call &call) {
 static bool isInstance(const Value &value, const Value &type) {
   if (const std::vector<Value> *types = itemsOf(type))
     return llvm::any_of(*types, [&](const Value &one) { return isInstance(value, one); });
+  if (const auto *wanted = type.getIf<ClassRef>()) {
+    const std::string &identity = (*wanted)->lineage.front();
+    return value.member ? value.member->enumeration == identity
+                        : classOf(value) && llvm::is_contained(classOf(value)->lineage, identity);
+  }
   bool isTensor = value.is<Tensor>() || itemsOf(value, Record::Kind::BlockPointer);
   bool isTuple = itemsOf(value) != nullptr;
   for (auto [name, holds] : std::initializer_list<std::pair<StringRef, bool>>{
@@ -122,6 +128,8 @@ static Value length(Call &call) {
     return llvm::count_if(*text, startsCharacter);
   if (const std::vector<Value> *bounds = itemsOf(call[0], Record::Kind::Range))
     return rangeLength(*bounds);
+  if (Interpreter::hasClassAttribute(call[0], "__len__"))
+    return call.interpreter.call(call.interpreter.attribute(call[0], "__len__"), {});
   if (!call[0].asRecord())
     call.reject(0, "a tuple");
   return call.interpreter.iterate(call[0]).size();
@@ -190,13 +198,6 @@ static Value bitLength(Call &call) {
   return bits;
 }
 
-static Value getAttribute(Call &call) {
-  // A fingerprint covers only the members that a kernel's text names.
-  if (const auto *names = call[0].getIf<const Scope *>(); names && (*names)->isFile())
-    failWithoutHost("getattr isn't supported on an imported file; name the member");
-  return call.interpreter.attribute(call[0], call.string(1));
-}
-
 /// Values here lack most of the attributes that they have in Python, so it answers only the usual
 /// questions: whether the language has a function, what a type has, and whether a value is a
 /// tensor.
@@ -207,12 +208,27 @@ static Value hasAttribute(Call &call) {
     return findMember(*module, name).has_value();
   if (isType(object))
     return findTypeAttribute(object, name, /*ofAnyClass=*/false).has_value();
-  if (itemsOf(object, Record::Kind::Descriptor))
+  if (Interpreter::hasClassAttribute(object, name) ||
+      (object.member && (name == "name" || name == "value")))
+    return true;
+  if (itemsOf(object, Record::Kind::Descriptor) || classOf(object) || object.is<ClassRef>())
     return findMethod(object, name).has_value();
   bool isConstant = object.isNumber() || object.is<None>() || object.is<String>();
   if ((isConstant || object.is<Tensor>()) && findMember({"tensor"}, name))
     return !isConstant;
   failWithoutHost("hasattr can't tell whether " + object.describe() + " has '" + name + "'");
+}
+
+static Value getAttribute(Call &call) {
+  // A fingerprint covers only the members that a kernel's text names.
+  if (const auto *names = call[0].getIf<const Scope *>(); names && (*names)->isFile())
+    failWithoutHost("getattr isn't supported on an imported file; name the member");
+  const std::vector<Value> &fallback = *itemsOf(call[2]);
+  if (fallback.size() > 1)
+    call.reject(2, "one value");
+  if (!fallback.empty() && !isTrue(hasAttribute(call)))
+    return fallback.front();
+  return call.interpreter.attribute(call[0], call.string(1));
 }
 
 template <std::string (StringRef::*convert)() const>
@@ -253,7 +269,7 @@ void addPythonBuiltins(Table &table) {
   table.add("dict(pairs=(), **kwargs)", toDict);
   table.add("enumerate(iterable, start=0)", enumerate);
   table.add("float(x=0.0)", toFloat);
-  table.add("getattr(object, name)", getAttribute);
+  table.add("getattr(object, name, *default)", getAttribute);
   table.add("hasattr(object, name)", hasAttribute);
   table.add("int(x=0)", toInteger);
   table.add("isinstance(object, type)", [](Call &c) -> Value { return isInstance(c[0], c[1]); });

@@ -30,9 +30,9 @@ static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sour
     elements.push_back(
         Tensor{body->addArgument(builder.irType(source.type), builder.location()), source.type});
 
-  Value result = call.interpreter.call(call[2], {elements});
+  Value result = builder.materialize(call.interpreter.call(call[2], {elements}));
   Value wanted = makeTuple(ArrayRef(elements).take_front(sources.size()));
-  Value given = itemsOf(result) ? result : makeTuple(result);
+  Value given = makeTuple(itemsOf(result) ? ArrayRef(*itemsOf(result)) : result);
   if (!haveSameType(given, wanted))
     fail("the combiner must return what it combines, " + wanted.str() + ", not " + given.str());
   builder.create<ir::YieldOp>(handlesOf(tensorsOf(given)));
@@ -48,7 +48,8 @@ static Value resultsOf(Call &call, mlir::Operation *op, ArrayRef<Tensor> sources
   Values results;
   for (auto [handle, source] : llvm::zip(op->getResults(), sources))
     results.push_back(call.builder().reshape({handle, source.type}, shape));
-  return itemsOf(call[0]) ? makeTuple(results) : results[0];
+  return itemsOf(call[0]) ? makeRecord(Record::Kind::Tuple, results, call[0].asRecord()->type)
+                          : results[0];
 }
 
 static Value reduce(Call &call) {
@@ -104,7 +105,7 @@ static Value histogram(Call &call) {
 
 void addReductionBuiltins(Table &table) {
   table.add("tl.reduce(input, axis, combine_fn, keep_dims=False)", reduce,
-            "Combines a block, or a tuple of blocks, with an associative @jit function.");
+            "Combines a block, or a tuple of blocks, with an associative @jit function or lambda.");
   table.add("tl.associative_scan(input, axis, combine_fn, reverse=False)", scan,
             "Like `reduce`, but keeps the result for each prefix.");
   table.add("tl.histogram(input, num_bins, mask=None)", histogram,

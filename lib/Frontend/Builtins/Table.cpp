@@ -1,6 +1,7 @@
 // The table of built-ins, the modules that lead to it, and the prelude behind it.
 
 #include "Builtins/Builtin.h"
+#include "Interpreter/Class.h"
 #include "Interpreter/Types.h"
 #include "Python/PythonModule.h"
 
@@ -37,6 +38,10 @@ static void addModules(Table &table) {
            {"import.nereid", "triton"},
            {"import.math", "math"},
            {"import.itertools", "itertools"},
+           {"import.collections", "collections"},
+           {"import.dataclasses", "dataclasses"},
+           {"import.enum", "enum"},
+           {"import.typing", "typing"},
            {"prefix.tl", "tl"},
            {"prefix.libdevice", "libdevice"},
            {"triton.language", "tl"},
@@ -49,6 +54,8 @@ static void addModules(Table &table) {
            {"tl.extra", "tl.extra"},
            {"tl.extra.cuda", "tl.extra"},
            {"tl.extra.libdevice", "libdevice"},
+           {"tl.extra.hip", "tl.extra.hip"},
+           {"tl.extra.hip.libdevice", "libdevice"},
        })
     table.define(path, LanguageModule{prefix});
 }
@@ -68,10 +75,11 @@ Value refuse(Call &call) { failWithoutHost(call.builtin.name + " isn't supported
 const Table &languageTable() {
   static const Table *const instance = [] {
     auto *table = new Table;
-    for (auto add : {addModules, addUnsupported, addDebugBuiltins, addDescriptorBuiltins,
-                     addForeignBuiltins, addHostBuiltins, addLibdeviceBuiltins, addMachineBuiltins,
-                     addMathBuiltins, addMemoryBuiltins, addProductBuiltins, addPythonBuiltins,
-                     addReductionBuiltins, addShapeBuiltins, addTypeAttributes, addTypeBuiltins})
+    for (auto add :
+         {addModules, addUnsupported, addClassBuiltins, addDebugBuiltins, addDescriptorBuiltins,
+          addForeignBuiltins, addHostBuiltins, addLibdeviceBuiltins, addMachineBuiltins,
+          addMathBuiltins, addMemoryBuiltins, addProductBuiltins, addPythonBuiltins,
+          addReductionBuiltins, addShapeBuiltins, addTypeAttributes, addTypeBuiltins})
       add(*table);
     return table;
   }();
@@ -109,6 +117,8 @@ std::optional<Value> findMethod(const Value &object, StringRef name) {
     return findMember({"dict"}, name);
   if (itemsOf(object, Record::Kind::Descriptor))
     return findMember({"tensor_descriptor"}, name);
+  if (itemsOf(object) && classOf(object))
+    return findMember({"namedtuple"}, name);
   if (object.is<String>())
     return findMember({"str"}, name);
   if (object.is<Integer>() && name == "bit_length")

@@ -132,7 +132,7 @@ void defineEnum(Table &table, StringRef path, ArrayRef<StringRef> names) {
   table.define(path, LanguageModule{path});
   for (auto [number, name] : llvm::enumerate(names)) {
     Value value = number;
-    value.member = std::make_shared<const Member>(path.str(), /*isValue=*/false, value);
+    value.member = std::make_shared<const Member>(path.str(), /*isValue=*/false, value, name.str());
     table.define((path + "." + name).str(), value);
   }
 }

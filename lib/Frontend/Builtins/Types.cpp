@@ -67,6 +67,8 @@ void addTypeBuiltins(Table &table) {
   table.add("tl.pointer_type(element_ty, address_space=1, const=False)", pointerType);
   table.add("tl.block_type(element_ty, shape)", blockType);
   table.add("tl.constexpr(value)", [](Call &call) { return call[0]; });
+  table.add("tl._unwrap_if_constexpr(o)", [](Call &call) { return call[0]; });
+  table.define("tl.CONSTEXPR_0", 0);
   table.add("tl.const(*args, **kwargs)", refuse);
   table.add("tl.tensor(*args, **kwargs)", refuse);
 

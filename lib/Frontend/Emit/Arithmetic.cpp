@@ -166,8 +166,6 @@ Tensor BlockBuilder::binary(Operator op, const Value &left, const Value &right) 
   auto isOperand = [](const Value &value) { return value.isNumber() || value.is<Tensor>(); };
   if (op == MatMul)
     rejectOperands(op, {left, right}, "; use tl.dot");
-  if (op == Pow)
-    rejectOperands(op, {left, right}, "; multiply, or use libdevice.pow");
   if (!isOperand(left) || !isOperand(right) || op > Ge)
     rejectOperands(op, {left, right});
   Type leftType = typeOf(left);
@@ -181,7 +179,12 @@ Tensor BlockBuilder::binary(Operator op, const Value &left, const Value &right) 
   if (isComparison(op))
     return compare(op, left, right);
 
+  // An exponent only counts, so it needn't fit the type of the base.
+  if (op == Pow && left.is<Tensor>() && right.asInteger())
+    return power(left, right, leftType);
   Type type = promotedType({left, right}, Literals::Adapt);
+  if (op == Pow)
+    return power(left, right, type);
   bool divides = op == Div || op == FloorDiv || op == Mod;
   if (type.isFloat() && (op == FloorDiv || op > Mod))
     rejectOperands(op, {left, right}, "; it takes integers");

@@ -36,6 +36,11 @@ public:
     return Op::create(ir, location(), std::forward<Arguments>(arguments)...);
   }
 
+  mlir::Operation *clone(mlir::Operation &op) {
+    kOperations.check(++operations);
+    return ir.clone(op);
+  }
+
   mlir::Type irType(Type type, ArrayRef<int64_t> shape = {});
 
   // Casts.cpp
@@ -63,6 +68,18 @@ public:
   Tensor reshape(Tensor tensor, ArrayRef<int64_t> shape);
   Tensor transpose(Tensor tensor, ArrayRef<int64_t> order);
   Tensor arange(int64_t size);
+
+  // Slices.cpp
+
+  /// `tensor[parts]`, as in NumPy: integers, slices, `None` and `...`.
+  Tensor subscript(Tensor tensor, ArrayRef<Value> parts);
+
+  // Exits.cpp
+
+  /// Replaces an `scf.for` or an `scf.while` with a loop that also ends after a turn in which
+  /// `stops` holds. Its results start with the old ones. Returns `kept`, a value of the body, as it
+  /// is in the last turn.
+  Value endEarly(mlir::Operation *&loop, Tensor stops, const Value &kept);
 
   // Arithmetic.cpp
 
@@ -102,6 +119,8 @@ private:
   Tensor cast(Tensor tensor, Type type);
   Tensor offsetPointer(Operator op, const Value &pointer, const Value &offset);
   Tensor compare(Operator op, const Value &left, const Value &right);
+  /// In Powers.cpp. `type` is what the operands promote to.
+  Tensor power(const Value &base, const Value &exponent, Type type);
 
   Position position;
   Position locatedPosition;

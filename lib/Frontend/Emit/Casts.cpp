@@ -1,6 +1,7 @@
 // Constants, and conversions between types.
 
 #include "Emit/BlockBuilder.h"
+#include "Interpreter/Class.h"
 #include "nereid/Dialect/BlockOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -70,11 +71,11 @@ Value BlockBuilder::materialize(const Value &value) {
   Value result = value;
   if (value.isNumber()) {
     result = toTensor(value);
-  } else if (const std::vector<Value> *items = itemsOf(value)) {
-    Values tensors;
-    for (const Value &item : *items)
-      tensors.push_back(materialize(item));
-    result = makeTuple(tensors);
+  } else if (const Class *type = classOf(value); type || itemsOf(value)) {
+    Values items;
+    for (auto [i, item] : llvm::enumerate(value.asRecord()->items))
+      items.push_back(!type || type->materializes(i) ? materialize(item) : item);
+    result = withItems(value, items);
   }
   result.member = value.member;
   return result;

@@ -114,12 +114,13 @@ Value BlockBuilder::makeRoom(const Value &value, const Value &other) {
   if (itemsOf(value, kDescriptor) && itemsOf(other, kDescriptor))
     return makeRecord(kDescriptor,
                       widenSizes(*this, value.asRecord()->items, other.asRecord()->items));
-  const std::vector<Value> *items = itemsOf(value), *others = itemsOf(other);
+  Record::Kind kind = itemsOf(value) ? Record::Kind::Tuple : Record::Kind::Object;
+  const std::vector<Value> *items = itemsOf(value, kind), *others = itemsOf(other, kind);
   if (items && others && items->size() == others->size()) {
     Values widened;
     for (auto [item, counterpart] : llvm::zip(*items, *others))
       widened.push_back(makeRoom(item, counterpart));
-    return makeTuple(widened);
+    return withItems(value, widened);
   }
   const auto *a = value.getIf<Tensor>(), *b = other.getIf<Tensor>();
   if (!a || !b || !(a->isLogical || b->isLogical) || a->shape() != b->shape())

@@ -1,4 +1,4 @@
-// Run-time `if`, conditional expressions, and returns under them.
+// Run-time `if`, conditional expressions, and the exits under them.
 
 #include "Emit/BlockBuilder.h"
 #include "Interpreter/Interpreter.h"
@@ -8,8 +8,6 @@
 namespace scf = mlir::scf;
 
 namespace nereid::frontend {
-
-static bool is(const Value &value, bool flag) { return areEqual(value, flag); }
 
 /// Collects pairs of values, one from each arm of a branch, and makes them the branch's results.
 class Interpreter::Join {
@@ -53,12 +51,54 @@ public:
     add(std::move(pair));
   }
 
+  /// Adds what the arms return, if anything.
+  void addResults(const Exit &first, const Exit &second) {
+    auto resultOf = [](const Exit &exit) { return exit.isPossible() ? exit.values[0] : None(); };
+    Pair pair{resultOf(first), resultOf(second)};
+    // A path that gives no result, beside one that does, is taken never to run.
+    if (pair[0].is<None>() || pair[1].is<None>()) {
+      unsigned arm = pair[0].is<None>() ? 1 : 0;
+      addFrom(arm, pair[arm]);
+    } else if (!add(pair)) {
+      fail("this function returns " + pair[0].describe() + " on one path and " +
+           pair[1].describe() + " on another");
+    }
+  }
+
+  /// Adds a variable, which has no value afterwards if its types differ.
+  void addVariable(StringRef name, const Value &a, const Value &b, bool joinsExits) {
+    if (add({a, b}))
+      return;
+    bool isPartial = a.is<Unknown>() || b.is<Unknown>();
+    std::string problem = "'" + name.str() + "' is ";
+    if (joinsExits)
+      problem += isPartial ? "assigned on only some of the paths through its loop"
+                           : a.describe() + " at a 'break' or 'continue' and " + b.describe() +
+                                 " on another path";
+    else
+      problem += isPartial ? "assigned in only one arm of a run-time 'if'"
+                           : a.describe() + " in one arm of a run-time 'if' and " + b.describe() +
+                                 " in the other";
+    if (!joinsExits && !tensorsOf(a).empty() && !tensorsOf(b).empty())
+      fail(problem);
+    // A reason that one of them has already is the better one.
+    Unknown unknown = Unknown::because(problem);
+    for (const auto *reason : {a.getIf<Unknown>(), b.getIf<Unknown>()})
+      if (reason && reason->error)
+        unknown = *reason;
+    add({unknown, unknown});
+  }
+
   /// Ends the branch. Returns the value of each pair after it.
   Values finish() {
     std::array<SmallVector<mlir::Value>, 2> yields;
+    // A variable is often the same at an exit as on the paths that go on, and then needs one
+    // result.
+    llvm::DenseMap<std::pair<mlir::Value, mlir::Value>, unsigned> places;
     for (const Pair &pair : pairs)
       for (auto [first, second] : llvm::zip(tensorsOf(pair[0]), tensorsOf(pair[1])))
-        if (first != second) {
+        if (first != second &&
+            places.try_emplace({first.handle, second.handle}, places.size()).second) {
           yields[0].push_back(first.handle);
           yields[1].push_back(second.handle);
         }
@@ -77,7 +117,6 @@ public:
     branch.op->erase();
 
     Values joined;
-    unsigned next = 0;
     for (const Pair &pair : pairs) {
       SmallVector<Tensor> seconds = tensorsOf(pair[1]);
       const Tensor *second = seconds.begin();
@@ -85,7 +124,8 @@ public:
         const auto *first = leaf.getIf<Tensor>();
         if (!first || *first == *second++)
           return leaf;
-        return Tensor{op.getResult(next++), first->type, first->isLogical || second[-1].isLogical};
+        return Tensor{op.getResult(places.at({first->handle, second[-1].handle})), first->type,
+                      first->isLogical || second[-1].isLogical};
       }));
       bool isOfOneEnum = pair[1].member && !areOfDifferentEnums(pair[0], pair[1]);
       joined.back().member = isOfOneEnum ? pair[0].member : nullptr;
@@ -142,19 +182,38 @@ void Interpreter::enterArm(const Branch &branch, unsigned arm) {
   builder().ir.setInsertionPointToEnd(&branch.op->getRegion(arm).front());
 }
 
-/// Runs an arm, a loop's body or a function, and closes the branches that it leaves open.
+/// The variables in an arm that has left: as they were then, if that is known.
+Values Interpreter::standInsFor(const Outcome &closed, const Assigned &assigned) const {
+  Values values = assigned.before;
+  for (Flow kind : {Flow::Break, Flow::Continue}) {
+    if (!closed[kind].isPossible())
+      continue;
+    Variables atExit;
+    for (auto [name, value] : llvm::zip_equal(frame->loop->assigned, closed[kind].values))
+      atExit[name] = value;
+    for (auto [name, value] : llvm::zip_equal(assigned.names, values))
+      value = atExit.lookup_or(name, value);
+  }
+  return values;
+}
+
+/// Runs an arm, a turn or a function, and closes the branches that it leaves open.
 Interpreter::Outcome Interpreter::runRegion(const Assigned &assigned,
                                             llvm::function_ref<Flow()> body) {
   size_t outer = frame->openBranches.size();
   Position start = here;
-  Outcome outcome = body() == Flow::Return ? Outcome{true, frame->result, assigned.before}
-                                           : Outcome{false, None(), snapshot(assigned.names)};
+  Flow flow = body();
+  Outcome outcome{flow == Flow::Return ? assigned.before : snapshot(assigned.names),
+                  flow == Flow::Next};
+  if (!outcome.goesOn)
+    outcome[flow] = {true, flow == Flow::Return ? Values{frame->result}
+                                                : snapshot(frame->loop->assigned)};
   moveTo(start);
   for (; frame->openBranches.size() > outer; frame->openBranches.pop_back()) {
     const OpenBranch &open = frame->openBranches.back();
     std::array<Outcome, 2> arms;
     arms[open.openArm] = std::move(outcome);
-    arms[1 - open.openArm] = {true, open.result, assigned.before};
+    arms[1 - open.openArm] = {standInsFor(open.closed, assigned), false, open.closed.exits};
     outcome = merge(open.branch, std::move(arms), assigned);
   }
   return outcome;
@@ -164,72 +223,91 @@ Interpreter::Outcome Interpreter::merge(const Branch &branch, std::array<Outcome
                                         const Assigned &assigned) {
   const auto &[first, second] = arms;
   Join join(*this, branch);
-  join.add({first.returned, second.returned});
-
-  // A path that gives no result, beside one that does, is taken never to run.
-  if (first.result.is<None>() || second.result.is<None>()) {
-    unsigned arm = first.result.is<None>() ? 1 : 0;
-    join.addFrom(arm, arms[arm].result);
-  } else if (!join.add({first.result, second.result})) {
-    fail("this function returns " + first.result.describe() + " on one path and " +
-         second.result.describe() + " on another");
-  }
-
-  for (auto [i, name] : llvm::enumerate(assigned.names)) {
-    const Value &a = first.variables[i];
-    const Value &b = second.variables[i];
-    if (is(first.returned, true) || is(second.returned, true)) {
-      unsigned arm = is(first.returned, true) ? 1 : 0;
-      join.addFrom(arm, arms[arm].variables[i], assigned.before[i]);
-    } else if (!join.add({a, b})) {
-      std::string problem =
-          a.is<Unknown>() || b.is<Unknown>()
-              ? "'" + name.str() + "' is assigned in only one arm of a run-time 'if'"
-              : "'" + name.str() + "' is " + a.describe() + " in one arm of a run-time 'if' and " +
-                    b.describe() + " in the other";
-      if (!tensorsOf(a).empty() && !tensorsOf(b).empty())
-        fail(problem);
-      Unknown unknown = Unknown::because(problem);
-      join.add({unknown, unknown});
+  Outcome merged{{}, first.goesOn || second.goesOn};
+  for (Flow kind : kExits) {
+    const Exit &a = first[kind], &b = second[kind];
+    unsigned arm = a.isPossible() ? 0 : 1;
+    merged[kind].values.resize(arms[arm][kind].values.size());
+    join.add({a.taken, b.taken});
+    if (merged[kind].values.empty())
+      continue;
+    if (kind == Flow::Return) {
+      join.addResults(a, b);
+      continue;
+    }
+    Variables standIns;
+    for (auto [name, value] : llvm::zip_equal(assigned.names, arms[1 - arm].variables))
+      standIns[name] = value;
+    for (auto [i, name] : llvm::enumerate(frame->loop->assigned)) {
+      if (a.isPossible() && b.isPossible())
+        join.addVariable(name, a.values[i], b.values[i], /*joinsExits=*/true);
+      else
+        join.addFrom(arm, arms[arm][kind].values[i], standIns.lookup(name));
     }
   }
 
+  for (auto [i, name] : llvm::enumerate(assigned.names)) {
+    unsigned arm = first.goesOn ? 0 : 1;
+    if (first.goesOn && second.goesOn)
+      join.addVariable(name, first.variables[i], second.variables[i], assigned.joinsExits);
+    else
+      join.addFrom(arm, arms[arm].variables[i], arms[1 - arm].variables[i]);
+  }
+
   Values joined = join.finish();
-  return {joined[0], joined[1], Values(llvm::drop_begin(joined, 2))};
+  ArrayRef<Value> rest = joined;
+  for (Exit &exit : merged.exits) {
+    exit.taken = rest.consume_front();
+    for (Value &value : exit.values)
+      value = rest.consume_front();
+  }
+  merged.variables.assign(rest);
+  return merged;
 }
 
-/// Goes on after a run-time statement, in an open branch if it may have returned.
+/// Goes on after a run-time statement, in an open branch for each way in which it may have left.
 Interpreter::Flow Interpreter::resume(ArrayRef<StringRef> names, const Outcome &outcome) {
-  if (is(outcome.returned, true)) {
-    frame->result = outcome.result;
-    return Flow::Return;
-  }
-  restore(names, outcome.variables);
-  if (const auto *returned = outcome.returned.getIf<Tensor>()) {
-    frame->openBranches.push_back({openBranch(*returned), 1, outcome.result});
+  auto kinds =
+      llvm::filter_to_vector(kExits, [&](Flow kind) { return outcome[kind].isPossible(); });
+  Flow flow = outcome.goesOn ? Flow::Next : kinds.pop_back_val();
+  for (Flow kind : kinds) {
+    Outcome closed{{}, false};
+    closed[kind] = {true, outcome[kind].values};
+    frame->openBranches.push_back({openBranch(builder().toTensor(outcome[kind].taken)), 1, closed});
     enterArm(frame->openBranches.back().branch, 1);
   }
-  return Flow::Next;
+  if (flow == Flow::Next)
+    restore(names, outcome.variables);
+  else if (flow == Flow::Return)
+    frame->result = outcome[flow].values.front();
+  else
+    restore(frame->loop->assigned, outcome[flow].values);
+  return flow;
 }
 
-Interpreter::Flow Interpreter::emitIf(const Statement &statement, const Value &condition) {
-  moveTo(statement.position);
-  Branch branch = openBranch(toCondition(condition));
-  Assigned assigned{statement.assigned, snapshot(statement.assigned)};
+Interpreter::Flow Interpreter::emitBranch(Tensor condition, const Assigned &assigned,
+                                          llvm::function_ref<Flow(unsigned arm)> runArm) {
+  Branch branch = openBranch(condition);
   std::array<Outcome, 2> arms;
   for (unsigned arm : {0, 1}) {
     enterArm(branch, arm);
     restore(assigned.names, assigned.before);
-    arms[arm] = runRegion(assigned,
-                          [&] { return execute(arm == 0 ? statement.body : statement.otherwise); });
+    arms[arm] = runRegion(assigned, [&] { return runArm(arm); });
   }
-  if (is(arms[0].returned, true) == is(arms[1].returned, true))
+  if (arms[0].goesOn == arms[1].goesOn)
     return resume(assigned.names, merge(branch, std::move(arms), assigned));
 
-  unsigned open = is(arms[0].returned, true) ? 1 : 0;
-  frame->openBranches.push_back({branch, open, arms[1 - open].result});
+  unsigned open = arms[0].goesOn ? 0 : 1;
+  frame->openBranches.push_back({branch, open, arms[1 - open]});
   enterArm(branch, open);
   return resume(assigned.names, arms[open]);
+}
+
+Interpreter::Flow Interpreter::emitIf(const Statement &statement, const Value &condition) {
+  moveTo(statement.position);
+  return emitBranch(
+      toCondition(condition), {statement.assigned, snapshot(statement.assigned)},
+      [&](unsigned arm) { return execute(arm == 0 ? statement.body : statement.otherwise); });
 }
 
 Value Interpreter::emitChoice(const Value &condition, llvm::function_ref<Value()> ifTrue,

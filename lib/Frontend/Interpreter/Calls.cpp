@@ -65,7 +65,16 @@ Value Interpreter::evaluateCall(const Expression &call) {
 }
 
 Values Interpreter::bind(StringRef function, ArrayRef<ParameterSyntax> parameters,
-                         const Scope &scope, Arguments arguments) {
+                         Arguments arguments, const Scope &scopeOfDefaults) {
+  return bind(function, parameters, std::move(arguments), [&](size_t i) {
+    const Expression *given = parameters[i].defaultValue;
+    return given ? std::optional(evaluateIn(scopeOfDefaults, *given)) : std::nullopt;
+  });
+}
+
+Values Interpreter::bind(StringRef function, ArrayRef<ParameterSyntax> parameters,
+                         Arguments arguments,
+                         llvm::function_ref<std::optional<Value>(size_t)> defaultOf) {
   using enum ParameterSyntax::Kind;
   budget.check(steps += parameters.size() * (1 + arguments.keywords.size()));
   SmallVector<std::optional<Value>, 8> bound(parameters.size());
@@ -100,8 +109,8 @@ Values Interpreter::bind(StringRef function, ArrayRef<ParameterSyntax> parameter
       values.push_back(std::move(*value));
     else if (parameter.kind == RestKeywords)
       values.push_back(makeDict(others));
-    else if (parameter.defaultValue)
-      values.push_back(evaluateIn(scope, *parameter.defaultValue));
+    else if (std::optional<Value> given = defaultOf(values.size()))
+      values.push_back(std::move(*given));
     else
       fail(function + " needs an argument for '" + parameter.name + "'");
   }
@@ -114,13 +123,21 @@ Value Interpreter::call(const Value &callee, Arguments arguments) {
     return call(method->front(), std::move(arguments));
   }
   if (const auto *function = callee.getIf<const Definition *>())
-    return callDefinition(**function, std::move(arguments));
-  if (!callee.is<const Builtin *>())
-    fail("can't call " + callee.describe());
+    return callDefinition(**function, std::move(arguments), {});
+  if (const std::vector<Value> *closure = itemsOf(callee, Record::Kind::Closure))
+    return callDefinition(**closure->front().getIf<const Definition *>(), std::move(arguments),
+                          {.closure = callee.asRecord()});
+  if (const auto *type = callee.getIf<ClassRef>())
+    return charge(construct(*type, std::move(arguments)));
+  if (!callee.is<const Builtin *>()) {
+    if (std::optional<Value> result = callSpecial(callee, "__call__", std::move(arguments)))
+      return *result;
+    fail("can't call " + known(callee).describe());
+  }
 
   const Builtin &builtin = **callee.getIf<const Builtin *>();
   Call call{*this, builtin,
-            bind(builtin.name, builtin.parameters(), emptyScope(), std::move(arguments))};
+            bind(builtin.name, builtin.parameters(), std::move(arguments), emptyScope())};
   for (auto [parameter, argument] : llvm::zip(builtin.parameters(), call.arguments)) {
     charge(argument);
     const auto *tensor = argument.getIf<Tensor>();
@@ -133,20 +150,22 @@ Value Interpreter::call(const Value &callee, Arguments arguments) {
 Value Interpreter::callIn(const Scope &scope, const Value &callee, Arguments arguments) {
   Variables locals;
   Frame host{scope, locals, Definition::Kind::Host};
-  llvm::SaveAndRestore<Frame *> entered(frame, &host);
+  llvm::SaveAndRestore<Frame *> entered(frame, called(host));
   return call(callee, std::move(arguments));
 }
 
-Value Interpreter::callDefinition(const Definition &function, Arguments arguments) {
+Value Interpreter::callDefinition(const Definition &function, Arguments arguments,
+                                  Setting setting) {
   StringRef name = function.syntax->name;
   if (function.kind == Definition::Kind::Host && !frame->isHost())
     fail("a kernel can't call '" + name + "', which has no @jit decorator");
   Position site = here;
   Nested nested(calls, kInlining);
-  Values parameters = bind(name, function.syntax->parsed().parameters, *function.scopeOfDefaults,
-                           std::move(arguments));
+  Values parameters = setting.closure ? bindClosure(*setting.closure, std::move(arguments))
+                                      : bind(name, function.syntax->parsed().parameters,
+                                             std::move(arguments), *function.scopeOfDefaults);
   try {
-    Value result = run(function, parameters);
+    Value result = run(function, parameters, setting);
     moveTo(site);
     return result;
   } catch (SourceError &error) {
@@ -162,21 +181,32 @@ Value Interpreter::callDefinition(const Definition &function, Arguments argument
 }
 
 Value Interpreter::run(const Definition &function, ArrayRef<Value> parameters) {
+  return run(function, parameters, {});
+}
+
+Value Interpreter::run(const Definition &function, ArrayRef<Value> parameters, Setting setting) {
   const FunctionSyntax::Parsed &parsed = function.syntax->parsed();
   Variables locals;
   for (auto [parameter, value] : llvm::zip_equal(parsed.parameters, parameters))
     locals[parameter.name] = value;
   Frame callee{*function.scope, locals, function.kind, function.isBuiltIn()};
-  llvm::SaveAndRestore<Frame *> entered(frame, &callee);
+  if (setting.closure)
+    enterClosure(*setting.closure, callee);
+  if (setting.constructs)
+    callee.constructed = parsed.parameters.front().name;
+  llvm::SaveAndRestore<Frame *> entered(frame, called(callee));
   return visit(function.syntax->position, [&] {
-    return runRegion({},
-                     [&] {
-                       if (execute(parsed.body) != Flow::Return)
-                         callee.result = None();
-                       return Flow::Return;
-                     })
-        .result;
+    Outcome outcome = runRegion({}, [&] {
+      return execute(parsed.body) == Flow::Return ? Flow::Return : leaveFunction(None());
+    });
+    return outcome[Flow::Return].values.front();
   });
+}
+
+Interpreter::Flow Interpreter::leaveFunction(const Value &result) {
+  Value given = keepVariables(frame->constructed.empty() ? result : lookup(frame->constructed));
+  frame->result = frame->isHost() ? given : builder().materialize(charge(given));
+  return Flow::Return;
 }
 
 } // namespace nereid::frontend

@@ -202,6 +202,8 @@ bool isTrue(const Value &value) {
     return value.asFloat() != 0;
   if (const std::string *text = value.asString())
     return !text->empty();
+  if (itemsOf(value, Record::Kind::Object))
+    return true;
   if (const Record *record = value.asRecord())
     return record->kind == Record::Kind::Range ? rangeLength(record->items) > 0
                                                : !record->items.empty();

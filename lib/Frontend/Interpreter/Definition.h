@@ -3,16 +3,9 @@
 
 #include "Interpreter/Value.h"
 
-namespace nereid::frontend {
+#include <map>
 
-/// The names around a function: a file's globals, or what a language binding captured.
-class Scope {
-public:
-  virtual ~Scope() = default;
-  virtual std::optional<Value> lookup(StringRef name) const = 0;
-  /// Whether it is a file that another one has imported.
-  virtual bool isFile() const { return false; }
-};
+namespace nereid::frontend {
 
 /// Looks up a `Record` of kind `Import`, and returns any other value as it is.
 Value followImport(const Value &value);
@@ -38,6 +31,22 @@ struct Definition {
   const Scope *scope;
   /// For its defaults: `scope` as it was at the `def`.
   const Scope *scopeOfDefaults = scope;
+};
+
+/// The names around a function: a file's globals, or what a language binding captured.
+class Scope {
+public:
+  virtual ~Scope() = default;
+  virtual std::optional<Value> lookup(StringRef name) const = 0;
+  /// Whether it is a file that another one has imported.
+  virtual bool isFile() const { return false; }
+
+  /// The function of a lambda that is written in this scope. It may be called from any thread.
+  const Definition &defineLambda(const FunctionSyntax &lambda) const;
+
+private:
+  mutable std::mutex lambdaMutex;
+  mutable std::map<const FunctionSyntax *, Definition> lambdas;
 };
 
 } // namespace nereid::frontend

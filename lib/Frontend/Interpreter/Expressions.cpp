@@ -8,12 +8,6 @@
 
 namespace nereid::frontend {
 
-static Value known(Value value) {
-  if (const auto *unknown = value.getIf<Unknown>())
-    throw SourceError(*unknown->error);
-  return value;
-}
-
 BlockBuilder &Interpreter::builder() {
   if (!emitter)
     fail("run-time values exist only inside a kernel");
@@ -37,7 +31,7 @@ Value Interpreter::evaluateIn(const Scope &scope, const Expression &expression) 
   Variables locals;
   Frame host{scope, locals, Definition::Kind::Host};
   Position outer = here;
-  llvm::SaveAndRestore<Frame *> entered(frame, &host);
+  llvm::SaveAndRestore<Frame *> entered(frame, called(host));
   Value value = evaluate(expression);
   moveTo(outer);
   return value;
@@ -77,6 +71,8 @@ Value Interpreter::dispatch(const Expression &expression) {
   case Kind::Bytes:
     return charge(makeRecord(Record::Kind::Bytes,
                              Values(StringRef(*std::get<String>(expression.literal)).bytes())));
+  case Kind::Ellipsis:
+    return makeRecord(Record::Kind::Ellipsis, {});
   case Kind::Name:
     return lookup(expression.name);
   case Kind::Attribute:
@@ -103,11 +99,8 @@ Value Interpreter::dispatch(const Expression &expression) {
   }
   case Kind::Comprehension:
     return evaluateComprehension(expression);
-  case Kind::Unary: {
-    Value value = operand(0, /*isCondition=*/expression.op == Operator::Not);
-    const auto *tensor = value.getIf<Tensor>();
-    return tensor ? builder().unary(expression.op, *tensor) : foldUnary(expression.op, value);
-  }
+  case Kind::Unary:
+    return unary(expression.op, operand(0, /*isCondition=*/expression.op == Operator::Not));
   case Kind::Chain: {
     Value value = operand(0);
     for (const Expression *link : expression.rest()) {
@@ -148,7 +141,20 @@ Value Interpreter::dispatch(const Expression &expression) {
   }
 }
 
+Value Interpreter::unary(Operator op, const Value &operand) {
+  if (const auto *tensor = operand.getIf<Tensor>())
+    return builder().unary(op, *tensor);
+  StringRef method = op == Operator::Minus  ? "__neg__"
+                     : op == Operator::Plus ? "__pos__"
+                                            : "__invert__";
+  std::optional<Value> result =
+      op == Operator::Not ? std::nullopt : callSpecial(operand, method, {});
+  return result ? *result : foldUnary(op, operand);
+}
+
 Value Interpreter::binary(Operator op, const Value &left, const Value &right) {
+  if (std::optional<Value> result = applyOverload(op, left, right))
+    return *result;
   // An assignment makes a number a run-time value, and it is still a member then.
   if ((op == Operator::Is || op == Operator::IsNot) && left.member && right.member &&
       !areOfDifferentEnums(left, right))
@@ -169,10 +175,10 @@ Value Interpreter::lookup(StringRef name) {
     auto found = visible->locals.find(name);
     if (found == visible->locals.end())
       continue;
-    for (Variables *entry : visible->unread)
-      if (auto first = entry->find(name);
-          first != entry->end() && areEqual(first->second, found->second))
-        entry->erase(first);
+    for (const OpenLoop &loop : visible->openLoops)
+      if (auto first = loop.unread->find(name);
+          first != loop.unread->end() && areEqual(first->second, found->second))
+        loop.unread->erase(first);
     return known(followImport(found->second));
   }
   if (std::optional<Value> global = frame->scope.lookup(name))
@@ -182,18 +188,14 @@ Value Interpreter::lookup(StringRef name) {
   fail("name '" + name + "' is not defined");
 }
 
-/// There are no closures, so only a file's top level has lambdas. It defines them beforehand.
-Value Interpreter::evaluateLambda(const Expression &lambda) {
-  if (calls == 0 && !frame->parent)
-    if (std::optional<Value> function = frame->scope.lookup(lambda.name))
-      return *function;
-  failWithoutHost("'lambda' isn't supported in a function or a comprehension");
-}
-
 Value Interpreter::attribute(const Value &object, StringRef name) {
   std::optional<Value> member;
   if (object.member && name == "value" && !object.is<Tensor>()) {
     member = object.member->value;
+  } else if (object.member && name == "name" && tensorsOf(object).empty()) {
+    member = object.member->name;
+  } else if (hasClassAttribute(object, name)) {
+    member = classAttribute(object, name);
   } else if (std::optional<LanguageModule> module = moduleOf(object)) {
     member = findMember(*module, name);
   } else if (const auto *names = object.getIf<const Scope *>()) {
@@ -217,23 +219,13 @@ Value Interpreter::attribute(const Value &object, StringRef name) {
 }
 
 Value Interpreter::subscript(const Value &object, const Value &index) {
-  const auto *tensor = object.getIf<Tensor>();
-  if (!tensor)
-    return foldSubscript(index.is<Integer>() && itemsOf(object) ? object : charge(object), index);
-
-  Value whole = makeRecord(Record::Kind::Slice, {None(), None(), None()});
-  ArrayRef<int64_t> rest = tensor->shape();
-  Shape shape;
-  for (const Value &part : itemsOf(index) ? ArrayRef(*itemsOf(index)) : ArrayRef(index)) {
-    if (part.is<None>())
-      shape.push_back(1);
-    else if (!areEqual(part, whole))
-      fail("a block can be indexed only with ':' and None, not with " + part.describe());
-    else if (!rest.empty()) // Triton lets a ':' too many pass.
-      shape.push_back(rest.consume_front());
-  }
-  shape.append(rest.begin(), rest.end());
-  return builder().reshape(*tensor, shape);
+  if (const auto *tensor = object.getIf<Tensor>())
+    return builder().subscript(*tensor, itemsOf(index) ? ArrayRef(*itemsOf(index)) : index);
+  if (std::optional<Value> item = callSpecial(object, "__getitem__", {{index}}))
+    return *item;
+  if (const auto *place = index.getIf<Tensor>(); place && itemsOf(object))
+    return pickElement(object, *place);
+  return foldSubscript(index.is<Integer>() && itemsOf(object) ? object : charge(object), index);
 }
 
 Value Interpreter::evaluateComparison(const Expression &comparison) {
@@ -280,10 +272,10 @@ Value Interpreter::evaluateCondition(const Expression &expression) {
 Value Interpreter::evaluateComprehension(const Expression &comprehension) {
   Variables locals;
   Frame inner{frame->scope, locals, frame->kind, frame->isBuiltIn, frame};
-  llvm::SaveAndRestore<Frame *> entered(frame, &inner);
+  llvm::SaveAndRestore<Frame *> entered(frame, called(inner));
   Values results;
   runClauses(comprehension[0], comprehension.rest(), results);
-  return makeTuple(results);
+  return keepVariables(makeTuple(results));
 }
 
 void Interpreter::runClauses(const Expression &element, ArrayRef<const Expression *> clauses,

@@ -19,7 +19,7 @@ public:
       : interpreter(interpreter), assigned{loop.assigned, interpreter.snapshot(loop.assigned)},
         block(interpreter.builder().ir.getBlock()), last(block->empty() ? nullptr : &block->back()),
         openBranches(interpreter.frame->openBranches.size()),
-        loops(interpreter.frame->unread.size()), printed(interpreter.printed.size()),
+        loops(interpreter.frame->openLoops.size()), printed(interpreter.printed.size()),
         position(interpreter.here) {}
 
   /// Erases the ops after `kept`, or else all that are new.
@@ -30,7 +30,7 @@ public:
     interpreter.restore(assigned.names, assigned.before);
     std::vector<OpenBranch> &open = interpreter.frame->openBranches;
     open.erase(open.begin() + std::ptrdiff_t(openBranches), open.end());
-    interpreter.frame->unread.truncate(loops);
+    interpreter.frame->openLoops.truncate(loops);
     interpreter.printed.resize(printed);
     interpreter.moveTo(position);
   }
@@ -44,28 +44,26 @@ private:
   Position position;
 };
 
-/// What a loop carries: the tensors in the variables that it may assign and, if it may return,
-/// whether it has. Canonicalization drops those that turn out not to change.
+/// What a loop carries: the tensors in the variables that it may assign. Canonicalization drops
+/// those that turn out not to change.
 class Interpreter::Carried {
 public:
-  Carried(Interpreter &interpreter, const Statement &loop)
+  /// `index` is what the variable of a `for` loop starts as.
+  Carried(Interpreter &interpreter, const Statement &loop, const Value &index)
       : interpreter(interpreter), loop(loop), state(interpreter.snapshot(loop.assigned)) {
     interpreter.checkRegionDepth();
-    if (loop.kind == Statement::Kind::For) {
-      StringRef name = loop.targets[0]->name;
-      state[llvm::find(loop.assigned, name) - loop.assigned.begin()] =
-          Unknown::because("the loop variable '" + name + "' has no value after its loop");
-    }
-    state.push_back(loop.hasReturn ? Value(interpreter.builder().toTensor(false)) : false);
+    for (auto [i, value] : llvm::enumerate(state))
+      if (isIndex(i))
+        value = index;
   }
 
   /// Calls `emit`, which makes the loop's op, until the variables are wide enough. With x an i32,
   /// `found = found or x` needs an i32 even if `found` is a bool before the loop.
-  static Flow run(Interpreter &interpreter, const Statement &loop,
-                  llvm::function_ref<mlir::Operation *(Carried &)> emit) {
+  static Outcome run(Interpreter &interpreter, const Statement &loop, const Value &index,
+                     llvm::function_ref<mlir::Operation *(Carried &)> emit) {
     for (;;) {
       Checkpoint checkpoint(interpreter, loop);
-      Carried carried(interpreter, loop);
+      Carried carried(interpreter, loop, index);
       mlir::Operation *op = emit(carried);
       if (carried.tooNarrow.empty())
         return carried.leave(op);
@@ -83,7 +81,7 @@ public:
   SmallVector<mlir::Value> initial() const { return handlesOf(state); }
 
   /// Binds the variables to a region's arguments or to the loop's results.
-  Outcome enter(mlir::ValueRange handles) {
+  Values enter(mlir::ValueRange handles) {
     auto next = handles.begin();
     Values values;
     for (const Value &value : state) {
@@ -92,39 +90,92 @@ public:
         return tensor ? Tensor{*next++, tensor->type, tensor->isLogical} : leaf;
       }));
     }
-    Value returned = values.pop_back_val();
     interpreter.restore(loop.assigned, values);
-    return {returned, None(), values};
+    return values;
   }
 
   /// Emits the body and its `scf.yield`. `start` runs first, once the variables are bound.
   void emitBody(mlir::ValueRange arguments, llvm::function_ref<void()> start) {
-    Outcome entry = enter(arguments);
-    for (auto [name, value] : llvm::zip(loop.assigned, entry.variables))
+    Assigned entry{loop.assigned, enter(arguments), /*joinsExits=*/true};
+    for (auto [name, value] : llvm::zip(loop.assigned, entry.before))
       unread[name] = value;
-    interpreter.frame->unread.push_back(&unread);
-    Outcome exit = interpreter.runRegion({loop.assigned, entry.variables}, [&] {
-      interpreter.resume(loop.assigned, entry);
+    interpreter.frame->openLoops.push_back({&loop, &unread});
+    end = interpreter.runRegion(entry, [&] {
       start();
-      return interpreter.execute(loop.body);
+      return interpreter.runTurn(loop);
     });
-    interpreter.frame->unread.pop_back();
-    if (!exit.result.is<None>())
-      fail("a 'return' inside a run-time loop can't have a value");
+    interpreter.frame->openLoops.pop_back();
+
+    BlockBuilder &b = interpreter.builder();
+    Values next = end.variables;
+    if (const Exit &broke = end[Flow::Break]; broke.isPossible() && !end.goesOn)
+      next = broke.values;
+    else if (broke.isPossible())
+      next = interpreter
+                 .merge(interpreter.openBranch(b.toTensor(broke.taken)),
+                        {Outcome{broke.values}, Outcome{next}}, entry)
+                 .variables;
     for (auto [i, name] : llvm::enumerate(loop.assigned))
-      settle(i, entry.variables[i], exit.variables[i]);
-    if (loop.hasReturn)
-      exit.variables.push_back(interpreter.builder().toTensor(exit.returned));
-    interpreter.builder().create<scf::YieldOp>(handlesOf(exit.variables));
+      settle(i, entry.before[i], next[i]);
+    yield = b.create<scf::YieldOp>(handlesOf(next));
   }
 
+  /// Whether only a `break` or a `return` can end it.
+  bool isEndless = false;
+
 private:
-  Flow leave(mlir::Operation *op) {
+  bool isIndex(size_t i) const {
+    return loop.kind == Statement::Kind::For && loop.assigned[i] == loop.targets[0]->name;
+  }
+
+  Outcome leave(mlir::Operation *op) {
+    Outcome after{{}, !isEndless};
+    if (end[Flow::Return].isPossible() || end[Flow::Break].isPossible())
+      after.exits = endEarly(op);
+    else if (isEndless)
+      fail("this loop never ends, as its condition is true at compile time");
     interpreter.builder().ir.setInsertionPointAfter(op);
-    Outcome outcome = enter(op->getResults());
+    after.variables = enter(op->getResults());
     for (auto &[i, unknown] : lost)
-      outcome.variables[i] = unknown;
-    return interpreter.resume(loop.assigned, outcome);
+      after.variables[i] = unknown;
+    for (auto [i, value] : llvm::enumerate(after[Flow::Break].values))
+      if (!isKeptAtBreak(i))
+        value = after.variables[i];
+    return after;
+  }
+
+  /// A variable that the loop doesn't carry has a value after it if each `break` gives it one, and
+  /// the loop either can't end otherwise, or has an `else` that does too.
+  bool isKeptAtBreak(size_t i) const {
+    return (isEndless || !loop.otherwise.empty()) &&
+           (state[i].is<Unknown>() || llvm::is_contained(llvm::make_first_range(lost), i));
+  }
+
+  /// Replaces the loop with one that a `break` or a `return` ends, and gives those exits after it.
+  std::array<Exit, kExits.size()> endEarly(mlir::Operation *&op) {
+    BlockBuilder &b = interpreter.builder();
+    b.ir.setInsertionPoint(yield);
+    for (auto [i, value] : llvm::enumerate(end[Flow::Break].values))
+      if (!isKeptAtBreak(i))
+        value = None();
+    std::optional<Tensor> stops;
+    Values kept;
+    for (const Exit &exit : end.exits) {
+      Value taken = exit.taken;
+      if (exit.isPossible()) {
+        taken = b.toTensor(taken);
+        stops = stops ? b.binary(Operator::BitOr, *stops, taken) : b.toTensor(taken);
+      }
+      kept.append({taken, makeTuple(exit.values)});
+    }
+    Value last = b.endEarly(op, stops.value_or(b.toTensor(false)), makeTuple(kept));
+    ArrayRef<Value> rest = *itemsOf(last);
+    std::array<Exit, kExits.size()> exits;
+    for (Exit &exit : exits) {
+      exit.taken = rest.consume_front();
+      exit.values.assign(ArrayRef(*itemsOf(rest.consume_front())));
+    }
+    return exits;
   }
 
   static SmallVector<mlir::Value> handlesOf(ArrayRef<Value> values) {
@@ -140,7 +191,8 @@ private:
     if (haveSameType(before, after))
       return;
     BlockBuilder &b = interpreter.builder();
-    if (Value wide = b.makeRoom(after, before); haveSameType(b.makeRoom(before, after), wide)) {
+    if (Value wide = b.makeRoom(after, before);
+        !isIndex(i) && haveSameType(b.makeRoom(before, after), wide)) {
       after = wide;
       if (!haveSameType(before, wide))
         tooNarrow.emplace_back(i, wide);
@@ -149,7 +201,9 @@ private:
     StringRef name = loop.assigned[i];
     bool wasRead = !unread.contains(name) ||
                    llvm::any_of(tensorsOf(before), [](Tensor t) { return !t.handle.use_empty(); });
-    bool isDropped = before.is<Unknown>() || (tensorsOf(after).empty() && !wasRead);
+    bool isDropped = before.is<Unknown>() || isIndex(i) || (tensorsOf(after).empty() && !wasRead);
+    if (const auto *unknown = after.getIf<Unknown>(); unknown && unknown->error && !isDropped)
+      throw SourceError(*unknown->error);
     if (!isDropped)
       fail("'" + name + "' is " + before.describe() + " before the loop and " +
            (after.is<Unknown>() ? "has no value" : after.describe()) +
@@ -166,6 +220,8 @@ private:
   const Statement &loop;
   Values state;
   Variables unread;
+  Outcome end; ///< Of the body.
+  scf::YieldOp yield;
   SmallVector<std::pair<size_t, Unknown>> lost;
   SmallVector<std::pair<size_t, Value>, 1> tooNarrow;
 };
@@ -211,7 +267,7 @@ static bool mayBeBelow(const Value &bound, int limit) {
 
 /// The index has the type that the bounds promote to. If that is unsigned, any negative numbers are
 /// visited in a signed one.
-Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bounds) {
+Interpreter::Outcome Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bounds) {
   using enum Operator;
   using enum DType;
   if (loop.targets[0]->kind != Expression::Kind::Name)
@@ -244,15 +300,17 @@ Interpreter::Flow Interpreter::emitFor(const Statement &loop, ArrayRef<Value> bo
                                   : b.select(b.binary(BitAnd, endsBelow, isDownward), step, 0);
   Type below = type.bits() < 32 ? I32 : I64;
   Type first = startsBelow ? below : type, second = startsBelow ? type : below;
-  emitInEither(loop, {start, border, firstStep}, first, second);
-  return emitInEither(loop, {b.convert(next, startsBelow ? U64 : I64), stop, secondStep}, second,
-                      first);
+  return runRegion({loop.assigned, snapshot(loop.assigned)}, [&] {
+    resume(loop.assigned, emitInEither(loop, {start, border, firstStep}, first, second));
+    Tensor resumed = b.convert(next, startsBelow ? U64 : I64);
+    return resume(loop.assigned, emitInEither(loop, {resumed, stop, secondStep}, second, first));
+  });
 }
 
 /// A body may compile only with an index of the other signedness: `i % n` does if n is unsigned. It
 /// gets that, and an assertion that both types agree on the value.
-Interpreter::Flow Interpreter::emitInEither(const Statement &loop, ArrayRef<Value> bounds,
-                                            Type type, Type fallback) {
+Interpreter::Outcome Interpreter::emitInEither(const Statement &loop, ArrayRef<Value> bounds,
+                                               Type type, Type fallback) {
   Checkpoint checkpoint(*this, loop);
   try {
     return emitRange(loop, bounds, type);
@@ -266,8 +324,8 @@ Interpreter::Flow Interpreter::emitInEither(const Statement &loop, ArrayRef<Valu
 /// from its start, which no bound can make overflow:
 ///
 ///     for i in range(9, 0, -4)    is    for d in range(0, 9, 4): i = 9 - d
-Interpreter::Flow Interpreter::emitRange(const Statement &loop, ArrayRef<Value> bounds,
-                                         Type indexType, bool checksSign) {
+Interpreter::Outcome Interpreter::emitRange(const Statement &loop, ArrayRef<Value> bounds,
+                                            Type indexType, bool checksSign) {
   using enum Operator;
   BlockBuilder &b = builder();
   Type type = promotedType(bounds);
@@ -278,8 +336,18 @@ Interpreter::Flow Interpreter::emitRange(const Statement &loop, ArrayRef<Value> 
                                  ", which the loop's body needs its index to be");
     assign(*loop.targets[0], b.convert(index, indexType));
   };
+  // Where a loop breaks is what many want to know. Without a turn, the variable stays as it was.
+  StringRef name = loop.targets[0]->name;
+  Value initial = Unknown::because("the loop variable '" + name + "' has no value after its loop");
+  if (loop.bodyBreaks()) {
+    Value old = snapshot(name).front();
+    const auto *tensor = old.getIf<Tensor>();
+    bool isInteger =
+        tensor ? tensor->type.isInteger() && tensor->shape().empty() : old.is<Integer>();
+    initial = b.reshape(b.convert(isInteger ? old : bounds[0], indexType), {});
+  }
   auto emit = [&](Tensor from, Tensor to, Tensor step, bool isUnsigned, auto indexAt) {
-    return Carried::run(*this, loop, [&](Carried &carried) {
+    return Carried::run(*this, loop, initial, [&](Carried &carried) {
       auto op = b.create<scf::ForOp>(from.handle, to.handle, step.handle, carried.initial());
       op.setUnsignedCmp(isUnsigned);
       op.getBody()->clear();
@@ -309,8 +377,9 @@ Interpreter::Flow Interpreter::emitRange(const Statement &loop, ArrayRef<Value> 
               [&](Tensor covered) { return b.binary(Add, start, oriented(covered)); });
 }
 
-Interpreter::Flow Interpreter::emitWhile(const Statement &loop) {
-  return Carried::run(*this, loop, [&](Carried &carried) { return emitWhile(loop, carried); });
+Interpreter::Outcome Interpreter::emitWhile(const Statement &loop) {
+  return Carried::run(*this, loop, None(),
+                      [&](Carried &carried) { return emitWhile(loop, carried); });
 }
 
 mlir::Operation *Interpreter::emitWhile(const Statement &loop, Carried &carried) {
@@ -321,18 +390,12 @@ mlir::Operation *Interpreter::emitWhile(const Statement &loop, Carried &carried)
   auto op = b.create<scf::WhileOp>(types, initial);
 
   mlir::Block *test = b.ir.createBlock(&op.getBefore(), {}, types, locations);
-  Value returned = carried.enter(test->getArguments()).returned;
-  auto decide = [&]() -> Value {
-    Value condition = evaluateCondition(*loop.value);
-    moveTo(loop.position);
-    if (condition.is<Tensor>())
-      return toCondition(condition);
-    if (isTrue(condition) && !loop.hasReturn)
-      fail("this loop never ends, as its condition is true at compile time");
-    return b.toTensor(isTrue(condition));
-  };
-  Value goesOn = loop.hasReturn ? emitChoice(returned, [] { return false; }, decide) : decide();
-  b.create<scf::ConditionOp>(b.toTensor(goesOn).handle, test->getArguments());
+  carried.enter(test->getArguments());
+  Value condition = evaluateCondition(*loop.value);
+  moveTo(loop.position);
+  carried.isEndless = !condition.is<Tensor>() && isTrue(condition);
+  Tensor goesOn = condition.is<Tensor>() ? toCondition(condition) : b.toTensor(carried.isEndless);
+  b.create<scf::ConditionOp>(goesOn.handle, test->getArguments());
 
   carried.emitBody(b.ir.createBlock(&op.getAfter(), {}, types, locations)->getArguments(), [] {});
   return op;

@@ -1,14 +1,16 @@
 #include "Interpreter/Value.h"
 
 #include "Builtins/Builtin.h"
+#include "Interpreter/Class.h"
 #include "Interpreter/Definition.h"
 #include "Interpreter/Types.h"
 #include "Limits.h"
-#include "nereid/Constant.h"
+#include "nereid/Support/Constants.h"
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <atomic>
 #include <map>
 
 namespace nereid::frontend {
@@ -74,10 +76,19 @@ std::string formatShape(ArrayRef<int64_t> shape) {
 
 static StringRef nameOf(Record::Kind kind) {
   static constexpr std::array kNames = {
-      "tuple",  "bytes object", "dict",         "slice", "range",         "static_range",
-      "method", "block type",   "pointer type", "type",  "block pointer", "tensor descriptor",
-      "Config", "import"};
+      "tuple",  "bytes object", "dict",         "slice",  "range",         "static_range",
+      "method", "block type",   "pointer type", "type",   "block pointer", "tensor descriptor",
+      "Config", "import",       "object",       "lambda", "'...'"};
   return kNames[size_t(kind)];
+}
+
+static std::string formatInstance(const Class &type, ArrayRef<Value> items) {
+  if (const Class::Attribute *text = type.find(kObjectText))
+    return text->value.str();
+  SmallVector<std::string> fields;
+  for (auto [field, item] : llvm::zip(type.fields, items))
+    fields.push_back(field.name + "=" + item.repr());
+  return type.name() + "(" + llvm::join(fields, ", ") + ")";
 }
 
 std::string Value::str() const {
@@ -101,9 +112,15 @@ std::string Value::str() const {
     return (*builtin)->name.str();
   if (const auto *definition = getIf<const Definition *>())
     return (*definition)->syntax->name.str();
+  if (const auto *type = getIf<ClassRef>())
+    return (*type)->name();
   const Record *record = asRecord();
   if (!record)
     return "<object>";
+  if (record->type)
+    return formatInstance(*record->type, record->items);
+  if (record->kind == Record::Kind::Closure)
+    return record->items.front().str();
   auto items = llvm::map_range(record->items, [](const Value &item) { return item.repr(); });
   bool isTuple = record->kind == Record::Kind::Tuple;
   return (isTuple ? "" : nameOf(record->kind).str()) + "(" + llvm::join(items, ", ") +
@@ -127,6 +144,10 @@ std::string Value::describe() const {
   if (const std::vector<Value> *parts = itemsOf(*this, Record::Kind::Descriptor))
     return "a tensor descriptor of " + parts->back().getIf<Tensor>()->type.str() +
            formatShape(sizesOf((*parts)[3]));
+  if (classOf(*this))
+    return str();
+  if (is<ClassRef>())
+    return "the class " + str();
   if (const Record *record = asRecord()) {
     std::string name = "a " + nameOf(record->kind).str();
     return itemsOf(*this) ? name + " of length " + std::to_string(record->items.size()) : name;
@@ -149,8 +170,15 @@ void rejectOperands(Operator op, ArrayRef<Value> operands, StringRef advice) {
   fail("'" + spellingOf(op) + "' can't be applied to " + llvm::join(described, " and ") + advice);
 }
 
-Value makeRecord(Record::Kind kind, ArrayRef<Value> items) {
+uint64_t newIdentity() {
+  static std::atomic<uint64_t> last = 0;
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+static Value assemble(Record::Kind kind, ArrayRef<Value> items, ClassRef type, uint64_t identity) {
   auto record = std::make_shared<Record>(kind, items.vec());
+  record->type = std::move(type);
+  record->identity = identity;
   for (const Value &item : items) {
     record->weight += item.weight();
     if (const Record *inner = item.asRecord())
@@ -159,6 +187,23 @@ Value makeRecord(Record::Kind kind, ArrayRef<Value> items) {
   kConstantSize.check(record->weight - 1);
   kNesting.check(record->depth);
   return std::shared_ptr<const Record>(std::move(record));
+}
+
+Value makeRecord(Record::Kind kind, ArrayRef<Value> items, ClassRef type) {
+  return assemble(kind, items, std::move(type), newIdentity());
+}
+
+Value withItems(const Value &record, ArrayRef<Value> items) {
+  const Record &old = *record.asRecord();
+  Value changed = assemble(old.kind, items, old.type, old.identity);
+  changed.member = record.member;
+  return changed;
+}
+
+Value known(Value value) {
+  if (const auto *unknown = value.getIf<Unknown>())
+    throw SourceError(*unknown->error);
+  return value;
 }
 
 Value makeShapeTuple(ArrayRef<int64_t> shape) { return makeTuple(Values(shape)); }
@@ -239,8 +284,12 @@ bool areEqual(const Value &a, const Value &b) {
                                             : a.asInteger() == b.asInteger();
   if (a.asString() && b.asString())
     return *a.asString() == *b.asString();
+  // A named tuple equals any tuple with its elements.
   if (a.asRecord() && b.asRecord())
-    return matchRecords(*a.asRecord(), *b.asRecord(), areEqual);
+    return (itemsOf(a) || isSameClass(classOf(a), classOf(b))) &&
+           matchRecords(*a.asRecord(), *b.asRecord(), areEqual);
+  if (a.is<ClassRef>() && b.is<ClassRef>())
+    return isSameClass(a.getIf<ClassRef>()->get(), b.getIf<ClassRef>()->get());
   if (const Type *first = a.getIf<Type>(), *second = b.getIf<Type>(); first && second)
     return *first == *second && first->isConst == second->isConst &&
            first->addressSpace == second->addressSpace;
@@ -253,7 +302,8 @@ bool haveSameType(const Value &a, const Value &b) {
   if (const auto *first = a.getIf<Tensor>())
     return first->type == b.getIf<Tensor>()->type && first->shape() == b.getIf<Tensor>()->shape();
   if (a.asRecord())
-    return matchRecords(*a.asRecord(), *b.asRecord(), haveSameType);
+    return isSameClass(classOf(a), classOf(b)) &&
+           matchRecords(*a.asRecord(), *b.asRecord(), haveSameType);
   // Comparing the text makes NaN the same as itself.
   return a.is<double>() ? a.str() == b.str() : areEqual(a, b);
 }
@@ -265,9 +315,7 @@ Value mapLeaves(const Value &value, llvm::function_ref<Value(const Value &)> map
   Values items;
   for (const Value &item : record->items)
     items.push_back(mapLeaves(item, map));
-  Value mapped = makeRecord(record->kind, items);
-  mapped.member = value.member;
-  return mapped;
+  return withItems(value, items);
 }
 
 SmallVector<mlir::Value> handlesOf(ArrayRef<Tensor> tensors) {

@@ -83,16 +83,19 @@ struct Unknown {
 };
 
 struct Builtin;
+struct Class;
 struct Definition;
 struct Member;
 struct Record;
 class Scope;
 
+using ClassRef = std::shared_ptr<const Class>;
+
 class Value {
 public:
-  using Variant =
-      std::variant<None, bool, Integer, double, String, Type, Tensor, std::shared_ptr<const Record>,
-                   LanguageModule, const Scope *, const Builtin *, const Definition *, Unknown>;
+  using Variant = std::variant<None, bool, Integer, double, String, Type, Tensor,
+                               std::shared_ptr<const Record>, LanguageModule, const Scope *,
+                               const Builtin *, const Definition *, Unknown, ClassRef>;
 
   Value() = default;
   // NOLINTBEGIN(google-explicit-constructor)
@@ -142,6 +145,7 @@ struct Member {
   std::string enumeration; ///< No two enums have the same.
   bool isValue;            ///< As one of an `IntEnum` is, which equals those of other such enums.
   Value value;             ///< Its attribute of that name.
+  std::string name;        ///< Likewise.
 };
 
 using Values = SmallVector<Value, 4>;
@@ -151,7 +155,7 @@ using Values = SmallVector<Value, 4>;
 struct Record {
   /// Each kind lists its items.
   enum class Kind : std::uint8_t {
-    Tuple,        ///< elements...; a list is a tuple too
+    Tuple,        ///< elements...; a list is a tuple too, and so is a named tuple
     Bytes,        ///< integers...
     Dict,         ///< pairs...
     Slice,        ///< start, stop, step
@@ -165,21 +169,34 @@ struct Record {
     Descriptor,   ///< base, shape, strides, block shape, what a load gives outside the shape
     Config,       ///< constants, number of warps, number of stages
     Import,       ///< scope, name; a global of another file that hasn't been looked up yet
+    Object,       ///< fields...; an instance of a class that is no named tuple
+    Closure,      ///< a lambda's function, its frame, the variables that it has kept, its defaults
+    Ellipsis,
   };
 
   Kind kind;
   std::vector<Value> items;
   std::size_t weight = 1;
   std::size_t depth = 1;
+  ClassRef type; ///< Of an object or a named tuple.
+  /// Records that stand for one Python object at different times share it.
+  std::uint64_t identity = 0;
 };
 
-Value makeRecord(Record::Kind kind, ArrayRef<Value> items);
+/// A number that is never 0, and never the same.
+std::uint64_t newIdentity();
+Value makeRecord(Record::Kind kind, ArrayRef<Value> items, ClassRef type = nullptr);
+/// The same Python object as `record`, with other items.
+Value withItems(const Value &record, ArrayRef<Value> items);
 inline Value makeTuple(ArrayRef<Value> items) { return makeRecord(Record::Kind::Tuple, items); }
 Value makeShapeTuple(ArrayRef<int64_t> shape);
 /// The inverse of `makeShapeTuple`.
 Shape sizesOf(const Value &tuple);
 /// A later pair replaces an earlier one with the same key.
 Value makeDict(ArrayRef<Value> pairs);
+
+/// Throws the error of an `Unknown`, and returns any other value.
+Value known(Value value);
 
 /// The items of `value` if it is a record of this kind, or else null.
 const std::vector<Value> *itemsOf(const Value &value, Record::Kind kind = Record::Kind::Tuple);

@@ -1,7 +1,9 @@
 #include "Python/Arguments.h"
 
 #include "Builtins/Descriptors.h"
+#include "Interpreter/Class.h"
 #include "nereid/Dialect/BlockOps.h"
+#include "nereid/Support/Constants.h"
 #include "nereid/TensorDescriptor.h"
 
 namespace nereid::frontend {
@@ -9,7 +11,12 @@ namespace nereid::frontend {
 using detail::Descriptor;
 
 /// The base has the descriptor's own name, which is the one that a failed bounds check should give.
-static std::string suffixOf(const ArgumentType &whole, int element) {
+static std::string suffixOf(const ArgumentType &whole, const ArgumentType &last, int element) {
+  const Constant *type = findInNamespace(last.constant, kObjectClass);
+  const Constant *listed = type ? findInNamespace(*type, kClassFields) : nullptr;
+  if (listed && !findInNamespace(last.constant, kObjectFields))
+    if (const auto &fields = *listed->getIf<Constant::Tuple>(); size_t(element) < fields.size())
+      return "." + *fields[element].getIf<Constant::Tuple>()->front().getIf<std::string>();
   auto subscript = [](int index) { return "[" + std::to_string(index) + "]"; };
   if (!whole.isDescriptor)
     return subscript(element);
@@ -24,9 +31,11 @@ std::vector<std::string> nameArguments(const KernelSource &kernel, const Signatu
   names.reserve(signature.arguments.size());
   for (const SourceParameter &parameter : kernel.parameters)
     names.push_back(parameter.name);
-  for (auto [i, argument] : llvm::enumerate(signature.arguments))
+  for (auto [i, argument] : llvm::enumerate(signature.arguments)) {
+    size_t last = names.size() + argument.tupleSize - 1;
     for (int element = 0; element < argument.tupleSize; ++element)
-      names.push_back(names[i] + suffixOf(argument, element));
+      names.push_back(names[i] + suffixOf(argument, signature.arguments[last], element));
+  }
   return names;
 }
 
@@ -86,7 +95,14 @@ void gatherArguments(BlockBuilder &builder, const KernelSource &kernel, const Si
       continue;
     ArrayRef<Value> elements = ArrayRef(arguments).take_back(size);
     const Value *unknown = llvm::find_if(elements, [](const Value &x) { return x.is<Unknown>(); });
-    if (unknown != elements.end()) {
+    const Constant &last = signature.arguments[arguments.size() - 1].constant;
+    if (const auto *type = elements.back().getIf<ClassRef>();
+        type && findInNamespace(last, kObjectClass)) {
+      if ((*type)->fields.size() != elements.size() - 1)
+        fail("the " + (*type)->name() + " in '" + nameArguments(kernel, signature)[i] +
+             "' doesn't have one element for each field");
+      arguments[i] = makeInstance(*type, elements.drop_back());
+    } else if (unknown != elements.end()) {
       arguments[i] = *unknown;
     } else if (!signature.arguments[i].isDescriptor) {
       arguments[i] = makeTuple(elements);

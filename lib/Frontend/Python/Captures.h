@@ -6,8 +6,8 @@
 
 namespace nereid::frontend {
 
-/// Turns the public API's `Constant`s into `Value`s. It reads each function and namespace among
-/// them once, and keeps it for as long as it lives. It may be shared among threads.
+/// Turns the public API's `Constant`s into `Value`s. It reads each function, class and namespace
+/// among them once, and keeps it for as long as it lives. It may be shared among threads.
 class Captures {
 public:
   /// `file` has the functions that `toConstant` names, by their labels. It may be null.
@@ -22,10 +22,22 @@ public:
 private:
   class Captured;
 
-  Value toValue(const Constant &constant, StringRef name, std::size_t depth) const;
+  /// Where a constant was found.
+  struct Place {
+    StringRef name;
+    const Captured *within = nullptr;
+    std::size_t depth = 0;
+  };
+
+  Value toValue(const Constant &constant, Place place) const;
+  template <typename Shared>
+  Captured &capture(const Shared &shared, Place place) const;
+  Value readMember(const detail::Namespace &names, Place place) const;
+  ClassRef readClass(const Constant &constant, Place place) const;
+  Value readInstance(const detail::Namespace &names, Place place) const;
 
   const Scope *file;
-  mutable std::mutex mutex;
+  mutable std::recursive_mutex mutex;
   mutable std::map<const void *, std::unique_ptr<Captured>> captured;
 };
 

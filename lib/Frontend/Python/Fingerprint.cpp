@@ -1,5 +1,6 @@
 #include "Python/Fingerprint.h"
 
+#include "Interpreter/Class.h"
 #include "Kernels.h"
 #include "Syntax/Effects.h"
 #include "nereid/Support/Constants.h"
@@ -75,8 +76,12 @@ private:
 
   void addValue(const Value &value) {
     add(Twine(value.variant().index()));
+    if (value.member)
+      add(value.member->enumeration + "." + value.member->name + Twine(int(value.member->isValue)));
     if (const Record *record = value.asRecord()) {
       addRecord(*record);
+    } else if (const auto *type = value.getIf<ClassRef>()) {
+      addClass(**type);
     } else if (const auto *module = value.getIf<const Scope *>()) {
       modules.insert(*module);
       add(Twine(llvm::find(modules, *module) - modules.begin()));
@@ -86,17 +91,37 @@ private:
       functions.insert(*function);
     } else {
       add(value.str());
-      if (const auto *type = value.getIf<Type>())
-        add(Twine(type->addressSpace));
+      if (const auto *plain = value.getIf<Type>())
+        add(Twine(plain->addressSpace));
     }
   }
 
   void addRecord(const Record &record) {
     auto [entry, isNew] = records.try_emplace(&record, records.size());
     add(Twine(entry->second) + " " + Twine(int(record.kind)) + " " + Twine(record.items.size()));
-    if (isNew)
-      for (const Value &item : record.items)
-        addValue(item);
+    if (!isNew)
+      return;
+    if (record.type)
+      addClass(*record.type);
+    for (const Value &item : record.items)
+      addValue(item);
+  }
+
+  void addClass(const Class &type) {
+    auto [entry, isNew] = classes.try_emplace(&type, classes.size());
+    add(Twine(entry->second) + " " + Twine(int(type.kind)));
+    if (!isNew)
+      return;
+    for (const std::string &identity : type.lineage)
+      add(identity);
+    for (const Class::Field &field : type.fields) {
+      add(field.name + ": " + field.annotation + (field.defaultValue ? " =" : ""));
+      addValue(field.defaultValue.value_or(None()));
+    }
+    for (const auto &[name, attribute] : type.attributes) {
+      add(name + " " + Twine(int(attribute.kind)));
+      addValue(attribute.value);
+    }
   }
 
   std::string text;
@@ -105,6 +130,7 @@ private:
   llvm::SetVector<StringRef> words;
   llvm::DenseSet<std::pair<const Scope *, StringRef>> names;
   llvm::DenseMap<const Record *, size_t> records;
+  llvm::DenseMap<const Class *, size_t> classes;
 };
 
 } // namespace

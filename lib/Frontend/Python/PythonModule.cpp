@@ -13,7 +13,7 @@ PythonModule::PythonModule(StringRef text, std::string file, const Importer *imp
 void PythonModule::run() {
   globals["__name__"] = std::string("kernels");
   for (const auto &lambda : tree.arena.lambdas)
-    define(*lambda);
+    globals[lambda->name] = makeFunction(*lambda, Definition::Kind::Constexpr);
   publishErrors([&] { execute(tree.statements); });
 }
 
@@ -83,7 +83,12 @@ void PythonModule::execute(const Suite &suite) {
       executeEither(*statement);
     } else if (!statement->assigned.empty()) {
       Value outcome = attempt(statement->position, [&](Interpreter &interpreter) {
-        interpreter.executeIn(*this, globals, *statement);
+        if (statement->kind == Kind::Class) {
+          Value type = makeClass(*statement, interpreter);
+          globals[statement->assigned.front()] = type;
+        } else {
+          interpreter.executeIn(*this, globals, *statement);
+        }
         return None();
       });
       if (const auto *failure = outcome.getIf<Unknown>()) {
@@ -212,7 +217,16 @@ void PythonModule::importAll(const Scope &module, Position position) {
 
 /// After the main file's `utils.BLOCK = 64`, the value that utils.py gave it is outdated.
 void PythonModule::forgetAttribute(const Expression &target) {
-  if (!importer || this != &importer->mainModule())
+  if (!importer)
+    return;
+  const Expression *root = &target;
+  while (root->kind == Expression::Kind::Attribute)
+    root = root->operands[0];
+  if (Value held = globals.lookup(root->name); held.is<ClassRef>() || classOf(held))
+    globals[root->name] =
+        unknownGlobal(root->name, SourceError("only Python could assign to its attribute",
+                                              target.position, /*needsHost=*/true));
+  if (this != &importer->mainModule())
     return;
   Value object = resolveStatically(target[0], *this);
   if (const auto *file = object.getIf<const Scope *>())
@@ -299,12 +313,18 @@ const Scope &PythonModule::pinDefaults(const FunctionSyntax &function) {
 }
 
 void PythonModule::define(const FunctionSyntax &function) {
+  Value value = makeFunction(function, Definition::Kind::Host);
+  globals[function.name] = value;
+}
+
+Value PythonModule::makeFunction(const FunctionSyntax &function, Definition::Kind plain,
+                                 const Expression *ignored) {
   Definition::Kind kind = Definition::Kind::Host;
   const Expression *wrapper = nullptr;
   for (const Expression *decorator : function.decorators) {
     bool isCall = decorator->kind == Expression::Kind::Call;
     const Expression &named = isCall ? (*decorator)[0] : *decorator;
-    if (named.name != "cache" && named.name != "lru_cache")
+    if (named.name != "cache" && named.name != "lru_cache" && decorator != ignored)
       wrapper = decorator;
     Value builtin = resolveStatically(named, *this);
     if (isBuiltin(builtin, "triton.jit"))
@@ -316,12 +336,10 @@ void PythonModule::define(const FunctionSyntax &function) {
       decorators[decorator] = {builtin, attempt(decorator->position, evaluate)};
   }
   if (wrapper && kind == Definition::Kind::Host)
-    globals[function.name] =
-        unknownGlobal(function.name, SourceError("only Python could apply this decorator",
-                                                 wrapper->position, /*needsHost=*/true));
-  else
-    globals[function.name] =
-        &definitions.emplace_back(kind, &function, this, &pinDefaults(function));
+    return unknownGlobal(function.name, SourceError("only Python could apply this decorator",
+                                                    wrapper->position, /*needsHost=*/true));
+  return &definitions.emplace_back(kind == Definition::Kind::Host ? plain : kind, &function, this,
+                                   &pinDefaults(function));
 }
 
 } // namespace nereid::frontend

@@ -1,6 +1,7 @@
 #ifndef NEREID_FRONTEND_PYTHON_PYTHONMODULE_H
 #define NEREID_FRONTEND_PYTHON_PYTHONMODULE_H
 
+#include "Interpreter/Class.h"
 #include "Interpreter/Interpreter.h"
 
 namespace nereid::frontend {
@@ -51,6 +52,16 @@ private:
   void executeIf(const Statement &statement);
   void executeEither(const Statement &statement);
   void define(const FunctionSyntax &function);
+  /// What a `def` makes. `ignored` is a decorator that the caller has seen to.
+  Value makeFunction(const FunctionSyntax &function, Definition::Kind plain,
+                     const Expression *ignored = nullptr);
+
+  // ClassStatements.cpp
+  Class readHeader(const Statement &statement, Interpreter &python, bool &membersAreValues);
+  Class::Attribute readMethod(const FunctionSyntax &function);
+  void readAttribute(const Statement &statement, Class &type, Variables &locals, bool hasFields);
+  Value makeClass(const Statement &statement, Interpreter &python);
+
   /// Runs `task` on a fresh interpreter. Returns its value, or `Unknown` with its error.
   Value attempt(Position position, llvm::function_ref<Value(Interpreter &)> task);
 

@@ -301,7 +301,7 @@ const Expression *Parser::parseAtom() {
   if (at("(") || at("[") || at("{"))
     return parseBrackets(at("(") ? ")" : at("[") ? "]" : "}");
   if (accept("..."))
-    return unsupported("'...'", start);
+    return make(Kind::Ellipsis, start);
   if (accept("yield") || accept("await")) {
     Nested nested(depth, kNesting);
     if (accept("from") || atExpression())

@@ -2,6 +2,8 @@
 #include "Syntax/Effects.h"
 #include "Syntax/Parser.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using llvm::StringRef;
 
 namespace nereid::frontend {
@@ -19,8 +21,9 @@ static void collectTargets(const Expression &target, Names &names) {
   using enum Expression::Kind;
   if (target.kind == Name)
     names.insert(target.name);
-  else if (target.kind == Subscript && target[0].kind == Name)
-    names.insert(target[0].name);
+  else if (target.kind == Subscript ||
+           (target.kind == Attribute && target[0].kind == Name && target[0].name == "self"))
+    collectTargets(target[0], names);
   else if (target.kind == Tuple || target.kind == Starred)
     for (const Expression *element : target.operands)
       collectTargets(*element, names);
@@ -35,18 +38,26 @@ static void collectMutated(const Expression &call, Names &names) {
 
 /// Fills in what a statement knows of its parts.
 static Statement *summarize(Statement *statement) {
+  using Kind = Statement::Kind;
+  if (statement->kind == Kind::Class)
+    return statement;
   Names names(llvm::from_range, statement->assigned);
   for (const Expression *target : statement->targets)
     collectTargets(*target, names);
-  if (statement->kind == Statement::Kind::Evaluate)
+  if (statement->kind == Kind::Evaluate)
     collectMutated(*statement->value, names);
   for (const Import &import : statement->imports)
     names.insert(import.name);
-  statement->hasReturn = statement->kind == Statement::Kind::Return;
+  statement->hasBreak = statement->kind == Kind::Break;
+  statement->hasContinue = statement->kind == Kind::Continue;
+  bool isLoop = statement->kind == Kind::For || statement->kind == Kind::While;
   for (const Suite *suite : {&statement->body, &statement->otherwise}) {
     for (const Statement *inner : *suite) {
       names.insert_range(inner->assigned);
-      statement->hasReturn |= inner->hasReturn;
+      if (!isLoop || suite == &statement->otherwise) {
+        statement->hasBreak |= inner->hasBreak;
+        statement->hasContinue |= inner->hasContinue;
+      }
     }
   }
   statement->assigned.assign(names.begin(), names.end());
@@ -140,9 +151,9 @@ void Parser::parseLine(Suite &suite) {
     statement = parseLoop();
   else if (at("try"))
     statement = parseTry();
-  else if (at("def") || at("@"))
+  else if (at("def") || at("class") || at("@"))
     statement = parseDefinition();
-  else if (at("class") || at("with") || at("async") || (at("match") && last->text == ":"))
+  else if (at("with") || at("async") || (at("match") && last->text == ":"))
     statement = skipStatement(first, ("'" + first->text + "' isn't supported").str());
   else
     return parseSimpleStatements(suite);
@@ -273,11 +284,8 @@ Statement *Parser::parseLoop() {
   }
   statement->value = parseExpressions();
   statement->body = parseSuite();
-  if (acceptClause("else", indent)) {
+  if (acceptClause("else", indent))
     statement->otherwise = parseSuite();
-    statement->kind = Statement::Kind::Unsupported;
-    statement->problem = "a loop with 'else' isn't supported";
-  }
   return statement;
 }
 
@@ -310,8 +318,10 @@ Statement *Parser::parseDefinition() {
     function->decorators.push_back(parseExpression());
     expectNewline();
   }
-  if (at("class") || at("async"))
-    return skipStatement(token, ("'" + token->text + "' isn't supported").str());
+  if (at("class"))
+    return parseClass(std::move(function->decorators));
+  if (at("async"))
+    return skipStatement(token, "'async' isn't supported");
 
   int indent = token->indent;
   function->position = position();
@@ -324,6 +334,27 @@ Statement *Parser::parseDefinition() {
   Statement *statement = make(Statement::Kind::Define, function->position);
   statement->assigned.push_back(function->name);
   statement->function = std::move(function);
+  return statement;
+}
+
+/// Most classes are none of a kernel's business, so one that can't be parsed is only skipped.
+Statement *Parser::parseClass(std::vector<const Expression *> decorators) {
+  const Token *first = token;
+  Statement *statement = make(Statement::Kind::Class, position());
+  statement->decorators = std::move(decorators);
+  llvm::SaveAndRestore<std::optional<SourceError> *> strict(recovered, nullptr);
+  try {
+    ++token;
+    statement->assigned.push_back(expectName());
+    if (accept("(")) {
+      while (!at(")") && (statement->bases.empty() || (accept(",") && !at(")"))))
+        statement->bases.push_back(parseArgument());
+      expect(")");
+    }
+    statement->body = parseSuite();
+  } catch (const SourceError &error) {
+    return skipStatement(first, error.message);
+  }
   return statement;
 }
 
@@ -341,6 +372,7 @@ const Expression *Parser::parseLambda() {
   function.lambdaName =
       "<lambda at " + std::to_string(first->line) + ":" + std::to_string(first->column) + ">";
   function.name = lambda->name = function.lambdaName;
+  lambda->function = &function;
   function.position = lambda->position;
   function.tokens = llvm::ArrayRef(first, token);
   function.cache = std::move(parsed);

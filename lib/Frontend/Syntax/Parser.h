@@ -69,6 +69,7 @@ private:
   Statement *parseLoop();
   Statement *parseTry();
   Statement *parseDefinition();
+  Statement *parseClass(std::vector<const Expression *> decorators);
   const Expression *parseLambda();
   std::vector<ParameterSyntax> parseParameters(llvm::StringRef closer);
 

@@ -9,6 +9,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -34,11 +35,14 @@ enum class Operator : std::uint8_t {
 constexpr bool isComparison(Operator op) { return op >= Operator::Eq && op <= Operator::NotIn; }
 llvm::StringRef spellingOf(Operator op);
 
+class FunctionSyntax;
+
 struct Expression {
   /// Each kind lists its operands.
   enum class Kind : std::uint8_t {
     Literal,
     Bytes, ///< has them as its `literal`
+    Ellipsis,
     Name,
     Attribute,     ///< object; has a `name`
     Subscript,     ///< object, index
@@ -59,7 +63,7 @@ struct Expression {
     Conditional,   ///< condition, if true, if false
     Format,        ///< the pieces of an f-string...
     Repr,          ///< value; a field with `!r`
-    Lambda,        ///< has the `name` of one of its arena's `lambdas`
+    Lambda,        ///< has a `function`, which is one of its arena's `lambdas`
     Unreadable,    ///< a string whose meaning isn't known; its `literal` says why
     Unsupported,   ///< has a `name`
   };
@@ -70,12 +74,12 @@ struct Expression {
   llvm::StringRef name;
   llvm::SmallVector<const Expression *, 2> operands;
   std::variant<None, bool, Integer, double, String> literal;
+  const FunctionSyntax *function = nullptr;
 
   const Expression &operator[](std::size_t i) const { return *operands[i]; }
   llvm::ArrayRef<const Expression *> rest() const { return llvm::ArrayRef(operands).drop_front(); }
 };
 
-class FunctionSyntax;
 struct Statement;
 using Suite = std::vector<const Statement *>;
 
@@ -95,12 +99,13 @@ struct Statement {
     Assert,   ///< value, and perhaps a message
     If,       ///< value, body, otherwise
     Try,      ///< body, otherwise: the first handler
-    For,      ///< one target, value, body
-    While,    ///< value, body
+    For,      ///< one target, value, body, otherwise
+    While,    ///< value, body, otherwise
     Break,
     Continue,
     Import,      ///< imports
     Define,      ///< function
+    Class,       ///< decorators, bases, body; its name is all that it assigns
     Unsupported, ///< problem
   };
 
@@ -114,11 +119,19 @@ struct Statement {
   Suite otherwise;
   std::vector<Import> imports;
   std::unique_ptr<FunctionSyntax> function;
+  std::vector<const Expression *> decorators;
+  std::vector<const Expression *> bases;
   std::string problem;
   llvm::ArrayRef<Token> tokens; ///< Empty if it has a syntax error.
   /// The names that this statement, or one inside it, may bind or change. Each is listed once.
   std::vector<llvm::StringRef> assigned;
-  bool hasReturn = false;
+  /// Whether it is, or has, such a statement that belongs to a loop around it.
+  bool hasBreak = false;
+  bool hasContinue = false;
+
+  /// The same for a loop's own.
+  bool bodyBreaks() const { return std::ranges::any_of(body, &Statement::hasBreak); }
+  bool bodyContinues() const { return std::ranges::any_of(body, &Statement::hasContinue); }
 };
 
 /// Owns the nodes of a tree, so that freeing a deep one doesn't recurse.

@@ -157,6 +157,8 @@ Value HostLowering::shuffle(ThreadShuffleOp op) {
   };
   Value lane = bitAnd(specialRegister(Register::Thread), kWarpSize - 1);
   Value source = op.getLowest() ? bitAnd(lane, ~op.getLaneXor()) : bitXor(lane, op.getLaneXor());
+  if (op.getLaneBits())
+    source = bitOr(source, op.getLaneBits());
   Value mine = wordsOf(lane), theirs = wordsOf(source);
   Words words;
   for (int64_t first = 0; first < lengthOf(op); first += kHostShuffleWords) {

@@ -145,6 +145,8 @@ Value NVPTXLowering::shuffle(ThreadShuffleOp op) {
   if (op.getLowest())
     lane = bitAnd(specialRegister(Register::Thread, mapping.threadBlockSize),
                   (kWarpSize - 1) ^ op.getLaneXor());
+  if (op.getLaneBits())
+    lane = bitOr(lane, op.getLaneBits());
   return forEachElement(op.getWords(), [&](ValueRange word) {
     return intrinsic(op.getLowest() ? "llvm.nvvm.shfl.sync.idx.i32"
                                     : "llvm.nvvm.shfl.sync.bfly.i32",

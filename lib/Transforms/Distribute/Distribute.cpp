@@ -150,6 +150,7 @@ void Distributor::lower(Operation *op) {
         auto [first, second] = splitAt(*this, registersOf(split->getOperands()), 0);
         define(split.getResults(), {first.values.front(), second.values.front()});
       })
+      .Case([&](SliceOp slice) { lower(slice); })
       .Case([&](ConvertLayoutOp move) {
         Value source = move.getSource();
         define(move, convert(*this, registersOf(source), layoutOf(source), layoutOf(move)));

@@ -43,6 +43,9 @@ private:
   void lower(AddPtrOp op);
   void lower(GatherOp op);
 
+  // Slices.cpp
+  void lower(SliceOp op);
+
   // Memory.cpp
   struct Pieces;
   Pieces cut(AccessOpInterface access, bool mayBeWide);

@@ -86,10 +86,11 @@ void Team::barrier(bool acrossCluster) {
 
 void Team::meetWarp() { ThreadBarrierOp::create(*this, Reach::Warp, i32(-1)); }
 
-Value Team::shuffle(Value words, unsigned mask, bool lowest) {
+Value Team::shuffle(Value words, unsigned mask, bool lowest, Value plus) {
   // If all programs of the warp come here, one shuffle of the whole warp serves them at once.
   bool wholeWarp = !mayDiverge && mapping.threadBlockSize >= kWarpSize;
-  return ThreadShuffleOp::create(*this, words, mask, wholeWarp ? i32(-1) : laneMask(), lowest);
+  return ThreadShuffleOp::create(*this, words, mask, wholeWarp ? i32(-1) : laneMask(), lowest,
+                                 plus);
 }
 
 int Team::scratchBudget() const { return sharedBudget / 3 * 2 / mapping.programsPerThreadBlock(); }

@@ -40,8 +40,8 @@ public:
   /// Waits for the lanes of a whole warp.
   void meetWarp();
   /// The words of the thread whose index differs from this one's in the lane bits of `mask`, or
-  /// with `lowest`, has none of them.
-  Value shuffle(Value words, unsigned mask, bool lowest = false);
+  /// with `lowest`, has none of them but those of `plus`.
+  Value shuffle(Value words, unsigned mask, bool lowest = false, Value plus = {});
 
   /// The most scratch memory that an op should use if it can work in several rounds.
   int scratchBudget() const;

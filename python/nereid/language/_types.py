@@ -2,9 +2,9 @@
 
 from enum import Enum
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
-from .._constexpr import Constexpr
+from .._constexpr import Constexpr, unwrap
 from .._types import BY_NAME, block_type, dtype, pointer_type
 from ..errors import InvalidValueError
 from ..runtime._paths import path_of
@@ -25,6 +25,11 @@ __all__ = [
     "tensor",
     "tensor_descriptor",
 ]
+
+# Triton has these in `core` alone.
+_OF_CORE = ["CONSTEXPR_0", "_aggregate", "_unwrap_if_constexpr"]
+
+_Class = TypeVar("_Class", bound=type)
 
 pi32_t = pointer_type(BY_NAME["int32"])
 
@@ -62,6 +67,19 @@ class constexpr(Constexpr):
         if isinstance(value, FunctionType) and value.__name__ != "<lambda>" and not path_of(value):
             return constexpr_function(value)
         return super().__new__(cls)
+
+
+CONSTEXPR_0 = constexpr(0)
+
+
+def _aggregate(cls: _Class) -> _Class:
+    """Lets kernels make instances of a class. Its annotations name their fields."""
+    cls.__triton_aggregate__ = True  # type: ignore[attr-defined]
+    return cls
+
+
+def _unwrap_if_constexpr(o: object) -> Any:
+    return unwrap(o)
 
 
 # A pickle names these by their module, so that must be one which stays.

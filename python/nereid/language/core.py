@@ -7,6 +7,7 @@ from typing import Any
 
 from .._types import BY_NAME
 from ._declare import builtin
+from ._types import CONSTEXPR_0 as CONSTEXPR_0
 from ._types import (
     PropagateNan,
     block_type,
@@ -21,6 +22,8 @@ from ._types import (
     tensor,
     tensor_descriptor,
 )
+from ._types import _aggregate as _aggregate
+from ._types import _unwrap_if_constexpr as _unwrap_if_constexpr
 
 __all__ = [
     "PropagateNan",
@@ -649,7 +652,7 @@ def ravel(x: Any, can_reorder: Any = False) -> Any:
 
 @builtin
 def reduce(input: Any, axis: Any, combine_fn: Any, keep_dims: Any = False) -> Any:
-    """Combines a block, or a tuple of blocks, with an associative @jit function."""
+    """Combines a block, or a tuple of blocks, with an associative @jit function or lambda."""
 
 
 @builtin

@@ -11,7 +11,15 @@ from .. import _core, _types
 from .._constexpr import Constexpr
 from ..errors import ArgumentError
 from ..tools.tensor_descriptor import TensorDescriptor
-from ._captures import Captures, plain_number
+from ._captures import (
+    ArgumentCaptures,
+    Captures,
+    current_class,
+    is_dtype_of_torch,
+    is_lambda,
+    plain_number,
+)
+from ._classes import family_of, fields_of
 from ._interface import KernelInterface
 
 
@@ -22,7 +30,7 @@ def _immutable_argument(value: object) -> _core.Argument:
 
 def simplify(value: Any, is_constexpr: bool) -> object:
     """Something that the extension can pass in place of `value`, or NotImplemented."""
-    if is_constexpr and isinstance(value, str | _types.dtype | Enum):
+    if is_constexpr and (isinstance(value, str | _types.dtype | Enum) or is_dtype_of_torch(value)):
         return _immutable_argument(value)
     if isinstance(value, Constexpr):
         return value.value if is_constexpr else simplify_element(value)
@@ -31,7 +39,7 @@ def simplify(value: Any, is_constexpr: bool) -> object:
     if (number := plain_number(value)) is not None:
         return number
     if is_constexpr:
-        return _core.Argument(Captures().constant(value))
+        return _core.Argument(ArgumentCaptures().constant(value))
     if hasattr(value, "data_ptr") and (name := short_dtype_name(getattr(value, "dtype", None))):
         return _address(value, name)
     if _is_descriptor_of_triton(value):
@@ -54,9 +62,35 @@ def holds_descriptor(value: object) -> bool:
 
 def simplify_element(value: object) -> object:
     """In a tuple, `tl.constexpr(1)` is a constexpr, and so is what can be nothing else."""
-    if isinstance(value, str | _types.dtype | Constexpr | Enum | list):
-        return _core.Argument.constexpr(Captures().constant(value))
+    is_object = family_of(type(value)) and not (
+        hasattr(value, "data_ptr") or _is_descriptor_of_triton(value)
+    )
+    is_constant = isinstance(value, str | _types.dtype | Constexpr | Enum | list)
+    if is_constant or is_object or is_lambda(value) or is_dtype_of_torch(value):
+        return _as_constexpr(value)
     return value
+
+
+def _as_constexpr(value: object) -> _core.Argument:
+    return _core.Argument.constexpr(ArgumentCaptures().constant(value))
+
+
+@lru_cache(maxsize=256)
+def _naming_argument(kind: _core.Constant) -> _core.Argument:
+    return _core.Argument(_core.Constant.namespace({"<instance of>": kind}))
+
+
+def simplify_named(value: tuple[object, ...]) -> tuple[object, ...]:
+    """For an instance of a class that derives from `tuple`, a plain one. If it has fields, their
+    class follows them, which makes it a part of what the kernel is specialized on."""
+    kind: type = type(value)
+    elements = list(tuple.__iter__(value))
+    if not family_of(kind):
+        return tuple(elements)
+    for i, field in enumerate(fields_of(kind)[: len(elements)]):
+        if field.annotation == "constexpr":
+            elements[i] = _as_constexpr(elements[i])
+    return (*elements, _naming_argument(current_class(kind)))
 
 
 @lru_cache

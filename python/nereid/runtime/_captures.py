@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import numbers
 import sys
-from collections import defaultdict
 from contextlib import suppress
 from enum import Enum
+from functools import cache, lru_cache
 from inspect import Parameter
-from itertools import count
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from .._constexpr import Constexpr
 from .._core import Constant, Guards
 from .._types import SHORT_NAMES, dtype
 from ..errors import InvalidValueError
+from . import _classes
+from ._classes import family_of, identity_of
 from ._interface import KernelInterface
 from ._paths import path_of
 from ._source import Mentions, Source
@@ -34,24 +34,60 @@ def plain_number(value: object) -> bool | int | float | None:
     return float(value) if isinstance(value, numbers.Real) else None
 
 
-_enum_names: WeakKeyDictionary[type, str] = WeakKeyDictionary()
-_namesakes: defaultdict[str, count[int]] = defaultdict(count)
+def is_dtype_of_torch(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch"), "dtype", ()))
 
 
-def _name_of_enum(kind: type) -> str:
-    """No other enum gets this name. It is a part of cache keys, so it has no address in it."""
-    if kind not in _enum_names:
-        name = kind.__qualname__
-        _enum_names.setdefault(kind, f"{name}#{next(_namesakes[name])}")
-    return _enum_names[kind]
+def is_lambda(value: object) -> bool:
+    return isinstance(value, FunctionType) and value.__code__.co_name == "<lambda>"
+
+
+# The names in angle brackets are those of include/nereid/Support/Constants.h.
+_BINDINGS = "<plain>", "<methods>", "<class methods>", "<properties>"
+
+
+def _strings(*texts: str) -> list[Constant]:
+    return [Constant.string(text) for text in texts]
 
 
 def _member(member: Enum, value: Constant) -> Constant:
     """The front end knows a member by these names, and takes it for `value` in all but `==`."""
     kind = type(member)
-    enumeration = Constant.string(_name_of_enum(kind))
+    enumeration, name = _strings(identity_of(kind), str(member.name))
     is_value = Constant.scalar(kind.__eq__ is not object.__eq__)
-    return Constant.namespace({"value": value, "<enum>": enumeration, "<is value>": is_value})
+    return Constant.namespace(
+        {"value": value, "<enum>": enumeration, "<is value>": is_value, "<name>": name}
+    )
+
+
+def _class(
+    lineage: list[str],
+    family: str,
+    fields: list[list[Constant]],
+    attributes: dict[str, dict[str, Constant]],
+) -> Constant:
+    return Constant.namespace(
+        {
+            "<class>": Constant.sequence(_strings(*lineage)),
+            "<kind>": Constant.string(family),
+            "<fields>": Constant.sequence([Constant.sequence(field) for field in fields]),
+            **{binding: Constant.namespace(attributes.get(binding, {})) for binding in _BINDINGS},
+        }
+    )
+
+
+@cache
+def _dtype_of_torch(value: Any) -> Constant:
+    """A kernel can compare one, and ask it what PyTorch's answers."""
+    names = {
+        name: Constant.scalar(getattr(value, name))
+        for name in ("is_complex", "is_floating_point", "itemsize")
+    }
+    with suppress(RuntimeError):  # A quantized type has no answer.
+        names["is_signed"] = Constant.scalar(value.is_signed)
+    names["<instance of>"] = _class(["torch.dtype"], "dataclass", [_strings("<name>", "")], {})
+    names["<values>"] = Constant.sequence(_strings(str(value)))
+    return Constant.namespace(names | {"<str>": Constant.string(str(value))})
 
 
 class Captures:
@@ -61,6 +97,7 @@ class Captures:
         self.guards = Guards()
         self._seen: dict[int, tuple[object, Constant]] = {}
         self._plain_functions: dict[FunctionType, Source] = {}
+        self._open_classes: set[type] = set()
 
     def function(self, source: Source) -> Constant:
         if id(source) in self._seen:
@@ -112,7 +149,8 @@ class Captures:
             maker = "pointer_type" if value.is_ptr() else "block_type"
             arguments = [self.constant(argument) for argument in value._arguments()]
             return Constant.builtin(f"triton.language.{maker}", arguments)
-        if not mentions.is_used_itself and type(value) not in (bool, int, float, str, tuple, list):
+        is_data = type(value) in (bool, int, float, str, tuple, list)
+        if not (mentions.is_used_itself or is_data or _calls_method(value, mentions)):
             return self._namespace(value, mentions)
         data = self._data(value)
         return _member(value, data) if isinstance(value, Enum) else data
@@ -139,6 +177,14 @@ class Captures:
             return Constant.string(value)
         if isinstance(value, Enum):
             return self.constant(value.value)
+        if is_dtype_of_torch(value):
+            return _dtype_of_torch(value)
+        if isinstance(value, type) and family_of(value):
+            return self.class_of(value)
+        if family_of(type(value)):
+            return self._instance(value)
+        if is_lambda(value) and (source := self._source_of(value, may_be_plain=True)):
+            return self.function(source)
         if isinstance(value, tuple | list):
             if id(value) in self._seen:
                 return self._seen[id(value)][1]
@@ -148,6 +194,88 @@ class Captures:
             return self._seen[id(value)][1]
         if value is Parameter.empty:
             return Constant.opaque("a default that was removed: pass the argument")
+        if is_lambda(value):
+            return Constant.opaque("a lambda whose source can't be found")
         if callable(value) and hasattr(value, "__name__"):
             return Constant.opaque(f"the Python function {value.__name__}, which has no @jit")
         return Constant.opaque(f"a Python object of type {type(value).__name__}")
+
+    def class_of(self, kind: type) -> Constant:
+        if kind in self._open_classes:
+            return Constant.namespace({"<class>": Constant.sequence(_strings(identity_of(kind)))})
+        if id(kind) not in self._seen:
+            # What its methods reach may name it in that short way, which is valid only inside it.
+            outside, self._seen = self._seen, {}
+            self._open_classes.add(kind)
+            outside[id(kind)] = kind, self._read_class(kind)
+            self._open_classes.remove(kind)
+            self._seen = outside
+        return self._seen[id(kind)][1]
+
+    def _read_class(self, kind: type) -> Constant:
+        fields = [
+            _strings(name, annotation)
+            + ([] if default is Parameter.empty else [self.constant(default)])
+            for name, annotation, default in _classes.fields_of(kind)
+        ]
+        attributes: dict[str, dict[str, Constant]] = {binding: {} for binding in _BINDINGS}
+        for base, name in _classes.attributes_of(kind):
+            member = vars(base)[name]
+            if not isinstance(member, classmethod):  # Each read of one makes a new method.
+                self.guards.attribute(kind, name, _MISSING)
+            is_function = isinstance(member, FunctionType | KernelInterface)
+            binding, held = _classes.unbind(member, is_function)
+            source = self._source_of(held, may_be_plain=True)
+            attributes[binding][name] = self.function(source) if source else self.constant(held)
+        if _classes.needs_python_to_construct(kind):
+            attributes["<plain>"]["__new__"] = Constant.scalar(None)
+        lineage = [identity_of(base) for base in kind.__mro__ if family_of(base)]
+        return _class(lineage, family_of(kind) or "", fields, attributes)
+
+    def _instance(self, value: Any) -> Constant:
+        if id(value) in self._seen:
+            return self._seen[id(value)][1]
+        self._seen[id(value)] = value, Constant.opaque("an object that holds itself")
+
+        def read(name: str) -> Constant:
+            held = self.guards.attribute(value, name, _MISSING)
+            return Constant.opaque("unset") if held is _MISSING else self.constant(held)
+
+        kind: type = type(value)
+        fields = [field.name for field in _classes.fields_of(kind)]
+        names = {name: read(name) for name in getattr(value, "__dict__", ()) if name not in fields}
+        names["<instance of>"] = self.class_of(kind)
+        names["<values>"] = Constant.sequence([read(name) for name in fields])
+        self._seen[id(value)] = value, Constant.namespace(names)
+        return self._seen[id(value)][1]
+
+
+def _calls_method(value: object, mentions: Mentions) -> bool:
+    """A method gets the object itself."""
+    kind = value if isinstance(value, type) else type(value)
+    is_bound = MethodType if kind is value else FunctionType | MethodType | KernelInterface
+    return bool(family_of(kind)) and any(
+        isinstance(getattr(kind, name, None), is_bound) for name in mentions.attributes
+    )
+
+
+@lru_cache(maxsize=256)
+def _last_reading_of(kind: type) -> list[tuple[Guards, Constant]]:
+    return []
+
+
+class ArgumentCaptures(Captures):
+    """For the arguments of a launch, which are read anew each time. Their classes are read again
+    only once they have changed."""
+
+    def class_of(self, kind: type) -> Constant:
+        return current_class(kind)
+
+
+def current_class(kind: type) -> Constant:
+    """It is the same object until the class, or anything that its methods reach, changes."""
+    last = _last_reading_of(kind)
+    if not (last and last[0][0].hold()):
+        captures = Captures()
+        last[:] = [(captures.guards, captures.class_of(kind))]
+    return last[0][1]

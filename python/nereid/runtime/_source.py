@@ -7,7 +7,8 @@ import inspect
 import linecache
 import re
 from collections.abc import Iterator
-from types import FunctionType
+from functools import lru_cache
+from types import CodeType, FunctionType
 from typing import Any
 
 from .._types import dtype
@@ -49,6 +50,8 @@ def _lines_of(fn: FunctionType) -> tuple[list[str], int]:
     file, first = fn.__code__.co_filename, fn.__code__.co_firstlineno
     linecache.checkcache(file)
     lines = linecache.getlines(file, fn.__globals__)[first - 1 :]
+    if fn.__code__.co_name == "<lambda>":
+        return [_lambda_as_def(file, fn.__code__, first)], first
     if lines and lines[0].lstrip().startswith(("@", "def ")):
         return list(inspect.getblock(lines)), first
     try:
@@ -57,6 +60,43 @@ def _lines_of(fn: FunctionType) -> tuple[list[str], int]:
         raise InvalidValueError(
             f"can't find the source of {fn.__name__}: define kernels in a file or a notebook"
         ) from error
+
+
+@lru_cache(maxsize=1024)
+def _lambda_as_def(file: str, code: CodeType, first: int) -> str:
+    """A `def` that does what a lambda does. Its file is in `linecache`."""
+    try:
+        tree = ast.parse("".join(linecache.getlines(file)))
+    except SyntaxError:
+        tree = ast.parse("")
+    names = list(code.co_varnames[: code.co_argcount])
+    found = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Lambda)
+        and node.lineno == first
+        and [argument.arg for argument in node.args.posonlyargs + node.args.args] == names
+    ]
+    if len(found) > 1 and hasattr(code, "co_positions"):
+        # Of those on one line, it is the innermost whose body has all of its instructions.
+        starts = [
+            (line, column)
+            for line, _, column, end in code.co_positions()
+            if line is not None and column is not None and end
+        ]
+        found = [
+            node
+            for node in found
+            if starts and all(_is_within(node.body, *start) for start in starts)
+        ][-1:]
+    if len({ast.dump(node) for node in found}) != 1:
+        raise InvalidValueError("can't find the source of a lambda")
+    return f"def lambda_({ast.unparse(found[0].args)}): return {ast.unparse(found[0].body)}\n"
+
+
+def _is_within(node: ast.expr, line: int, column: int) -> bool:
+    end = node.end_lineno or 0, node.end_col_offset or 0
+    return (node.lineno, node.col_offset) <= (line, column) <= end
 
 
 def _is_read_first(name: str, definition: ast.FunctionDef) -> bool:
@@ -97,7 +137,7 @@ def _spells(node: ast.expr, spelling: str) -> bool:
 
 
 class Source:
-    """One `def`, read when it is decorated, since its file may change afterwards.
+    """One `def` or lambda, read when it is decorated, since its file may change afterwards.
 
     Python evaluates defaults and annotations once, in a scope that may be gone or changed by the
     first launch, and a decorator may replace them. So the text is made to agree with `signature`.
@@ -112,6 +152,9 @@ class Source:
         self.signature, own = inspect.signature(decorated), inspect.signature(fn)
         if list(self.signature.parameters) != list(own.parameters):
             self.signature = own
+        is_lambda = fn.__code__.co_name == "<lambda>"
+        if is_lambda and not runs_at_compile_time:
+            raise InvalidValueError("@jit needs a function that is written with `def`")
         lines, self.line = _lines_of(fn)
         self.file = fn.__code__.co_filename
         self.pinned: dict[str, Any] = {}
@@ -122,9 +165,9 @@ class Source:
         self._lines = ["if True:\n" if is_indented else "\n", *lines]
         tree = ast.parse("".join(self._lines))
         definition = next((n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef)), None)
-        if definition is None or fn.__name__ == "<lambda>":
+        if definition is None:
             raise InvalidValueError("@jit needs a function that is written with `def`")
-        if definition.name != fn.__code__.co_name:
+        if definition.name != fn.__code__.co_name and not is_lambda:
             raise InvalidValueError(
                 f"{self.file} has changed since {fn.__name__} was compiled: import it again"
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from types import FunctionType
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple, overload
 
 from .. import _core
@@ -167,6 +167,9 @@ class _ConstexprFunction(JITFunction):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.fn(*args, **kwargs)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
 
 
 def constexpr_function(fn: Callable[..., Any]) -> JITFunction:

@@ -1,0 +1,3 @@
+"""The same functions as `extra.libdevice`."""
+
+from ..libdevice import *  # noqa: F403
