@@ -153,9 +153,10 @@ std::optional<Argument> ArgumentReader::readDirectly(nb::handle value, bool isCo
   }
   if (std::optional<Tensor> tensor = tensors.read(value))
     return withItsRights(*tensor, tensors);
-  if (PyTuple_Check(value.ptr()) && !isConstexpr)
-    return readTuple(PyTuple_CheckExact(value.ptr()) ? nb::borrow(value)
-                                                     : simplifyNamed.get()(value));
+  if (PyTuple_Check(value.ptr()) && !isConstexpr) {
+    bool isNamed = !PyTuple_CheckExact(value.ptr()) && nb::hasattr(value, "_fields");
+    return isNamed ? readTuple(simplifyNamed.get()(value)) : readTuple(value);
+  }
   if (nb::isinstance<Argument>(value))
     return nb::cast<Argument>(value);
   if (nb::isinstance<Reinterpreted>(value))

@@ -9,8 +9,8 @@
 namespace nereid::python {
 
 /// Turns the Python values of one launch into its arguments, which are valid while the reader and
-/// the values live. Numbers, tensors, descriptors and tuples of those run no Python code on the
-/// way.
+/// the values live. Numbers, tensors, descriptors and plain tuples of those run no Python code on
+/// the way.
 class ArgumentReader {
 public:
   Argument read(nb::handle value, bool isConstexpr);

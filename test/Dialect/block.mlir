@@ -28,6 +28,8 @@ func.func @shapes(%x: f32) {
   %a, %b = nereid.split %pairs : tensor<8x2xf32> to tensor<8xf32>
   // CHECK: nereid.gather %1[%0] axis 0 : tensor<8xf32>, tensor<8xi32> to tensor<8xf32>
   %picked = nereid.gather %row[%i] axis 0 : tensor<8xf32>, tensor<8xi32> to tensor<8xf32>
+  // CHECK: nereid.slice %1 axis 0 start 7 step -2 : tensor<8xf32> to tensor<4xf32>
+  %odd = nereid.slice %row axis 0 start 7 step -2 : tensor<8xf32> to tensor<4xf32>
   // CHECK: nereid.histogram %0 : tensor<8xi32> to tensor<4xi32>
   %counts = nereid.histogram %i : tensor<8xi32> to tensor<4xi32>
   return

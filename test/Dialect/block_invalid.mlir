@@ -300,3 +300,19 @@ func.func @f(%x: tensor<8xf32>) {
   }
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<8xf32>) {
+  // expected-error @+1 {{must stay within the axis}}
+  %r = nereid.slice %x axis 0 start 2 step 2 : tensor<8xf32> to tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>) {
+  // expected-error @+1 {{keeps the other axes}}
+  %r = nereid.slice %x axis 0 start 0 step 1 : tensor<4x8xf32> to tensor<2x4xf32>
+  return
+}

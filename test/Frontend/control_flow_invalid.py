@@ -95,9 +95,43 @@ def endless():
         pass
 
 
-# INVALID: leaves_a_loop n=i32
+# INVALID: never_breaks
 @triton.jit
-def leaves_a_loop(n):
+def never_breaks(STOPS: tl.constexpr = False):
+    # CHECK: :[[@LINE+1]]:5: error: this loop never ends, as its condition is true at compile time
+    while True:
+        if STOPS:
+            break
+
+
+# INVALID: type_at_a_break n=i32
+@triton.jit
+def type_at_a_break(n):
+    x = 0
+    # CHECK: :[[@LINE+1]]:5: error: 'x' is a run-time f32 at a 'break' or 'continue' and a run-time i32 on another path
     for i in range(n):
-        # CHECK: :[[@LINE+1]]:9: error: 'break' and 'continue' aren't supported in a kernel
-        break
+        if i == 3:
+            x = 1.0
+            break
+        x += 1
+
+
+# INVALID: only_at_a_break p=*i32 n=i32
+@triton.jit
+def only_at_a_break(p, n):
+    for i in range(n):
+        if i == 3:
+            found = i
+            break
+    # CHECK: :[[@LINE+1]]:17: error: 'found' is assigned inside a run-time loop, and needs a run-time value before it
+    tl.store(p, found)
+
+
+# INVALID: results_differ n=i32
+@triton.jit
+def results_differ(n):
+    for i in range(n):
+        if i == 3:
+            return 1.0
+    # CHECK: error: this function returns a run-time f32 on one path and a run-time i32 on another
+    return 0

@@ -66,9 +66,9 @@ def of_the_host(p, N: tl.constexpr = 1):
 size = 1
 
 
-# INVALID: of_a_closure p=*i32
-# CHECK: error: 'lambda' isn't supported in a function or a comprehension
+# VALID: of_a_closure p=*i32
+# CHECK-LABEL: func.func @of_a_closure(
 @triton.heuristics({name: lambda args: size for name, size in [("N", 2)]})  # noqa: B023
 @triton.jit
 def of_a_closure(p, N: tl.constexpr = 1):
-    pass
+    tl.static_assert(N == 2)

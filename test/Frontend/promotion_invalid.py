@@ -32,10 +32,10 @@ def float_offset(p):
     p + 0.5
 
 
-# INVALID: power x=f32
+# INVALID: power x=*f32
 @triton.jit
 def power(x):
-    # CHECK: :[[@LINE+1]]:6: error: '**' can't be applied to a run-time f32 and the integer 2; multiply, or use libdevice.pow
+    # CHECK: :[[@LINE+1]]:6: error: '**' can't be applied to a run-time *f32 and the integer 2
     x**2
 
 
@@ -114,13 +114,6 @@ def reshape():
 def permute():
     # CHECK: :[[@LINE+1]]:5: error: [0, 0] isn't a permutation of the axes of a block i8[2, 4]
     tl.zeros((2, 4), tl.int8).permute(0, 0)
-
-
-# INVALID: element
-@triton.jit
-def element():
-    # CHECK: :[[@LINE+1]]:5: error: a block can be indexed only with ':' and None, not with the integer 3
-    tl.arange(0, 8)[3]
 
 
 # INVALID: axis

@@ -166,6 +166,31 @@ def test_an_aggregate_may_have_a_jit_init_or_none(launch):
     assert out.tolist() == [2, 12, 22, 23]
 
 
+def test_an_aggregate_may_have_plain_methods(launch):
+    @aggregate
+    class Ramp:
+        values: tl.tensor
+
+        def __init__(self, size, _semantic=None):
+            self.values = tl.arange(0, size, _semantic=_semantic)
+
+        @staticmethod
+        def short():
+            return Ramp(4)
+
+        @tl.core.builtin
+        def __getitem__(self, index, _semantic=None):
+            return self.values * index
+
+    @nereid.jit
+    def kernel(out):
+        tl.store(out + tl.arange(0, 4), Ramp.short()[3])
+
+    out = np.zeros(4, np.int32)
+    launch(kernel, 1, out)
+    assert out.tolist() == [0, 3, 6, 9]
+
+
 class Mode(enum.Enum):
     ADD = 1
     SUBTRACT = 2
@@ -243,15 +268,16 @@ def test_a_dtype_of_pytorch_is_a_constexpr(launch):
             dtype.itemsize,
             code_of(dtype),
             f"{dtype}" == "torch.bfloat16",
+            (torch.finfo if dtype.is_floating_point else torch.iinfo)(dtype).max > 70000,
         )
         for k in tl.static_range(len(facts)):
             tl.store(out + k, facts[k])
 
-    out = np.zeros(6, np.int32)
+    out = np.zeros(7, np.int32)
     for dtype, expected in [
-        (torch.float16, [1, 1, 1, 2, 1, 0]),
-        (torch.bfloat16, [0, 1, 1, 2, 2, 1]),
-        (torch.int64, [0, 0, 0, 8, 3, 0]),
+        (torch.float16, [1, 1, 1, 2, 1, 0, 0]),
+        (torch.bfloat16, [0, 1, 1, 2, 2, 1, 1]),
+        (torch.int64, [0, 0, 0, 8, 3, 0, 1]),
     ]:
         launch(describe, 1, out, dtype)
         assert out.tolist() == expected

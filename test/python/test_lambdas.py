@@ -130,3 +130,11 @@ def test_a_lambda_without_source_is_refused():
     x = np.arange(8)
     with pytest.raises(nereid.errors.Error, match="a lambda whose source can't be found"):
         apply[(1,)](eval("lambda x, y: x"), x, x, x)
+
+
+def test_a_lambda_whose_file_has_changed_is_refused(tmp_path):
+    path, names, x = tmp_path / "edited.py", {}, np.arange(8)
+    exec(compile("function = lambda x, y: x + y", path, "exec"), names)
+    path.write_text("function = lambda x, y: x * y")
+    with pytest.raises(nereid.errors.Error, match="a lambda whose source can't be found"):
+        apply[(1,)](names["function"], x, x, x)

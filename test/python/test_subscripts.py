@@ -72,6 +72,19 @@ def test_a_slice_of_pointers_loads_those_elements(launch, shape, cut, is_formula
     np.testing.assert_array_equal(out, np.ravel(cut(x)))
 
 
+def test_a_slice_of_what_a_loop_gives(launch):
+    @nereid.jit
+    def kernel(out, n):
+        count, values = 0, tl.arange(0, 8)
+        for _ in range(n):
+            count, values = count + 1, values * 2
+        store_all(out, (values + count)[4:])
+
+    out = np.zeros(4, np.int32)
+    launch(kernel, 1, out, 2)
+    assert out.tolist() == [18, 22, 26, 30]
+
+
 def test_elements_of_a_list_are_assigned_in_loops_and_branches(launch):
     @nereid.jit
     def doubled(sums, k: tl.constexpr):

@@ -29,13 +29,14 @@ public:
     if (!block.getDefiningOp() || depth == kNesting.most)
       return {};
     Nested nested(depth, kNesting);
-    mlir::Value result = rebuild(block.getDefiningOp(), axis);
+    mlir::Value result = rebuild(block, axis);
     return done[{block, axis}] = result;
   }
 
 private:
-  mlir::Value rebuild(mlir::Operation *op, unsigned axis) {
-    auto whole = llvm::cast<mlir::RankedTensorType>(op->getResult(0).getType());
+  mlir::Value rebuild(mlir::Value block, unsigned axis) {
+    mlir::Operation *op = block.getDefiningOp();
+    auto whole = llvm::cast<mlir::RankedTensorType>(block.getType());
     Shape shape(whole.getShape());
     shape[axis] = cut.length;
     auto copyOn = [&](ArrayRef<mlir::Value> operands) -> mlir::Value {

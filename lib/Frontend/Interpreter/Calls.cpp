@@ -60,6 +60,9 @@ Value Interpreter::evaluateCall(const Expression &call) {
         arguments.keywords.emplace_back(itemsOf(pair)->front().str(), itemsOf(pair)->back());
     }
   }
+  // Python code that Triton runs for a kernel hands this on to the language's functions.
+  if (frame->isHost() && callee.is<const Builtin *>())
+    llvm::erase_if(arguments.keywords, [](const auto &pair) { return pair.first == "_semantic"; });
   moveTo(call.position);
   return this->call(callee, std::move(arguments));
 }

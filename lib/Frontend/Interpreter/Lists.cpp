@@ -173,7 +173,8 @@ void Interpreter::assignElement(const Expression &target, Change change) {
   changeList(target[0], [&](const Value &list) {
     return replaceElement(list, evaluate(target[1]), [&](const Value &old) {
       // A list of constexprs stays one.
-      return tensorsOf(old).empty() ? change(old) : builder().materialize(change(old));
+      bool isConstexpr = !old.is<None>() && tensorsOf(old).empty();
+      return isConstexpr ? change(old) : builder().materialize(change(old));
     });
   });
 }

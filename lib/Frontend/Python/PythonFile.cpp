@@ -32,9 +32,13 @@ void applyAutotune(KernelSource &kernel, ArrayRef<Value> options) {
   for (const Value &value : *itemsOf(options[0])) {
     const std::vector<Value> &parts = value.asRecord()->items;
     Config &config = autotune.configs.emplace_back();
-    for (const Value &pair : pairsOf(parts[0]))
-      config.constants[parameterOf(kernel, itemsOf(pair)->front()).name] =
-          toConstant(itemsOf(pair)->back());
+    for (const Value &pair : pairsOf(parts[0])) {
+      // In Triton, the config's own options override entries of these names.
+      std::string name = itemsOf(pair)->front().str();
+      if ((name != "num_stages" && name != "num_warps") ||
+          std::ranges::count(kernel.parameters, name, &SourceParameter::name) > 0)
+        config.constants[parameterOf(kernel, name).name] = toConstant(itemsOf(pair)->back());
+    }
     config.numWarps = int(parts[1].asInteger().value_or(0));
     config.numStages = int(parts[2].asInteger().value_or(0));
   }

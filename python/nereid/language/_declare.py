@@ -17,7 +17,10 @@ def _refusing(name: str) -> Callable[..., Any]:
 
 
 def builtin(declaration: _F) -> _F:
-    return cast(_F, wraps(declaration)(_refusing(declaration.__name__)))
+    """On a program's own function, it makes one that runs at compile time, as in Triton."""
+    function = wraps(declaration)(_refusing(declaration.__name__))
+    vars(function)["__triton_builtin__"] = True
+    return cast(_F, function)
 
 
 def libdevice_function(name: str) -> Callable[..., Any]:

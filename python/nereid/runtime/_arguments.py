@@ -15,12 +15,12 @@ from ._captures import (
     ArgumentCaptures,
     Captures,
     current_class,
-    is_dtype_of_torch,
     is_lambda,
     plain_number,
 )
 from ._classes import family_of, fields_of
 from ._interface import KernelInterface
+from ._objects import is_dtype_of_torch
 
 
 @lru_cache(maxsize=1024, typed=True)

@@ -6,7 +6,7 @@ import numbers
 import sys
 from contextlib import suppress
 from enum import Enum
-from functools import cache, lru_cache
+from functools import lru_cache
 from inspect import Parameter
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -18,6 +18,15 @@ from ..errors import InvalidValueError
 from . import _classes
 from ._classes import family_of, identity_of
 from ._interface import KernelInterface
+from ._objects import (
+    BINDINGS,
+    class_constant,
+    is_dtype_of_torch,
+    member_constant,
+    strings,
+    torch_dtype_constant,
+    torch_function_constant,
+)
 from ._paths import path_of
 from ._source import Mentions, Source
 
@@ -34,60 +43,8 @@ def plain_number(value: object) -> bool | int | float | None:
     return float(value) if isinstance(value, numbers.Real) else None
 
 
-def is_dtype_of_torch(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("torch"), "dtype", ()))
-
-
 def is_lambda(value: object) -> bool:
     return isinstance(value, FunctionType) and value.__code__.co_name == "<lambda>"
-
-
-# The names in angle brackets are those of include/nereid/Support/Constants.h.
-_BINDINGS = "<plain>", "<methods>", "<class methods>", "<properties>"
-
-
-def _strings(*texts: str) -> list[Constant]:
-    return [Constant.string(text) for text in texts]
-
-
-def _member(member: Enum, value: Constant) -> Constant:
-    """The front end knows a member by these names, and takes it for `value` in all but `==`."""
-    kind = type(member)
-    enumeration, name = _strings(identity_of(kind), str(member.name))
-    is_value = Constant.scalar(kind.__eq__ is not object.__eq__)
-    return Constant.namespace(
-        {"value": value, "<enum>": enumeration, "<is value>": is_value, "<name>": name}
-    )
-
-
-def _class(
-    lineage: list[str],
-    family: str,
-    fields: list[list[Constant]],
-    attributes: dict[str, dict[str, Constant]],
-) -> Constant:
-    return Constant.namespace(
-        {
-            "<class>": Constant.sequence(_strings(*lineage)),
-            "<kind>": Constant.string(family),
-            "<fields>": Constant.sequence([Constant.sequence(field) for field in fields]),
-            **{binding: Constant.namespace(attributes.get(binding, {})) for binding in _BINDINGS},
-        }
-    )
-
-
-@cache
-def _dtype_of_torch(value: Any) -> Constant:
-    """A kernel can compare one, and ask it what PyTorch's answers."""
-    names = {
-        name: Constant.scalar(getattr(value, name))
-        for name in ("is_complex", "is_floating_point", "itemsize")
-    }
-    with suppress(RuntimeError):  # A quantized type has no answer.
-        names["is_signed"] = Constant.scalar(value.is_signed)
-    names["<instance of>"] = _class(["torch.dtype"], "dataclass", [_strings("<name>", "")], {})
-    names["<values>"] = Constant.sequence(_strings(str(value)))
-    return Constant.namespace(names | {"<str>": Constant.string(str(value))})
 
 
 class Captures:
@@ -124,9 +81,12 @@ class Captures:
         """To Triton a `constexpr_function` is Python, so it may call plain functions."""
         if isinstance(value, KernelInterface):
             return value._jit._source
-        if not (may_be_plain and isinstance(value, FunctionType)):
+        if not isinstance(value, FunctionType):
             return None
-        if not (value in self._plain_functions or path_of(value) or hasattr(value, "__wrapped__")):
+        is_builtin = hasattr(value, "__triton_builtin__")
+        if not (is_builtin or (may_be_plain and not hasattr(value, "__wrapped__"))):
+            return None
+        if not (value in self._plain_functions or path_of(value)):
             with suppress(InvalidValueError):  # Without source it stays opaque.
                 self._plain_functions[value] = Source(value, runs_at_compile_time=True)
         return self._plain_functions.get(value)
@@ -137,7 +97,7 @@ class Captures:
             inner = mentions.merged(mentions.attributes.get("value", Mentions()))
             held = self.guards.attribute(value, "value", _MISSING)
             if isinstance(held, Enum) and inner.is_used_itself and not path_of(held):
-                return _member(held, self.constant(held))  # Its `value` is the member.
+                return member_constant(held, self.constant(held))  # Its `value` is the member.
             return self.constant(held, inner)
         if isinstance(value, KernelInterface):
             return self.function(value._jit._source)
@@ -153,7 +113,7 @@ class Captures:
         if not (mentions.is_used_itself or is_data or _calls_method(value, mentions)):
             return self._namespace(value, mentions)
         data = self._data(value)
-        return _member(value, data) if isinstance(value, Enum) else data
+        return member_constant(value, data) if isinstance(value, Enum) else data
 
     def _namespace(self, holder: object, mentions: Mentions) -> Constant:
         names = {}
@@ -178,7 +138,9 @@ class Captures:
         if isinstance(value, Enum):
             return self.constant(value.value)
         if is_dtype_of_torch(value):
-            return _dtype_of_torch(value)
+            return torch_dtype_constant(value)
+        if constant := torch_function_constant(value):
+            return constant
         if isinstance(value, type) and family_of(value):
             return self.class_of(value)
         if family_of(type(value)):
@@ -202,7 +164,7 @@ class Captures:
 
     def class_of(self, kind: type) -> Constant:
         if kind in self._open_classes:
-            return Constant.namespace({"<class>": Constant.sequence(_strings(identity_of(kind)))})
+            return Constant.namespace({"<class>": Constant.sequence(strings(identity_of(kind)))})
         if id(kind) not in self._seen:
             # What its methods reach may name it in that short way, which is valid only inside it.
             outside, self._seen = self._seen, {}
@@ -214,11 +176,11 @@ class Captures:
 
     def _read_class(self, kind: type) -> Constant:
         fields = [
-            _strings(name, annotation)
+            strings(name, annotation)
             + ([] if default is Parameter.empty else [self.constant(default)])
             for name, annotation, default in _classes.fields_of(kind)
         ]
-        attributes: dict[str, dict[str, Constant]] = {binding: {} for binding in _BINDINGS}
+        attributes: dict[str, dict[str, Constant]] = {binding: {} for binding in BINDINGS}
         for base, name in _classes.attributes_of(kind):
             member = vars(base)[name]
             if not isinstance(member, classmethod):  # Each read of one makes a new method.
@@ -230,7 +192,7 @@ class Captures:
         if _classes.needs_python_to_construct(kind):
             attributes["<plain>"]["__new__"] = Constant.scalar(None)
         lineage = [identity_of(base) for base in kind.__mro__ if family_of(base)]
-        return _class(lineage, family_of(kind) or "", fields, attributes)
+        return class_constant(lineage, family_of(kind) or "", fields, attributes)
 
     def _instance(self, value: Any) -> Constant:
         if id(value) in self._seen:
@@ -251,11 +213,11 @@ class Captures:
 
 
 def _calls_method(value: object, mentions: Mentions) -> bool:
-    """A method gets the object itself."""
+    """A method needs the object itself, and so does a static one that has no @jit."""
     kind = value if isinstance(value, type) else type(value)
-    is_bound = MethodType if kind is value else FunctionType | MethodType | KernelInterface
+    methods = FunctionType, MethodType, *(() if kind is value else (KernelInterface,))
     return bool(family_of(kind)) and any(
-        isinstance(getattr(kind, name, None), is_bound) for name in mentions.attributes
+        isinstance(getattr(kind, name, None), methods) for name in mentions.attributes
     )
 
 

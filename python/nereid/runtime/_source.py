@@ -7,12 +7,12 @@ import inspect
 import linecache
 import re
 from collections.abc import Iterator
-from functools import lru_cache
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 from .._types import dtype
 from ..errors import InvalidValueError
+from ._lambdas import lambda_as_def
 
 
 class Mentions:
@@ -48,10 +48,11 @@ def _lines_of(fn: FunctionType) -> tuple[list[str], int]:
     """The lines of a `def` with its decorators, and the number of the first."""
     # `inspect` begins by going through all loaded modules, which takes milliseconds with PyTorch's.
     file, first = fn.__code__.co_filename, fn.__code__.co_firstlineno
+    if fn.__code__.co_name == "<lambda>":
+        linecache.lazycache(file, fn.__globals__)
+        return [lambda_as_def(file, fn.__code__, first)], first
     linecache.checkcache(file)
     lines = linecache.getlines(file, fn.__globals__)[first - 1 :]
-    if fn.__code__.co_name == "<lambda>":
-        return [_lambda_as_def(file, fn.__code__, first)], first
     if lines and lines[0].lstrip().startswith(("@", "def ")):
         return list(inspect.getblock(lines)), first
     try:
@@ -60,43 +61,6 @@ def _lines_of(fn: FunctionType) -> tuple[list[str], int]:
         raise InvalidValueError(
             f"can't find the source of {fn.__name__}: define kernels in a file or a notebook"
         ) from error
-
-
-@lru_cache(maxsize=1024)
-def _lambda_as_def(file: str, code: CodeType, first: int) -> str:
-    """A `def` that does what a lambda does. Its file is in `linecache`."""
-    try:
-        tree = ast.parse("".join(linecache.getlines(file)))
-    except SyntaxError:
-        tree = ast.parse("")
-    names = list(code.co_varnames[: code.co_argcount])
-    found = [
-        node
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Lambda)
-        and node.lineno == first
-        and [argument.arg for argument in node.args.posonlyargs + node.args.args] == names
-    ]
-    if len(found) > 1 and hasattr(code, "co_positions"):
-        # Of those on one line, it is the innermost whose body has all of its instructions.
-        starts = [
-            (line, column)
-            for line, _, column, end in code.co_positions()
-            if line is not None and column is not None and end
-        ]
-        found = [
-            node
-            for node in found
-            if starts and all(_is_within(node.body, *start) for start in starts)
-        ][-1:]
-    if len({ast.dump(node) for node in found}) != 1:
-        raise InvalidValueError("can't find the source of a lambda")
-    return f"def lambda_({ast.unparse(found[0].args)}): return {ast.unparse(found[0].body)}\n"
-
-
-def _is_within(node: ast.expr, line: int, column: int) -> bool:
-    end = node.end_lineno or 0, node.end_col_offset or 0
-    return (node.lineno, node.col_offset) <= (line, column) <= end
 
 
 def _is_read_first(name: str, definition: ast.FunctionDef) -> bool:
