@@ -3,8 +3,8 @@ target_link_libraries(NereidCampaign PUBLIC NereidToolSupport)
 
 # It sees the public API alone.
 add_executable(nereid-fuzz
-  nereid-fuzz.cpp Arithmetic.cpp Blocks.cpp Evaluator.cpp Memory.cpp Races.cpp Statements.cpp
-  ProductLoops.cpp Products.cpp Windows.cpp)
+  nereid-fuzz.cpp Arithmetic.cpp Blocks.cpp Evaluator.cpp Loops.cpp Memory.cpp Races.cpp
+  Statements.cpp ProductLoops.cpp Products.cpp Windows.cpp)
 target_link_libraries(nereid-fuzz PRIVATE NereidCampaign)
 add_test(NAME fuzz-kernels COMMAND nereid-fuzz --count 100)
 add_test(NAME fuzz-products COMMAND nereid-fuzz --products --count 100)

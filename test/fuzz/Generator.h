@@ -42,6 +42,10 @@ struct Sample {
 /// The i32 elements of the last argument, which programs race for. They may end with any values.
 inline constexpr int kRaceCells = 8;
 
+std::string indent(const std::string &lines);
+/// Empty if the lines are.
+std::string elseClause(const std::string &lines);
+
 /// With a `limit`, the kernel is cut short after that many statements.
 Sample generate(std::uint64_t seed, int limit = INT32_MAX);
 /// The same for a kernel of matrix products.
@@ -134,25 +138,17 @@ protected:
   /// Gives what `source` does, by way of memory that all programs change meanwhile.
   Expression throughRace(const Expression &source);
 
-  // Statements.cpp
-  Statement assign(const Expression &target, const Expression &source);
-  Statement define(const Expression &source);
-  static Statement sequence(std::vector<Statement> statements);
+  // Loops.cpp
   static Statement leave();
   static Statement jump(Jump kind);
   /// Any way out of a turn, a helper or the kernel that is open here.
   Statement anyJump();
-  static Statement ifElse(const Expression &condition, const Statement &taken,
-                          const Statement &otherwise);
   /// `range` is the source's name for it.
   static Statement forRange(const std::string &index, std::string_view range,
                             const Expression &first, const Expression &end, const Expression &step,
                             const Statement &inner, const Statement &otherwise = sequence({}));
   static Statement repeatWhile(const Expression &condition, const Statement &inner,
                                const Statement &otherwise = sequence({}));
-  Statement pointerStatement();
-  Expression anyCondition();
-  Statement branch();
   Statement forLoop();
   Statement whileLoop();
   Statement unrolledLoop();
@@ -160,6 +156,16 @@ protected:
   Statement loopElse();
   /// Defines a variable by a call of a new helper, which may return from within a loop.
   Statement search();
+
+  // Statements.cpp
+  Statement assign(const Expression &target, const Expression &source);
+  Statement define(const Expression &source);
+  static Statement sequence(std::vector<Statement> statements);
+  static Statement ifElse(const Expression &condition, const Statement &taken,
+                          const Statement &otherwise);
+  Statement pointerStatement();
+  Expression anyCondition();
+  Statement branch();
   Statement body(bool isLoop);
   Statement statement();
   /// Appends it to the kernel and runs it in each program, unless it is undefined in one.

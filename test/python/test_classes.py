@@ -233,6 +233,22 @@ def test_a_dataclass_is_a_constexpr_whose_changes_count(launch, monkeypatch):
     assert out.tolist() == [-11, -10, 45, 46]
 
 
+def test_an_instance_may_come_to_hide_an_attribute_of_its_class(launch):
+    @dataclasses.dataclass
+    class Limits:
+        most = 5
+
+    @nereid.jit
+    def kernel(out, limits: tl.constexpr):
+        tl.store(out, limits.most)
+
+    out, limits = np.zeros(1, np.int32), Limits()
+    for holder, most in (Limits, 6), (Limits, 7), (limits, 8):
+        holder.most = most
+        launch(kernel, 1, out, limits)
+        assert out[0] == most
+
+
 def test_a_captured_dataclass_is_watched(launch):
     settings = Settings(4)
 

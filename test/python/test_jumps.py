@@ -282,3 +282,19 @@ def test_a_loop_of_products_skips_and_ends(launch, skipped, last):
     turn = np.arange(192) // 32
     counts = (turn != skipped) & (turn <= last)
     np.testing.assert_array_equal(out, (a * counts).astype(np.float32) @ b.astype(np.float32))
+
+
+def test_a_lock_is_taken_by_a_loop_that_breaks(launch):
+    @nereid.jit
+    def add_under_lock(lock, totals):
+        while True:
+            if tl.atomic_cas(lock, 0, 1) == 0:
+                break
+        places = totals + tl.arange(0, 128)
+        tl.store(places, tl.load(places) + tl.program_id(0))
+        tl.debug_barrier()
+        tl.atomic_xchg(lock, 0)
+
+    totals = np.zeros(128, np.int32)
+    launch(add_under_lock, 16, np.zeros(1, np.int32), totals)
+    assert totals.tolist() == [sum(range(16))] * 128

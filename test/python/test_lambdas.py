@@ -138,3 +138,13 @@ def test_a_lambda_whose_file_has_changed_is_refused(tmp_path):
     path.write_text("function = lambda x, y: x * y")
     with pytest.raises(nereid.errors.Error, match="a lambda whose source can't be found"):
         apply[(1,)](names["function"], x, x, x)
+
+
+BIAS = 0
+
+
+def test_a_lambda_from_the_host_follows_its_globals(launch, monkeypatch):
+    x = np.arange(8, dtype=np.int32)
+    for bias in 2, 3:
+        monkeypatch.setitem(globals(), "BIAS", bias)
+        check(launch, lambda x, y: x + BIAS, x, x, x + bias)

@@ -148,3 +148,19 @@ def test_a_list_of_constexprs_stays_one(launch):
     out = np.zeros(20, np.int32)
     launch(fill, 1, out)
     assert out.tolist() == [7] * 16 + [0] * 4
+
+
+def test_a_product_takes_and_gives_slices(launch):
+    @nereid.jit
+    def kernel(a, b, out):
+        left, right = tl.load(a + offsets((64, 64))), tl.load(b + offsets((64, 128)))
+        total = tl.dot(left[:, 32:], right[:32])
+        store_all(out, total[:, :64] - total[:, 64:] + total[3, ::2] + total[:, 5, None])
+
+    random = np.random.default_rng(0)
+    a, b = (random.integers(-3, 4, shape).astype(np.float16) for shape in ((64, 64), (64, 128)))
+    out = np.zeros((64, 64), np.float32)
+    launch(kernel, 1, a, b, out)
+    total = a[:, 32:].astype(np.float32) @ b[:32].astype(np.float32)
+    expected = total[:, :64] - total[:, 64:] + total[3, ::2] + total[:, 5, None]
+    np.testing.assert_array_equal(out, expected)

@@ -108,7 +108,13 @@ static Value mapElements(Call &call) {
          "effects but plain loads and assertions");
 
   builder.ir.setInsertionPointAfter(draft);
-  auto op = builder.create<ir::MapOp>(toIrTypes(call, types, shape), handlesOf(sources), pack);
+  SmallVector<mlir::Value> handles = handlesOf(sources);
+  handles.append(builder.passCaptures(*body, handles.front(), [&](mlir::Type type) {
+    for (unsigned place = 0; place < pack; ++place)
+      body->addArgument(type, draft.getLoc());
+    return body->getArguments().back();
+  }));
+  auto op = builder.create<ir::MapOp>(toIrTypes(call, types, shape), handles, pack);
   op.getFunction().takeBody(draft.getFunction());
   draft.erase();
   return toResults(op, types, itemsOf(returned));
@@ -117,8 +123,9 @@ static Value mapElements(Call &call) {
 void addForeignBuiltins(Table &table) {
   table.add("tl.inline_asm_elementwise(asm, constraints, args, dtype, is_pure, pack)",
             inlineAssembly, "Runs PTX on each `pack` neighbouring elements. Only a GPU can.");
-  table.add("tl.map_elementwise(scalar_fn, *args, pack=1)", mapElements,
-            "Runs a @jit function, which may branch, on each `pack` neighbouring elements.");
+  table.add(
+      "tl.map_elementwise(scalar_fn, *args, pack=1)", mapElements,
+      "Runs a @jit function or a lambda, which may branch, on each `pack` neighbouring elements.");
 }
 
 } // namespace nereid::frontend

@@ -42,6 +42,30 @@ static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sour
     fail("a combiner must work on scalars alone, and can't access memory or print");
 }
 
+/// Emits an op that `make` creates from its sources, and its combiner. What that reads from around
+/// it becomes further sources, which it passes on as they are.
+static mlir::Operation *
+emitCombining(Call &call, ArrayRef<Tensor> sources,
+              llvm::function_ref<mlir::Operation *(mlir::ValueRange)> make) {
+  SmallVector<mlir::Value> handles = handlesOf(sources);
+  mlir::Operation *draft = make(handles);
+  emitCombiner(call, draft->getRegion(0), sources);
+  mlir::Block &body = draft->getRegion(0).front();
+  mlir::Operation *yield = body.getTerminator();
+  handles.append(call.builder().passCaptures(body, handles.front(), [&](mlir::Type type) {
+    body.addArgument(type, draft->getLoc());
+    mlir::Value first = body.insertArgument(yield->getNumOperands(), type, draft->getLoc());
+    yield->insertOperands(yield->getNumOperands(), first);
+    return first;
+  }));
+  if (handles.size() == sources.size())
+    return draft;
+  mlir::Operation *op = make(handles);
+  op->getRegion(0).takeBody(draft->getRegion(0));
+  draft->erase();
+  return op;
+}
+
 /// The results in the form of the first argument.
 static Value resultsOf(Call &call, mlir::Operation *op, ArrayRef<Tensor> sources,
                        ArrayRef<int64_t> shape) {
@@ -67,8 +91,9 @@ static Value reduce(Call &call) {
   } else {
     shape.erase(shape.begin() + axis);
   }
-  auto op = builder.create<ir::ReduceOp>(handlesOf(sources), axis);
-  emitCombiner(call, op.getCombiner(), sources);
+  mlir::Operation *op = emitCombining(call, sources, [&](mlir::ValueRange handles) {
+    return builder.create<ir::ReduceOp>(handles, axis);
+  });
   return resultsOf(call, op, sources, shape);
 }
 
@@ -77,10 +102,10 @@ static Value scan(Call &call) {
   ArrayRef<int64_t> shape = sources[0].shape();
   if (shape.empty())
     call.reject(0, "a block");
-  SmallVector<mlir::Value> handles = handlesOf(sources);
-  auto op = call.builder().create<ir::ScanOp>(mlir::ValueRange(handles).getTypes(), handles,
-                                              call.axis(1, shape.size()), call.flag(3));
-  emitCombiner(call, op.getCombiner(), sources);
+  mlir::Operation *op = emitCombining(call, sources, [&](mlir::ValueRange handles) {
+    return call.builder().create<ir::ScanOp>(handles.getTypes(), handles,
+                                             call.axis(1, shape.size()), call.flag(3));
+  });
   return resultsOf(call, op, sources, shape);
 }
 

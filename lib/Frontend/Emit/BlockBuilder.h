@@ -68,6 +68,10 @@ public:
   Tensor reshape(Tensor tensor, ArrayRef<int64_t> shape);
   Tensor transpose(Tensor tensor, ArrayRef<int64_t> order);
   Tensor arange(int64_t size);
+  /// Makes arguments of the scalars from outside that a function of elements reads, as a lambda
+  /// may. Returns a block in the shape of `source` for each. `addArgument` gives its stand-in.
+  SmallVector<mlir::Value> passCaptures(mlir::Block &function, mlir::Value source,
+                                        llvm::function_ref<mlir::Value(mlir::Type)> addArgument);
 
   // Slices.cpp
 

@@ -3,6 +3,9 @@
 #include "Emit/BlockBuilder.h"
 #include "nereid/Dialect/BlockOps.h"
 
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/MapVector.h"
+
 namespace nereid::frontend {
 
 static_assert(kBlockElements.most == ir::kMaxBlockElements);
@@ -130,6 +133,26 @@ Tensor BlockBuilder::transpose(Tensor tensor, ArrayRef<int64_t> order) {
   return {create<ir::TransposeOp>(irType(tensor.type, shape), tensor.handle,
                                   SmallVector<int32_t>(order)),
           tensor.type, tensor.isLogical};
+}
+
+SmallVector<mlir::Value>
+BlockBuilder::passCaptures(mlir::Block &function, mlir::Value source,
+                           llvm::function_ref<mlir::Value(mlir::Type)> addArgument) {
+  llvm::MapVector<mlir::Value, SmallVector<mlir::OpOperand *>> captured;
+  function.walk([&](mlir::Operation *op) {
+    for (mlir::OpOperand &use : op->getOpOperands())
+      if (!function.getParent()->isAncestor(use.get().getParentRegion()) &&
+          !mlir::matchPattern(use.get(), mlir::m_Constant()))
+        captured[use.get()].push_back(&use);
+  });
+  SmallVector<mlir::Value> blocks;
+  for (auto &[scalar, uses] : captured) {
+    blocks.push_back(create<ir::SplatOp>(ir::like(source.getType(), scalar.getType()), scalar));
+    mlir::Value argument = addArgument(scalar.getType());
+    for (mlir::OpOperand *use : uses)
+      use->set(argument);
+  }
+  return blocks;
 }
 
 Tensor BlockBuilder::arange(int64_t size) {

@@ -515,7 +515,7 @@ def make_tensor_descriptor(
 
 @builtin
 def map_elementwise(scalar_fn: Any, *args: Any, pack: Any = 1) -> Any:
-    """Runs a @jit function, which may branch, on each `pack` neighbouring elements."""
+    """Runs a @jit function or a lambda, which may branch, on each `pack` neighbouring elements."""
 
 
 @builtin

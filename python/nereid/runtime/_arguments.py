@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from .. import _core, _types
-from .._constexpr import Constexpr
+from .._constexpr import Constexpr, unwrap
 from ..errors import ArgumentError
 from ..tools.tensor_descriptor import TensorDescriptor
 from ._captures import (
@@ -28,6 +28,26 @@ def _immutable_argument(value: object) -> _core.Argument:
     return _core.Argument(Captures().constant(value))
 
 
+@lru_cache(maxsize=64)
+def _last_reading(key: object) -> list[tuple[object, list[_core.Guards], _core.Argument]]:
+    return []
+
+
+def _object_argument(value: Any) -> _core.Argument:
+    """Reads an instance or a lambda again only if it has changed. The reading keeps it alive, so
+    that no other object gets its id."""
+    key: object = id(value)
+    # Each launch makes its lambda anew, and without these it is the same one.
+    if is_lambda(value) and not (value.__closure__ or value.__defaults__ or value.__kwdefaults__):
+        key = id(value.__code__), id(value.__globals__)
+    last = _last_reading(key)
+    if not (last and all(guards.hold() for guards in last[0][1])):
+        captures = ArgumentCaptures()
+        argument = _core.Argument.constexpr(captures.constant(value))
+        last[:] = [(value, captures.all_guards, argument)]
+    return last[0][2]
+
+
 def simplify(value: Any, is_constexpr: bool) -> object:
     """Something that the extension can pass in place of `value`, or NotImplemented."""
     if is_constexpr and (isinstance(value, str | _types.dtype | Enum) or is_dtype_of_torch(value)):
@@ -38,6 +58,8 @@ def simplify(value: Any, is_constexpr: bool) -> object:
         return value._jit._as_argument()
     if (number := plain_number(value)) is not None:
         return number
+    if is_constexpr and (family_of(type(value)) or is_lambda(value)):
+        return _object_argument(value)
     if is_constexpr:
         return _core.Argument(ArgumentCaptures().constant(value))
     if hasattr(value, "data_ptr") and (name := short_dtype_name(getattr(value, "dtype", None))):
@@ -71,7 +93,17 @@ def simplify_element(value: object) -> object:
     return value
 
 
+@lru_cache(maxsize=1024, typed=True)
+def _immutable_constexpr(value: object) -> _core.Argument:
+    return _core.Argument.constexpr(Captures().constant(value))
+
+
 def _as_constexpr(value: object) -> _core.Argument:
+    held = unwrap(value)
+    if held is None or type(held) in (bool, int, str):
+        return _immutable_constexpr(held)
+    if family_of(type(held)) or is_lambda(held):
+        return _object_argument(held)
     return _core.Argument.constexpr(ArgumentCaptures().constant(value))
 
 
@@ -81,8 +113,8 @@ def _naming_argument(kind: _core.Constant) -> _core.Argument:
 
 
 def simplify_named(value: tuple[object, ...]) -> tuple[object, ...]:
-    """For an instance of a class that derives from `tuple`, a plain one. If it has fields, their
-    class follows them, which makes it a part of what the kernel is specialized on."""
+    """A plain tuple for a named one. Its class follows the fields, which makes that a part of what
+    the kernel is specialized on."""
     kind: type = type(value)
     elements = list(tuple.__iter__(value))
     if not family_of(kind):
@@ -90,7 +122,7 @@ def simplify_named(value: tuple[object, ...]) -> tuple[object, ...]:
     for i, field in enumerate(fields_of(kind)[: len(elements)]):
         if field.annotation == "constexpr":
             elements[i] = _as_constexpr(elements[i])
-    return (*elements, _naming_argument(current_class(kind)))
+    return (*elements, _naming_argument(current_class(kind)[1]))
 
 
 @lru_cache

@@ -206,6 +206,9 @@ class Captures:
         kind: type = type(value)
         fields = [field.name for field in _classes.fields_of(kind)]
         names = {name: read(name) for name in getattr(value, "__dict__", ()) if name not in fields}
+        if hasattr(value, "__dict__"):  # It may yet get one that hides its class's.
+            for _, name in _classes.attributes_of(kind):
+                self.guards.item(vars(value), name, _MISSING)
         names["<instance of>"] = self.class_of(kind)
         names["<values>"] = Constant.sequence([read(name) for name in fields])
         self._seen[id(value)] = value, Constant.namespace(names)
@@ -226,18 +229,23 @@ def _last_reading_of(kind: type) -> list[tuple[Guards, Constant]]:
     return []
 
 
-class ArgumentCaptures(Captures):
-    """For the arguments of a launch, which are read anew each time. Their classes are read again
-    only once they have changed."""
-
-    def class_of(self, kind: type) -> Constant:
-        return current_class(kind)
-
-
-def current_class(kind: type) -> Constant:
-    """It is the same object until the class, or anything that its methods reach, changes."""
+def current_class(kind: type) -> tuple[Guards, Constant]:
+    """It is the same until the class, or anything that its methods reach, changes."""
     last = _last_reading_of(kind)
     if not (last and last[0][0].hold()):
         captures = Captures()
         last[:] = [(captures.guards, captures.class_of(kind))]
-    return last[0][1]
+    return last[0]
+
+
+class ArgumentCaptures(Captures):
+    """For the arguments of a launch, which are often new objects of classes that aren't."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.all_guards = [self.guards]
+
+    def class_of(self, kind: type) -> Constant:
+        guards, constant = current_class(kind)
+        self.all_guards.append(guards)
+        return constant
