@@ -268,6 +268,15 @@ def test_a_field_that_no_kernel_can_use_is_named():
         configured[(1,)](np.zeros(4, np.int32), Settings(4, dtype=object()))
 
 
+def test_instances_with_such_a_field_are_not_compared():
+    @nereid.jit
+    def kernel(a: tl.constexpr, b: tl.constexpr):
+        tl.static_assert(a != b)
+
+    with pytest.raises(nereid.errors.Error, match="can't use 'unusable'"):
+        kernel[(1,)](Settings(4), Settings(4))
+
+
 def test_a_dtype_of_pytorch_is_a_constexpr(launch):
     torch = pytest.importorskip("torch")
 

@@ -165,6 +165,10 @@ Value Interpreter::binary(Operator op, const Value &left, const Value &right) {
                    !(isComparison(op) && (left.is<None>() || right.is<None>()));
   if (isRunTime)
     return builder().binary(op, left, right);
+  // An instance may have a field that only Python could compare.
+  if (left.asRecord() && right.asRecord() && isComparison(op))
+    for (const Value *side : {&left, &right})
+      mapLeaves(charge(*side), [](const Value &leaf) { return known(leaf); });
   bool searches = (op == Operator::In || op == Operator::NotIn) && right.asRecord() &&
                   !itemsOf(right, Record::Kind::Bytes);
   return charge(foldBinary(op, charge(left), charge(searches ? makeTuple(iterate(right)) : right)));

@@ -62,7 +62,7 @@ def fields_of(kind: Any) -> list[Field]:
     }
     if issubclass(kind, tuple):
         defaults = getattr(kind, "_field_defaults", {})
-        given = {name: defaults.get(name, Parameter.empty) for name in kind._fields}  # type: ignore[attr-defined]
+        given = {name: defaults.get(name, Parameter.empty) for name in kind._fields}
     elif dataclasses.is_dataclass(kind):
         given = {
             field.name: Parameter.empty if field.default is dataclasses.MISSING else field.default
