@@ -1,4 +1,4 @@
-// Control flow, and the kernel as a whole.
+// Statements and branches, and the kernel as a whole.
 
 #include "Generator.h"
 
@@ -58,15 +58,17 @@ def if_all_equal(value, index, cells, hint: tl.constexpr, axis: tl.constexpr):
 
 )";
 
-/// More turns than this are taken for a loop without end.
-static constexpr int kMaxTurns = 8;
 static constexpr int kMaxNesting = 2;
 
-static std::string indent(const std::string &lines) {
+std::string indent(const std::string &lines) {
   std::string result, line;
   for (std::istringstream in(lines); std::getline(in, line);)
     result += "    " + line + "\n";
   return result;
+}
+
+std::string elseClause(const std::string &lines) {
+  return lines.empty() ? "" : "else:\n" + indent(lines);
 }
 
 Generator::Statement Generator::assign(const Expression &target, const Expression &source) {
@@ -87,45 +89,16 @@ Generator::Statement Generator::sequence(std::vector<Statement> statements) {
     text += next.text;
   return {text, [statements = std::move(statements)](State &state) {
             for (const Statement &next : statements)
-              if (!state.returned)
+              if (state.jump == Jump::None)
                 next.execute(state);
           }};
 }
 
-Generator::Statement Generator::leave() {
-  return {"return\n", [](State &state) { state.returned = true; }};
-}
-
 Generator::Statement Generator::ifElse(const Expression &condition, const Statement &taken,
                                        const Statement &otherwise) {
-  return {fillIn("if {}:\n{}{}{}", condition, indent(taken.text),
-                 otherwise.text.empty() ? "" : "else:\n", indent(otherwise.text)),
+  return {fillIn("if {}:\n{}{}", condition, indent(taken.text), elseClause(otherwise.text)),
           [=](State &state) {
             (condition.evaluate(state).front() ? taken : otherwise).execute(state);
-          }};
-}
-
-Generator::Statement Generator::forRange(const std::string &index, std::string_view range,
-                                         const Expression &first, const Expression &end,
-                                         const Expression &step, const Statement &inner) {
-  return {
-      fillIn("for {} in {}({}, {}, {}):\n{}", index, range, first, end, step, indent(inner.text)),
-      [=](State &state) {
-        Integer i = first.evaluate(state).front(), to = end.evaluate(state).front();
-        Integer by = step.evaluate(state).front();
-        for (int turn = 0; by > 0 ? i < to : i > to; i += by, ++turn) {
-          if (turn == kMaxTurns)
-            throw Undefined();
-          state.variables[index] = {i};
-          inner.execute(state);
-        }
-      }};
-}
-
-Generator::Statement Generator::repeatWhile(const Expression &condition, const Statement &inner) {
-  return {fillIn("while {}:\n{}", condition, indent(inner.text)), [=](State &state) {
-            while (condition.evaluate(state).front())
-              inner.execute(state);
           }};
 }
 
@@ -146,56 +119,36 @@ Generator::Statement Generator::body(bool isLoop) {
   ++scope.depth;
   scope.inLoop |= isLoop;
   std::vector<Statement> statements;
-  for (int count = between(1, isLoop ? 3 : 2); count > 0; --count)
+  for (int count = between(1, isLoop ? 3 : 2); count > 0; --count) {
+    if (scope.inLoop && oneIn(4)) {
+      Expression condition = anyCondition();
+      statements.push_back(ifElse(condition, anyJump(), sequence({})));
+    }
     statements.push_back(statement());
-  if (!scope.inLoop && oneIn(6))
-    statements.push_back(leave());
+  }
+  if (oneIn(isLoop ? 12 : scope.inLoop ? 3 : 6))
+    statements.push_back(anyJump());
   scope = outer;
   return sequence(std::move(statements));
 }
 
+Expression Generator::anyCondition() {
+  return oneIn(2) ? value(Bool, {}, between(1, 2))
+                  : apply(apply(scope.scalars.back(), "&", between(1, 3)), "!=", 0);
+}
+
 Generator::Statement Generator::branch() {
-  Expression condition = oneIn(2) ? value(Bool, {}, between(1, 2))
-                                  : apply(apply(scope.scalars.back(), "&", between(1, 3)), "!=", 0);
+  Expression condition = anyCondition();
   Statement taken = body(false);
   // One arm at most ends in a return, so that the rest of the kernel is reached.
   bool hasElse = !taken.text.ends_with("return\n") && oneIn(2);
   return ifElse(condition, taken, hasElse ? body(false) : sequence({}));
 }
 
-Generator::Statement Generator::forLoop() {
-  Integer stride = among({1, 1, 1, -1, 3, 16, -4, int(countOf(usualShape)) / 2 + 1});
-  if (oneIn(5))
-    stride = countOf(usualShape);
-  Expression step = oneIn(6) ? apply(scalar(), "|", 1) : literal(I32, stride);
-  Expression first = oneIn(2) ? scalar() : literal(I32, 0);
-  Expression turns = oneIn(3) ? literal(I32, between(1, 3))
-                              : apply(oneIn(3) ? value(I32, {}, 1) : scalar(), "&", 3);
-  Expression end = apply(first, "+", apply(turns, "*", step));
-  if (oneIn(3))
-    end = apply(end, "+", among({-1, 1}));
-
-  std::string name = fillIn("i{}", names++);
-  scope.scalars.push_back(variable(I32, {}, name));
-  Statement inner = body(true);
-  scope.scalars.pop_back();
-  return forRange(name, "range", first, end, step, inner);
-}
-
-Generator::Statement Generator::whileLoop() {
-  Expression counter = variable(I32, {}, fillIn("i{}", names++));
-  Statement start = assign(counter, apply(scalar(), "%", 3));
-  scope.scalars.push_back(counter);
-  Expression condition = apply(counter, "<", 3);
-  if (oneIn(2))
-    condition = apply(condition, "&", value(Bool, {}, 2));
-  Statement inner = body(true), count = assign(counter, apply(counter, "+", 1));
-  scope.scalars.pop_back();
-  return sequence({start, repeatWhile(condition, sequence({inner, count}))});
-}
-
 Generator::Statement Generator::statement() {
-  int choice = below(scope.depth < kMaxNesting ? 16 : 12),
+  int choice = below(scope.depth == 0            ? 17
+                     : scope.depth < kMaxNesting ? 16
+                                                 : 12),
       depth = between(1, 3 - (scope.depth > 0));
   if (scope.inLoop && oneIn(5))
     return slide();
@@ -224,7 +177,9 @@ Generator::Statement Generator::statement() {
     return oneIn(2) ? branch() : whileLoop();
   case 14:
   case 15:
-    return forLoop();
+    return oneIn(5) ? unrolledLoop() : forLoop();
+  case 16:
+    return search();
   default:
     Shape shape = anyShape();
     Access target = access(shape, /*writes=*/true, 1);
@@ -237,15 +192,18 @@ bool Generator::accept(const Statement &next) {
   std::vector<State> programs = sample.programs;
   try {
     for (State &state : programs)
-      if (!state.returned)
+      if (state.jump == Jump::None)
         next.execute(state);
   } catch (const Undefined &) {
     return false;
   }
   sample.programs = std::move(programs);
   sample.source += indent(next.text);
-  auto has = [&](const char *word) { return next.text.find(word) != std::string::npos; };
-  sample.mayPoll |= has("while") && (has("volatile") || has("= tl.atomic") || has("'.c"));
+  std::string text = next.text + (next.text.find("find_") == std::string::npos ? "" : helpers);
+  auto has = [&](const char *word) { return text.find(word) != std::string::npos; };
+  // A loop that can end early counts as a `while`.
+  sample.mayPoll |= (has("while") || has("break") || has("return")) &&
+                    (has("volatile") || has("= tl.atomic") || has("'.c"));
   return true;
 }
 
@@ -283,12 +241,13 @@ void Generator::startPrograms(int period) {
 void Generator::addStatements(int count, const std::function<Statement()> &next) {
   while (sample.statements < count) {
     Scope before = scope;
-    std::size_t scalars = sample.scalars.size();
+    std::size_t scalars = sample.scalars.size(), helperText = helpers.size();
     if (accept(next())) {
       ++sample.statements;
     } else {
       scope = before;
       sample.scalars.resize(scalars);
+      helpers.resize(helperText);
     }
   }
 }
@@ -301,7 +260,7 @@ Sample Generator::finish() {
   for (std::size_t number = 0; number < sample.scalars.size(); ++number)
     parameters += fillIn("n{}, ", number);
   sample.source =
-      fillIn("{}@triton.jit\ndef fuzzed({}race):\n{}", kHead, parameters, sample.source);
+      fillIn("{}{}@triton.jit\ndef fuzzed({}race):\n{}", kHead, helpers, parameters, sample.source);
   return std::move(sample);
 }
 

@@ -30,9 +30,9 @@ static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sour
     elements.push_back(
         Tensor{body->addArgument(builder.irType(source.type), builder.location()), source.type});
 
-  Value result = call.interpreter.call(call[2], {elements});
+  Value result = builder.materialize(call.interpreter.call(call[2], {elements}));
   Value wanted = makeTuple(ArrayRef(elements).take_front(sources.size()));
-  Value given = itemsOf(result) ? result : makeTuple(result);
+  Value given = makeTuple(itemsOf(result) ? ArrayRef(*itemsOf(result)) : result);
   if (!haveSameType(given, wanted))
     fail("the combiner must return what it combines, " + wanted.str() + ", not " + given.str());
   builder.create<ir::YieldOp>(handlesOf(tensorsOf(given)));
@@ -42,13 +42,38 @@ static void emitCombiner(Call &call, mlir::Region &region, ArrayRef<Tensor> sour
     fail("a combiner must work on scalars alone, and can't access memory or print");
 }
 
+/// Emits an op that `make` creates from its sources, and its combiner. What that reads from around
+/// it becomes further sources, which it passes on as they are.
+static mlir::Operation *
+emitCombining(Call &call, ArrayRef<Tensor> sources,
+              llvm::function_ref<mlir::Operation *(mlir::ValueRange)> make) {
+  SmallVector<mlir::Value> handles = handlesOf(sources);
+  mlir::Operation *draft = make(handles);
+  emitCombiner(call, draft->getRegion(0), sources);
+  mlir::Block &body = draft->getRegion(0).front();
+  mlir::Operation *yield = body.getTerminator();
+  handles.append(call.builder().passCaptures(body, handles.front(), [&](mlir::Type type) {
+    body.addArgument(type, draft->getLoc());
+    mlir::Value first = body.insertArgument(yield->getNumOperands(), type, draft->getLoc());
+    yield->insertOperands(yield->getNumOperands(), first);
+    return first;
+  }));
+  if (handles.size() == sources.size())
+    return draft;
+  mlir::Operation *op = make(handles);
+  op->getRegion(0).takeBody(draft->getRegion(0));
+  draft->erase();
+  return op;
+}
+
 /// The results in the form of the first argument.
 static Value resultsOf(Call &call, mlir::Operation *op, ArrayRef<Tensor> sources,
                        ArrayRef<int64_t> shape) {
   Values results;
   for (auto [handle, source] : llvm::zip(op->getResults(), sources))
     results.push_back(call.builder().reshape({handle, source.type}, shape));
-  return itemsOf(call[0]) ? makeTuple(results) : results[0];
+  return itemsOf(call[0]) ? makeRecord(Record::Kind::Tuple, results, call[0].asRecord()->type)
+                          : results[0];
 }
 
 static Value reduce(Call &call) {
@@ -66,8 +91,9 @@ static Value reduce(Call &call) {
   } else {
     shape.erase(shape.begin() + axis);
   }
-  auto op = builder.create<ir::ReduceOp>(handlesOf(sources), axis);
-  emitCombiner(call, op.getCombiner(), sources);
+  mlir::Operation *op = emitCombining(call, sources, [&](mlir::ValueRange handles) {
+    return builder.create<ir::ReduceOp>(handles, axis);
+  });
   return resultsOf(call, op, sources, shape);
 }
 
@@ -76,10 +102,10 @@ static Value scan(Call &call) {
   ArrayRef<int64_t> shape = sources[0].shape();
   if (shape.empty())
     call.reject(0, "a block");
-  SmallVector<mlir::Value> handles = handlesOf(sources);
-  auto op = call.builder().create<ir::ScanOp>(mlir::ValueRange(handles).getTypes(), handles,
-                                              call.axis(1, shape.size()), call.flag(3));
-  emitCombiner(call, op.getCombiner(), sources);
+  mlir::Operation *op = emitCombining(call, sources, [&](mlir::ValueRange handles) {
+    return call.builder().create<ir::ScanOp>(handles.getTypes(), handles,
+                                             call.axis(1, shape.size()), call.flag(3));
+  });
   return resultsOf(call, op, sources, shape);
 }
 
@@ -104,7 +130,7 @@ static Value histogram(Call &call) {
 
 void addReductionBuiltins(Table &table) {
   table.add("tl.reduce(input, axis, combine_fn, keep_dims=False)", reduce,
-            "Combines a block, or a tuple of blocks, with an associative @jit function.");
+            "Combines a block, or a tuple of blocks, with an associative @jit function or lambda.");
   table.add("tl.associative_scan(input, axis, combine_fn, reverse=False)", scan,
             "Like `reduce`, but keeps the result for each prefix.");
   table.add("tl.histogram(input, num_bins, mask=None)", histogram,

@@ -4,20 +4,29 @@ from __future__ import annotations
 
 import numbers
 import sys
-from collections import defaultdict
 from contextlib import suppress
 from enum import Enum
+from functools import lru_cache
 from inspect import Parameter
-from itertools import count
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from .._constexpr import Constexpr
 from .._core import Constant, Guards
 from .._types import SHORT_NAMES, dtype
 from ..errors import InvalidValueError
+from . import _classes
+from ._classes import family_of, identity_of
 from ._interface import KernelInterface
+from ._objects import (
+    BINDINGS,
+    class_constant,
+    is_dtype_of_torch,
+    member_constant,
+    strings,
+    torch_dtype_constant,
+    torch_function_constant,
+)
 from ._paths import path_of
 from ._source import Mentions, Source
 
@@ -34,24 +43,8 @@ def plain_number(value: object) -> bool | int | float | None:
     return float(value) if isinstance(value, numbers.Real) else None
 
 
-_enum_names: WeakKeyDictionary[type, str] = WeakKeyDictionary()
-_namesakes: defaultdict[str, count[int]] = defaultdict(count)
-
-
-def _name_of_enum(kind: type) -> str:
-    """No other enum gets this name. It is a part of cache keys, so it has no address in it."""
-    if kind not in _enum_names:
-        name = kind.__qualname__
-        _enum_names.setdefault(kind, f"{name}#{next(_namesakes[name])}")
-    return _enum_names[kind]
-
-
-def _member(member: Enum, value: Constant) -> Constant:
-    """The front end knows a member by these names, and takes it for `value` in all but `==`."""
-    kind = type(member)
-    enumeration = Constant.string(_name_of_enum(kind))
-    is_value = Constant.scalar(kind.__eq__ is not object.__eq__)
-    return Constant.namespace({"value": value, "<enum>": enumeration, "<is value>": is_value})
+def is_lambda(value: object) -> bool:
+    return isinstance(value, FunctionType) and value.__code__.co_name == "<lambda>"
 
 
 class Captures:
@@ -61,6 +54,7 @@ class Captures:
         self.guards = Guards()
         self._seen: dict[int, tuple[object, Constant]] = {}
         self._plain_functions: dict[FunctionType, Source] = {}
+        self._open_classes: set[type] = set()
 
     def function(self, source: Source) -> Constant:
         if id(source) in self._seen:
@@ -87,9 +81,12 @@ class Captures:
         """To Triton a `constexpr_function` is Python, so it may call plain functions."""
         if isinstance(value, KernelInterface):
             return value._jit._source
-        if not (may_be_plain and isinstance(value, FunctionType)):
+        if not isinstance(value, FunctionType):
             return None
-        if not (value in self._plain_functions or path_of(value) or hasattr(value, "__wrapped__")):
+        is_builtin = hasattr(value, "__triton_builtin__")
+        if not (is_builtin or (may_be_plain and not hasattr(value, "__wrapped__"))):
+            return None
+        if not (value in self._plain_functions or path_of(value)):
             with suppress(InvalidValueError):  # Without source it stays opaque.
                 self._plain_functions[value] = Source(value, runs_at_compile_time=True)
         return self._plain_functions.get(value)
@@ -100,7 +97,7 @@ class Captures:
             inner = mentions.merged(mentions.attributes.get("value", Mentions()))
             held = self.guards.attribute(value, "value", _MISSING)
             if isinstance(held, Enum) and inner.is_used_itself and not path_of(held):
-                return _member(held, self.constant(held))  # Its `value` is the member.
+                return member_constant(held, self.constant(held))  # Its `value` is the member.
             return self.constant(held, inner)
         if isinstance(value, KernelInterface):
             return self.function(value._jit._source)
@@ -112,10 +109,11 @@ class Captures:
             maker = "pointer_type" if value.is_ptr() else "block_type"
             arguments = [self.constant(argument) for argument in value._arguments()]
             return Constant.builtin(f"triton.language.{maker}", arguments)
-        if not mentions.is_used_itself and type(value) not in (bool, int, float, str, tuple, list):
+        is_data = type(value) in (bool, int, float, str, tuple, list)
+        if not (mentions.is_used_itself or is_data or _calls_method(value, mentions)):
             return self._namespace(value, mentions)
         data = self._data(value)
-        return _member(value, data) if isinstance(value, Enum) else data
+        return member_constant(value, data) if isinstance(value, Enum) else data
 
     def _namespace(self, holder: object, mentions: Mentions) -> Constant:
         names = {}
@@ -139,6 +137,16 @@ class Captures:
             return Constant.string(value)
         if isinstance(value, Enum):
             return self.constant(value.value)
+        if is_dtype_of_torch(value):
+            return torch_dtype_constant(value)
+        if constant := torch_function_constant(value):
+            return constant
+        if isinstance(value, type) and family_of(value):
+            return self.class_of(value)
+        if family_of(type(value)):
+            return self._instance(value)
+        if is_lambda(value) and (source := self._source_of(value, may_be_plain=True)):
+            return self.function(source)
         if isinstance(value, tuple | list):
             if id(value) in self._seen:
                 return self._seen[id(value)][1]
@@ -148,6 +156,96 @@ class Captures:
             return self._seen[id(value)][1]
         if value is Parameter.empty:
             return Constant.opaque("a default that was removed: pass the argument")
+        if is_lambda(value):
+            return Constant.opaque("a lambda whose source can't be found")
         if callable(value) and hasattr(value, "__name__"):
             return Constant.opaque(f"the Python function {value.__name__}, which has no @jit")
         return Constant.opaque(f"a Python object of type {type(value).__name__}")
+
+    def class_of(self, kind: type) -> Constant:
+        if kind in self._open_classes:
+            return Constant.namespace({"<class>": Constant.sequence(strings(identity_of(kind)))})
+        if id(kind) not in self._seen:
+            # What its methods reach may name it in that short way, which is valid only inside it.
+            outside, self._seen = self._seen, {}
+            self._open_classes.add(kind)
+            outside[id(kind)] = kind, self._read_class(kind)
+            self._open_classes.remove(kind)
+            self._seen = outside
+        return self._seen[id(kind)][1]
+
+    def _read_class(self, kind: type) -> Constant:
+        fields = [
+            strings(name, annotation)
+            + ([] if default is Parameter.empty else [self.constant(default)])
+            for name, annotation, default in _classes.fields_of(kind)
+        ]
+        attributes: dict[str, dict[str, Constant]] = {binding: {} for binding in BINDINGS}
+        for base, name in _classes.attributes_of(kind):
+            member = vars(base)[name]
+            if not isinstance(member, classmethod):  # Each read of one makes a new method.
+                self.guards.attribute(kind, name, _MISSING)
+            is_function = isinstance(member, FunctionType | KernelInterface)
+            binding, held = _classes.unbind(member, is_function)
+            source = self._source_of(held, may_be_plain=True)
+            attributes[binding][name] = self.function(source) if source else self.constant(held)
+        if _classes.needs_python_to_construct(kind):
+            attributes["<plain>"]["__new__"] = Constant.scalar(None)
+        lineage = [identity_of(base) for base in kind.__mro__ if family_of(base)]
+        return class_constant(lineage, family_of(kind) or "", fields, attributes)
+
+    def _instance(self, value: Any) -> Constant:
+        if id(value) in self._seen:
+            return self._seen[id(value)][1]
+        self._seen[id(value)] = value, Constant.opaque("an object that holds itself")
+
+        def read(name: str) -> Constant:
+            held = self.guards.attribute(value, name, _MISSING)
+            return Constant.opaque("unset") if held is _MISSING else self.constant(held)
+
+        kind: type = type(value)
+        fields = [field.name for field in _classes.fields_of(kind)]
+        names = {name: read(name) for name in getattr(value, "__dict__", ()) if name not in fields}
+        if hasattr(value, "__dict__"):  # It may yet get one that hides its class's.
+            for _, name in _classes.attributes_of(kind):
+                self.guards.item(vars(value), name, _MISSING)
+        names["<instance of>"] = self.class_of(kind)
+        names["<values>"] = Constant.sequence([read(name) for name in fields])
+        self._seen[id(value)] = value, Constant.namespace(names)
+        return self._seen[id(value)][1]
+
+
+def _calls_method(value: object, mentions: Mentions) -> bool:
+    """A method needs the object itself, and so does a static one that has no @jit."""
+    kind = value if isinstance(value, type) else type(value)
+    methods = FunctionType, MethodType, *(() if kind is value else (KernelInterface,))
+    return bool(family_of(kind)) and any(
+        isinstance(getattr(kind, name, None), methods) for name in mentions.attributes
+    )
+
+
+@lru_cache(maxsize=256)
+def _last_reading_of(kind: type) -> list[tuple[Guards, Constant]]:
+    return []
+
+
+def current_class(kind: type) -> tuple[Guards, Constant]:
+    """It is the same until the class, or anything that its methods reach, changes."""
+    last = _last_reading_of(kind)
+    if not (last and last[0][0].hold()):
+        captures = Captures()
+        last[:] = [(captures.guards, captures.class_of(kind))]
+    return last[0]
+
+
+class ArgumentCaptures(Captures):
+    """For the arguments of a launch, which are often new objects of classes that aren't."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.all_guards = [self.guards]
+
+    def class_of(self, kind: type) -> Constant:
+        guards, constant = current_class(kind)
+        self.all_guards.append(guards)
+        return constant

@@ -12,6 +12,7 @@ from typing import Any
 
 from .._types import dtype
 from ..errors import InvalidValueError
+from ._lambdas import lambda_as_def
 
 
 class Mentions:
@@ -47,6 +48,9 @@ def _lines_of(fn: FunctionType) -> tuple[list[str], int]:
     """The lines of a `def` with its decorators, and the number of the first."""
     # `inspect` begins by going through all loaded modules, which takes milliseconds with PyTorch's.
     file, first = fn.__code__.co_filename, fn.__code__.co_firstlineno
+    if fn.__code__.co_name == "<lambda>":
+        linecache.lazycache(file, fn.__globals__)
+        return [lambda_as_def(file, fn.__code__, first)], first
     linecache.checkcache(file)
     lines = linecache.getlines(file, fn.__globals__)[first - 1 :]
     if lines and lines[0].lstrip().startswith(("@", "def ")):
@@ -97,7 +101,7 @@ def _spells(node: ast.expr, spelling: str) -> bool:
 
 
 class Source:
-    """One `def`, read when it is decorated, since its file may change afterwards.
+    """One `def` or lambda, read when it is decorated, since its file may change afterwards.
 
     Python evaluates defaults and annotations once, in a scope that may be gone or changed by the
     first launch, and a decorator may replace them. So the text is made to agree with `signature`.
@@ -112,6 +116,9 @@ class Source:
         self.signature, own = inspect.signature(decorated), inspect.signature(fn)
         if list(self.signature.parameters) != list(own.parameters):
             self.signature = own
+        is_lambda = fn.__code__.co_name == "<lambda>"
+        if is_lambda and not runs_at_compile_time:
+            raise InvalidValueError("@jit needs a function that is written with `def`")
         lines, self.line = _lines_of(fn)
         self.file = fn.__code__.co_filename
         self.pinned: dict[str, Any] = {}
@@ -122,9 +129,9 @@ class Source:
         self._lines = ["if True:\n" if is_indented else "\n", *lines]
         tree = ast.parse("".join(self._lines))
         definition = next((n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef)), None)
-        if definition is None or fn.__name__ == "<lambda>":
+        if definition is None:
             raise InvalidValueError("@jit needs a function that is written with `def`")
-        if definition.name != fn.__code__.co_name:
+        if definition.name != fn.__code__.co_name and not is_lambda:
             raise InvalidValueError(
                 f"{self.file} has changed since {fn.__name__} was compiled: import it again"
             )
