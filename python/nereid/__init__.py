@@ -4,7 +4,7 @@ import nereid as triton
 import nereid.language as tl
 """
 
-from . import _core, compiler, language, runtime, testing
+from . import _core, _pytorch, compiler, language, runtime, testing
 from ._absent import other_names
 from ._core import counters
 from ._frameworks import synchronize
@@ -38,11 +38,32 @@ from .runtime.jit import jit
 
 __version__: str = _core.version
 
-__getattr__ = other_names(__name__, {"backends": ".backends", "knobs": ".knobs"})
+__getattr__ = other_names(
+    __name__,
+    {
+        "InterpreterError": ".runtime:InterpreterError",
+        "MockTensor": ".runtime:MockTensor",
+        "backends": ".backends",
+        "compile": ".compiler:compile",
+        "knobs": ".knobs",
+    },
+)
 
 
 def set_allocator(allocator: object) -> None:
     """Accepted, and never called: tensor descriptors need no memory here."""
+    from . import _installed
+
+    _installed.set_allocator(allocator)  # Gluon's kernels may need it.
+
+
+_pytorch.trace_as(set_allocator, lambda allocator: None)
+_pytorch.attach()
+
+
+def must_use_result(x: object, s: object = True) -> object:
+    """A decorator, alone or with a message. Nereid doesn't complain of results that go unused."""
+    return must_use_result if isinstance(x, str) else x
 
 
 __all__ = [

@@ -90,7 +90,10 @@ class CompiledKernel:
     threads: int
     mapping: str
     _shared_bytes: int
-    n_regs: int
+    _registers: int
+    _is_for_gpu: bool
+    _identity: int
+    _options: dict[str, Any]
     _spilled_bytes: int
     def _text(self, level: Level, /) -> str: ...
     def _binary(self) -> bytes: ...
@@ -122,6 +125,11 @@ class Kernel:
     def is_constexpr(self, index: int, /) -> bool: ...
     def last_tuning(self) -> TuningResult | None: ...
 
+def written_addresses(
+    kernel: Kernel, device: str, values: dict[str, Any], num_warps: int, threads: int, /
+) -> list[int] | None: ...
+def fingerprint(argument: Argument, /) -> str: ...
+
 class Guards:
     def hold(self) -> bool: ...
     def item(self, holder: dict[Any, Any], key: object, missing: object, /) -> Any: ...
@@ -134,7 +142,11 @@ class Launcher:
     guards: Guards
     launch_if_current: Callable[..., Any]
     launch: Callable[..., Any]
+    relaunch: Callable[..., Any]
     warmup: Callable[..., Any]
+    compile: Callable[..., Any]
+    tune: Callable[..., TuningResult]
+    fuses: bool
     def __init__(
         self,
         kernel: Kernel,
@@ -145,6 +157,8 @@ class Launcher:
         configs: list[dict[str, Any]],
         ignored_options: list[str],
     ) -> None: ...
+
+def report_all_launches(is_on: bool, /) -> None: ...
 
 class Placement:
     is_shard: bool

@@ -78,7 +78,10 @@ def _switch(variable: str, default: bool = False) -> _Setting:
 
 
 class base_knobs:
-    """A group of settings."""
+    """A group of settings. It keeps whatever is assigned, also for parts that Nereid lacks."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"Nereid doesn't have Triton's setting {name}")
 
     @property
     def knob_descriptors(self) -> dict[str, _Setting]:
@@ -147,7 +150,7 @@ _NO_IR = "it doesn't read or make Triton's IR"
 class runtime_knobs(base_knobs):
     interpret = _switch("TRITON_INTERPRET")
     debug = _switch("TRITON_DEBUG")
-    override_arch = _Setting("TRITON_OVERRIDE_ARCH", refusal="NEREID_CUDA_TARGET does that")
+    override_arch = _Setting("TRITON_OVERRIDE_ARCH")
     jit_cache_hook = _Setting()
     jit_post_compile_hook = _Setting()
     add_stages_inspection_hook = _Setting(refusal=_NO_IR)
@@ -222,23 +225,13 @@ class nvidia_knobs(base_knobs):
     mock_ptx_version = _Setting("TRITON_MOCK_PTX_VERSION")
 
 
-class _Unused(base_knobs):
-    """The group of a part of Triton that Nereid doesn't have. It keeps what is assigned."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"Nereid doesn't have triton.knobs.{vars(self).get('_name')}.{name}")
-
-
 autotuning = autotuning_knobs()
 cache = cache_knobs()
 compilation = compilation_knobs()
 language = language_knobs()
 nvidia = nvidia_knobs()
 runtime = runtime_knobs()
-amd, build, proton, redis = map(_Unused, ("amd", "build", "proton", "redis"))
+amd, build, proton, redis = (base_knobs() for _ in range(4))
 
 
 def refresh_knobs() -> None:

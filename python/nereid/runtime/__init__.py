@@ -29,7 +29,7 @@ __all__ = [
     "reinterpret",
 ]
 
-__getattr__ = other_names(__name__, {"cache": ".cache"})
+__getattr__ = other_names(__name__, {"MockTensor": "._signatures:MockTensor", "cache": ".cache"})
 
 
 class _Package(ModuleType):

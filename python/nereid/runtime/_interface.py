@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from threading import RLock
 from types import MethodType
 from typing import Any, Protocol
@@ -15,13 +15,21 @@ from ._source import Source
 
 # Triton's launch options that can't change what a correct kernel computes.
 IGNORED_OPTIONS = [
+    "allowed_dot_input_precisions",
+    "arch",
+    "backend_name",
     "debug",
+    "deprecated_fp8_dot_operand_dtypes",
     "enable_reflect_ftz",
     "extern_libs",
+    "instrumentation_mode",
     "launch_pdl",
+    "max_num_imprecise_acc_default",
     "num_ctas",
     "ptx_version",
     "sanitize_overflow",
+    "supported_fp8_dtypes",
+    "warp_size",
 ]
 
 
@@ -38,6 +46,11 @@ class Jitted(Protocol):
     def _as_argument(self) -> _core.Argument: ...
 
     def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]: ...
+
+
+@lru_cache(maxsize=1024)
+def _fingerprint_of(function: _core.Argument) -> str:
+    return _core.fingerprint(function)
 
 
 class KernelInterface:
@@ -71,6 +84,17 @@ class KernelInterface:
         inner: Jitted = self.fn._jit
         return inner
 
+    @property
+    def _fingerprint(self) -> str:
+        """Names the function's text and all that it captures, in any process."""
+        return _fingerprint_of(self._jit._as_argument())
+
+    @property
+    def _revision(self) -> int:
+        """Changes with what a graph that launches this kernel depends on."""
+        parts = *getattr(self, "configs", ()), *self._jit.pre_run_hooks
+        return hash((self._fingerprint, *map(id, parts)))
+
     def __getitem__(self, grid: Grid) -> Callable[..., CompiledKernel]:
         """Binds a grid: up to three sizes, or a function from the arguments, by name, to them."""
         try:
@@ -94,12 +118,18 @@ class KernelInterface:
 
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
         """Compiles what this launch would run, and runs nothing. A dtype may stand for a tensor."""
-        raise NotImplementedError
+        if type(self).run is KernelInterface.run:
+            raise NotImplementedError
+        return self.run(*args, grid=grid, warmup=True, **kwargs)
+
+    def _for_empty_grid(self, grid: Grid, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Wrappers keep what `run` returns, so it is a `CompiledKernel` even if nothing ran."""
+        return None
 
     def run(self, *args: Any, grid: Grid, warmup: bool = False, **kwargs: Any) -> Any:
         if warmup:
             return self.warmup(*args, grid=grid, **kwargs)
-        return self._launch(grid, *args, **kwargs)
+        return self._launch(grid, *args, **kwargs) or self._for_empty_grid(grid, args, kwargs)
 
 
 class LaunchedInterface(KernelInterface):
