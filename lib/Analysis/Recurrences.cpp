@@ -57,16 +57,6 @@ public:
 private:
   using enum Role::Kind;
 
-  template <typename... Ops>
-  static bool combinesBy(ReduceOp reduction) {
-    Block &body = reduction.getCombiner().front();
-    return body.getOperations().size() == 2 && isa<Ops...>(body.front()) &&
-           llvm::all_of(
-               body.getArguments(),
-               [&](Value v) { return llvm::is_contained(body.front().getOperands(), v); }) &&
-           body.back().getOperand(0) == body.front().getResult(0);
-  }
-
   static bool isZero(Value value) {
     return matchPattern(value, m_AnyZeroFloat()) || matchPattern(value, m_Zero());
   }

@@ -10,8 +10,8 @@ using namespace mlir;
 namespace nereid::ir {
 
 static Value constantLike(ThreadBuilder &b, Type type, TypedAttr element) {
-  if (auto vector = dyn_cast<VectorType>(type))
-    element = DenseElementsAttr::get(vector, element);
+  if (auto shaped = dyn_cast<ShapedType>(type))
+    element = DenseElementsAttr::get(shaped, element);
   return arith::ConstantOp::create(b, element);
 }
 

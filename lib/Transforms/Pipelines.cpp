@@ -42,6 +42,8 @@ void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, Target target) 
     kernel.addPass(createPrefetchLoads({mapping.ahead % 10}));
   kernel.addPass(createAssignLayouts(
       {mapping.threads, mapping.threadBlockSize, target->isGpu(), target->storesMatrices}));
+  if (target->isGpu())
+    kernel.addPass(createDeferSums());
   kernel.addPass(createMarkDivergence());
   kernel.addPass(createStageOperands({mapping.stages, hasBoxes}));
   if (mapping.persistent)

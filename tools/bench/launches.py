@@ -66,7 +66,8 @@ def _record(kernel: Any, launch: Callable[..., Any], *args: Any, **kwargs: Any) 
         finally:
             _is_nested = False
 
-    _recorded[name if _counts[name] == 1 else f"{name} #{_counts[name]}"] = again
+    if _counts[name] <= 2:  # Further ones are a loop's.
+        _recorded[name if _counts[name] == 1 else f"{name} #2"] = again
     return again()
 
 

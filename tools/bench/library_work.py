@@ -120,6 +120,25 @@ def _(rows: int, width: int) -> Results:
     return call(liger("softmax:LigerSoftmax"), normal(rows, width))
 
 
+@case("liger/linear_cross_entropy", llama3=(4096, 2048, 128256))
+def _(rows: int, width: int, classes: int) -> Results:
+    labels = torch.randint(classes, (rows,), device=DEVICE)
+    loss = liger("fused_linear_cross_entropy:LigerFusedLinearCrossEntropy", labels)
+    return call(loss, normal(rows, width), normal(classes, width) / 32)
+
+
+@case("liger/poly_norm", train=(8192, 2048))
+def _(rows: int, width: int) -> Results:
+    return call(liger("poly_norm:LigerPolyNorm"), normal(rows, width), normal(3), normal(1))
+
+
+@case("liger/multimodal_rope", qwen2=(2, 2048))
+def _(batch: int, tokens: int) -> Results:
+    q, k = (normal(batch, tokens, heads, 128).transpose(1, 2) for heads in (28, 4))
+    angles = (normal(3, batch, tokens, 128) for _ in range(2))
+    return call(liger("qwen2vl_mrope:LigerQwen2VLMRope", *angles, [16, 24, 24]), q, k)
+
+
 # flash-linear-attention
 
 
@@ -134,8 +153,6 @@ def decays(*shape: int) -> Tensor:
 
 @case("fla/gated_delta_rule", train=(2, 4096, 16, 128), prefill=(1, 1024, 32, 128))
 def _(*shape: int) -> Results:
-    # fla refuses this backward pass on Hopper under Triton 3.6, where some configs go wrong.
-    vars(import_module("fla.ops.common.chunk_o"))["TRITON_ABOVE_3_7_1"] = True
     rule = partial(find("fla.ops:chunk_gated_delta_rule"), use_qk_l2norm_in_kernel=True)
     gates = decays(*shape[:3]), normal(*shape[:3]).sigmoid()
     return call(rule, *heads_of(*shape), *gates, trains=shape[0] > 1)
@@ -151,7 +168,7 @@ def _(*shape: int) -> Results:
     return call(find("fla.ops:chunk_retention"), *heads_of(*shape))
 
 
-@case("fla/recurrent_delta_rule", one=(1, 1, 32, 128), many=(64, 1, 32, 128))
+@case("fla/recurrent_delta_rule", one=(1, 1, 32, 128), many=(64, 1, 32, 128), short=(4, 64, 32, 128))
 def _(batch: int, tokens: int, heads: int, width: int) -> Results:
     return find("fla.ops:fused_recurrent_gated_delta_rule")(
         *heads_of(batch, tokens, heads, width),
@@ -161,6 +178,16 @@ def _(batch: int, tokens: int, heads: int, width: int) -> Results:
         output_final_state=True,
         use_qk_l2norm_in_kernel=True,
     )
+
+
+@case("fla/recurrent_gla", train=(4, 512, 8, 128))
+def _(*shape: int) -> Results:
+    return call(find("fla.ops:fused_recurrent_gla"), *heads_of(*shape), decays(*shape))
+
+
+@case("fla/recurrent_hgrn", train=(8, 1024, 2048))
+def _(*shape: int) -> Results:
+    return call(find("fla.ops.hgrn:fused_recurrent_hgrn"), normal(*shape), decays(*shape))
 
 
 @case("fla/cumsum", local=("local", 64), whole=("global",))
@@ -233,6 +260,15 @@ def _(batch: int, heads: int = 64, width: int = 64, size: int = 128) -> Results:
     return [step(state, x, steps, rates, into, out_of, skip, dt_bias=bias, dt_softplus=True), state]
 
 
+@case("mamba/add_norm", train=(8192, 2560))
+def _(rows: int, width: int) -> Results:
+    norm = find("mamba_ssm.ops.triton.layer_norm:rms_norm_fn")
+    return call(
+        lambda x, weight, rest: norm(x, weight, None, rest, prenorm=True, residual_in_fp32=True),
+        *(normal(rows, width), normal(width), normal(rows, width, dtype=F32)),
+    )
+
+
 @case("mamba/gated_norm", train=(8192, 4096), decode=(16, 4096))
 def _(rows: int, width: int) -> Results:
     norm = find("mamba_ssm.ops.triton.layernorm_gated:rmsnorm_fn")
@@ -288,6 +324,19 @@ def _(batch: int, shared: int, width: int, value_width: int, tokens: int = 4096)
         is_mla=shared == 1,
     )
     return [out, logs]
+
+
+@case("vllm/prefix", chunked=(4, 512, 4096))
+def _(batch: int, new: int, tokens: int) -> Results:
+    q, k, v = (normal(batch * new, heads, WIDTH) for heads in (HEADS, SHARED_HEADS, SHARED_HEADS))
+    pages, out, one = batch * tokens // PAGE, torch.zeros_like(q), integers(1, F32)
+    attention_op("prefix_prefill:context_attention_fwd")(
+        *(q, k, v, out, "auto", normal(pages, SHARED_HEADS, WIDTH // 8, PAGE, 8)),
+        *(normal(pages, SHARED_HEADS, WIDTH, PAGE), page_table(batch, tokens)),
+        *(integers(range(0, batch * new + 1, new)), integers([tokens] * batch), tokens, new),
+        *(one, one),
+    )
+    return [out]
 
 
 @case("vllm/encoder", causal=(4, 2048, 128, True), vision=(16, 1024, 80, False))

@@ -193,6 +193,15 @@ def AssignLayouts : KernelPass<"assign-layouts"> {
   let dependentDialects = ["::nereid::ir::NereidDialect"];
 }
 
+def DeferSums : KernelPass<"defer-sums"> {
+  let summary = "Lets each thread add up its own part of a loop's sums, and meet the others once";
+  let description = [{
+    It applies where a loop only adds a reduction to a carried value of 32 bits or more, which may
+    also fade as an online softmax's does.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def StageOperands : KernelPass<"stage-operands"> {
   let summary = "Sends the operands of products through swizzled tiles";
   let description = [{
