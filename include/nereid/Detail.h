@@ -93,6 +93,7 @@ struct Architecture {
   int clusterSize = 1;          ///< The most thread blocks in a cluster.
   int parameterBytes = 32764;
 
+  bool limitsMagnitudes = false; ///< One instruction limits a float's size and keeps its sign.
   bool convertsFloat8 = false;   ///< One instruction converts to or from 8-bit floats.
   bool computesBF16 = false;     ///< It adds and multiplies bf16, atomically too.
   bool addsVectors = false;      ///< One atomic adds up to 16 bytes of floats.

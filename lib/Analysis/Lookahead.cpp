@@ -32,7 +32,8 @@ static bool isInnermostLoopOfProducts(scf::ForOp loop) {
   return hasOwn && !hasNested;
 }
 
-std::optional<Origins> findPlainWrites(llvm::iterator_range<Block::iterator> ops, const AccessAnalysis &accesses) {
+std::optional<Origins> findPlainWrites(llvm::iterator_range<Block::iterator> ops,
+                                       const AccessAnalysis &accesses) {
   Origins written;
   auto visit = [&](Operation *op) {
     if (!mayDisturbLoads(op))

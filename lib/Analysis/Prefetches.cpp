@@ -68,8 +68,8 @@ private:
   /// Whether the program waits between `op` and the place where `needed` could be known. The
   /// assembler moves a load up by itself only as far as a barrier or a branch.
   bool followsWait(ValueRange needed, Operation *op) const {
-    auto between = llvm::make_range(earliestPlaceFor(needed, op).second->getIterator(),
-                                    op->getIterator());
+    auto between =
+        llvm::make_range(earliestPlaceFor(needed, op).second->getIterator(), op->getIterator());
     return llvm::any_of(between, [](Operation &some) {
       return some.hasTrait<MixesElements>() || isa<BarrierOp, LoopLikeOpInterface>(some);
     });
@@ -134,7 +134,13 @@ private:
       return WalkResult::advance();
     });
     for (Prefetches::OfLoop *some : {&first, &all}) {
-      llvm::erase_if(some->ahead.reads, [&](Operation *op) { return some->ahead.ops.contains(op); });
+      llvm::erase_if(some->ahead.reads,
+                     [&](Operation *op) { return some->ahead.ops.contains(op); });
+      for (AccessOpInterface read : some->ahead.reads)
+        if (Value other = cast<LoadOp>(*read).getOther();
+            mayLoad && read->getParentOp() == loop && accesses.isInvariant(read) &&
+            !read.skipsCache() && (!other || loop.isDefinedOutsideOfLoop(other)))
+          some->movable.push_back(read);
       if (!some->ahead.reads.empty())
         found.loops.push_back(std::move(*some));
     }

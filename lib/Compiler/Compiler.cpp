@@ -196,8 +196,6 @@ Artifact compile(const frontend::KernelSource &source, const Signature &signatur
   target::Code code = compilation.generate(mapping, target, target::Output::Loadable);
   artifact.entry = std::move(code.entry);
   artifact.code = std::move(code.bytes);
-  for (size_t at = 0; mapping.ahead > 9 && (at = artifact.code.find("prefetch.global.L2 ", at)) != std::string::npos;)
-    artifact.code.replace(at + 16, 2, mapping.ahead > 29 ? "L1" : mapping.ahead > 19 ? "L2::evict_last" : "L2::evict_normal");
   artifact.frameBytes = code.frameBytes;
   return artifact;
 }

@@ -115,10 +115,9 @@ static int turnsAhead(const Workload &workload, Mapping mapping) {
 static Mapping withPrefetches(const Workload &workload, Mapping mapping) {
   constexpr long long kMostPrograms = 4, kMostBytes = 48 << 10;
   long long programs = programsAtOnce(workload, mapping);
-  bool waits = programs <= kMostPrograms && programs * workload.traits.turnBytes <= kMostBytes;
+  int bytes = workload.traits.turnBytes;
+  bool waits = bytes ? programs * bytes <= kMostBytes : programs <= kMostPrograms;
   mapping.ahead = mayPrefetch(workload) && waits ? turnsAhead(workload, mapping) : 0;
-  if (const char *x = std::getenv("NEREID_AHEAD"); x && mayPrefetch(workload))
-    mapping.ahead = std::atoi(x);
   return mapping;
 }
 
@@ -127,7 +126,16 @@ Mapping mappingForThreads(const Workload &workload, int threads) {
   if (std::string reason = objection(workload, mapping); !reason.empty())
     throw Error(Error::Kind::Resources,
                 "can't run with threads=" + std::to_string(threads) + ": " + reason);
-  return withPrefetches(workload, mapping);
+  if (workload.traits.sumWords == 0 && mayPrefetch(workload))
+    mapping.ahead = std::clamp(workload.numStages - 1, 0, kMaxAhead);
+  return mapping;
+}
+
+/// A cluster that meets in each turn is slower than a thread block that has the registers.
+static bool staysInOneThreadBlock(const Workload &workload) {
+  const Traits &traits = workload.traits;
+  return traits.meetsInLoop && 1LL * traits.blockElements * std::max(traits.liveBytes, 4) <=
+                                   3LL * workload.target->registers;
 }
 
 /// The team that keeps enough bytes in flight without running short of registers.
@@ -153,12 +161,14 @@ static int preferredTeam(const Workload &workload) {
   each = std::min(each, std::max(elements * traits.accessBytes / 32, perAccess));
   // A long row is shared among fewer, fuller threads, which meet less often.
   int most = floorPowerOfTwo(std::min(64, 256 / traits.liveBytes));
-  int enough = traits.meetsInLoop && elements <= 8192 ? kWarpSize : 256;
-  while (traits.communicates && each < most && elements / each > enough)
+  while (traits.communicates && each < most && elements / each > 256)
     each *= 2;
   each = std::min(each, most);
   // Beyond a thread block's worth of threads, that is worth even half of a thread's registers.
   if (traits.communicates && each < 64 && each * traits.liveBytes <= 256 && elements / each > 1024)
+    each *= 2;
+  // Each meeting in a loop costs more in a larger team, so it gets no more than its author's.
+  while (traits.meetsInLoop && each < 64 && elements / each > 1LL * workload.numWarps * kWarpSize)
     each *= 2;
   // With few programs, more threads reach more of the GPU, until meeting costs more than it saves.
   // That is soon if they meet in each turn of a loop.
@@ -168,9 +178,7 @@ static int preferredTeam(const Workload &workload) {
   while (each > perAccess && elements / each < mostUseful() &&
          workload.programs * elements / each < 256LL * workload.multiprocessors)
     each /= 2;
-  // A cluster that meets in each turn is slower than a thread block, if that has the registers.
-  bool fitsOne = 1LL * elements * std::max(traits.liveBytes, 4) <= 3LL * workload.target->registers;
-  if (traits.meetsInLoop && fitsOne && elements / each > 256)
+  if (staysInOneThreadBlock(workload) && elements / each > 256)
     return std::min(elements / std::min(each, 32), kMaxThreadBlockSize);
   return std::max(elements / each, 1);
 }
@@ -191,8 +199,8 @@ static Mapping usualTeam(const Workload &workload) {
   // take turns.
   Mapping cluster = asCluster(workload.target, mapping.threads);
   bool fillsOne = workload.traits.blockElements * workload.traits.liveBytes >= 128 << 10;
-  if (workload.target->isGpu() && fillsOne && cluster.isCluster() && !workload.traits.polls && !workload.traits.meetsInLoop &&
-      objection(workload, cluster).empty())
+  if (workload.target->isGpu() && fillsOne && cluster.isCluster() && !workload.traits.polls &&
+      !staysInOneThreadBlock(workload) && objection(workload, cluster).empty())
     return cluster;
   return mapping;
 }
@@ -233,25 +241,38 @@ std::optional<Mapping> mappingAfterSpill(const Workload &workload, Mapping spill
 
 // The assembler takes any thread block to be alone, and spends up to half as many registers again
 // as it needs. Kernels without products put those to use, for more loads in flight.
-std::optional<Mapping> mappingWithFewerRegisters(const Workload &workload, Mapping mapping,
-                                                 int registers, int sharedBytes, int percent) {
-  constexpr int kDriverBytes = 1024;
+static std::vector<Mapping> withFewerRegisters(const Workload &workload, Mapping mapping,
+                                               int registers, int sharedBytes,
+                                               std::initializer_list<int> percents) {
+  constexpr int kDriverBytes = 1024, kWorkingRegisters = 40;
   Target target = workload.target;
   if (workload.traits.sumWords == 0 || workload.traits.polls)
-    return std::nullopt;
+    return {};
   auto shareAmong = [&](int residents) {
-    return target.registerShare({.threadBlockSize = mapping.threadBlockSize, .residents = residents});
+    return target.registerShare(
+        {.threadBlockSize = mapping.threadBlockSize, .residents = residents});
   };
-  long long threadBlocks = mapping.threadBlocksFor(workload.programs);
   int residents = int(std::min<long long>(
       {(target->sharedBytes + kDriverBytes) / (sharedBytes + kDriverBytes),
-       target.maxResidents(mapping.threadBlockSize), (threadBlocks - 1) / workload.multiprocessors + 1}));
-  // With too few for one `wgmma`, the assembler fails.
-  int least = std::max(registers * percent / 100, workload.traits.sumWords / mapping.threadBlockSize + 40);
-  while (residents > 1 && shareAmong(residents) < least)
-    --residents;
-  mapping.registers = shareAmong(residents);
-  return mapping.registers < registers ? std::optional(mapping) : std::nullopt;
+       target.maxResidents(mapping.threadBlockSize),
+       (mapping.threadBlocksFor(workload.programs) - 1) / workload.multiprocessors + 1}));
+  std::vector<Mapping> mappings;
+  for (int percent : percents) {
+    // With too few for one `wgmma`, the assembler fails.
+    int least = std::max(registers * percent / 100,
+                         workload.traits.sumWords / mapping.threadBlockSize + kWorkingRegisters);
+    while (residents > 1 && shareAmong(residents) < least)
+      --residents;
+    mapping.registers = shareAmong(residents);
+    if (mapping.registers < registers && std::ranges::count(mappings, mapping) == 0)
+      mappings.push_back(mapping);
+  }
+  return mappings;
+}
+
+std::vector<Mapping> leanerMappings(const Workload &workload, Mapping mapping, int registers,
+                                    int sharedBytes) {
+  return withFewerRegisters(workload, mapping, registers, sharedBytes, {70, 85});
 }
 
 std::vector<Mapping> refinementsOf(const Workload &workload, Mapping mapping, int registers,
@@ -259,10 +280,13 @@ std::vector<Mapping> refinementsOf(const Workload &workload, Mapping mapping, in
   std::vector<Mapping> others;
   if (mayPrefetch(workload))
     others.emplace_back(mapping).ahead = mapping.ahead ? 0 : turnsAhead(workload, mapping);
-  for (int percent : {kLeanPercent, 55})
-    if (auto leaner = mappingWithFewerRegisters(workload, mapping, registers, sharedBytes, percent);
-        leaner && (others.empty() || others.back() != leaner))
-      others.push_back(*leaner);
+  // A few small tiles don't repay their mbarriers.
+  if (workload.target->copiesBoxes && workload.traits.stageBytes > 0 &&
+      workload.traits.stageBytes < (16 << 10) && mapping.stages > 1 && mapping.boxes &&
+      !mapping.paired && !workload.mechanisms)
+    others.emplace_back(mapping).boxes = false;
+  llvm::append_range(others,
+                     withFewerRegisters(workload, mapping, registers, sharedBytes, {55, 75}));
   return others;
 }
 

@@ -135,7 +135,8 @@ Traits traitsOf(Operation *kernel) {
     countInstructions(op, traits);
     describeForeign(op, traits);
     traits.communicates |= op->hasTrait<MixesElements>();
-    traits.meetsInLoop |= op->hasTrait<MixesElements>() && op->getParentOfType<LoopLikeOpInterface>();
+    traits.meetsInLoop |=
+        op->hasTrait<MixesElements>() && op->getParentOfType<LoopLikeOpInterface>();
     if (isPollingLoop(op)) {
       traits.polls = true;
       traits.mayPollForever |= isa<scf::WhileOp>(op);

@@ -160,17 +160,18 @@ static Candidate widenIfSpilled(const Candidate &built, const Venue &venue) {
   return wider.failure ? built : wider;
 }
 
-static Candidate withFewerRegisters(const Candidate &built, const Venue &venue) {
+static Candidate makeLean(const Candidate &built, const Venue &venue) {
   const device::Executable *code = built.variant->executable.get();
-  std::optional<Mapping> mapping =
-      built.workload && code ? compiler::mappingWithFewerRegisters(*built.workload, built.mapping,
-                                                                   code->registers, built.variant->compiled.artifact.sharedBytes)
-                             : std::nullopt;
-  if (!mapping)
+  if (!built.workload || !code || code->spilledBytes > 0 || built.call->signature().checkBounds)
     return built;
-  Candidate leaner{built.call, *mapping, built.workload};
-  leaner.build(venue);
-  return leaner.failure || leaner.variant->executable->spilledBytes > code->spilledBytes ? built : leaner;
+  for (Mapping mapping : compiler::leanerMappings(*built.workload, built.mapping, code->registers,
+                                                  built.variant->compiled.artifact.sharedBytes)) {
+    Candidate leaner{built.call, mapping, built.workload};
+    leaner.build(venue);
+    if (!leaner.failure && leaner.variant->executable->spilledBytes == 0)
+      return leaner;
+  }
+  return built;
 }
 
 Candidate buildPreferred(const KernelCall &call, const Venue &venue,
@@ -186,7 +187,7 @@ Candidate buildPreferred(const KernelCall &call, const Venue &venue,
   for (Candidate &candidate : candidates) {
     candidate.build(venue);
     if (!candidate.failure)
-      return ranking.empty() && !call.signature().checkBounds ? withFewerRegisters(widenIfSpilled(candidate, venue), venue) : candidate;
+      return ranking.empty() ? makeLean(widenIfSpilled(candidate, venue), venue) : candidate;
     if (candidates.size() > 1)
       log(LogLevel::Info, call.kernel.name() + ": " + candidate.failure->what());
   }

@@ -20,7 +20,7 @@ std::string Mapping::flaw() const {
     return "a cluster has at most 16 thread blocks, of whole warps";
   if (stages < 0 || stages > kMaxStages)
     return "a loop has 0 to " + std::to_string(kMaxStages) + " stages";
-  if (ahead < 0 || ahead % 10 > kMaxAhead)
+  if (ahead < 0 || ahead > kMaxAhead)
     return "a loop prefetches by 0 to " + std::to_string(kMaxAhead) + " turns";
   if (persistent && threads != threadBlockSize)
     return "a persistent team is one thread block";

@@ -39,7 +39,7 @@ void buildLayoutPipeline(OpPassManager &kernel, Mapping mapping, Target target) 
   if (target->hasWarpgroups && mapping.residents == 0)
     kernel.addPass(createChooseWarpgroups({threads}));
   if (mapping.ahead > 0)
-    kernel.addPass(createPrefetchLoads({mapping.ahead % 10}));
+    kernel.addPass(createPrefetchLoads({mapping.ahead}));
   kernel.addPass(createAssignLayouts(
       {mapping.threads, mapping.threadBlockSize, target->isGpu(), target->storesMatrices}));
   if (target->isGpu())
@@ -99,7 +99,7 @@ void registerPipelines() {
                              .persistent = options.persistent,
                              .paired = options.paired,
                              .staggered = options.staggered,
- .ahead = options.ahead},
+                             .ahead = options.ahead},
                             Target::forGpu(options.capability).value_or(Target()));
       });
   PassPipelineRegistration<>(

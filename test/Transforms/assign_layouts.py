@@ -8,8 +8,14 @@
 # RUN:   | FileCheck %s --check-prefix=LOOKUP --implicit-check-not=convert_layout
 # RUN: nereid compile %s transpose 'x=*f32' 'y=*f32' --threads 32 --emit layout \
 # RUN:   | FileCheck %s --check-prefix=TURN --implicit-check-not=convert_layout
-# RUN: nereid compile %s outer 'x=*f32' 'y=*f32' --threads 32 --emit layout \
+# RUN: nereid compile %s outer 'x=*f32' 'y=*f32' OWN=True --threads 32 --emit layout \
 # RUN:   | FileCheck %s --check-prefix=OUTER
+# RUN: nereid compile %s outer 'x=*f32' 'y=*f32' OWN=False --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=RELOAD --implicit-check-not=convert_layout
+# RUN: nereid compile %s across 'x=*f32' 'y=*f32' --threads 128 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=ACROSS
+# RUN: nereid compile %s along 'x=*f32' 'y=*f32' --threads 128 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=ALONG
 # RUN: nereid compile %s spread 'x=*bf16' 'y=*bf16' 'z=*f32' TIMES=1 --threads 32 --emit layout \
 # RUN:   | FileCheck %s --check-prefix=WIDE
 # RUN: nereid compile %s spread 'x=*bf16' 'y=*bf16' 'z=*f32' TIMES=3 --threads 32 --emit layout \
@@ -19,7 +25,7 @@
 # RUN: nereid compile %s order 'x=*i32' 'y=*i32' STORE=False --threads 32 --emit layout \
 # RUN:   | FileCheck %s --check-prefix=SUM --implicit-check-not=convert_layout
 # RUN: nereid compile %s moments 'x=*f32' 'y=*f32' --threads 32 --emit layout \
-# RUN:   | FileCheck %s --check-prefix=WIDE
+# RUN:   | FileCheck %s --check-prefix=MOMENTS
 
 import triton
 import triton.language as tl
@@ -53,13 +59,15 @@ def transpose(x, y):
     tl.store(y + j * 32 + i, tl.load(x + i * 32 + j))
 
 
-# The data is needed along both axes, so it moves once. The indices are recomputed.
+# The data is needed along both axes, so it moves once. The indices are recomputed, and so is a load
+# of memory that doesn't change.
+# RELOAD-COUNT-2: nereid.load
 # OUTER: nereid.convert_layout {{.*}}xf32
 # OUTER-NOT: nereid.convert_layout
 @triton.jit
-def outer(x, y):
+def outer(x, y, OWN: tl.constexpr):
     i = tl.arange(0, 32)
-    v = tl.load(x + i)
+    v = tl.load((y if OWN else x) + i)
     tl.store(y + i[:, None] * 32 + i[None, :], v[:, None] * v[None, :])
 
 
@@ -89,7 +97,8 @@ def order(x, y, STORE: tl.constexpr):
         tl.store(y, tl.sum(ordered * i))
 
 
-# Many reductions along one axis are no sort: the accesses still decide.
+# Many reductions along one axis are no sort: the accesses still decide, as far as a line goes.
+# MOMENTS: nereid.store {{.*}}layout<[2, 3, 4, 5, 9]>
 @triton.jit
 def moments(x, y):
     at = tl.arange(0, 2)[:, None] * 512 + tl.arange(0, 512)[None, :]
@@ -97,3 +106,19 @@ def moments(x, y):
     for _ in tl.static_range(5):
         v *= tl.sum(v, 1, keep_dims=True)
     tl.store(y + at, v)
+
+
+# Lanes cover a line, and then registers take the first rows of a scan.
+# ACROSS: nereid.scan {{.*}}layout<[2, 3, 4, 7, 8, 9, 10]>
+@triton.jit
+def across(x, y):
+    at = tl.arange(0, 64)[:, None] * 32 + tl.arange(0, 32)[None, :]
+    tl.store(y + at, tl.cumsum(tl.load(x + at), 0))
+
+
+# Warps take different rows, and so needn't meet.
+# ALONG: nereid.reduce {{.*}}layout<[2, 3, 4, 5, 6, 9, 10]>
+@triton.jit
+def along(x, y):
+    rows = tl.arange(0, 4)
+    tl.store(y + rows, tl.sum(tl.load(x + rows[:, None] * 512 + tl.arange(0, 512)[None, :]), 1))

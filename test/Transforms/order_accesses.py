@@ -2,6 +2,9 @@
 # DEFINE: %{check} = FileCheck %s --implicit-check-not=nereid.barrier --check-prefix
 # RUN: %{layout} in_place 'x=*f32' n=i32 | %{check}=SAME
 # RUN: %{layout} shifted 'x=*f32' 'y=*f32' | %{check}=SHIFTED
+# RUN: %{layout} halves 'x=*f32' SHIFT=64 | %{check}=SAME
+# RUN: %{layout} halves 'x=*f32' SHIFT=65 | %{check}=OVERLAP
+# RUN: %{layout} peek_first 'x=*f32' n=i32 | %{check}=PEEK
 # RUN: %{layout} counter 'x=*i32' | %{check}=COUNTER
 # RUN: %{layout} publish 'x=*f32' 'flag=*i32' | %{check}=PUBLISH
 # RUN: %{layout} accumulate 'x=*f32' 'y=*f32' | %{check}=ACCUMULATE
@@ -83,3 +86,22 @@ def hand_back(x, y, flag, SEM: tl.constexpr, SCOPE: tl.constexpr):
     values = tl.load(x + tl.arange(0, 128))
     tl.atomic_add(flag, 1, sem=SEM, scope=SCOPE)
     tl.store(y + tl.arange(0, 128), values)
+
+
+# Rows of 64 that lie between each other's never meet, until they are shifted by one more.
+# OVERLAP: nereid.load
+# OVERLAP: nereid.barrier
+@triton.jit
+def halves(x, SHIFT: tl.constexpr):
+    p = x + tl.arange(0, 32)[:, None] * 128 + tl.arange(0, 64)[None, :]
+    tl.store(p + SHIFT, tl.load(p))
+
+
+# One barrier before the loop serves all of its turns.
+# PEEK: nereid.barrier
+# PEEK-NEXT: scf.for
+@triton.jit
+def peek_first(x, n):
+    first = tl.load(x)
+    for start in range(0, n, 1024):
+        tl.store(x + start + tl.arange(0, 1024), first)

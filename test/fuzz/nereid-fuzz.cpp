@@ -65,6 +65,7 @@ std::vector<Path> pathsOfProducts() {
           {"persistent teams", Layout, R"(nereid\.programs)"},
           {"pairs", PTX, "multicast"},
           {"staggered warpgroups", Layout, R"(thread\.meet)"},
+          {"prefetches", Layout, R"(nereid\.prefetch)"},
           {"shared turns", Layout, R"(nereid\.merge)"}};
 }
 
@@ -132,6 +133,9 @@ std::vector<Launch> chooseLaunches(const Sample &sample, std::uint64_t seed, int
   if (largestTeam > 1024 && !sample.mayPoll)
     launches.push_back(
         {std::min(random.among({2048, 2048, 2048, 4096, 4096, 8192, 16384}), largestTeam), 2});
+  // Beside `threads`, that says how far loops prefetch.
+  for (Launch &launch : launches)
+    launch.numStages = random.among({0, 0, 2, 3, 5});
   return launches;
 }
 

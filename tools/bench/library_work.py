@@ -20,7 +20,9 @@ BF16, F32, I32, FP8 = torch.bfloat16, torch.float32, torch.int32, torch.float8_e
 
 
 def case(name: str, **variants: tuple[Any, ...]) -> Callable[[Callable[..., Results]], None]:
-    return lambda work: CASES.update({f"{name}/{k}": partial(work, *v) for k, v in variants.items()})
+    return lambda work: CASES.update(
+        {f"{name}/{k}": partial(work, *v) for k, v in variants.items()}
+    )
 
 
 def find(path: str) -> Any:
@@ -129,7 +131,7 @@ def _(rows: int, width: int, classes: int) -> Results:
 
 @case("liger/poly_norm", train=(8192, 2048))
 def _(rows: int, width: int) -> Results:
-    return call(liger("poly_norm:LigerPolyNorm"), normal(rows, width), normal(3), normal(1))
+    return call(liger("poly_norm:LigerPolyNorm"), normal(rows, width), normal(3), normal())
 
 
 @case("liger/multimodal_rope", qwen2=(2, 2048))
@@ -168,7 +170,9 @@ def _(*shape: int) -> Results:
     return call(find("fla.ops:chunk_retention"), *heads_of(*shape))
 
 
-@case("fla/recurrent_delta_rule", one=(1, 1, 32, 128), many=(64, 1, 32, 128), short=(4, 64, 32, 128))
+@case(
+    "fla/recurrent_delta_rule", one=(1, 1, 32, 128), many=(64, 1, 32, 128), short=(4, 64, 32, 128)
+)
 def _(batch: int, tokens: int, heads: int, width: int) -> Results:
     return find("fla.ops:fused_recurrent_gated_delta_rule")(
         *heads_of(batch, tokens, heads, width),

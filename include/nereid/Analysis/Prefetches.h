@@ -19,6 +19,8 @@ struct Prefetches {
     Lookahead ahead; ///< Its `ops` may be in those branches too.
     /// Rings bring these loads' later turns, so only the first ones need a prefetch.
     bool hasRings = false;
+    /// The reads that could themselves be made a turn early.
+    llvm::SmallVector<AccessOpInterface> movable;
   };
   llvm::SmallVector<OfLoop> loops;
   /// Loads outside loops whose addresses are known before the program first waits.

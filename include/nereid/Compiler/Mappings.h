@@ -46,11 +46,10 @@ std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads)
 /// What to try if the heuristic's mapping turns out to spill registers.
 std::optional<Mapping> mappingAfterSpill(const Workload &workload, Mapping spilled);
 
-/// What to try if the code for `mapping` has so many `registers` that fewer thread blocks share a
-/// multiprocessor than its `sharedBytes` and the grid would let. It keeps `percent` of them.
-inline constexpr int kLeanPercent = 75;
-std::optional<Mapping> mappingWithFewerRegisters(const Workload &workload, Mapping mapping,
-                                                 int registers, int sharedBytes, int percent = kLeanPercent);
+/// What to try, until one doesn't spill, if the code for `mapping` has so many `registers` that
+/// fewer thread blocks share a multiprocessor than its `sharedBytes` and the grid would let.
+std::vector<Mapping> leanerMappings(const Workload &workload, Mapping mapping, int registers,
+                                    int sharedBytes);
 
 /// What else the autotuner should time of a mapping that is among the fastest.
 std::vector<Mapping> refinementsOf(const Workload &workload, Mapping mapping, int registers,

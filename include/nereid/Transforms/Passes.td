@@ -165,7 +165,8 @@ def PrefetchLoads : KernelPass<"prefetch-loads"> {
   let description = [{
     A loop prefetches some turns ahead, and its first turns as early as their addresses are known.
     So does a load that follows a reduction, a product or a loop. An index that an address needs
-    from memory is loaded early too, if the kernel never writes there.
+    from memory is loaded early too, if the kernel never writes there. From two turns on, so are
+    the loop's other loads of such memory, by one turn.
   }];
   let options = [Option<"turns", "turns", "int", "1", "How far ahead a loop prefetches">];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];

@@ -10,19 +10,20 @@ namespace {
 
 void fields(auto &archive, compiler::Traits &traits) {
   auto &[elements, access, element, live, communicates, polls, forever, own, shared, touched,
-         written, read, steering, untraced, unchecked, seesThreads, threads, meets, turnBytes, lateBytes, sums, stageBytes, rows,
-         loopWords, held, chains, isRegular, shortRows, straddles, divisors, mayPersist, maySplit] =
-      traits;
+         written, read, steering, untraced, unchecked, seesThreads, threads, meets, turnBytes,
+         lateBytes, sums, stageBytes, rows, loopWords, held, chains, isRegular, shortRows,
+         straddles, divisors, mayPersist, maySplit] = traits;
   archive(elements, access, element, live, communicates, polls, forever, own, shared, touched,
-          written, read, steering, untraced, unchecked, seesThreads, threads, meets, turnBytes, lateBytes, sums, stageBytes,
-          rows, loopWords, held, chains, isRegular, shortRows, straddles, divisors, mayPersist,
-          maySplit);
+          written, read, steering, untraced, unchecked, seesThreads, threads, meets, turnBytes,
+          lateBytes, sums, stageBytes, rows, loopWords, held, chains, isRegular, shortRows,
+          straddles, divisors, mayPersist, maySplit);
 }
 
 void fields(auto &archive, Mapping &mapping) {
-  auto &[threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, ahead, registers] =
-      mapping;
-  archive(threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, ahead, registers);
+  auto &[threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, ahead,
+         registers] = mapping;
+  archive(threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, ahead,
+          registers);
 }
 
 void fields(auto &archive, MapRecipe &recipe) {

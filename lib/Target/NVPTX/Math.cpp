@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 
 #include <numbers>
 
@@ -48,8 +49,26 @@ Value NVPTXLowering::extend(Value small) {
 }
 
 Value NVPTXLowering::truncate(Value wide, Type element) {
-  if (isHalf(element))
+  // LLVM converts a pair at once unless it is widened again, and single conversions are slow.
+  bool isWidened = llvm::any_of(getInsertionPoint()->getUsers(), [](Operation *user) {
+    return user->hasTrait<OpTrait::Elementwise>() && !isa<arith::BitcastOp>(user);
+  });
+  if (isHalf(element) &&
+      (!isWidened || lengthOf(wide) % 2 != 0 || matchPattern(wide, m_Constant())))
     return arith::TruncFOp::create(*this, like(wide.getType(), element), wide);
+  if (isHalf(element)) {
+    auto everyOther = [&](int first) {
+      return pick(wide, lengthOf(wide) / 2, [&](int64_t i) { return 2 * i + first; });
+    };
+    Value pairs = forEachElement({everyOther(1), everyOther(0)}, [&](ValueRange values) {
+      Assembly ptx(*this);
+      std::string pair = ptx.out(getI32Type()), high = ptx.in(values[0]);
+      return ptx.emit(std::string(element.isF16() ? "cvt.rn.f16x2.f32 " : "cvt.rn.bf16x2.f32 ") +
+                          pair + ", " + high + ", " + ptx.in(values[1]) + ";",
+                      /*hasSideEffects=*/false)[0];
+    });
+    return regroup(pairs, element);
+  }
   if (!target->convertsFloat8)
     return Lowering::truncate(wide, element);
   Value pairs = forEachElement(wide, [&](ValueRange value) {
@@ -182,6 +201,14 @@ Value NVPTXLowering::lowerArithmetic(Operation *op) {
   if (isa<math::Exp2Op>(op))
     return mapIntrinsic(
         hasMatrixUnits(kernel) ? "llvm.nvvm.ex2.approx.ftz" : "llvm.nvvm.ex2.approx", x);
+  // `copysign(min(abs(x), limit), x)`
+  if (auto least = x.getDefiningOp<arith::MinNumFOp>();
+      isa<math::CopySignOp>(op) && least && target->limitsMagnitudes)
+    if (auto size = least.getLhs().getDefiningOp<math::AbsFOp>();
+        size && size.getOperand() == op->getOperand(1))
+      if (APFloat limit(0.0F); matchPattern(least.getRhs(), m_ConstantFloat(&limit)) &&
+                               !limit.isNegative() && !limit.isNaN())
+        return mapIntrinsic("llvm.nvvm.fmin.xorsign.abs.f", {size.getOperand(), least.getRhs()});
   if (isa<math::RsqrtOp>(op))
     return mapIntrinsic("llvm.nvvm.rsqrt.approx.f", x);
   if (!allows(op, arith::FastMathFlags::afn))

@@ -134,9 +134,9 @@ void Distributor::lower(Operation *op) {
     return skip(op);
   setLoc(op->getLoc());
   llvm::TypeSwitch<Operation *>(op)
-      .Case<AddPtrOp, GatherOp, LoadOp, PrefetchOp, StoreOp, AtomicOp, HistogramOp, ReduceOp, ScanOp, AssertOp,
-            PrintOp, TileCopyOp, TileCopyBoxOp, TileDotOp, MergeOp, ViewOpInterface>(
-          [&](auto known) { lower(known); })
+      .Case<AddPtrOp, GatherOp, LoadOp, PrefetchOp, StoreOp, AtomicOp, HistogramOp, ReduceOp,
+            ScanOp, AssertOp, PrintOp, TileCopyOp, TileCopyBoxOp, TileDotOp, MergeOp,
+            ViewOpInterface>([&](auto known) { lower(known); })
       .Case([&](ProgramIdOp id) { lowered.map(id, programId(id.getAxis())); })
       .Case([&](NumProgramsOp count) { lowered.map(count, programCount(count.getAxis())); })
       .Case([&](ArangeOp range) { define(range, indices(layoutOf(range))); })

@@ -30,9 +30,9 @@ static ValueRange divideBitByBit(ThreadBuilder &b, Value dividend, Value divisor
 static std::pair<Value, Value> divideUnsigned(ThreadBuilder &b, Value dividend, Value divisor) {
   Value isWide = b.compare(CmpIPredicate::ugt, b.bitOr(dividend, divisor), UINT32_MAX);
   Type type = dividend.getType();
-  auto branch = scf::IfOp::create(b, TypeRange{type, type},
-                                  isa<VectorType>(type) ? anyOf(b, isWide) : isWide,
-                                  /*withElseRegion=*/true);
+  auto branch =
+      scf::IfOp::create(b, TypeRange{type, type}, isa<VectorType>(type) ? anyOf(b, isWide) : isWide,
+                        /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(branch.thenBlock());
   scf::YieldOp::create(b, divideBitByBit(b, dividend, divisor));
@@ -59,7 +59,8 @@ static void inlineDivision(Operation *op) {
   auto [quotient, rest] = divideUnsigned(b, negateIf(isBelow, dividend), negateIf(isDown, divisor));
   if (isa<CeilDivSIOp, CeilDivUIOp, FloorDivSIOp>(op)) {
     Value growsAway = isa<FloorDivSIOp>(op) ? differ : b.bitNot(differ);
-    quotient = b.add(quotient, b.resize(b.bitAnd(b.compare(CmpIPredicate::ne, rest, 0), growsAway), 64));
+    quotient =
+        b.add(quotient, b.resize(b.bitAnd(b.compare(CmpIPredicate::ne, rest, 0), growsAway), 64));
   }
   op->getResult(0).replaceAllUsesWith(isa<RemSIOp, RemUIOp>(op) ? negateIf(isBelow, rest)
                                                                 : negateIf(differ, quotient));

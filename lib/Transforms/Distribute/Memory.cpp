@@ -97,9 +97,9 @@ Distributor::Pieces Distributor::locate(Value pointers, const BitMap &inner) {
     leaders.push_back(reg);
     distances.push_back(int64_t(distance));
   }
-  pieces.addresses = add(
-      pick(registersOf(pointers), count, [&](int64_t piece) { return leaders[piece]; }),
-      integers(getI64Type(), distances));
+  pieces.addresses =
+      add(pick(registersOf(pointers), count, [&](int64_t piece) { return leaders[piece]; }),
+          integers(getI64Type(), distances));
   return pieces;
 }
 

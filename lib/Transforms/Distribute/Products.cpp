@@ -21,44 +21,58 @@ static Value widen(ThreadBuilder &b, Value values, Type element) {
 
 namespace {
 
-/// An f32 as a sum of numbers with fewer digits, the greatest first.
+/// An f32 as a sum of numbers with fewer digits, the greatest first. All but the last are finite:
+/// an infinity times a part that happens to be zero would be NaN.
 struct Parts {
-  Parts(ThreadBuilder &b, Value whole, Precision precision) {
+  Parts(ThreadBuilder &b, Value rest, Precision precision) {
     bool isTF32 = precision == Precision::TF32x3;
-    int32_t lowest = isTF32 ? 1 << 13 : 1 << 16;
-    auto isBelow = [&](Value value, int32_t bits) -> Value {
-      return arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, math::AbsFOp::create(b, value),
-                                   b.real(value.getType(), std::bit_cast<float>(bits)));
-    };
-    auto narrow = [&](Value part) {
-      return isTF32 ? part
-                    : arith::TruncFOp::create(b, like(part.getType(), b.getBF16Type()), part);
-    };
-
     constexpr int32_t kInfinity = 0x7f800000;
-    Value isNumber = isBelow(whole, kInfinity);
-    Value rest = b.select(isNumber, whole, b.zero(whole.getType()));
-    for (int part = 0; part < (precision == Precision::BF16x6 ? 3 : 2); ++part) {
-      // The nearest, unless that overflows.
-      Value bits = b.asInteger(rest), rounded = b.add(bits, lowest / 2);
-      if (part == 0)
-        rounded = b.select(isBelow(rest, kInfinity - lowest / 2), rounded, bits);
-      // What is left of a tf32 has one digit too many, which the units ignore.
-      Value next = isTF32 && part > 0 ? rest : b.reinterpret(b.bitAnd(rounded, -lowest), b.getF32Type());
-      // Adding zero makes a NaN one that shows in its first digits.
-      if (part == 0)
-        first = narrow(b.select(isNumber, next, b.binary<arith::AddFOp>(whole, next)));
-      finite.push_back(narrow(next));
+    int32_t lowest = isTF32 ? 1 << 13 : 1 << 16;
+    Type wide = rest.getType(), narrow = like(wide, b.getBF16Type());
+    Value greatest = b.real(wide, std::bit_cast<float>(kInfinity - lowest));
+    for (int part = precision == Precision::BF16x6 ? 3 : 2; part > 1; --part) {
+      Value size = b.binary<arith::MinNumFOp>(math::AbsFOp::create(b, rest), greatest);
+      Value next = math::CopySignOp::create(b, size, rest);
+      if (isTF32) {
+        Value rounded = b.add(b.asInteger(next), lowest / 2);
+        first = b.reinterpret(rounded, b.getF32Type());
+        next = all.emplace_back(b.reinterpret(b.bitAnd(rounded, -lowest), b.getF32Type()));
+      } else {
+        next = widen(b, all.emplace_back(arith::TruncFOp::create(b, narrow, next)), b.getF32Type());
+        first = all.front();
+      }
       rest = b.binary<arith::SubFOp>(rest, next);
     }
+    all.push_back(isTF32 ? rest : arith::TruncFOp::create(b, narrow, rest));
   }
 
-  /// The parts, with zeros for an infinity or a NaN: those times a part that is zero would be NaN.
-  Values finite;
-  Value first; ///< The greatest part, with them.
+  Values all;
+  /// The greatest part. The units ignore a tf32's low bits, so it needn't share its registers.
+  Value first;
 };
 
 } // namespace
+
+/// The products of the parts, from the least up. An infinite operand's first part is so great that
+/// its other terms could overflow the wrong way. So the infinity comes first: one instruction has
+/// both last parts' terms, for half of K.
+static Value multiplyParts(ThreadBuilder &b, const Parts &left, const Parts &right, Value step) {
+  // Half of a fragment is `each` words.
+  auto mixHalves = [&](Value low, Value high, int64_t each, int half) {
+    Value words = b.regroup(low, b.getI32Type());
+    int64_t count = lengthOf(words);
+    words = b.pick(words, b.regroup(high, b.getI32Type()), count,
+                   [&](int64_t i) { return (i & each ? count : 0) + (i & ~each) + half * each; });
+    return b.regroup(words, getElementTypeOrSelf(low));
+  };
+  for (int half : {0, 1})
+    step = ThreadMmaOp::create(b, mixHalves(left.all.back(), left.all.front(), 2, half),
+                               mixHalves(right.all.front(), right.all.back(), 1, half), step);
+  if (left.all.size() == 3)
+    for (auto [ours, theirs] : {std::pair(1, 1), {0, 1}, {1, 0}})
+      step = ThreadMmaOp::create(b, left.all[ours], right.all[theirs], step);
+  return ThreadMmaOp::create(b, left.first, right.first, step);
+}
 
 /// The matrix units round toward zero, so each step starts afresh and is then added to the sum.
 static Value multiplyInParts(ThreadBuilder &b, Value left, Value right, Value sum,
@@ -67,12 +81,8 @@ static Value multiplyInParts(ThreadBuilder &b, Value left, Value right, Value su
   int64_t each = precision == Precision::TF32x3 ? 4 : 8, rows = lengthOf(left) / each;
   SmallVector<Value> steps;
   for (int64_t row = 0; row < rows; ++row) {
-    Parts ofLeft(b, b.slice(left, row * each, each), precision);
-    Value step = b.zero(VectorType::get(lengthOf(sum) / rows, b.getF32Type()));
-    for (size_t order = ofLeft.finite.size() - 1; order > 0; --order)
-      for (size_t part = 0; part <= order; ++part)
-        step = ThreadMmaOp::create(b, ofLeft.finite[part], ofRight.finite[order - part], step);
-    step = ThreadMmaOp::create(b, ofLeft.first, ofRight.first, step);
+    Value step = multiplyParts(b, Parts(b, b.slice(left, row * each, each), precision), ofRight,
+                               b.zero(VectorType::get(lengthOf(sum) / rows, b.getF32Type())));
     steps.push_back(
         b.binary<arith::AddFOp>(b.slice(sum, row * lengthOf(step), lengthOf(step)), step));
   }

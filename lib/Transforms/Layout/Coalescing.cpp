@@ -26,8 +26,9 @@ struct Direction {
 
 } // namespace
 
-/// The bits along which pointers run through memory. Offsets that are widened after a sum could have
-/// wrapped, so only a run's start is known, but it nearly always goes on to the end of its axis.
+/// The bits along which pointers run through memory. Offsets that are widened after a sum could
+/// have wrapped, so only a run's start is known, but it nearly always goes on to the end of its
+/// axis.
 static BitMap likelyRun(Value pointers, const Strides &known) {
   auto type = cast<RankedTensorType>(pointers.getType());
   BitMap run = known.contiguousBits(elementBytes(pointeeLike(type)));
@@ -62,13 +63,13 @@ static void avoidCrossings(BitMap &bits, ArrayRef<int> inLines, ArrayRef<Crossin
   });
   bits.truncate(std::min(bits.size(), count));
   // Lanes meet more cheaply than warps do.
-  std::ranges::sort(bits, {}, [&](int bit) {
-    return std::tuple(costOf(bit) >= 0, -costOf(bit), placeOf(bit));
-  });
+  std::ranges::sort(
+      bits, {}, [&](int bit) { return std::tuple(costOf(bit) >= 0, -costOf(bit), placeOf(bit)); });
 }
 
-Layout coalescedLayout(ArrayRef<Crossings> crossings, int teamBits, ArrayRef<AccessOpInterface> accesses,
-                       const StrideAnalysis &strides, bool gathers) {
+Layout coalescedLayout(ArrayRef<Crossings> crossings, int teamBits,
+                       ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides,
+                       bool gathers) {
   int indexBits = int(crossings.size());
   auto steps = llvm::map_to_vector(crossings, [](Crossings some) { return some.steps; });
   // There is more than one direction if the program transposes.
@@ -116,7 +117,9 @@ Layout coalescedLayout(ArrayRef<Crossings> crossings, int teamBits, ArrayRef<Acc
     }
   }
   for (int bit : llvm::seq(indexBits))
-    if (gathers && llvm::none_of(llvm::make_second_range(directions), [&](const Direction &some) { return llvm::is_contained(some.bits, bit); }))
+    if (gathers && llvm::none_of(llvm::make_second_range(directions), [&](const Direction &some) {
+          return llvm::is_contained(some.bits, bit);
+        }))
       order.insert(bit);
   order.insert_range(llvm::seq(indexBits));
 

@@ -20,7 +20,8 @@ struct Crossings {
 /// With `gathers`, each row's address comes from memory. Threads then share out the rows as soon as
 /// they cover a line, so that each needs few addresses, and the same ones for rows of any width.
 Layout coalescedLayout(llvm::ArrayRef<Crossings> crossings, int teamBits,
-                       llvm::ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides, bool gathers = false);
+                       llvm::ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides,
+                       bool gathers = false);
 
 /// The index bits that stay within one sector of the L2 cache.
 BitMap bitsInSector(mlir::Value pointers, const StrideAnalysis &strides);

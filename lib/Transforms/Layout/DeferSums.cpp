@@ -89,7 +89,8 @@ public:
     Value total = loop.getResult(number);
     Value whole = repeat(next, total, reduce(loop.getResults().back(), sum.getAxis()));
     total.replaceAllUsesExcept(whole, whole.getDefiningOp());
-    next->getResult(0).replaceAllUsesWith(next->getOperand(next->getOperand(0) == sum.getResult(0)));
+    next->getResult(0).replaceAllUsesWith(
+        next->getOperand(next->getOperand(0) == sum.getResult(0)));
     next->erase();
     sum.erase();
   }

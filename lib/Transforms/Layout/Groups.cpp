@@ -175,7 +175,9 @@ std::optional<Layout> Grouping::inheritedLayout(unsigned group) const {
 
 /// The layout in which the accesses of a join's halves are wide, if it has none of its own.
 std::optional<Layout> Grouping::layoutFromHalves(unsigned whole) const {
-  if (!groups[whole].accesses.empty() || isNetwork(llvm::map_to_vector(groups[whole].crossings, [](Crossings some) { return some.steps; })))
+  if (!groups[whole].accesses.empty() ||
+      isNetwork(
+          llvm::map_to_vector(groups[whole].crossings, [](Crossings some) { return some.steps; })))
     return std::nullopt;
   for (unsigned index : groups[whole].links) {
     const Link &link = links[index];
@@ -211,8 +213,9 @@ void Grouping::layOutLeftOperand(DotOp op) {
   constexpr int kMostBytes = 256;
   Product product(op);
   Layout fragments = product.layOutLeft(layoutOfSum(op));
-  if (!product.onUnits || fragments.copyMask() || fragments.registers() * product.size > kMostBytes ||
-      !recomputable.isData(op.getLeft()) || Rearranged(op.getLeft()).source.getDefiningOp<LoadOp>())
+  if (!product.onUnits || fragments.copyMask() ||
+      fragments.registers() * product.size > kMostBytes || !recomputable.isData(op.getLeft()) ||
+      Rearranged(op.getLeft()).source.getDefiningOp<LoadOp>())
     return;
 
   // The groups that only transposes separate from it.
@@ -272,8 +275,8 @@ void Grouping::chooseLayouts() {
     if (!group.layout && group.cutFrom)
       group.layout = layoutWithinWarps(layoutOf(group.cutFrom), group.accesses.front(), strides);
     bool gathers = multiplies && llvm::any_of(group.accesses, [&](AccessOpInterface access) {
-      return access.reads() && recomputable.isData(access.getPointer());
-    });
+                     return access.reads() && recomputable.isData(access.getPointer());
+                   });
     if (!group.layout)
       group.layout = coalescedLayout(group.crossings, teamBits, group.accesses, strides, gathers);
   }

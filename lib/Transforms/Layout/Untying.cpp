@@ -49,7 +49,8 @@ bool reloadForBroadcasts(const Grouping &grouping) {
       bool isCheap = load ? accesses.isInvariant(load) && !load.skipsCache()
                           : op && (isa<ViewOpInterface>(op) || isElementwiseOrConstant(op));
       return isCheap && depth + ops.size() < kMostOps &&
-             llvm::all_of(op->getOperands(), [&](Value v) { return add(v, depth + 1); }) &&
+             llvm::all_of(
+                 op->getOperands(), [&](Value v) { return add(v, depth + 1); }) &&
              ops.insert(op);
     };
     if (add(broadcast.getSource(), 0))

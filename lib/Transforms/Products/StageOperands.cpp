@@ -257,9 +257,12 @@ private:
       if (isa<ConvertLayoutOp>(user))
         conversions.push_back(user);
     for (Operation *conversion : conversions) {
-      OpBuilder builder(conversion);
+      Value converted = conversion->getResult(0);
+      OpBuilder builder(converted.use_empty()
+                            ? conversion
+                            : firstOf(converted, llvm::to_vector(converted.getUsers())));
       conversion->replaceAllUsesWith(
-          TileReadOp::create(builder, conversion->getLoc(), conversion->getResultTypes()[0], tile));
+          TileReadOp::create(builder, conversion->getLoc(), converted.getType(), tile));
       conversion->erase();
     }
     if (loaded.use_empty())

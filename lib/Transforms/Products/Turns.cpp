@@ -18,7 +18,8 @@ static bool isWithinWarps(Operation *op, int teamBits) {
       return Layout::of(block, teamBits).threadBitOf(bit) < kLaneBits;
     });
   }
-  return isa<TileAllocateOp, TileCopyBoxOp, TileReadOp, TileDotOp, ThreadFinishOp, PrefetchOp, scf::IfOp>(op) ||
+  return isa<TileAllocateOp, TileCopyBoxOp, TileReadOp, TileDotOp, ThreadFinishOp, PrefetchOp,
+             scf::IfOp>(op) ||
          (isMemoryEffectFree(op) && !op->hasTrait<MeetsTeam>());
 }
 

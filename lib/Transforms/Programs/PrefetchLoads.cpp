@@ -78,6 +78,23 @@ static void prefetchInLoop(Prefetches::OfLoop &plan, int turns) {
     op->erase();
 }
 
+/// Even the L2 takes long for a short turn, so its small loads wait in registers for the next one.
+static void loadEarly(Prefetches::OfLoop &plan) {
+  scf::ForOp &loop = plan.loop;
+  plan.ahead.reads = plan.movable;
+  Cursor cursor(*loop.getBody(), plan.ahead);
+  auto loaded =
+      llvm::map_to_vector(plan.movable, [](Operation *op) -> Value { return op->getResult(0); });
+  ThreadBuilder b(loop);
+  Value always = b.boolean(true);
+  ValueRange state =
+      carry(loop, cursor.advance(b, loop, cursor.start(b, loop), always, nullptr, loaded));
+  b.setInsertionPointToStart(loop.getBody());
+  carryOn(loop, cursor.advance(b, loop, state.drop_back(loaded.size()), always, nullptr, loaded));
+  for (auto [value, carried] : llvm::zip(loaded, state.take_back(loaded.size())))
+    value.replaceAllUsesWith(carried);
+}
+
 namespace {
 
 struct PrefetchLoads : impl::PrefetchLoadsBase<PrefetchLoads> {
@@ -85,8 +102,11 @@ struct PrefetchLoads : impl::PrefetchLoadsBase<PrefetchLoads> {
 
   void runOnOperation() override {
     Prefetches found = findPrefetches(getOperation());
-    for (Prefetches::OfLoop &plan : found.loops)
+    for (Prefetches::OfLoop &plan : found.loops) {
       prefetchInLoop(plan, plan.hasRings ? 2 : int(turns));
+      if (turns > 1 && !plan.hasRings && !plan.movable.empty())
+        loadEarly(plan);
+    }
     for (LoadOp load : llvm::reverse(found.late)) {
       OpBuilder b(load);
       moveToEarliestPlace(PrefetchOp::create(b, load.getLoc(), load.getPointer(), load.getMask()));

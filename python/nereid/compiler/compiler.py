@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import _core
 from .._absent import lacks, other_names
-
-if TYPE_CHECKING:
-    from ..runtime._signatures import ASTSource
 
 Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
 
@@ -89,10 +86,9 @@ class CompiledKernel(_core.CompiledKernel):
     function = packed_metadata = None
 
     @property
-    def src(self) -> ASTSource:
-        """The function, with the types and the constexprs that it was compiled for."""
-        source: ASTSource = self._kernel._jit._sources[self._identity]
-        return source
+    def src(self) -> Any:
+        """An `ASTSource`: the function, with the types and constexprs that it was compiled for."""
+        return self._kernel._jit._sources[self._identity]
 
     @property
     def name(self) -> str:

@@ -178,7 +178,7 @@ class JITFunction(Compiling):
     def create_binder(self) -> tuple[Any, ...]:
         """Programs take the last part, to tell which of their warm-ups are alike. The two tables
         are for their use: Nereid keeps its kernels elsewhere."""
-        from ..backends.compiler import BaseBackend
+        from ._backend import BaseBackend
         from .driver import driver
 
         target = driver.active.get_current_target()

@@ -1,0 +1,86 @@
+"""Loops that prefetch, load early or put off their sums, against NumPy."""
+
+import nereid
+import nereid.language as tl
+import numpy as np
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def emulated(monkeypatch):
+    monkeypatch.setenv("NEREID_EMULATE", "sm_90")
+
+
+@nereid.jit
+def _log_sum_exp(x, pages, out, turns, BLOCK: tl.constexpr):
+    rows, i = tl.arange(0, 4), tl.arange(0, BLOCK)
+    top, mass = tl.full((4,), -float("inf"), tl.float32), tl.zeros((4,), tl.float32)
+    count = tl.full((4,), 7, tl.int32)
+    for turn in range(turns):
+        v = tl.load(x + (tl.load(pages + turn) * 4 + rows[:, None]) * BLOCK + i[None, :])
+        new_top = tl.maximum(top, tl.max(v, 1))
+        mass = mass * tl.exp(top - new_top) + tl.sum(tl.exp(v - new_top[:, None]), 1)
+        count += tl.sum((v > 0).to(tl.int32), 1)
+        top = new_top
+    tl.store(out + rows, mass)
+    tl.store(out + 4 + rows, count)
+
+
+@pytest.mark.parametrize("turns", [0, 1, 2, 9])
+@pytest.mark.parametrize("threads, stages", [(8, 3), (256, 2), (256, 5), (2048, 3)])
+def test_sums_of_gathered_rows(launch, threads, stages, turns):
+    random = np.random.default_rng(turns)
+    x, out = random.normal(size=(9, 4, 512)).astype(np.float32), np.zeros((2, 4), np.float32)
+    pages = random.permutation(9).astype(np.int32)
+    compiled = launch(
+        _log_sum_exp, 1, x, pages, out, turns, 512, threads=threads, num_stages=stages
+    )
+    assert "prefetches" in compiled.mapping or turns == 1  # That loop is no loop.
+
+    seen = x[pages[:turns]].astype(np.float64).swapaxes(0, 1).reshape(4, -1)
+    top = seen.max(1, keepdims=True, initial=-np.inf)
+    np.testing.assert_allclose(out[0], np.exp(seen - top).sum(1), rtol=1e-5)
+    assert (out[1] == 7 + (seen > 0).sum(1)).all()
+
+
+@nereid.jit
+def _running_sums(x, turns):
+    i = tl.arange(0, 256)
+    for turn in range(turns):
+        after = x + (turn + 1) * 256 + i
+        tl.store(after, tl.load(after) + tl.load(x + turn * 256 + 255 - i))
+
+
+def test_a_turn_sees_what_the_last_one_stored(launch):
+    x = np.arange(8 * 256, dtype=np.int32).reshape(8, 256)
+    expected = x.copy()
+    for turn in range(7):
+        expected[turn + 1] += expected[turn, ::-1]
+    assert "prefetches" in launch(_running_sums, 1, x, 7, threads=64, num_stages=4).mapping
+    assert (x == expected).all()
+
+
+@nereid.jit
+def _divide_beside_a_product(x, y, out, a, c):
+    i = tl.arange(0, 64)
+    at = i[:, None] * 64 + i[None, :]
+    tl.store(c + at, tl.dot(tl.load(a + at), tl.load(a + at)))
+    k = tl.program_id(0) * 256 + tl.arange(0, 256)
+    dividend, divisor = tl.load(x + k), tl.load(y + k)
+    tl.store(out + 2 * k, dividend // divisor)
+    tl.store(out + 2 * k + 1, dividend % divisor)
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+def test_wide_divisions_beside_a_product(launch, dtype):
+    sizes = [0, 1, 2, 7, 2**31, 2**32 - 1, 2**32, 2**32 + 5, 3**30, 2**62 + 9, 2**63 - 1, 2**63]
+    values = np.array([*sizes, *(-n % 2**64 for n in sizes), *range(8)], np.uint64).view(dtype)
+    x, y = np.repeat(values, 32), np.tile(values, 32)
+    out, a = np.zeros((1024, 2), dtype), np.ones((64, 64), np.float16)
+    launch(_divide_beside_a_product, 4, x, y, out, a, np.zeros((64, 64), np.float32))
+
+    def divide(n, d):
+        quotient = abs(n) // abs(d) * (1 if (n < 0) == (d < 0) else -1) if d else 0
+        return [quotient % 2**64, (n - quotient * d) % 2**64]
+
+    assert out.view(np.uint64).tolist() == list(map(divide, x.tolist(), y.tolist()))
