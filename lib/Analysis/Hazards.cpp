@@ -2,6 +2,7 @@
 #include "nereid/Dialect/BlockOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
 #include <numeric>
@@ -24,7 +25,12 @@ public:
       add(op->getOperand(number), factor * scale, depth + 1);
     };
     APInt known;
-    if (!op || elementBytes(value.getType()) < 4) {
+    auto counted = scf::getForInductionVarOwner(value);
+    if (loop && counted == loop && elementBytes(value.getType()) >= 4) {
+      // Wherever a loop starts, two of its turns are whole steps apart.
+      add(counted.getLowerBound(), factor, depth + 1);
+      varyingZeros = std::min(varyingZeros, zerosOf(counted.getStep(), factor));
+    } else if (!op || elementBytes(value.getType()) < 4) {
       addTerm(value, factor);
     } else if (matchPattern(value, m_ConstantInt(&known))) {
       constant += factor * uint32_t(known.getSExtValue());

@@ -153,7 +153,7 @@ static int preferredTeam(const Workload &workload) {
 
   // A thread moves 64 bytes, or 32 if rows are short or several blocks are in flight at once.
   int perAccess = traits.accessBytes / traits.elementBytes;
-  int rowBytes = elements * traits.elementBytes;
+  int rowBytes = (traits.rowElements ? traits.rowElements : elements) * traits.elementBytes;
   bool streamsSeveral = !traits.communicates && traits.liveBytes >= 2 * traits.elementBytes;
   int each =
       std::min((rowBytes <= 512 || streamsSeveral ? 32 : 64) / traits.elementBytes, 16 * perAccess);

@@ -137,6 +137,10 @@ Traits traitsOf(Operation *kernel) {
     traits.communicates |= op->hasTrait<MixesElements>();
     traits.meetsInLoop |=
         op->hasTrait<MixesElements>() && op->getParentOfType<LoopLikeOpInterface>();
+    if (auto reduction = dyn_cast<ReduceOp>(op))
+      traits.rowElements =
+          std::max(traits.rowElements, int(elementCount(reduction.getSources()[0].getType()) /
+                                           elementCount(reduction.getType(0))));
     if (isPollingLoop(op)) {
       traits.polls = true;
       traits.mayPollForever |= isa<scf::WhileOp>(op);

@@ -4,6 +4,7 @@
 # RUN: nereid compile %s narrow 'x=*i16' 'out=*i32' %{narrow}
 # RUN: FileCheck %s < %t.ptx --check-prefix=NARROW
 # RUN: nereid compile %s narrow 'x=*i8' 'out=*i32' %{narrow}
+# RUN: nereid compile %s twice 'a=*f16' 'out=*i32' --threads 128 | FileCheck %s --check-prefix=ROLLED
 import triton
 import triton.language as tl
 
@@ -26,3 +27,15 @@ def narrow(x, out):
     tl.store(out, -tl.load(x))
     tl.store(out + 1, tl.abs(tl.load(x + 1)))
     tl.store(out + 2, tl.load(x + 2) - tl.load(x + 3))
+
+
+# ptxas would unroll the loop, and add the second turn's sums twice.
+# ROLLED: .pragma "nounroll";
+@triton.jit
+def twice(a, out):
+    i = tl.arange(0, 64)
+    total = tl.zeros((64,), tl.int32)
+    for turn in range(2):
+        x = tl.load(a + turn * 4096 + i[:, None] * 64 + i[None, :])
+        total += tl.sum(tl.dot(x + 1, x), 1).to(tl.int32)
+    tl.store(out + i, total)

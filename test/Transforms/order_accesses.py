@@ -4,6 +4,8 @@
 # RUN: %{layout} shifted 'x=*f32' 'y=*f32' | %{check}=SHIFTED
 # RUN: %{layout} halves 'x=*f32' SHIFT=64 | %{check}=SAME
 # RUN: %{layout} halves 'x=*f32' SHIFT=65 | %{check}=OVERLAP
+# RUN: %{layout} from_anywhere 'x=*f32' first=i32 n=i32 STEP=1024 | %{check}=SAME
+# RUN: %{layout} from_anywhere 'x=*f32' first=i32 n=i32 STEP=512 | %{check}=TURNS
 # RUN: %{layout} peek_first 'x=*f32' n=i32 | %{check}=PEEK
 # RUN: %{layout} counter 'x=*i32' | %{check}=COUNTER
 # RUN: %{layout} publish 'x=*f32' 'flag=*i32' | %{check}=PUBLISH
@@ -105,3 +107,11 @@ def peek_first(x, n):
     first = tl.load(x)
     for start in range(0, n, 1024):
         tl.store(x + start + tl.arange(0, 1024), first)
+
+
+# Turns that are a whole block apart never meet, wherever the first one starts.
+# TURNS: nereid.barrier
+@triton.jit
+def from_anywhere(x, first, n, STEP: tl.constexpr):
+    for start in range(first, n, STEP):
+        tl.store(x + start + tl.arange(0, 1024), start)

@@ -84,3 +84,22 @@ def test_wide_divisions_beside_a_product(launch, dtype):
         return [quotient % 2**64, (n - quotient * d) % 2**64]
 
     assert out.view(np.uint64).tolist() == list(map(divide, x.tolist(), y.tolist()))
+
+
+@nereid.jit
+def _count_products(a, b, out):
+    rows, inner = tl.arange(0, 64), tl.arange(0, 16)
+    total = tl.zeros((64,), tl.int32)
+    for turn in range(2):
+        left = tl.load(a + turn * 1024 + rows[:, None] * 16 + inner[None, :])
+        right = tl.load(b + inner[:, None] * 16 + inner[None, :])
+        total += tl.sum(tl.dot(left + 1, right), 1).to(tl.int32)
+    tl.store(out + rows, total)
+
+
+def test_each_turn_of_a_short_loop_has_its_own_product(launch):
+    random = np.random.default_rng(0)
+    a, b = (random.integers(-3, 4, shape).astype(np.float16) for shape in [(2, 64, 16), (16, 16)])
+    out = np.zeros(64, np.int32)
+    launch(_count_products, 1, a, b, out)
+    assert (out == ((a.astype(np.float64) + 1) @ b).sum((0, 2))).all()

@@ -247,6 +247,8 @@ def test_aliases_see_each_others_writes(check, name):
     check(lambda x: function(x[7:107]), 120)
 
 
+# AOTAutograd's cache would give overlapping inputs the graph of separate ones, for any operator.
+@torch._functorch.config.patch(enable_autograd_cache=False)
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_inputs_that_are_views(device, backend, dynamic):
     def function(a, b, out):

@@ -37,11 +37,11 @@ _BY_NAME: dict[str, Any] = {
 }
 
 
-def _tensor(name: str, shape: tuple[int, ...], dtype: torch.dtype) -> torch.Tensor:
+def _tensor(name: str, shape: tuple[int, ...], dtype: torch.dtype, dim: int) -> torch.Tensor:
     if name in ("mask", "condition") or dtype == torch.bool:
         return torch.rand(shape) < 0.5
     if name in ("index", "indices"):  # No two alike, since their order would decide the result.
-        return torch.rand(shape).argsort(-1)
+        return torch.rand(shape).argsort(dim)
     if not dtype.is_floating_point:
         return torch.randint(1, 9, shape)
     return 0.1 + 0.8 * torch.rand((5,) if name == "q" else shape)
@@ -53,9 +53,9 @@ def _value(argument: Any, shape: tuple[int, ...], dtype: torch.dtype, dim: int, 
     if argument.is_out:
         return None
     if plain == "Tensor":
-        return _tensor(name, shape, dtype) if plain == kind or name in ("min", "max") else None
+        return _tensor(name, shape, dtype, dim) if plain == kind or name in ("min", "max") else None
     if plain == "List[Tensor]":
-        return [_tensor(name, shape, dtype) for _ in range(2)]
+        return [_tensor(name, shape, dtype, dim) for _ in range(2)]
     if name in ("dim", "dims"):
         return [dim] if "List" in plain else dim
     if name in _BY_NAME and (plain == kind or name in ("min", "max", "rounding_mode")):

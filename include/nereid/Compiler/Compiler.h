@@ -32,6 +32,7 @@ struct Traits {
   bool hasUncheckedAccess = false; ///< Its inline assembly reads or writes, who knows where.
   bool seesThreads = false;        ///< Its inline assembly takes a program to be one thread block.
   int threads = 0;                 ///< If not 0, the only team that it may have.
+  int rowElements = 0;             ///< The longest axis that it reduces.
   bool meetsInLoop = false;        ///< It communicates in each turn of some loop.
   /// What it could prefetch: in one turn of the loop that has the most, and only once.
   int turnBytes = 0, lateBytes = 0;

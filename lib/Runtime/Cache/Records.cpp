@@ -10,11 +10,11 @@ namespace {
 
 void fields(auto &archive, compiler::Traits &traits) {
   auto &[elements, access, element, live, communicates, polls, forever, own, shared, touched,
-         written, read, steering, untraced, unchecked, seesThreads, threads, meets, turnBytes,
+         written, read, steering, untraced, unchecked, seesThreads, threads, row, meets, turnBytes,
          lateBytes, sums, stageBytes, rows, loopWords, held, chains, isRegular, shortRows,
          straddles, divisors, mayPersist, maySplit] = traits;
   archive(elements, access, element, live, communicates, polls, forever, own, shared, touched,
-          written, read, steering, untraced, unchecked, seesThreads, threads, meets, turnBytes,
+          written, read, steering, untraced, unchecked, seesThreads, threads, row, meets, turnBytes,
           lateBytes, sums, stageBytes, rows, loopWords, held, chains, isRegular, shortRows,
           straddles, divisors, mayPersist, maySplit);
 }

@@ -267,7 +267,15 @@ void Tuner::refine(std::vector<Candidate> &candidates) const {
   if (others.empty())
     return;
   llvm::append_range(finalists, others);
-  Trials(finalists, venue, options).run();
+  try {
+    if (!Trials(finalists, venue, options).run().empty())
+      return;
+  } catch (const Error &error) {
+    // Others may have taken the memory of the first trials meanwhile.
+    if (error.kind() != Error::Kind::Resources)
+      throw;
+    return;
+  }
   for (auto [index, finalist] : llvm::zip_first(leaders, finalists))
     candidates[index].microseconds = finalist.microseconds;
   llvm::append_range(candidates, llvm::drop_begin(finalists, leaders.size()));

@@ -1,6 +1,8 @@
 #include "Errata.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -22,7 +24,7 @@ static bool mayNegate(llvm::Value *value) {
 //
 // It may first bring the two together by unrolling a loop, and it may be given PTX for an earlier
 // GPU. So wherever an operand may end as a negation, a `prmt` that changes nothing hides that.
-void avoidErrata(llvm::Function &kernel) {
+static void hideNegations(llvm::Function &kernel) {
   for (llvm::Instruction &instruction : instructions(kernel)) {
     auto *extremum = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&instruction);
     if (!extremum || !extremum->isSigned() || !extremum->getType()->isIntegerTy(32))
@@ -35,6 +37,27 @@ void avoidErrata(llvm::Function &kernel) {
       if (mayNegate(operand))
         operand.set(b.CreateCall(same, operand.get()));
   }
+}
+
+// When ptxas 12.8 or 13.0 unrolls a loop, it takes what follows from a `wgmma` that starts afresh
+// to be the same in all copies. Two turns of `total += int(sum(dot(a, b)))` give twice the
+// second's.
+static void keepProductsRolled(llvm::Function &kernel) {
+  llvm::DominatorTree dominators(kernel);
+  llvm::LoopInfo loops(dominators);
+  for (llvm::Instruction &instruction : instructions(kernel)) {
+    auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    auto *ptx = call ? llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+    if (ptx && ptx->getAsmString().contains("wgmma.mma_async"))
+      for (llvm::Loop *loop = loops.getLoopFor(call->getParent()); loop;
+           loop = loop->getParentLoop())
+        loop->setLoopAlreadyUnrolled();
+  }
+}
+
+void avoidErrata(llvm::Function &kernel) {
+  hideNegations(kernel);
+  keepProductsRolled(kernel);
 }
 
 // ptxas 12.8 and 13.0 negate 16 bits in a register of 32, and take the result to fit. So -(-32768)

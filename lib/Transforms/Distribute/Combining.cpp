@@ -11,6 +11,7 @@
 
 #include "Distributor.h"
 #include "Simplify/Fusion.h"
+#include "nereid/Dialect/Kernel.h"
 #include "nereid/Dialect/ThreadOps.h"
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -148,8 +149,11 @@ private:
   Value publish(Value words, Value slots, int64_t bytes, unsigned copies) {
     if (bytes > team.scratchBudget())
       return {};
-    // Memory that is used only once needs no barrier before it is written.
-    std::optional<int> own = bytes <= 512 && !isInLoop() ? team.reserve(bytes) : std::nullopt;
+    // Memory that is used only once needs no barrier before it is written. Beside tiles it would
+    // take a whole kilobyte, for their alignment.
+    bool isOwn = bytes <= 512 && !isInLoop() &&
+                 !hasMatrixUnits(words.getParentRegion()->getParentOfType<FunctionOpInterface>());
+    std::optional<int> own = isOwn ? team.reserve(bytes) : std::nullopt;
     Value inbox = own ? team.sharedAt(*own) : team.allocate(bytes);
     store(team, Space::Shared, addressesOf(team, inbox, slots, 4), words,
           team.isFirstAmong(copies));

@@ -250,17 +250,26 @@ private:
     }
   }
 
+  /// Whether the sums leave no room to read a tile before its elements are needed.
+  bool isCrowded(Block &body) const {
+    constexpr int kHalfOfRegisters = 128;
+    int registers = 0;
+    for (TileDotOp product : body.getOps<TileDotOp>())
+      registers += layoutOf(product).registers();
+    return registers >= kHalfOfRegisters;
+  }
+
   /// Gives a load's other users their elements from its tile, in the layouts that they need.
-  static void readBack(Value loaded, Value tile) {
+  void readBack(Value loaded, Value tile) const {
     SmallVector<Operation *> conversions;
     for (Operation *user : loaded.getUsers())
       if (isa<ConvertLayoutOp>(user))
         conversions.push_back(user);
     for (Operation *conversion : conversions) {
       Value converted = conversion->getResult(0);
-      OpBuilder builder(converted.use_empty()
-                            ? conversion
-                            : firstOf(converted, llvm::to_vector(converted.getUsers())));
+      bool isEarly = converted.use_empty() || !isCrowded(*conversion->getBlock());
+      OpBuilder builder(isEarly ? conversion
+                                : firstOf(converted, llvm::to_vector(converted.getUsers())));
       conversion->replaceAllUsesWith(
           TileReadOp::create(builder, conversion->getLoc(), converted.getType(), tile));
       conversion->erase();
