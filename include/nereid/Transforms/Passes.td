@@ -176,14 +176,16 @@ def AssignLayouts : KernelPass<"assign-layouts"> {
   let summary = "Gives each block a layout for a team of the given size";
   let description = [{
     Blocks that must agree form a group. The largest groups take their layouts from their memory
-    accesses, and the smaller ones that they broadcast from or reduce to follow. Index arithmetic
-    belongs to no group: it is recomputed in each layout that needs it. A sorting network keeps its
+    accesses, and the smaller ones that they broadcast from or reduce to follow. Beyond a cache
+    line, threads take the bits that reductions and scans cross least. Index arithmetic belongs to
+    no group: it is recomputed in each layout that needs it. A sorting network keeps its
     busiest bits in registers, and what follows it is another group. A `convert_layout` remains only
     where two groups really disagree. An op that doesn't say which layouts it needs is an error.
 
     A group with a product's sum takes the layout of the matrix units' fragments. An access that
     would then touch only parts of sectors is cut off, and gets a group of its own. A join
-    without accesses follows those of its halves, as when packed weights become an operand.
+    without accesses follows those of its halves, as when packed weights become an operand. A left
+    operand that is computed from loads takes the layout in which the units read it.
   }];
   let options = [
     Option<"threads", "threads", "int", "128", "Threads in a program's team">,
