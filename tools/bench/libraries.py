@@ -30,7 +30,8 @@ def processes(compiler: str, count: int = 1, only_compiles: bool = False) -> Pro
 
 def fill_caches(cases: list[str], cache: Path) -> None:
     """Compiles on all cores. What is tuned meanwhile shares the GPU, so it is forgotten."""
-    pools = [processes(each, max(os.cpu_count() // 2, 1), only_compiles=True) for each in COMPILERS]
+    count = max(len(os.sched_getaffinity(0)) // 2, 1)
+    pools = [processes(each, count, only_compiles=True) for each in COMPILERS]
     wait([pool.submit(launches.run_case, case) for case in cases for pool in pools])
     for pool in pools:
         pool.shutdown()
