@@ -82,25 +82,31 @@ private:
 
 } // namespace
 
-/// The bytes from an access's first address to its end, if its elements are at known distances
-/// and, but for those with a stride of 0, distinct.
-static std::optional<int64_t> spanOf(const Strides &pointers, int size) {
+/// The bytes from an access's first address to its end.
+static int64_t spanOf(ArrayRef<int64_t> strides, int size) {
+  return std::accumulate(strides.begin(), strides.end(), int64_t(size));
+}
+
+/// An access's strides other than 0, in order, if they are known and keep its elements distinct.
+static std::optional<SmallVector<int64_t>> risingStrides(const Strides &pointers, int size) {
   auto sorted = pointers.ofBit;
   llvm::sort(sorted);
-  int64_t span = size;
+  SmallVector<int64_t> rising;
   for (std::optional<int64_t> stride : sorted) {
-    if (!stride || (*stride != 0 && *stride < span) || *stride > 1 << 28)
+    if (stride == 0)
+      continue;
+    if (!stride || *stride < spanOf(rising, size) || *stride > 1 << 28)
       return std::nullopt;
-    span += *stride;
+    rising.push_back(*stride);
   }
-  return span;
+  return rising;
 }
 
 /// Whether two indices may be `distance` apart, if bits have these rising `strides` and each is
 /// past the span of those before it. Then few choices for the highest bit leave a distance that the
 /// others can cover.
 static bool mayBeApart(ArrayRef<int64_t> strides, int size, int64_t distance) {
-  if (std::abs(distance) >= std::accumulate(strides.begin(), strides.end(), int64_t(size)))
+  if (std::abs(distance) >= spanOf(strides, size))
     return false;
   return strides.empty() || llvm::any_of(std::array{0, 1, -1}, [&](int sign) {
            return mayBeApart(strides.drop_back(), size, distance - sign * strides.back());
@@ -120,25 +126,20 @@ bool mayMeetAcrossThreads(AccessOpInterface earlier, AccessOpInterface later, Op
   int size = earlier.getElementBytes();
   Strides first = strides.provenOf(earlier.getPointer()),
           second = strides.provenOf(later.getPointer());
-  std::optional<int64_t> span = spanOf(first, size);
-  if (!span || first.ofBit != second.ofBit || size != later.getElementBytes())
+  std::optional<SmallVector<int64_t>> rising = risingStrides(first, size);
+  if (!rising || first.ofBit != second.ofBit || size != later.getElementBytes())
     return true;
 
   Distance distance(loop, strides);
   distance.add(earlier.getPointer(), 1);
   distance.add(later.getPointer(), -1);
   int64_t period = int64_t(1) << distance.zerosOfTerms(), phase = distance.constant % period;
-  if (period < *span)
+  if (period < spanOf(*rising, size))
     return true;
   if (phase == 0)
     return !sameOwners || llvm::is_contained(first.ofBit, 0);
   // Rows may lie between each other's, as the two halves of each head do.
-  SmallVector<int64_t> rising;
-  for (std::optional<int64_t> stride : first.ofBit)
-    if (stride.value_or(0) != 0)
-      rising.push_back(stride.value_or(0));
-  llvm::sort(rising);
-  return mayBeApart(rising, size, phase) || mayBeApart(rising, size, period - phase);
+  return mayBeApart(*rising, size, phase) || mayBeApart(*rising, size, period - phase);
 }
 
 } // namespace nereid::ir

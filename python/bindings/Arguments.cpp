@@ -243,9 +243,7 @@ void bindArguments(nb::module_ &module) {
 
   nb::class_<Argument>(module, "Argument")
       .def(nb::init<const Constant &>())
-      .def_static("constexpr", &detail::constexprArgument)
-      .def_static("any_pointer",
-                  [](const std::string &name) { return Argument::anyPointer(dtypeNamed(name)); });
+      .def_static("constexpr", &detail::constexprArgument);
 
   nb::class_<Reinterpreted>(module, "Reinterpreted")
       .def("__init__",

@@ -1,4 +1,4 @@
-"""Triton's settings and hooks. docs/python.md lists those that act; the rest change no result.
+"""Triton's settings and hooks. docs/host-api.md lists those that act; the rest change no result.
 
 A setting with a variable is read from the environment and written to it, so that it also reaches
 the library and child processes.
@@ -138,10 +138,15 @@ class HookChain:
             call(*args, **kwargs)
 
 
+def _is_set(hook: object) -> bool:
+    """A program may have put a function, or None, in a chain's place."""
+    return bool(getattr(hook, "calls", hook))
+
+
 def _watch_launches() -> None:
     """A cached launch comes back to Python only while there is a hook for it."""
     hooks = runtime.launch_enter_hook, runtime.launch_exit_hook
-    _core.report_all_launches(any(getattr(hook, "calls", hook) for hook in hooks))
+    _core.report_all_launches(any(map(_is_set, hooks)))
 
 
 _NO_IR = "it doesn't read or make Triton's IR"

@@ -135,7 +135,7 @@ void Distributor::lower(Operation *op) {
   setLoc(op->getLoc());
   llvm::TypeSwitch<Operation *>(op)
       .Case<AddPtrOp, GatherOp, LoadOp, PrefetchOp, StoreOp, AtomicOp, HistogramOp, ReduceOp,
-            ScanOp, AssertOp, PrintOp, TileCopyOp, TileCopyBoxOp, TileDotOp, MergeOp,
+            ScanOp, SliceOp, AssertOp, PrintOp, TileCopyOp, TileCopyBoxOp, TileDotOp, MergeOp,
             ViewOpInterface>([&](auto known) { lower(known); })
       .Case([&](ProgramIdOp id) { lowered.map(id, programId(id.getAxis())); })
       .Case([&](NumProgramsOp count) { lowered.map(count, programCount(count.getAxis())); })
@@ -150,7 +150,6 @@ void Distributor::lower(Operation *op) {
         auto [first, second] = splitAt(*this, registersOf(split->getOperands()), 0);
         define(split.getResults(), {first.values.front(), second.values.front()});
       })
-      .Case([&](SliceOp slice) { lower(slice); })
       .Case([&](ConvertLayoutOp move) {
         Value source = move.getSource();
         define(move, convert(*this, registersOf(source), layoutOf(source), layoutOf(move)));

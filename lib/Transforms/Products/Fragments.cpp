@@ -110,9 +110,12 @@ Layout Product::layOutForFMA(int teamBits) const {
   return layout;
 }
 
+/// The index bits of the elements that share a register.
+static int bitsInWord(int size) { return std::max(2 - int(llvm::Log2_32(size)), 0); }
+
 Layout Product::layOutLeft(const Layout &sum) const {
   Layout left{inner + rows + batch, {}};
-  int inWord = std::max(2 - int(llvm::Log2_32(size)), 0);
+  int inWord = bitsInWord(size);
   for (auto [thread, bit] : llvm::enumerate(sum.threadBits))
     left.threadBits.push_back(thread < kQuadBits && onUnits ? inWord + int(thread) : inLeft(bit));
   return left;
@@ -163,7 +166,7 @@ Product::Schedule Product::schedule(const Layout &sum, const std::optional<Layou
   if (onUnits) {
     perStep = innerPerStep;
     // From a tile, a lane gets a word of neighbours, as `ldmatrix` gives it.
-    int inWord = std::max(2 - int(llvm::Log2_32(size)), 0);
+    int inWord = bitsInWord(size);
     plan.sumBits.push_back(takeFirst(ownColumns));
     plan.right.threadBits[kQuadBits] = plan.sumBits.front();
     for (int lane : llvm::seq(kQuadBits)) {

@@ -2,11 +2,10 @@
 
 from .._absent import other_names
 from ..errors import CompilationError
-from .compiler import CompiledKernel
+from .compiler import _AHEAD, CompiledKernel
 from .compiler import Grid as Grid
 from .compiler import LazyDict as LazyDict
 
 __all__ = ["CompilationError", "CompiledKernel"]
 
-_AHEAD = {name: f"._ahead:{name}" for name in ("ASTSource", "compile", "make_backend")}
 __getattr__ = other_names(__name__, _AHEAD | {"errors": ".errors"})

@@ -160,6 +160,5 @@ class CompiledKernel(_core.CompiledKernel):
         """Triton loads a kernel here. Nereid's is loaded already."""
 
 
-__getattr__ = other_names(
-    __name__, {name: f"._ahead:{name}" for name in ("ASTSource", "compile", "make_backend")}
-)
+_AHEAD = {name: f"._ahead:{name}" for name in ("ASTSource", "compile", "make_backend")}
+__getattr__ = other_names(__name__, _AHEAD)

@@ -11,15 +11,10 @@ from .. import _core, _types
 from .._constexpr import Constexpr, unwrap
 from ..errors import ArgumentError
 from ..tools.tensor_descriptor import TensorDescriptor
-from ._captures import (
-    ArgumentCaptures,
-    Captures,
-    current_class,
-    is_lambda,
-    plain_number,
-)
+from ._captures import ArgumentCaptures, Captures, current_class, plain_number
 from ._classes import family_of, fields_of
 from ._interface import KernelInterface
+from ._lambdas import is_lambda
 from ._objects import is_dtype_of_torch
 
 

@@ -18,6 +18,7 @@ from ..errors import InvalidValueError
 from . import _classes
 from ._classes import family_of, identity_of
 from ._interface import KernelInterface
+from ._lambdas import is_lambda
 from ._objects import (
     BINDINGS,
     class_constant,
@@ -41,10 +42,6 @@ def plain_number(value: object) -> bool | int | float | None:
     if isinstance(value, numbers.Integral):
         return int(value)
     return float(value) if isinstance(value, numbers.Real) else None
-
-
-def is_lambda(value: object) -> bool:
-    return isinstance(value, FunctionType) and value.__code__.co_name == "<lambda>"
 
 
 class Captures:

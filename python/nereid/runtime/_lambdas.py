@@ -5,9 +5,13 @@ import linecache
 import os
 from collections.abc import Iterator
 from functools import lru_cache
-from types import CodeType
+from types import CodeType, FunctionType
 
 from ..errors import InvalidValueError
+
+
+def is_lambda(value: object) -> bool:
+    return isinstance(value, FunctionType) and value.__code__.co_name == "<lambda>"
 
 
 def _is_within(node: ast.expr, line: int, column: int) -> bool:

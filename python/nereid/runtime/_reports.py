@@ -65,7 +65,7 @@ def report_kernel(compiled: CompiledKernel, is_warmup: bool) -> None:
     if hooks.jit_post_compile_hook:
         _call_jit_hook(hooks.jit_post_compile_hook, compiled, is_warmup)
     for hook in hooks.kernel_load_start_hook, hooks.kernel_load_end_hook:
-        if getattr(hook, "calls", hook):
+        if knobs._is_set(hook):
             hook(None, compiled.function, compiled.name, {}, compiled.hash)
 
 
@@ -74,7 +74,7 @@ def report_launch(
 ) -> Callable[[], object] | None:
     """Returns what must follow the launch."""
     before, after = knobs.runtime.launch_enter_hook, knobs.runtime.launch_exit_hook
-    if not any(getattr(hook, "calls", hook) for hook in (before, after)):
+    if not any(map(knobs._is_set, (before, after))):
         return None
     args = map(values.get, compiled.src.fn.arg_names)
     facts = compiled.launch_metadata(grid(values) if callable(grid) else grid, stream, *args)

@@ -12,7 +12,7 @@ from typing import Any
 
 from .._types import dtype
 from ..errors import InvalidValueError
-from ._lambdas import lambda_as_def
+from ._lambdas import is_lambda, lambda_as_def
 
 
 class Mentions:
@@ -48,7 +48,7 @@ def _lines_of(fn: FunctionType) -> tuple[list[str], int]:
     """The lines of a `def` with its decorators, and the number of the first."""
     # `inspect` begins by going through all loaded modules, which takes milliseconds with PyTorch's.
     file, first = fn.__code__.co_filename, fn.__code__.co_firstlineno
-    if fn.__code__.co_name == "<lambda>":
+    if is_lambda(fn):
         linecache.lazycache(file, fn.__globals__)
         return [lambda_as_def(file, fn.__code__, first)], first
     linecache.checkcache(file)
@@ -116,8 +116,7 @@ class Source:
         self.signature, own = inspect.signature(decorated), inspect.signature(fn)
         if list(self.signature.parameters) != list(own.parameters):
             self.signature = own
-        is_lambda = fn.__code__.co_name == "<lambda>"
-        if is_lambda and not runs_at_compile_time:
+        if is_lambda(fn) and not runs_at_compile_time:
             raise InvalidValueError("@jit needs a function that is written with `def`")
         lines, self.line = _lines_of(fn)
         self.file = fn.__code__.co_filename
@@ -131,7 +130,7 @@ class Source:
         definition = next((n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef)), None)
         if definition is None:
             raise InvalidValueError("@jit needs a function that is written with `def`")
-        if definition.name != fn.__code__.co_name and not is_lambda:
+        if definition.name != fn.__code__.co_name and not is_lambda(fn):
             raise InvalidValueError(
                 f"{self.file} has changed since {fn.__name__} was compiled: import it again"
             )

@@ -118,7 +118,6 @@ class Autotuner(Compiling, Steps):
         below = self._below()
         if any(isinstance(kernel, Autotuner) for kernel in below):
             raise InvalidValueError(f"{self.__name__}() has more than one @autotune")
-        self._untuned = self._jit
         if "threads" in self._rules() and "threads" not in self.arg_names:
             raise InvalidValueError(
                 f"{self.__name__}(): a heuristic for `threads` must be above @autotune"
@@ -277,7 +276,7 @@ class Autotuner(Compiling, Steps):
 
     def _launcher_of(self, hooks: Hooks, captures: Captures) -> _core.Launcher:
         configs = hooks.configs
-        untuned = self._untuned._read(captures)
+        untuned = self._jit._read(captures)
         run_time = {name for i, name in enumerate(self.arg_names) if not untuned.is_constexpr(i)}
 
         def constant(name: str, value: object) -> _core.Constant:
