@@ -6,6 +6,7 @@ It uses NCCL if each rank has a GPU, and else gloo on the CPU.
 """
 
 import os
+import sys
 
 import nereid.torch
 import torch
@@ -53,3 +54,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    # The mesh keeps gloo's threads alive, and one that frees a tensor while Python shuts down
+    # aborts the process. So leave without shutting down.
+    sys.stdout.flush()
+    os._exit(0)

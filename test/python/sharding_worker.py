@@ -1,6 +1,7 @@
 """One rank of test_torch_sharding.py. Every rank also computes the unsharded result in float64."""
 
 import datetime
+import os
 import sys
 
 import nereid
@@ -170,3 +171,4 @@ def main(device, store, rank, size):
 
 if __name__ == "__main__":
     main(sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))
+    os._exit(0)  # See the end of examples/sharded_embedding.py.
