@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from enum import Enum
+from types import CellType, FunctionType
 from typing import Any
 
+from torch import Tensor
 from torch._dynamo import variables
 from torch._dynamo.eval_frame import set_code_exec_strategy
 from torch._dynamo.exc import Unsupported
@@ -16,9 +18,12 @@ from torch._dynamo.variables.tensor import UnspecializedPythonVariable
 
 from .._constexpr import Constexpr
 from ..runtime import KernelInterface, TensorWrapper
+from ..runtime._classes import family_of, fields_of
 from ..tools.tensor_descriptor import TensorDescriptor
 from ._recording import candidates, describe, record, refuse_export
-from ._values import Item, Reinterpreted, is_descriptor
+from ._values import Item, Reinterpreted, is_descriptor, leaves, sequence_like, specialize
+
+_FUNCTIONS = variables.UserFunctionVariable, variables.NestedUserFunctionVariable
 
 
 def keep_out_of_graphs(function: Callable[..., Any]) -> None:
@@ -32,6 +37,7 @@ class _Examples:
     def __init__(self, tx: Any) -> None:
         self._tx = tx
         self._variables: dict[int, tuple[object, Any]] = {}
+        self._copying: set[int] = set()
 
     def _remember(self, example: object, variable: Any) -> Any:
         self._variables[id(example)] = example, variable
@@ -54,7 +60,9 @@ class _Examples:
             raise Unsupported("a traced launch needs Nereid's TensorDescriptor, and not Triton's")
         if isinstance(variable, variables.BaseListVariable | variables.UserDefinedTupleVariable):
             items = [self.value(item) for item in variable.unpack_var_sequence(self._tx)]
-            return items if issubclass(variable.python_type(), list) else tuple(items)
+            return sequence_like(variable.python_type(), items)
+        if type(variable) in _FUNCTIONS and variable.get_code().co_name == "<lambda>":
+            return self._lambda(variable)
         if isinstance(variable, variables.UserDefinedObjectVariable):
             return self._object(variable)
         if not variable.is_python_constant():
@@ -72,7 +80,10 @@ class _Examples:
             return Reinterpreted(*fields("base dtype"))
         if isinstance(value, Constexpr):
             return type(value)(*fields("value"))
-        if self._tx.output.side_effects.is_modified(variable) or hasattr(value, "data_ptr"):
+        is_modified = self._tx.output.side_effects.is_modified(variable)
+        if family_of(type(value)) and (variable.source or is_modified):
+            return self._instance(variable)
+        if is_modified or hasattr(value, "data_ptr"):
             raise Unsupported(f"a launch with this {type(value).__name__} can't be traced")
         if variable.source:
             install_guard(variable.source.make_guard(GuardBuilder.ID_MATCH))
@@ -80,6 +91,51 @@ class _Examples:
                 revision = AttrSource(variable.source, "_revision")
                 install_guard(revision.make_guard(GuardBuilder.EQUALS_MATCH))
         return value
+
+    def _constant(self, holder: Any, part: Any) -> Any:
+        """A part of a lambda or an instance. The graph holds for its present value alone."""
+        if part is None:
+            return None
+        name = holder.python_type().__name__
+        if id(holder) in self._copying:
+            raise Unsupported(f"a launch with a {name} that holds itself can't be traced")
+        self._copying.add(id(holder))
+        value = specialize(self.value(part))
+        self._copying.remove(id(holder))
+        if any(isinstance(leaf, Tensor | Item) for leaf in leaves(value)):
+            raise Unsupported(f"a launch with a {name} that holds a tensor can't be traced")
+        return value
+
+    def _instance(self, variable: Any) -> Any:
+        """A copy, since the next call may bring an equal one, or this one with other values."""
+        kind: type = type(variable.value)
+        stored = self._tx.output.side_effects.store_attr_mutations.get(variable, {})
+        fields = [field.name for field in fields_of(kind)]
+        if variable.source and hasattr(variable.value, "__dict__"):
+            names = AttrSource(variable.source, "__dict__")
+            install_guard(names.make_guard(GuardBuilder.DICT_KEYS_MATCH))
+        copy: object = object.__new__(kind)
+        for name in dict.fromkeys([*fields, *getattr(variable.value, "__dict__", ()), *stored]):
+            if name in stored or hasattr(variable.value, name):
+                part = variable.var_getattr(self._tx, name)
+                object.__setattr__(copy, name, self._constant(variable, part))
+        return copy
+
+    def _lambda(self, variable: Any) -> FunctionType:
+        """A copy. Dynamo takes two lambdas for one if they differ only in what it hasn't read."""
+        code, tx, nothing = variable.get_code(), self._tx, variables.ConstantVariable.create(None)
+        keywords = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+        bound = variable.bind_args(
+            tx, [nothing] * code.co_argcount, dict.fromkeys(keywords, nothing)
+        )
+        held = [tx.output.side_effects.load_cell(bound[name]) for name in code.co_freevars]
+        cells = tuple(CellType(self._constant(variable, part)) for part in held)
+        copy = FunctionType(code, variable.get_globals(), closure=cells)
+        is_new = isinstance(variable, variables.NestedUserFunctionVariable)
+        for name in "defaults", "kwdefaults":
+            part = getattr(variable, name) if is_new else variable.var_getattr(tx, f"__{name}__")
+            setattr(copy, f"__{name}__", self._constant(variable, part))
+        return copy
 
     def variable(self, value: Any) -> Any:
         if id(value) in self._variables:
@@ -91,6 +147,8 @@ class _Examples:
         if type(value) in (tuple, list):
             kind = variables.BaseListVariable.cls_for(type(value))
             return kind([self.variable(item) for item in value], **new)
+        if family_of(type(value)) == "named tuple":
+            return variables.NamedTupleVariable([*map(self.variable, value)], type(value), **new)
         if isinstance(value, Enum) or variables.ConstantVariable.is_literal(value):
             return variables.VariableTracker.build(self._tx, value)
         return variables.UserDefinedObjectVariable(value)

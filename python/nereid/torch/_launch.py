@@ -22,10 +22,13 @@ from .._constexpr import unwrap
 from .._types import dtype
 from ..errors import InvalidValueError
 from ..runtime import Autotuner, KernelInterface, reinterpret
+from ..runtime._captures import ArgumentCaptures
+from ..runtime._classes import family_of
 from ..runtime._hooks import Values
+from ..runtime._lambdas import is_lambda
 from ..tools.tensor_descriptor import TensorDescriptor
 from ._aliases import functionalize, make_views
-from ._values import Reinterpreted, leaves
+from ._values import Reinterpreted, leaves, named_tuples, sequence_like
 from ._writes import Question
 
 _Maker = Callable[[list[Any]], Any]
@@ -63,9 +66,19 @@ def _maker(template: Any) -> _Maker:
         items = list(template)
         for i, make_item in makers:
             items[i] = make_item(values)
-        return kind(items)
+        return sequence_like(kind, items)
 
     return make
+
+
+def _guards_of(objects: list[Any]) -> list[Any]:
+    """They hold until something changes that these classes, instances and lambdas lead to."""
+    code = [o for o in objects if is_lambda(o) or family_of(o if isinstance(o, type) else type(o))]
+    if not code:
+        return []
+    captures = ArgumentCaptures()
+    captures.constant(code)
+    return captures.all_guards
 
 
 def bind_untraced(kernel: KernelInterface, grid: Any) -> Callable[..., Any]:
@@ -91,10 +104,14 @@ class Plan:
     ) -> None:
         self._kernel, self._question, self._allowed = kernel, question, allowed
         self._text = repr((args, kwargs, grids, keys, sorted(allowed)))
+        named = named_tuples((args, kwargs, keys))
+        self._text += repr([tuple(value) for value in named])  # Their `__repr__` may say less.
         constants = [kernel, *map(unwrap, leaves((args, kwargs, keys)))]
         self._objects = [c for c in constants if not isinstance(c, (Slot, *_TOLD_BY_REPR))]
+        self._objects += map(type, named)
         self._functions = [c for c in self._objects if isinstance(c, KernelInterface)]
         self._revisions = [function._revision for function in self._functions]
+        self._guards = _guards_of(self._objects)
         self._args, self._names = _maker(args), list(kwargs)
         self._keywords = _maker(list(kwargs.values()))
         self._grids, self._keys = [_maker(grid) for grid in grids], keys
@@ -122,13 +139,13 @@ class Plan:
 
     def run(self, values: list[Any]) -> None:
         revisions = [function._revision for function in self._functions]
-        if revisions != self._revisions:
+        if revisions != self._revisions or not all(guards.hold() for guards in self._guards):
             if not self._question.answer() <= self._allowed:
                 raise self._refuse(
                     "it has changed since it was traced, and now writes to another argument: "
                     "call torch.compiler.reset(), or trace it again"
                 )
-            self._revisions = revisions
+            self._revisions, self._guards = revisions, _guards_of(self._objects)
         grid = self._grids[0](values) if not self._keys else partial(self._grid, values)
         kwargs = dict(zip(self._names, self._keywords(values), strict=True))
         bind_untraced(self._kernel, grid)(*self._args(values), **kwargs)

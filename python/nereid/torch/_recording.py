@@ -16,7 +16,7 @@ from ..runtime import Autotuner, Config, KernelInterface
 from ..runtime._hooks import Values
 from ..runtime._patches import has_own_run
 from ._launch import Plan, Slot, operator
-from ._values import SYMBOLS, Item, is_descriptor, leaves, map_leaves, specialize
+from ._values import SYMBOLS, Item, is_descriptor, leaves, map_leaves, specialize, specialize_fields
 from ._writes import Question
 
 Arguments = tuple[Any, ...]
@@ -104,7 +104,7 @@ def _specialize_constexprs(kernel: KernelInterface, values: Values) -> Values:
     function: Any = kernel._jit
     run_time = {parameter.name for parameter in function.params if not parameter.is_constexpr}
     return {
-        n: map_leaves(_settle_bool, v) if n in run_time else specialize(v)
+        n: map_leaves(_settle_bool, specialize_fields(v)) if n in run_time else specialize(v)
         for n, v in values.items()
     }
 

@@ -1,12 +1,13 @@
 """The tensors and numbers inside a launch's arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 
 from ..runtime._arguments import TensorWrapper, _is_descriptor_of_triton
+from ..runtime._classes import family_of, fields_of
 from ..tools.tensor_descriptor import TensorDescriptor
 
 SYMBOLS = torch.SymInt, torch.SymFloat, torch.SymBool
@@ -33,13 +34,19 @@ def is_descriptor(value: object) -> bool:
     return isinstance(value, TensorDescriptor) or _is_descriptor_of_triton(value)
 
 
+def sequence_like(kind: Any, items: Iterable[Any]) -> Any:
+    """A list, a tuple, or a named tuple of this class, whose own `__new__` has run already."""
+    if issubclass(kind, list):
+        return list(items)
+    return tuple.__new__(kind if family_of(kind) else tuple, items)
+
+
 def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     """A copy of tuples, lists, dicts, descriptors and wrappers, with `function` of all else."""
     if type(value) is dict:
         return {name: map_leaves(function, item) for name, item in value.items()}
     if isinstance(value, tuple | list):
-        items = [map_leaves(function, item) for item in value]
-        return items if isinstance(value, list) else tuple(items)
+        return sequence_like(type(value), [map_leaves(function, item) for item in value])
     if isinstance(value, TensorWrapper | Reinterpreted):
         return Reinterpreted(function(value.base), value.dtype)
     if is_descriptor(value):
@@ -55,6 +62,16 @@ def leaves(value: object) -> list[Any]:
     return found
 
 
+def named_tuples(value: Any) -> list[Any]:
+    """At any depth."""
+    if type(value) is dict:
+        return named_tuples(list(value.values()))
+    if not isinstance(value, tuple | list):
+        return []
+    inner = [found for item in value for found in named_tuples(item)]
+    return [value, *inner] if family_of(type(value)) else inner
+
+
 def specialize(value: object) -> Any:
     """With each symbol's present value, for which alone the graph then holds."""
 
@@ -63,3 +80,15 @@ def specialize(value: object) -> Any:
         return next((kind(leaf) for symbol, kind in kinds if isinstance(leaf, symbol)), leaf)
 
     return map_leaves(settle, value)
+
+
+def specialize_fields(value: Any) -> Any:
+    """Specializes those fields of named tuples that are constexprs."""
+    if not isinstance(value, tuple):
+        return value
+    items = [specialize_fields(item) for item in value]
+    if family_of(kind := type(value)):
+        for place, field in enumerate(fields_of(kind)):
+            if field.annotation == "constexpr":
+                items[place] = specialize(items[place])
+    return sequence_like(kind, items)
