@@ -269,6 +269,32 @@ def test_programs_of_uneven_lengths_each_run_once(device, under, words, early):
         check(seen, (turns.flip(0) if early else turns).expand(z, y, x) + 1000 * z)
 
 
+@nereid.jit
+def _scaled_rows(a, b, ids, scales, c, count, steps, ROWS: tl.constexpr):
+    rows = tl.load(ids + tl.program_id(0) * ROWS + tl.arange(0, ROWS))
+    inner, columns, exists = tl.arange(0, 64), tl.arange(0, 128), rows < count
+    total = tl.zeros((ROWS, 128), tl.float32)
+    for step in range(steps):
+        x = tl.load(a + (rows[:, None] * steps + step) * 64 + inner[None, :], exists[:, None], 0.0)
+        y = tl.load(b + (step * 128 + columns[None, :]) * 64 + inner[:, None])
+        total += tl.dot(x, y) * tl.load(scales + rows * steps + step, exists, 0.0)[:, None]
+    tl.store(c + rows[:, None] * 128 + columns[None, :], total, exists[:, None])
+
+
+@pytest.mark.parametrize("words", ["none", "maps", "maps,persistent"])
+@pytest.mark.parametrize("rows, stages", [(16, 4), (64, 3), (64, 1)])
+def test_gathered_rows_with_their_scales(device, under, words, rows, stages):
+    count, steps = 100, 5
+    a, b = small(device, count, steps, 64), small(device, steps, 128, 64)
+    scales = small(device, count, steps, dtype=torch.float32)
+    ids = torch.randperm(128, device=device, dtype=torch.int32)
+    ids[ids >= count] = 1 << 22
+    c = torch.full((count, 128), torch.nan, device=device)
+    kernel = under(words, _scaled_rows)
+    kernel[128 // rows,](a, b, ids, scales, c, count, steps, rows, num_stages=stages)
+    check(c, torch.einsum("msk,snk,ms->mn", a.double(), b.double(), scales.double()))
+
+
 def test_a_graph_keeps_its_tensor_maps(gpu, under):
     kernel, a, b = under("maps,persistent", _gemm), small(gpu, 256, 96), small(gpu, 96, 128)
     gemm(kernel, a, b)

@@ -140,8 +140,8 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
     if (multiplies)
       separateBroadcasts(getOperation());
     std::optional<Grouping> grouping(std::in_place, getOperation(), teamBits);
-    // Beside a product, registers are dearer than barriers.
-    if (!multiplies && reloadForBroadcasts(*grouping))
+    // Beside a product, registers are dearer than barriers, so broadcasts convert.
+    if (multiplies ? reloadForCopies(*grouping) : reloadForBroadcasts(*grouping))
       grouping.emplace(getOperation(), teamBits);
     auto cuts = llvm::map_to_vector(grouping->findMisfits(), cutOff);
     if (!cuts.empty())

@@ -299,15 +299,25 @@ SmallVector<AccessOpInterface> Grouping::findMisfits() const {
       llvm::copy_if(group.accesses, std::back_inserter(misfits), [&](AccessOpInterface access) {
         return group.isOperand || wastesSectors(access, *group.layout, strides);
       });
-  // A ring's copy of a few scales needn't be made by the few threads that will read them all.
+  for (AccessOpInterface read : findTiedCopies())
+    if (!llvm::is_contained(misfits, read))
+      misfits.push_back(read);
+  return misfits;
+}
+
+SmallVector<AccessOpInterface> Grouping::findTiedCopies() const {
+  SmallVector<AccessOpInterface> found;
   AccessAnalysis accesses(kernel);
   kernel->walk([&](scf::ForOp loop) {
-    for (AccessOpInterface read : findLookahead(loop, accesses).reads)
-      if (Layout layout = layoutOf(Value(read->getResult(0)));
-          layout.copyMask() && layout.registers() > 4 && !llvm::is_contained(misfits, read))
-        misfits.push_back(read);
+    for (AccessOpInterface read : findLookahead(loop, accesses).reads) {
+      Layout layout = layoutOf(Value(read->getResult(0)));
+      bool followsIndices =
+          llvm::any_of(addressOf(read), [&](Value part) { return recomputable.isData(part); });
+      if (layout.copyMask() && (layout.registers() > 4 || followsIndices))
+        found.push_back(read);
+    }
   });
-  return misfits;
+  return found;
 }
 
 } // namespace nereid::ir

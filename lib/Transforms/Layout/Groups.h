@@ -62,6 +62,9 @@ public:
   llvm::SmallVector<BroadcastOp> findConvertingBroadcasts() const;
   /// The accesses that a product's layout suits badly.
   llvm::SmallVector<AccessOpInterface> findMisfits() const;
+  /// The loads of a few values for a ring, such as scales, whose layouts come from other blocks.
+  /// Few threads would copy them all, or those that read them would need a conversion.
+  llvm::SmallVector<AccessOpInterface> findTiedCopies() const;
 
   mlir::Operation *const kernel;
   const int teamBits;

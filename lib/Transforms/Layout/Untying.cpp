@@ -31,14 +31,16 @@ void separateBroadcasts(Operation *kernel) {
   });
 }
 
-bool reloadForBroadcasts(const Grouping &grouping) {
+/// Gives each op its own copy of its operands, if they follow in a few steps from loads that
+/// `mayRepeat`. Says whether any op got one.
+static bool reloadOperands(const Grouping &grouping, ArrayRef<Operation *> users,
+                           function_ref<bool(LoadOp load, Operation *user)> mayRepeat) {
   constexpr size_t kMostOps = 12;
-  SmallVector<BroadcastOp> broadcasts = grouping.findConvertingBroadcasts();
-  if (broadcasts.empty())
+  if (users.empty())
     return false;
   AccessAnalysis accesses(grouping.kernel);
-  SmallVector<std::pair<BroadcastOp, llvm::SetVector<Operation *>>> plans;
-  for (BroadcastOp broadcast : broadcasts) {
+  SmallVector<std::pair<Operation *, llvm::SetVector<Operation *>>> plans;
+  for (Operation *user : users) {
     llvm::SetVector<Operation *> ops;
     // Each op comes after those that it needs.
     std::function<bool(Value, size_t)> add = [&](Value value, size_t depth) {
@@ -46,25 +48,39 @@ bool reloadForBroadcasts(const Grouping &grouping) {
       if (!grouping.recomputable.isData(value) || ops.contains(op))
         return true;
       auto load = dyn_cast_if_present<LoadOp>(op);
-      bool isCheap = load ? accesses.isInvariant(load) && !load.skipsCache()
-                          : op && (isa<ViewOpInterface>(op) || isElementwiseOrConstant(op));
+      bool isCheap = load
+                         ? accesses.isInvariant(load) && !load.skipsCache() && mayRepeat(load, user)
+                         : op && (isa<ViewOpInterface>(op) || isElementwiseOrConstant(op));
       return isCheap && depth + ops.size() < kMostOps &&
              llvm::all_of(
                  op->getOperands(), [&](Value v) { return add(v, depth + 1); }) &&
              ops.insert(op);
     };
-    if (add(broadcast.getSource(), 0))
-      plans.emplace_back(broadcast, std::move(ops));
+    if (llvm::all_of(user->getOperands(), [&](Value v) { return add(v, 0); }) && !ops.empty())
+      plans.emplace_back(user, std::move(ops));
   }
-  for (auto &[broadcast, ops] : plans) {
+  for (auto &[user, ops] : plans) {
     IRMapping copies;
     for (Operation *op : ops)
       OpBuilder(op).clone(*op, copies);
-    broadcast.getSourceMutable().assign(copies.lookup(broadcast.getSource()));
+    for (OpOperand &use : user->getOpOperands())
+      use.set(copies.lookupOrDefault(use.get()));
   }
   if (!plans.empty())
     eraseDeadOps(grouping.kernel);
   return !plans.empty();
+}
+
+bool reloadForBroadcasts(const Grouping &grouping) {
+  return reloadOperands(grouping,
+                        llvm::to_vector_of<Operation *>(grouping.findConvertingBroadcasts()),
+                        [](LoadOp, Operation *) { return true; });
+}
+
+bool reloadForCopies(const Grouping &grouping) {
+  return reloadOperands(
+      grouping, llvm::to_vector_of<Operation *>(grouping.findTiedCopies()),
+      [](LoadOp load, Operation *copy) { return !copy->getParentOp()->isAncestor(load); });
 }
 
 } // namespace nereid::ir

@@ -18,6 +18,10 @@ void separateBroadcasts(mlir::Operation *kernel);
 /// Says whether there was any such.
 bool reloadForBroadcasts(const Grouping &grouping);
 
+/// Loads the indices of a tied copy once more before its loop, so that it is tied to them no more.
+/// Says whether there was any such.
+bool reloadForCopies(const Grouping &grouping);
+
 } // namespace nereid::ir
 
 #endif // NEREID_LIB_TRANSFORMS_LAYOUT_UNTYING_H
