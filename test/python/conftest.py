@@ -26,6 +26,20 @@ def device(request):
 
 
 @pytest.fixture
+def fresh_compiler(tmp_path_factory, monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "inductor"))
+    torch.compiler.reset()
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def backend(device):
+    """On the CPU Inductor waits for a C++ compiler, so it gets only the tests that are about it."""
+    return "inductor" if device == "cuda" else "aot_eager"
+
+
+@pytest.fixture
 def launch(device):
     """Runs a kernel on copies of the arrays on the device, and copies them back."""
 

@@ -15,18 +15,7 @@ from torch._dynamo.testing import CompileCounterWithBackend  # noqa: E402
 from torch._inductor.utils import run_and_get_code  # noqa: E402
 from torch.library import triton_op, wrap_triton  # noqa: E402
 
-
-@pytest.fixture(autouse=True)
-def fresh(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "inductor"))
-    torch.compiler.reset()
-    torch.manual_seed(0)
-
-
-@pytest.fixture
-def backend(device):
-    """On the CPU Inductor waits for a C++ compiler, so it gets only the tests that are about it."""
-    return "inductor" if device == "cuda" else "aot_eager"
+pytestmark = pytest.mark.usefixtures("fresh_compiler")
 
 
 @pytest.fixture

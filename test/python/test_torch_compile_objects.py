@@ -12,14 +12,15 @@ torch = pytest.importorskip("torch", minversion="2.11")
 from torch._dynamo.testing import CompileCounterWithBackend  # noqa: E402
 from torch.library import wrap_triton  # noqa: E402
 
+pytestmark = pytest.mark.usefixtures("fresh_compiler")
+
 
 @pytest.fixture
-def compile_whole(device):
+def compile_whole(backend):
     """Gives a compiled function, and what counts its graphs."""
-    torch.compiler.reset()
 
     def make(function, **options):
-        counter = CompileCounterWithBackend("inductor" if device == "cuda" else "aot_eager")
+        counter = CompileCounterWithBackend(backend)
         return torch.compile(function, fullgraph=True, backend=counter, **options), counter
 
     return make

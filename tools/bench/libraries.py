@@ -46,11 +46,11 @@ def difference(expected: list[Any], actual: list[Any]) -> float:
 
 def measure(case: str, workers: list[ProcessPoolExecutor]) -> list[dict[str, Any]]:
     (names, expected), (_, actual) = (w.submit(launches.run_case, case).result() for w in workers)
-    rows = []
+    rows, error = [], difference(expected, actual)
     for name in names:
         times = [w.submit(launches.time_launch, name).result() for w in 2 * workers]
         best = {compiler: min(times[i::2]) for i, compiler in enumerate(COMPILERS)}
-        rows.append({"case": case, "kernel": name, "error": difference(expected, actual), **best})
+        rows.append({"case": case, "kernel": name, "error": error, **best})
     return rows
 
 

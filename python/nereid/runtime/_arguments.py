@@ -71,10 +71,14 @@ def _is_descriptor_of_triton(value: object) -> bool:
     return isinstance(value, getattr(module, "TensorDescriptor", ()))
 
 
+def is_descriptor(value: object) -> bool:
+    return isinstance(value, TensorDescriptor) or _is_descriptor_of_triton(value)
+
+
 def holds_descriptor(value: object) -> bool:
     if isinstance(value, tuple):
         return any(holds_descriptor(element) for element in value)
-    return isinstance(value, TensorDescriptor) or _is_descriptor_of_triton(value)
+    return is_descriptor(value)
 
 
 def simplify_element(value: object) -> object:

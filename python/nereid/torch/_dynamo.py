@@ -18,10 +18,11 @@ from torch._dynamo.variables.tensor import UnspecializedPythonVariable
 
 from .._constexpr import Constexpr
 from ..runtime import KernelInterface, TensorWrapper
+from ..runtime._arguments import is_descriptor
 from ..runtime._classes import family_of, fields_of
 from ..tools.tensor_descriptor import TensorDescriptor
 from ._recording import candidates, describe, record, refuse_export
-from ._values import Item, Reinterpreted, is_descriptor, leaves, sequence_like, specialize
+from ._values import Item, Reinterpreted, leaves, rebuilder, specialize
 
 _FUNCTIONS = variables.UserFunctionVariable, variables.NestedUserFunctionVariable
 
@@ -60,7 +61,7 @@ class _Examples:
             raise Unsupported("a traced launch needs Nereid's TensorDescriptor, and not Triton's")
         if isinstance(variable, variables.BaseListVariable | variables.UserDefinedTupleVariable):
             items = [self.value(item) for item in variable.unpack_var_sequence(self._tx)]
-            return sequence_like(variable.python_type(), items)
+            return rebuilder(variable.python_type())(items)
         if type(variable) in _FUNCTIONS and variable.get_code().co_name == "<lambda>":
             return self._lambda(variable)
         if isinstance(variable, variables.UserDefinedObjectVariable):

@@ -28,7 +28,7 @@ from ..runtime._hooks import Values
 from ..runtime._lambdas import is_lambda
 from ..tools.tensor_descriptor import TensorDescriptor
 from ._aliases import functionalize, make_views
-from ._values import Reinterpreted, leaves, named_tuples, sequence_like
+from ._values import Reinterpreted, leaves, named_tuples, rebuilder
 from ._writes import Question
 
 _Maker = Callable[[list[Any]], Any]
@@ -59,14 +59,14 @@ def _maker(template: Any) -> _Maker:
         return lambda values: TensorDescriptor(*fields(values))
     if not isinstance(template, tuple | list):
         return lambda values: template
-    kind, plain = type(template), (Slot, Reinterpreted, TensorDescriptor, tuple, list)
+    rebuild, plain = rebuilder(type(template)), (Slot, Reinterpreted, TensorDescriptor, tuple, list)
     makers = [(i, _maker(item)) for i, item in enumerate(template) if isinstance(item, plain)]
 
     def make(values: list[Any]) -> Any:
         items = list(template)
         for i, make_item in makers:
             items[i] = make_item(values)
-        return sequence_like(kind, items)
+        return rebuild(items)
 
     return make
 

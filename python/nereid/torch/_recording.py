@@ -13,10 +13,11 @@ from torch.utils._python_dispatch import _disable_current_modes
 from .._autograd_cache import note_hidden_launch
 from ..errors import ArgumentError, InvalidValueError
 from ..runtime import Autotuner, Config, KernelInterface
+from ..runtime._arguments import is_descriptor
 from ..runtime._hooks import Values
 from ..runtime._patches import has_own_run
 from ._launch import Plan, Slot, operator
-from ._values import SYMBOLS, Item, is_descriptor, leaves, map_leaves, specialize, specialize_fields
+from ._values import SYMBOLS, Item, leaves, map_leaves, specialize, specialize_fields
 from ._writes import Question
 
 Arguments = tuple[Any, ...]

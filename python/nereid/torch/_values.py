@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 
-from ..runtime._arguments import TensorWrapper, _is_descriptor_of_triton
+from ..runtime._arguments import TensorWrapper, is_descriptor
 from ..runtime._classes import family_of, fields_of
 from ..tools.tensor_descriptor import TensorDescriptor
 
@@ -30,15 +31,11 @@ class Item:
     tensor: Any
 
 
-def is_descriptor(value: object) -> bool:
-    return isinstance(value, TensorDescriptor) or _is_descriptor_of_triton(value)
-
-
-def sequence_like(kind: Any, items: Iterable[Any]) -> Any:
-    """A list, a tuple, or a named tuple of this class, whose own `__new__` has run already."""
+def rebuilder(kind: Any) -> Callable[[Iterable[Any]], Any]:
+    """Makes a list, a tuple, or a named tuple of this class, whose `__new__` has run already."""
     if issubclass(kind, list):
-        return list(items)
-    return tuple.__new__(kind if family_of(kind) else tuple, items)
+        return list
+    return partial(tuple.__new__, kind) if family_of(kind) else tuple
 
 
 def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
@@ -46,7 +43,7 @@ def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     if type(value) is dict:
         return {name: map_leaves(function, item) for name, item in value.items()}
     if isinstance(value, tuple | list):
-        return sequence_like(type(value), [map_leaves(function, item) for item in value])
+        return rebuilder(type(value))([map_leaves(function, item) for item in value])
     if isinstance(value, TensorWrapper | Reinterpreted):
         return Reinterpreted(function(value.base), value.dtype)
     if is_descriptor(value):
@@ -91,4 +88,4 @@ def specialize_fields(value: Any) -> Any:
         for place, field in enumerate(fields_of(kind)):
             if field.annotation == "constexpr":
                 items[place] = specialize(items[place])
-    return sequence_like(kind, items)
+    return rebuilder(kind)(items)

@@ -13,7 +13,7 @@ from ..runtime import JITFunction
 from ..runtime._arguments import short_dtype_name
 from ..runtime._hooks import Values
 from ..tools.tensor_descriptor import TensorDescriptor
-from ._values import SYMBOLS, Item, Reinterpreted, map_leaves, sequence_like, specialize
+from ._values import SYMBOLS, Item, Reinterpreted, map_leaves, rebuilder, specialize
 
 _SPACING = 1 << 40
 
@@ -50,7 +50,7 @@ class Question:
                 shape, block = map_leaves(stand_in, value.shape), specialize(value.block_shape)
                 return TensorDescriptor(convert(value.base), shape, strides, block, value.padding)
             if isinstance(value, tuple):
-                return sequence_like(type(value), map(convert, value))
+                return rebuilder(type(value))(map(convert, value))
             return stand_in(value)
 
         self._launches.append({name: convert(value) for name, value in values.items()})
