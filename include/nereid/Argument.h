@@ -50,6 +50,9 @@ public:
   /// Whether its owner forbids writes to a tensor.
   bool isReadOnly() const { return readOnly; }
   void setReadOnly(bool forbidden) { readOnly = forbidden; }
+  /// Whether the kernel reaches other bytes through it than through any argument that it overlaps.
+  bool isApart() const { return apart; }
+  void setApart(bool promised) { apart = promised; }
 
 private:
   std::uint64_t word = 0;
@@ -58,7 +61,7 @@ private:
   std::uint32_t count = 0;
   Kind what = Kind::Omitted;
   DType type = DType::Bool;
-  bool readOnly = false;
+  bool readOnly = false, apart = false;
 };
 } // namespace detail
 

@@ -54,6 +54,8 @@ struct LaunchOptions {
   int numStages = 0;
 
   // Not a part of the API: see Detail.h.
+  /// With `threads`, where not 0: the registers and the thread blocks of the mapping to try first.
+  int registers = 0, threadBlockSize = 0;
   bool maySpill = false; ///< Polling programs must all fit, at any cost. Triton's `maxnreg`.
   detail::LaunchHooks *hooks = nullptr;
 };

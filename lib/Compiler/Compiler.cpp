@@ -57,7 +57,8 @@ public:
     if (std::string reason = target.objectionTo(mapping); !reason.empty())
       throw Error(Error::Kind::Resources, reason);
     maxRegisters = mapping.registers;
-    if (mapping.isCluster() && !signature.checkBounds && !ir::hasProducts(kernel))
+    if (maxRegisters == 0 && mapping.isCluster() && !signature.checkBounds &&
+        !ir::hasProducts(kernel))
       maxRegisters = registerLimit(kernel, mapping, target);
     if (mapping.residents > 0) {
       // The driver takes 1 KB for each thread block, and rounds up.

@@ -256,6 +256,12 @@ std::vector<Mapping> refinementsOf(const Workload &workload, Mapping mapping, in
     if (!mapping.persistent)
       others.push_back({mapping.threads, mapping.threadBlockSize});
   }
+  // A cluster's limit follows from an estimate of its data, which may leave it to spill.
+  constexpr int kTightRegisters = 64, kAmpleRegisters = 128;
+  if (mapping.isCluster() && workload.traits.sumWords == 0 && registers >= kTightRegisters &&
+      registers < kAmpleRegisters &&
+      kAmpleRegisters * mapping.threadBlockSize <= workload.target->registers)
+    others.emplace_back(mapping).registers = kAmpleRegisters;
   llvm::append_range(others,
                      withFewerRegisters(workload, mapping, registers, sharedBytes, {55, 75}));
   return others;

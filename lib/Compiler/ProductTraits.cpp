@@ -5,6 +5,9 @@
 #include "nereid/Analysis/Recurrences.h"
 #include "nereid/Dialect/Kernel.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 using namespace nereid::ir;
 
@@ -14,14 +17,22 @@ static int wordsOf(DotOp product) {
   return int(elementCount(product.getType()) * elementBytes(product.getType()) / 4);
 }
 
-/// Whether an integer is the same in all programs, by following from the launch's arguments.
+/// Whether an integer is the same in all programs, by following from the launch's arguments and
+/// what they point to.
 static bool isOfLaunch(Value value, int depth = 0) {
   constexpr int kDeepest = 8;
   Operation *op = value.getDefiningOp();
   if (!op)
     return isa<FunctionOpInterface>(value.getParentBlock()->getParentOp());
-  return depth < kDeepest && (isElementwiseOrConstant(op) || isa<HintOp>(op)) &&
+  return depth < kDeepest && (isElementwiseOrConstant(op) || isa<HintOp, LoadOp>(op)) &&
          llvm::all_of(op->getOperands(), [&](Value v) { return isOfLaunch(v, depth + 1); });
+}
+
+/// Whether all programs have this bound, except those that have nothing to do.
+static bool isOfLaunchOrZero(Value bound) {
+  auto choice = bound.getDefiningOp<arith::SelectOp>();
+  return isOfLaunch(choice && matchPattern(choice.getFalseValue(), m_Zero()) ? choice.getTrueValue()
+                                                                             : bound);
 }
 
 /// How a box lies on the L2's lines. Rows of `n` halves start on them if 64 divides `n`.
@@ -77,8 +88,7 @@ static void describeLoop(scf::ForOp loop, ArrayRef<AccessOpInterface> reads, Tra
   auto kernel = loop->getParentOfType<FunctionOpInterface>();
   StrideAnalysis strides(kernel);
   BoxAnalysis boxes(kernel, strides);
-  traits.isRegular = llvm::all_of(loop->getOperands().take_front(3),
-                                  [](Value bound) { return isOfLaunch(bound); });
+  traits.isRegular = llvm::all_of(loop->getOperands().take_front(3), isOfLaunchOrZero);
   for (AccessOpInterface read : reads) {
     std::optional<Box> box = boxes.of(cast<LoadOp>(*read));
     traits.isRegular &= box.has_value();

@@ -181,6 +181,11 @@ Candidate buildPreferred(const KernelCall &call, const Venue &venue,
     // A ranking may come from a launch that named another team.
     if (int team = workload.traits.threads)
       std::erase_if(mappings, [&](Mapping mapping) { return mapping.threads != team; });
+    if (const LaunchOptions &asked = call.options; asked.registers || asked.threadBlockSize) {
+      Mapping &first = mappings.emplace_back(compiler::mappingForThreads(workload, asked.threads));
+      first.registers = venue.target.isHost() || call.signature().checkBounds ? 0 : asked.registers;
+      first.threadBlockSize = asked.threadBlockSize ? asked.threadBlockSize : first.threadBlockSize;
+    }
     llvm::append_range(mappings, compiler::mappingsByPreference(workload, call.options.threads));
     return mappings;
   });

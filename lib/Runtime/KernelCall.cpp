@@ -216,7 +216,7 @@ void KernelCall::groupOverlapping() {
   llvm::SmallVector<std::pair<Extent, std::size_t>, 64> seen;
   for (std::size_t i = 0; i < bound.size(); ++i) {
     Extent extent = bound[i].extent();
-    if (extent.bytes() == 0)
+    if (extent.bytes() == 0 || bound[i].isApart())
       continue;
     for (auto [other, j] : seen) {
       if (extent.begin >= other.end || other.begin >= extent.end)
@@ -390,7 +390,8 @@ void KernelCall::describeCircumstances(Key &key, int multiprocessors) const {
       {static_cast<std::uint64_t>(grid.all), static_cast<std::uint64_t>(grid.x),
        static_cast<std::uint64_t>(configIndex), static_cast<std::uint64_t>(options.threads),
        static_cast<std::uint64_t>(options.numWarps),
-       packBytes(options.cooperative, options.maySpill, std::min(options.numStages, kMaxStages))});
+       packBytes(options.cooperative, options.maySpill, options.registers,
+                 options.threadBlockSize / kWarpSize, std::min(options.numStages, kMaxStages))});
 }
 
 /// A `Key` may hold a constant's address, and a digest must be the same in every process.

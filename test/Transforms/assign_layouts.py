@@ -26,6 +26,12 @@
 # RUN:   | FileCheck %s --check-prefix=SUM --implicit-check-not=convert_layout
 # RUN: nereid compile %s moments 'x=*f32' 'y=*f32' --threads 32 --emit layout \
 # RUN:   | FileCheck %s --check-prefix=MOMENTS
+# RUN: nereid compile %s gather_many 'x=*bf16' 'y=*f32' TIMES=2 --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=WIDE
+# RUN: nereid compile %s gather_many 'x=*bf16' 'y=*f32' TIMES=6 --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=READS
+# RUN: nereid compile %s top 'x=*i32' 'y=*i32' --threads 32 --emit layout \
+# RUN:   | FileCheck %s --check-prefix=TOP
 
 import triton
 import triton.language as tl
@@ -122,3 +128,21 @@ def across(x, y):
 def along(x, y):
     rows = tl.arange(0, 4)
     tl.store(y + rows, tl.sum(tl.load(x + rows[:, None] * 512 + tl.arange(0, 512)[None, :]), 1))
+
+
+# A wider write doesn't narrow many reads.
+# READS: nereid.store {{.*}}layout<[3, 4, 5, 6, 7]>
+@triton.jit
+def gather_many(x, y, TIMES: tl.constexpr):
+    i = tl.arange(0, 256)
+    total = tl.zeros((256,), tl.float32)
+    for k in tl.static_range(TIMES):
+        total += tl.load(x + 256 * k + i)
+    tl.store(y + i, total)
+
+
+# Each half that `topk` keeps is spread over all threads again, while they have several keys.
+# TOP: nereid.convert_layout {{.*}}<[-1, 4, 5, 6, 7]>> to tensor<16x16xi32, {{.*}}<[3, 4, 5, 6, 7]>>
+@triton.jit
+def top(x, y):
+    tl.store(y + tl.arange(0, 16), tl.topk(tl.load(x + tl.arange(0, 1024)), 16))

@@ -62,6 +62,13 @@ def _top_squares(x, K: tl.constexpr):
     return tl.topk(x, K) * tl.topk(x, K)
 
 
+@pytest.mark.parametrize("count, k", [(2, 1), (512, 1), (512, 2), (4096, 16), (65536, 64)])
+def test_topk_of_many(device, count, k):
+    x = torch.randn(count, generator=torch.Generator().manual_seed(0)).mul(100).round() + 0.0
+    x[-1] = torch.nan
+    assert_same(apply(device, tl.topk, x, k, size=k), x.topk(k).values)
+
+
 def test_topk_widens_like_max(device):
     x = torch.tensor([100, 3, 20, -7], dtype=torch.int8)
     assert apply(device, _top_squares, x, 2, dtype=torch.int32, size=2).tolist() == [10000, 400]

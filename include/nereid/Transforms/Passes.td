@@ -247,7 +247,8 @@ def Persist : KernelPass<"persist"> {
   let summary = "Makes each thread block a loop over programs";
   let description = [{
     The launch then has one axis, and passes the grid's sizes. As in any outer loop, the rings are
-    filled for the next turn while this one stores its results.
+    filled for the next turn while this one stores its results. What an argument points to, such as
+    a size that an earlier kernel has found, is loaded once for all programs.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }

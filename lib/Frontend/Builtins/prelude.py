@@ -324,14 +324,26 @@ def sort(x, dim=None, descending=False):
 
 
 @nereid.jit
+def _greater(a, b):
+    return tl.where(a > b, a, b)
+
+
+@nereid.jit
 def topk(x, k, dim=None):
     """The `k` largest values, in descending order."""
     axis: tl.constexpr = _axis(x, -1 if dim is None else dim)
     tl.static_assert(0 < k <= x.shape[axis], "k must be from 1 to the size of the axis")
-    groups: tl.constexpr = (*x.shape[:axis], x.shape[axis] // k, k, *x.shape[axis + 1 :])
-    ordered = _bits(sort(x, axis, descending=True)).reshape(groups)
-    first = tl.where(_indices(ordered, axis) == 0, ordered, zeros_like(ordered))
-    top = reduce_or(first, axis).to(x.dtype, bitcast=True)
+    # Runs of k keys fall and rise in turn. The greater of two neighbours, place by place, are the
+    # top k of both, and rise and then fall. So each merge leaves half of the keys.
+    keys = _to_keys(x)
+    for bits in tl.static_range(1, _log2(k) + 1):
+        keys = _merge(keys, axis, bits, _indices(keys, axis) & (1 << bits) == 0)
+    for _ in tl.static_range(_log2(x.shape[axis] // k)):
+        halved: tl.constexpr = (*x.shape[:axis], keys.shape[axis] // 2, *x.shape[axis + 1 :])
+        pairs = keys.reshape(_split_axis(keys.shape, axis, k))
+        keys = tl.reduce(pairs, axis + 1, _greater).reshape(halved)
+        keys = _merge(keys, axis, _log2(k), _indices(keys, axis) & k == 0)
+    top = _from_keys(keys, x.dtype)
     return top if k == x.shape[axis] else _comparand(top)
 
 

@@ -16,11 +16,15 @@ struct Direction {
   BitMap bits;
   size_t widestVector = 0, inLine = 0;
   SmallVector<size_t> writeVectors; ///< Sorted, with one for each byte of each written element.
+  SmallVector<size_t> readVectors;  ///< Likewise, in any order.
 
   /// A write narrower than a thread's run would fill only part of each sector. Only a minority of
-  /// the bytes may be written so.
+  /// the bytes may be written so, or few beside those that are read in the widest runs.
   size_t vector() const {
-    return writeVectors.empty() ? widestVector : writeVectors[(writeVectors.size() - 1) / 2];
+    constexpr size_t kFew = 3;
+    if (size_t(llvm::count(readVectors, widestVector)) >= kFew * writeVectors.size())
+      return widestVector;
+    return writeVectors[(writeVectors.size() - 1) / 2];
   }
 };
 
@@ -92,6 +96,8 @@ Layout coalescedLayout(ArrayRef<Crossings> crossings, int teamBits,
     if (access.writes())
       direction.writeVectors.insert(llvm::upper_bound(direction.writeVectors, vector),
                                     access.getElementBytes(), vector);
+    else
+      direction.readVectors.append(access.getElementBytes(), vector);
   }
 
   // The order in which index bits are handed out: first to registers, for steps that cost

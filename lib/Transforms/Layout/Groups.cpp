@@ -165,8 +165,16 @@ std::optional<Layout> Grouping::inheritedLayout(unsigned group) const {
     bool isTranspose = part.indexBits == whole.indexBits;
     if (isTranspose && !groups[group].accesses.empty())
       continue;
-    if (link.part == group && whole.layout)
-      return whole.layout->select(link.relation.bits);
+    if (link.part == group && whole.layout) {
+      // What a step leaves of a network, as in `topk`, would have its copies repeat all later
+      // steps.
+      Layout layout = whole.layout->select(link.relation.bits);
+      bool goesOn = pairedBit(link.op) && llvm::count_if(part.crossings, [](Crossings some) {
+                                            return some.steps > 0;
+                                          }) > 1;
+      return goesOn && layout.copyMask() && layout.registers() > 2 ? std::nullopt
+                                                                   : std::optional(layout);
+    }
     if (isTranspose && part.layout)
       return layoutOfWhole(*part.layout, link.relation);
   }

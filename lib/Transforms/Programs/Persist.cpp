@@ -1,3 +1,4 @@
+#include "nereid/Analysis/Accesses.h"
 #include "nereid/Analysis/Programs.h"
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
@@ -39,6 +40,13 @@ struct Persist : impl::PersistBase<Persist> {
     Block &body = *loop.getBody();
     body.getOperations().splice(body.begin(), program.getOperations(), ++loop->getIterator(),
                                 program.getTerminator()->getIterator());
+
+    const auto &accesses = getAnalysis<AccessAnalysis>();
+    for (LoadOp load : llvm::make_early_inc_range(body.getOps<LoadOp>()))
+      if (accesses.isInvariant(load) && llvm::all_of(load->getOperands(), [&](Value operand) {
+            return loop.isDefinedOutsideOfLoop(operand);
+          }))
+        load->moveBefore(loop);
 
     b.setInsertionPointToStart(&body);
     Value rest = loop.getInductionVar();
