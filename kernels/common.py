@@ -13,6 +13,69 @@ def widen(values):
 
 
 @triton.jit
+def finite_or_zero(peak):
+    """What to subtract before `exp`. A piece of all -inf must sum to 0, and not to NaN."""
+    return tl.where(peak == float("-inf"), 0, peak)
+
+
+@triton.jit
+def shift_of(row, width, ALIGN: tl.constexpr):
+    """How far a row starts past a multiple of ALIGN elements."""
+    return (row * width).to(tl.int32) & (ALIGN - 1)
+
+
+@triton.jit
+def window_of(tensor, row, stride, shift, ALIGN: tl.constexpr):
+    """The aligned address `shift` elements before a row, from which accesses can be wide."""
+    return tensor + tl.multiple_of(row * stride - shift, ALIGN)
+
+
+@triton.jit
+def number_or_load(setting, at=0):
+    """A setting that is a number, or else a pointer to one."""
+    if setting.dtype.is_ptr():
+        return tl.load(setting + at)
+    else:
+        return setting
+
+
+# What a fault record's first word says, as `BadInput` of lib/Ops/Ids.cpp reads it.
+BAD_ID = tl.constexpr(1)
+BAD_TARGET = tl.constexpr(2)
+BAD_OFFSETS = tl.constexpr(3)
+
+
+@triton.jit
+def is_any(flags):
+    """For a branch round rare stores, which take time even when they are masked off."""
+    if len(flags.shape) > 0:
+        flags = tl.max(flags.to(tl.int32)) != 0
+    return flags
+
+
+@triton.jit
+def report_outside(fault, KIND: tl.constexpr, ids, limit, present, BRANCH: tl.constexpr = True):
+    """Reports the ids that are `present` and not below `limit`. Of several, any one may remain.
+
+    To BRANCH, a team must agree, which takes a barrier if it has several warps.
+    """
+    bad = present & (ids.to(tl.uint64) >= limit.to(tl.uint64))
+    if is_any(bad) if BRANCH else True:
+        record = fault + tl.zeros_like(ids).to(tl.int32)
+        tl.store(record + 1, ids, mask=bad)
+        tl.store(record + 2, limit, mask=bad)
+        tl.store(record, KIND, mask=bad)
+
+
+@triton.jit
+def report_offsets(fault, bags, bad):
+    if is_any(bad):
+        record = fault + tl.zeros_like(bags)
+        tl.store(record + 3, bags, mask=bad)
+        tl.store(record, BAD_OFFSETS, mask=bad)
+
+
+@triton.jit
 def owned_rows(ids, present, first_row, row_count, total_rows, fault):
     """Returns the table's row for each of a block of ids, as i64, and whether it holds that row.
 
@@ -20,18 +83,6 @@ def owned_rows(ids, present, first_row, row_count, total_rows, fault):
     """
     ids = ids.to(tl.int64)
     if fault is not None:
-        # The record is a flag, the id and the limit. Of several bad ids, any one may remain.
-        bad = present & (ids.to(tl.uint64) >= total_rows.to(tl.uint64))
-        record = fault + tl.zeros_like(ids)
-        tl.store(record + 1, ids, mask=bad)
-        tl.store(record + 2, total_rows, mask=bad)
-        tl.store(record, 1, mask=bad)
+        report_outside(fault, BAD_ID, ids, total_rows, present)
     rows = ids - first_row
     return rows, present & (rows.to(tl.uint64) < row_count.to(tl.uint64))
-
-
-@triton.jit
-def load_entry(entries, at, count):
-    """The row and the position of an entry of grouping.py. Outside them the row is in no table."""
-    entry = tl.load(entries + at, mask=at.to(tl.uint32) < count.to(tl.uint32), other=2**64 - 1)
-    return (entry >> 32).to(tl.uint32), entry.to(tl.uint32)

@@ -2,14 +2,16 @@
 
 import triton
 import triton.language as tl
-from common import owned_rows, widen
+from common import BAD_ID, owned_rows, report_outside, widen
+from tables import load_rows, load_stored, open_table
 
 
 @triton.jit
 def check_batch(ids, fault, first, count, id_stride, total_rows, BLOCK: tl.constexpr):
     positions = first + tl.arange(0, BLOCK)
     wanted = tl.load(ids + positions * id_stride, mask=positions < count, other=0)
-    owned_rows(wanted, positions < count, 0, total_rows, total_rows, fault)
+    if fault is not None:
+        report_outside(fault, BAD_ID, wanted.to(tl.int64), total_rows, positions < count, False)
 
 
 @triton.jit(do_not_specialize=["ids", "count", "stride", "first_row", "rows", "total_rows"])
@@ -51,6 +53,45 @@ def gather_rows(
     tl.store(targets, values, mask=present[:, None], cache_modifier=".cs")
     if part == 0:
         check_batch(ids, fault, first, count, id_stride, total_rows, BLOCK)
+
+
+@triton.jit(do_not_specialize=["ids", "count", "inner", "outer_stride", "inner_stride"])
+def convert_rows(
+    table,
+    ids,
+    out,
+    fault,
+    count: tl.int64,
+    id_stride: tl.int64,
+    inner: tl.int64,
+    outer_stride: tl.int64,
+    inner_stride: tl.int64,
+    out_step: tl.int64,
+    BITS: tl.constexpr,
+    ALIGN: tl.constexpr,
+    OUT_ALIGN: tl.constexpr,
+    WIDTH: tl.constexpr,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+):
+    """A lookup that decodes or widens, or whose output has gaps: it is outer x `inner` x WIDTH."""
+    TILES: tl.constexpr = (WIDTH + COLUMNS - 1) // COLUMNS
+    at = (tl.program_id(0) // TILES).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
+    first = (tl.program_id(0) % TILES).to(tl.int64) * COLUMNS
+    source = open_table(table, ALIGN)
+    wanted = tl.load(ids + at * id_stride, mask=at < count, other=0)
+    rows, on = owned_rows(
+        wanted, at < count, source.first_row, source.rows, source.total_rows, fault
+    )
+    if source.data.dtype == out.dtype:
+        values = load_stored(source, rows, on, first, WIDTH, COLUMNS)
+    else:
+        values = load_rows(source, rows, on, first, tl.cast(WIDTH, tl.int64), COLUMNS, ALIGN, BITS)
+
+    columns = first + tl.arange(0, COLUMNS)[None, :]
+    starts = (at // inner * outer_stride + at % inner * inner_stride) & -OUT_ALIGN
+    inside = (at < count) & (columns < WIDTH)
+    tl.store(out + starts + columns * out_step, values, mask=inside, cache_modifier=".cs")
 
 
 @triton.jit(do_not_specialize=["ids", "count", "id_stride", "total_rows"])

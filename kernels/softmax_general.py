@@ -1,7 +1,7 @@
 """Softmax and log-softmax, forward and backward, for any shape and strides.
 
 Each kernel serves both directions. Without `grad`, `data` holds logits. With it, `data` is what the
-forward pass wrote. REAL is the type of the arithmetic.
+forward pass wrote. REAL is the type of the arithmetic. `scale` is None, or multiplies the logits.
 
     softmax_rows                     a row fits in a block, and runs along memory
     softmax_tiles                    a row fits in a block, and neighbouring rows lie side by side
@@ -10,6 +10,15 @@ forward pass wrote. REAL is the type of the arithmetic.
 
 import triton
 import triton.language as tl
+from common import finite_or_zero, shift_of, window_of
+
+
+@triton.jit
+def load_logits(sources, inside, scale, REAL: tl.constexpr):
+    logits = tl.load(sources, mask=inside, other=float("-inf")).to(REAL)
+    if scale is not None:
+        logits = tl.where(inside, logits * scale.to(REAL), float("-inf"))
+    return logits
 
 
 @triton.jit
@@ -23,10 +32,25 @@ def normalize(shifted, total, LOG: tl.constexpr):
 
 
 @triton.jit
-def forward(logits, LOG: tl.constexpr):
-    """Over axis 0. A row of -inf, or one with +inf or NaN, has NaN in its sum and so everywhere."""
-    shifted = logits - tl.max(logits, axis=0)
-    return normalize(shifted, tl.sum(tl.exp(shifted), axis=0), LOG)
+def reduce_parts(parts, MAX: tl.constexpr):
+    """Over axis 0 of all blocks. They have one shape, except that the last may have another."""
+    whole = parts[0]
+    for k in tl.static_range(1, len(parts)):
+        if parts[k].shape[0] == whole.shape[0]:
+            whole = tl.maximum(whole, parts[k]) if MAX else whole + parts[k]
+    result = tl.max(whole, 0) if MAX else tl.sum(whole, 0)
+    last = parts[len(parts) - 1]
+    if last.shape[0] != whole.shape[0]:
+        result = tl.maximum(result, tl.max(last, 0)) if MAX else result + tl.sum(last, 0)
+    return result
+
+
+@triton.jit
+def forward(parts, LOG: tl.constexpr):
+    """A row of -inf, or one with +inf or NaN, has NaN in its sum and so everywhere."""
+    peak = reduce_parts(parts, True)
+    total = reduce_parts([tl.exp(logits - peak) for logits in parts], False)
+    return [normalize(logits - peak, total, LOG) for logits in parts]
 
 
 @triton.jit
@@ -38,12 +62,12 @@ def terms(results, slopes, LOG: tl.constexpr):
 
 
 @triton.jit
-def gradient(results, slopes, total, LOG: tl.constexpr):
+def gradient(results, slopes, total, scale, LOG: tl.constexpr):
     if LOG:
         slopes = slopes - tl.exp(results) * total
     else:
         slopes = results * (slopes - total)
-    return slopes
+    return slopes if scale is None else slopes * scale.to(slopes.dtype)
 
 
 @triton.jit
@@ -59,20 +83,64 @@ def convert_again(values, total, REAL: tl.constexpr):
 
 
 @triton.jit
-def backward(results, slopes, inside, LOG: tl.constexpr, REAL: tl.constexpr):
-    total = tl.sum(tl.where(inside, terms(results.to(REAL), slopes.to(REAL), LOG), 0), axis=0)
-    results, slopes = convert_again(results, total, REAL), convert_again(slopes, total, REAL)
-    return gradient(results, slopes, total, LOG)
+def backward(results, slopes, scale, LOG: tl.constexpr, REAL: tl.constexpr):
+    """Both are tuples of parts."""
+    summands, gradients = (), ()
+    for k in tl.static_range(len(results)):
+        summands += (terms(results[k].to(REAL), slopes[k].to(REAL), LOG),)
+    total = reduce_parts(summands, False)
+    for k in tl.static_range(len(results)):
+        result, slope = (
+            convert_again(results[k], total, REAL),
+            convert_again(slopes[k], total, REAL),
+        )
+        gradients += (gradient(result, slope, total, scale, LOG),)
+    return gradients
 
 
 @triton.jit
-def shift_of(row, width, ALIGN: tl.constexpr):
-    return (row * width).to(tl.int32) & (ALIGN - 1)
+def forward_packed(parts, LOG: tl.constexpr, REAL: tl.constexpr):
+    """`forward` for 16-bit parts, which stay in half the registers and take `exp` twice."""
+    peak = reduce_parts([part.to(REAL) for part in parts], True)
+    total = reduce_parts([tl.exp(convert_again(part, peak, REAL) - peak) for part in parts], False)
+    return [normalize(convert_again(part, total, REAL) - peak, total, LOG) for part in parts]
 
 
 @triton.jit
-def window_of(tensor, row, stride, shift, ALIGN: tl.constexpr):
-    return tensor + tl.multiple_of(row * stride - shift, ALIGN)
+def pointers_of(start, step, part):
+    """The constant comes last, so that it needs no instruction of its own."""
+    return start + part[0] * step + part[2] * step
+
+
+@triton.jit
+def load_parts(start, step, parts, OTHER: tl.constexpr):
+    return [tl.load(pointers_of(start, step, part), part[1], OTHER) for part in parts]
+
+
+@triton.jit
+def cut_row(
+    width, head, EDGES: tl.constexpr, ALIGN: tl.constexpr, PARTS: tl.constexpr, BLOCK: tl.constexpr
+):
+    """For each part: its columns, which are in the row, and a constant to add to them.
+
+    They count from the first whole group.
+    """
+    # In groups of 2, an odd row has one element to spare, wherever it starts.
+    VARIES: tl.constexpr = EDGES and ALIGN > 2
+    body = (width - (head if VARIES else 0)) & -ALIGN
+    parts = ()
+    for k in tl.static_range(PARTS):
+        at = tl.arange(0, BLOCK)
+        inside = (k * BLOCK + at < body) | (k < PARTS - (2 if VARIES else 1))
+        parts += ((at, inside, k * BLOCK),)
+    if VARIES:
+        # Backward, so that the compiler tries no wide accesses, which the mask would always cut.
+        near = ALIGN - 1 - tl.arange(0, 2 * ALIGN)
+        edges = tl.where(near < 0, near, near + body)
+        parts += ((edges, (edges >= -head) & (edges < width - head), 0),)
+    elif EDGES:
+        parts += ((tl.where(head > 0, -1, body) + tl.arange(0, 1), tl.full((1,), 1, tl.int1), 0),)
+    return parts
 
 
 @triton.jit(do_not_specialize=["width", "data_stride", "grad_stride"])
@@ -80,55 +148,49 @@ def softmax_rows(
     data,
     grad,
     out,
+    out_edges,
     width,
     data_stride: tl.int64,
     data_step: tl.int64,
     grad_stride: tl.int64,
     grad_step: tl.int64,
+    scale: tl.float64,
     LOG: tl.constexpr,
     REAL: tl.constexpr,
+    PACKED: tl.constexpr,
+    SHORT: tl.constexpr,
     ALIGN: tl.constexpr,
-    WINDOW: tl.constexpr,
-    LEAST: tl.constexpr,
-    MOST: tl.constexpr,
+    PARTS: tl.constexpr,
     BLOCK: tl.constexpr,
 ):
-    """One program a row. A stride leads to the next row, and a step to the next element.
+    """One program a row, in PARTS blocks. A stride leads to the next row, and a step along it.
 
-    Wide accesses need the block to start at a multiple of ALIGN elements. Either every row does, or
-    with WINDOW the block starts just before its row, by the same shift in all tensors:
+    Wide accesses need whole groups of ALIGN elements. Either all rows consist of those, or one more
+    small block takes the edges. `out_edges` is then `out` again, so no barrier parts their stores.
 
-        memory     | a a a a | a b b b | b b c c | c c c      rows of 5, ALIGN = 4
-        b's block            | . b b b | b b . . |            shift = 1, end = 6
+        memory     | a a a a | a b b b | b b b b | b b c c |      rows of 9, ALIGN = 4
+        b's blocks               e e e   0 0 0 0   e e            head = 3, body = 4
 
-    The row ends between LEAST and MOST. These coarse bounds let one kernel serve many widths, and
-    still tell the compiler that most registers need no mask and that some need not exist.
+    SHORT is None, or the width of contiguous rows, which saves instructions where those count.
     """
+    EDGES: tl.constexpr = 0 if out_edges is None else 1
+    if SHORT is not None:
+        width, data_stride = SHORT, SHORT
     row = tl.program_id(0).to(tl.int64)
-    columns = tl.arange(0, BLOCK)
-    shift = 0
-    if WINDOW:
-        shift = shift_of(row, width, ALIGN)
-    end = width + shift
-    # Loads take whole groups of ALIGN, so that none has to wait for another to patch its ends.
-    fetched = columns < min(max((end + ALIGN - 1) & -ALIGN, LEAST), MOST)
-    inside = fetched
-    if WINDOW:
-        inside = (columns >= shift) & (columns < min(max(end, LEAST), MOST))
-
-    OUTSIDE: tl.constexpr = float("-inf") if grad is None else 0.0
-    sources = window_of(data, row, data_stride, shift, ALIGN) + columns * data_step
-    values = tl.load(sources, mask=fetched, other=OUTSIDE)
-    if grad is None:
-        logits = values.to(REAL)
-        if WINDOW:
-            logits = tl.where(inside, logits, OUTSIDE)
-        result = forward(logits, LOG)
+    head = shift_of(row, -width, ALIGN) if EDGES else 0
+    parts = cut_row(width, head, EDGES, ALIGN, PARTS, BLOCK)
+    start = window_of(data, row, data_stride, -head, ALIGN)
+    if PACKED:
+        results = forward_packed(load_parts(start, data_step, parts, float("-inf")), LOG, REAL)
+    elif grad is None:
+        logits = [load_logits(pointers_of(start, data_step, p), p[1], scale, REAL) for p in parts]
+        results = forward(logits, LOG)
     else:
-        sources = window_of(grad, row, grad_stride, shift, ALIGN) + columns * grad_step
-        slopes = tl.load(sources, mask=fetched, other=OUTSIDE)
-        result = backward(values, slopes, inside if WINDOW else True, LOG, REAL)
-    tl.store(window_of(out, row, width, shift, ALIGN) + columns, result, mask=inside)
+        slopes = load_parts(window_of(grad, row, grad_stride, -head, ALIGN), grad_step, parts, 0.0)
+        results = backward(load_parts(start, data_step, parts, 0.0), slopes, scale, LOG, REAL)
+    for k in tl.static_range(len(parts)):
+        target = window_of(out if k < PARTS else out_edges, row, width, -head, ALIGN)
+        tl.store(pointers_of(target, 1, parts[k]), results[k], mask=parts[k][1])
 
 
 @triton.jit
@@ -138,12 +200,6 @@ def locate(lane_count, pieces, LANES: tl.constexpr):
     groups = tl.cdiv(lane_count, LANES).to(tl.int32)
     lanes = (program % groups).to(tl.int64) * LANES + tl.arange(0, LANES)
     return (program // groups // pieces).to(tl.int64), program // groups % pieces, lanes[None, :]
-
-
-@triton.jit
-def finite_or_zero(peak):
-    """What to subtract before `exp`. A piece of all -inf must sum to 0, and not to NaN."""
-    return tl.where(peak == float("-inf"), 0, peak)
 
 
 @triton.jit(do_not_specialize=["pieces"])
@@ -162,6 +218,7 @@ def summarize(
     grad_plane: tl.int64,
     grad_step: tl.int64,
     grad_lane: tl.int64,
+    scale: tl.float64,
     LOG: tl.constexpr,
     REAL: tl.constexpr,
     ALIGN: tl.constexpr,
@@ -171,7 +228,7 @@ def summarize(
     """Writes the sum, and forward the maximum, of each piece: planes x pieces x lanes of them.
 
     A piece is `span` elements of a row, a multiple of BLOCK. With one lane, ALIGN may ask for a
-    window as in `softmax_rows`.
+    window that starts just before the row, at a multiple of ALIGN.
     """
     plane, piece, lanes = locate(lane_count, pieces, LANES)
     shift = shift_of(plane, width, ALIGN)
@@ -185,7 +242,7 @@ def summarize(
         inside = (columns >= shift) & (columns < width + shift) & (lanes < lane_count)
         sources = data + columns * data_step + lanes * data_lane
         if grad is None:
-            logits = tl.load(sources, mask=inside, other=float("-inf")).to(REAL)
+            logits = load_logits(sources, inside, scale, REAL)
             higher = tl.maximum(peak, tl.max(logits, axis=0, keep_dims=True))
             base = finite_or_zero(higher)
             sums = sums * tl.exp(peak - base) + tl.exp(logits - base)
@@ -217,6 +274,7 @@ def softmax_tiles(
     grad_plane: tl.int64,
     grad_step: tl.int64,
     grad_lane: tl.int64,
+    scale: tl.float64,
     LOG: tl.constexpr,
     REAL: tl.constexpr,
     ALIGN: tl.constexpr,
@@ -254,9 +312,9 @@ def softmax_tiles(
         inside = (columns >= shift) & (columns < width + shift) & (lanes < lane_count)
         sources = data + columns * data_step + lanes * data_lane
         if grad is None:
-            logits = tl.load(sources, mask=inside, other=float("-inf")).to(REAL)
+            logits = load_logits(sources, inside, scale, REAL)
             if totals is None:
-                result = forward(logits, LOG)
+                result = forward((logits,), LOG)[0]
             else:
                 result = normalize(logits - peak, total, LOG)
         else:
@@ -264,7 +322,7 @@ def softmax_tiles(
             places = columns * grad_step + lanes * grad_lane
             slopes = tl.load(grad + places, mask=inside, other=0.0)
             if totals is None:
-                result = backward(results, slopes, True, LOG, REAL)
+                result = backward((results,), (slopes,), scale, LOG, REAL)[0]
             else:
-                result = gradient(results.to(REAL), slopes.to(REAL), total, LOG)
+                result = gradient(results.to(REAL), slopes.to(REAL), total, scale, LOG)
         tl.store(out + columns * out_step + lanes * out_lane, result, mask=inside)

@@ -13,6 +13,7 @@
 #define NEREID_NEREID_H
 
 #include "nereid/Argument.h"
+#include "nereid/Bags.h"
 #include "nereid/Buffer.h"
 #include "nereid/Cache.h"
 #include "nereid/Constant.h"
@@ -21,9 +22,11 @@
 #include "nereid/Error.h"
 #include "nereid/Kernel.h"
 #include "nereid/Launch.h"
+#include "nereid/Losses.h"
 #include "nereid/Module.h"
 #include "nereid/Monitoring.h"
 #include "nereid/Ops.h"
+#include "nereid/Sampling.h"
 #include "nereid/Sharding.h"
 #include "nereid/Stream.h"
 #include "nereid/Tensor.h"

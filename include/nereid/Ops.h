@@ -1,13 +1,15 @@
-// Finished operators: softmax and embedding, forward and backward, on any device.
+// Finished operators, on any device: softmax and embedding here, and more in Bags.h, Losses.h and
+// Sampling.h.
 //
 //     nereid::Stream stream(nereid::Device::cuda(), myCudaStream);
 //     nereid::ops::embedding(stream, table, ids, vectors);
 //     nereid::ops::softmax(stream, vectors, weights);
 //
 // Tensors are views of the caller's memory, on the stream's device. An input may have any strides.
-// An output is provided by the caller, is row-major, and overlaps no input. Data is f16, bf16, f32
-// or f64; arithmetic is f32, or f64 for f64 data. Scratch memory comes from the stream's allocator.
-// Unless it says otherwise, an operator only enqueues work, and can be captured in a CUDA graph.
+// An output is provided by the caller. Data is f16, bf16, f32 or f64; arithmetic is f32, or f64 for
+// f64 data. Scratch memory comes from the stream's allocator. Unless an operator says otherwise,
+// its outputs are row-major and overlap no input, it only enqueues work, and a CUDA graph can
+// capture it.
 
 #ifndef NEREID_OPS_H
 #define NEREID_OPS_H
@@ -19,18 +21,28 @@
 
 namespace nereid::ops {
 
+/// A number, or a tensor on the device, which is read when the work runs.
+template <typename Number>
+struct Setting {
+  Setting(Number number) : number(number) {}
+  Setting(const Tensor &tensor) : tensor(tensor) {}
+
+  Number number = 0;
+  std::optional<Tensor> tensor;
+};
+
 struct SoftmaxOptions {
   int dim = -1;     ///< A negative one counts from the end.
   bool log = false; ///< Log-softmax instead.
+  double scale = 1; ///< Multiplies the input first.
 };
 
-/// `output` has the shape of `input`, and may have another dtype. Inputs may be read in aligned
-/// groups of up to 64 bytes, of which those outside the tensor are ignored.
+/// `output` has the shape of `input`, and may have another dtype. It may also be `input` itself.
 NEREID_API void softmax(const Stream &stream, const Tensor &input, const Tensor &output,
                         const SoftmaxOptions &options = {});
 
 /// The gradient of `softmax`'s input, from its `output` under the same options and the gradient of
-/// that. All three have one shape, and their dtypes may differ.
+/// that. All three have one shape, and their dtypes may differ. The result may replace either.
 NEREID_API void softmaxBackward(const Stream &stream, const Tensor &output,
                                 const Tensor &outputGrad, const Tensor &inputGrad,
                                 const SoftmaxOptions &options = {});
@@ -49,10 +61,15 @@ struct EmbeddingOptions {
   /// that belongs to another shard yields zeros and no gradient.
   std::int64_t firstRow = 0;
   std::optional<std::int64_t> totalRows;
+
+  /// 8 or 4 for a table of u8 whose rows end in a scale and a bias, as PyTorch's
+  /// `embedding_bag_byte_prepack` and `embedding_bag_4bit_prepack` make them. It has no gradient.
+  int bits = 0;
 };
 
-/// `output[i] = table[ids[i]]`, for i32 or i64 `ids` of any shape. `output` is `[*ids, width]` and
-/// has the table's dtype.
+/// `output[i] = table[ids[i]]`, for i32 or i64 `ids` of any shape. `output` is `[*ids, width]`,
+/// with any strides that keep its elements apart. It has the table's dtype or a wider one, or any
+/// float for a table of `bits`. On a GPU, the table may also be in pinned host memory.
 ///
 /// An id outside the whole table yields zeros and no gradient, and is an `Error` of kind `Index`.
 /// The CPU throws it from the same call, once the output is complete; a GPU throws it from a later

@@ -1,73 +1,100 @@
-// The dense gradient of an embedding.
+// The dense gradients of a lookup and of bags, and that of the bags' weights.
 
-#include "Grouping.h"
 #include "Lookup.h"
-#include "nereid/Support/Mapping.h"
+#include "Runs.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace nereid::ops {
 
-/// An entry has 32 bits for each of these, and kernels count a little past them.
-static constexpr std::int64_t kMaxIds = (std::int64_t(1) << 31) - (1 << 13);
-static constexpr std::int64_t kMaxRows = (std::int64_t(1) << 32) - 1;
+static void sumRows(const OperatorCall &op, const Terms &terms, const StoredTable &table,
+                    bool scaleByFrequency) {
+  static const Kernel kernel = builtinKernel("embedding_gradient.py", "sum_rows");
+  const Tensor &out = table.tensor;
+  bool isEmpty = terms.ids.size(0) == 0 || out.elements() == 0;
+  if (isEmpty || table.tables)
+    op.stream.fill(out.data(), 0, out.extent().bytes());
+  if (isEmpty)
+    return;
 
-/// The parts that share the table's rows, for writing zeros. Where ids are dense, these are the
-/// windows: a program's zeros then lie among its sums, and the cache merges them.
-static std::int64_t countParts(std::int64_t windows, std::int64_t tileBytes) {
-  constexpr std::int64_t kBytesEach = 4 << 10;
-  return tileBytes <= 2 * kBytesEach * windows ? windows : divideUp(tileBytes, kBytesEach);
+  RunPlan plan(terms, out.dtype(), RunPlan::Sink::Stores);
+  Groups groups =
+      plan.group(op, terms, {.findsLengths = scaleByFrequency, .findsSeen = !table.tables});
+  // Where ids are dense, the windows' programs write all zeros too. Those then lie among their
+  // sums, and the cache merges them. Otherwise further programs follow, since the memory is
+  // quickest when it only writes.
+  constexpr std::int64_t kMostBesideSums = 8 << 10, kBytesEach = 6 << 10;
+  std::int64_t programs = plan.windows * plan.tiles;
+  auto bytes = static_cast<std::int64_t>(out.extent().bytes());
+  if (!table.tables && bytes > kMostBesideSums * programs)
+    programs = divideUp(bytes, kBytesEach);
+  std::int64_t each = divideUp(out.elements() / table.align, programs * 16) * 16;
+  kernel.launch(op.stream, {programs}, plan.team, out, terms.fields(), terms.directory,
+                RunPlan::runsOf(terms, groups), groups.sums, groups.counters, groups.seen, each,
+                terms.align, terms.width, plan.window, plan.spans, plan.batch, table.align,
+                (plan.spans > 1 ? 16 : 8) * plan.team.threads, plan.columns);
 }
 
-static void sumRows(const Stream &stream, const Staged &grad, const Staged &ids,
-                    const Tensor &tableGrad, const TableRows &rows, bool average) {
-  static const Kernel kernel = builtinKernel("embedding_gradient.py", "sum_rows");
-  std::int64_t count = ids.size(0), width = grad.size(1);
-  auto size = static_cast<std::int64_t>(sizeOf(tableGrad.dtype())), vector = 16 / size;
-
-  // A program is a warp or less, and each thread has about one access to a row. Narrow rows leave
-  // room in the warp for several spans of the window.
-  constexpr std::int64_t kBatch = 8, kZerosAtOnce = 8;
-  std::int64_t columns = std::min(ceilPowerOfTwo(width), kWarpSize * vector);
-  std::int64_t lanes = std::min<std::int64_t>(columns / std::gcd(width, vector), kWarpSize);
-  std::int64_t spans = std::min(kWarpSize / lanes, kWindow / kBatch);
-  std::int64_t align = grad.stride(1) == 1 ? std::gcd(std::gcd(grad.stride(0), width), vector) : 1;
-
-  std::int64_t windows = divideUp(count, kWindow), tiles = divideUp(width, columns);
-  DType sumType = tableGrad.dtype() == DType::F64 ? DType::F64 : DType::F32;
-  Groups groups =
-      groupIds(stream, ids, rows, average, {windows * tiles, 2 * windows * width, sumType});
-
-  std::int64_t parts = countParts(windows, rows.count * columns * size);
-  kernel.launch(stream, {parts * tiles}, {.threads = static_cast<int>(spans * lanes)}, tableGrad,
-                grad.tensor, groups.entries, groups.seen, groups.starts, groups.ends, groups.sums,
-                groups.counters, count, rows.count, divideUp(rows.count, parts), grad.stride(0),
-                grad.stride(1), align, width, average, kWindow, spans, kBatch, spans * kZerosAtOnce,
-                columns);
+static StoredTable checkTableGradient(const OperatorCall &op, const Tensor &tableGrad,
+                                      const Tensor &grad, const Tensor &ids,
+                                      const EmbeddingOptions &options, const Tables *tables) {
+  const char *role = "the table's gradient";
+  op.requireData(role, tableGrad);
+  StoredTable table(op, tableGrad, options, tables, role);
+  op.requireOutput(role, tableGrad, tableGrad.shape(), {&grad, &ids});
+  return table;
 }
 
 void embeddingBackward(const Stream &stream, const Tensor &grad, const Tensor &ids,
                        const Tensor &tableGrad, const EmbeddingOptions &options) {
   OperatorCall op("embedding backward", stream);
-  op.requireData("the table's gradient", tableGrad);
-  if (tableGrad.rank() != 2)
-    op.refuse(Error::Kind::Value,
-              "the table's gradient must be 2-D, not " + describe(tableGrad.shape()));
-  op.requireOutput("the table's gradient", tableGrad, tableGrad.shape(), {&grad, &ids});
-  requireGradient(op, grad, ids, tableGrad.shape()[1]);
-  TableRows rows(op, tableGrad.shape()[0], options);
-  if (ids.elements() > kMaxIds || rows.count > kMaxRows)
-    op.refuse(Error::Kind::Value, "the dense gradient takes at most " + std::to_string(kMaxIds) +
-                                      " ids and " + std::to_string(kMaxRows) + " rows");
+  StoredTable table = checkTableGradient(op, tableGrad, grad, ids, options, nullptr);
+  requireGradient(op, grad, ids, table.width);
+  Terms terms{flattenToRows(stream, grad), flatten(stream, ids), table.rows, table.width};
+  terms.align = rowAlignment(terms.grad.tensor);
+  if (tableGrad.elements() == 0)
+    checkIds(stream, table.rows, terms.ids);
+  sumRows(op, terms, table, options.scaleGradByFreq);
+  op.finish();
+}
 
-  if (ids.elements() == 0)
-    stream.fill(tableGrad.data(), 0, tableGrad.extent().bytes());
-  else if (tableGrad.elements() == 0)
-    checkIds(stream, rows, flatten(stream, ids));
-  else
-    sumRows(stream, flattenToRows(stream, grad), flatten(stream, ids), tableGrad, rows,
-            options.scaleGradByFreq);
+void embeddingBagBackward(const Stream &stream, const Tensor &grad, const Bags &bags,
+                          const Tensor &tableGrad, const EmbeddingOptions &options) {
+  OperatorCall op("embedding_bag backward", stream);
+  StoredTable table = checkTableGradient(op, tableGrad, grad, bags.ids, options, bags.tables);
+  Batch batch(op, bags, table);
+  batch.requireApart(op, "the table's gradient", tableGrad);
+  sumRows(op, termsOfBags(op, grad, batch, table), table, options.scaleGradByFreq);
+  op.finish();
+}
+
+void embeddingBagWeightsBackward(const Stream &stream, const Tensor &table, const Tensor &grad,
+                                 const Bags &bags, const Tensor &weightsGrad,
+                                 const EmbeddingOptions &options) {
+  static const Kernel kernel = builtinKernel("bag_gradient.py", "differentiate_weights");
+  constexpr std::int64_t kThreads = 128;
+  const char *role = "the weights' gradient";
+  OperatorCall op("embedding_bag backward", stream);
+  if (bags.mode != Pooling::Sum)
+    op.refuse(Error::Kind::Value, "only the mode sum has per_sample_weights");
+  StoredTable stored(op, table, options, bags.tables);
+  Bags plain = bags;
+  plain.weights.reset();
+  Batch batch(op, plain, stored);
+  op.requireData(role, weightsGrad);
+  op.requireOutput(role, weightsGrad, bags.ids.shape(), {&table, &grad});
+  batch.requireApart(op, role, weightsGrad);
+
+  Terms terms = termsOfBags(op, grad, batch, stored);
+  std::int64_t count = terms.ids.size(0), block = 2 * stored.vector * kThreads;
+  if (count == 0)
+    stream.fill(weightsGrad.data(), 0, weightsGrad.extent().bytes());
+  std::int64_t columns = std::clamp<std::int64_t>(ceilPowerOfTwo(stored.width), 2, block / 8);
+  std::int64_t rows = block / columns;
+  kernel.launch(stream, {divideUp(count, rows)}, {.threads = kThreads}, weightsGrad,
+                stored.fields(), terms.fields(), terms.directory, terms.origins, terms.ids.tensor,
+                count, terms.rows.count, stored.bits, stored.align, terms.align, stored.width, rows,
+                columns);
   op.finish();
 }
 

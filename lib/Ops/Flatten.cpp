@@ -2,18 +2,11 @@
 
 #include "OperatorCall.h"
 
-#include "llvm/ADT/SmallVector.h"
+#include <numeric>
 
 namespace nereid::ops {
-namespace {
-struct Dimension {
-  std::int64_t size = 1, stride = 1;
-};
-using Dimensions = llvm::SmallVector<Dimension, Tensor::kMaxRank>;
-} // namespace
 
-/// The fewest dimensions that reach the elements of those from `begin` up to `end`, in order.
-static Dimensions merge(const Tensor &tensor, int begin, int end) {
+Dimensions merge(const Tensor &tensor, int begin, int end) {
   Dimensions merged;
   for (int axis = begin; axis < end; ++axis) {
     Dimension next{tensor.shape()[axis], tensor.strides()[axis]};
@@ -51,6 +44,20 @@ Staged regroup(const Stream &stream, const Tensor &tensor, std::initializer_list
   return {packed, std::move(copy)};
 }
 
+Staged flattenDense(const Stream &stream, const Tensor &tensor) {
+  if (tensor.isContiguous() || tensor.elements() == 0)
+    return {Tensor(tensor.data(), tensor.dtype(), tensor.device(), {tensor.elements()})};
+  Buffer copy(stream, tensor.elements() * sizeOf(tensor.dtype()));
+  Tensor packed = copy.view(tensor.dtype(), {tensor.elements()});
+  pack(stream, tensor, packed);
+  return {packed, std::move(copy)};
+}
+
+std::int64_t rowAlignment(const Tensor &matrix) {
+  std::int64_t common = std::gcd(matrix.shape()[1], matrix.strides()[0]);
+  return matrix.strides()[1] == 1 ? std::gcd(common, 16 / bytesOf(matrix.dtype())) : 1;
+}
+
 /// The kernel takes four dimensions. Any further ones, which are rare, take a launch for each
 /// index.
 static void packDimensions(const Stream &stream, Pointer from, Pointer to,
@@ -62,11 +69,6 @@ static void packDimensions(const Stream &stream, Pointer from, Pointer to,
   for (Dimension dimension : dimensions)
     count *= dimension.size;
   if (dimensions.size() > 4) {
-    auto advance = [](Pointer pointer, std::int64_t elements) {
-      pointer.data = static_cast<const std::byte *>(pointer.data) +
-                     elements * static_cast<std::int64_t>(sizeOf(pointer.dtype));
-      return pointer;
-    };
     auto [size, stride] = dimensions.front();
     for (std::int64_t i = 0; i < size; ++i)
       packDimensions(stream, advance(from, i * stride), advance(to, i * (count / size)),
@@ -86,8 +88,7 @@ void pack(const Stream &stream, const Tensor &from, const Tensor &to) {
   if (from.isContiguous())
     stream.copy(to.data(), from.data(), from.extent().bytes());
   else
-    packDimensions(stream, {from.data(), from.dtype(), from.extent()},
-                   {to.data(), to.dtype(), to.extent()}, merge(from, 0, from.rank()));
+    packDimensions(stream, pointerTo(from), pointerTo(to), merge(from, 0, from.rank()));
 }
 
 } // namespace nereid::ops

@@ -23,7 +23,8 @@ TableRows::TableRows(const OperatorCall &op, std::int64_t count, const Embedding
   if (id < -total || id >= total)
     op.refuse(Error::Kind::Value, "padding_idx " + std::to_string(id) + " is outside a table of " +
                                       std::to_string(total) + " rows");
-  if (std::int64_t row = (id < 0 ? id + total : id) - first; row >= 0 && row < count)
+  paddingId = id < 0 ? id + total : id;
+  if (std::int64_t row = paddingId - first; row >= 0 && row < count)
     padding = row;
 }
 
@@ -45,25 +46,34 @@ void requireGradient(const OperatorCall &op, const Tensor &grad, const Tensor &i
 }
 
 namespace {
-/// What `owned_rows` writes.
-struct BadId {
-  std::int64_t flag, id, totalRows;
+/// What common.py reports.
+struct BadInput {
+  enum Kind : std::int64_t { Nothing, Id, Target, Offsets } kind;
+  std::int64_t value, limit, bag;
 };
-static_assert(sizeof(BadId) <= device::FaultBoard::kRecordBytes);
+static_assert(sizeof(BadInput) <= device::FaultBoard::kRecordBytes);
 } // namespace
 
 static Error describeBadId(const void *record) {
-  const auto &bad = *static_cast<const BadId *>(record);
-  return {Error::Kind::Index, "embedding: id " + std::to_string(bad.id) +
-                                  " is outside a table of " + std::to_string(bad.totalRows) +
-                                  " rows"};
+  const auto &bad = *static_cast<const BadInput *>(record);
+  std::string value = std::to_string(bad.value), limit = std::to_string(bad.limit);
+  if (bad.kind == BadInput::Offsets)
+    return {Error::Kind::Index, "embedding_bag: bag " + std::to_string(bad.bag) +
+                                    " has bad offsets: they must start at 0, never fall, and not "
+                                    "pass the ids"};
+  if (bad.kind == BadInput::Target)
+    return {Error::Kind::Index,
+            "cross_entropy: target " + value + " is outside the " + limit + " classes"};
+  return {Error::Kind::Index,
+          "embedding: id " + value + " is outside a table of " + limit + " rows"};
 }
 
 /// The CPU's work is over when a call returns, so each thread's calls get their own errors.
-static thread_local BadId onHost;
+static thread_local BadInput onHost;
 
 std::optional<Error> takeBadIdOnHost() {
-  return std::exchange(onHost.flag, 0) ? std::optional(describeBadId(&onHost)) : std::nullopt;
+  BadInput bad = std::exchange(onHost, {});
+  return bad.kind ? std::optional(describeBadId(&bad)) : std::nullopt;
 }
 
 static void *recordOnGpu(const Stream &stream) {
@@ -81,7 +91,7 @@ static void *recordOnGpu(const Stream &stream) {
 Pointer badIdRecord(const Stream &stream) {
   void *record = stream.device().isCuda() ? recordOnGpu(stream) : &onHost;
   auto address = reinterpret_cast<std::uintptr_t>(record);
-  return {record, DType::I64, {address, address + sizeof(BadId)}};
+  return {record, DType::I64, {address, address + sizeof(BadInput)}};
 }
 
 } // namespace nereid::ops

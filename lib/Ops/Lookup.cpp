@@ -3,8 +3,11 @@
 
 #include "Lookup.h"
 
+#include "StoredTable.h"
+
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace nereid::ops {
 
@@ -47,18 +50,40 @@ void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows
                 rows.count, rows.total, width, bytes == 16 ? 2 : 1, block);
 }
 
-/// Whether no two elements of a matrix share an address, as far as a simple test can tell.
-static bool hasDistinctElements(const Tensor &matrix) {
-  auto spans = [&](int outer) {
-    std::int64_t stride = std::abs(matrix.strides()[outer]), size = matrix.shape()[1 - outer];
-    std::int64_t step = std::abs(matrix.strides()[1 - outer]);
-    return (size == 1 || step > 0) && (matrix.shape()[outer] == 1 || stride > (size - 1) * step);
-  };
-  return spans(0) || spans(1);
+/// Looks up the ids of some outer indices. The kernel takes two dimensions of them, and any further
+/// ones, which are rare, take a launch for each index.
+static void convertRows(const Stream &stream, const StoredTable &table, Pointer ids,
+                        std::int64_t idStride, Pointer output, std::int64_t step,
+                        std::span<const Dimension> outer) {
+  static const Kernel kernel = builtinKernel("embedding_lookup.py", "convert_rows");
+  std::int64_t count = 1;
+  for (Dimension dimension : outer)
+    count *= dimension.size;
+  if (outer.size() > 2) {
+    auto [size, stride] = outer.front();
+    for (std::int64_t i = 0; i < size; ++i)
+      convertRows(stream, table, advance(ids, i * (count / size) * idStride), idStride,
+                  advance(output, i * stride), step, outer.subspan(1));
+    return;
+  }
+
+  std::array<Dimension, 2> d{Dimension{1, 0}, Dimension{1, 0}};
+  std::ranges::copy(outer, d.end() - outer.size());
+  std::int64_t align = std::gcd(std::gcd(d[0].stride, d[1].stride), 16 / bytesOf(output.dtype));
+  std::int64_t block = 2 * table.vector * kThreads;
+  std::int64_t columns = std::clamp<std::int64_t>(ceilPowerOfTwo(table.width), 2, block / 4);
+  std::int64_t rows = block / columns;
+  kernel.launch(stream, {divideUp(count, rows) * divideUp(table.width, columns)},
+                {.threads = kThreads}, table.fields(), ids, output, badIdRecord(stream), count,
+                idStride, d[1].size, d[0].stride, d[1].stride, step, table.bits, table.align, align,
+                table.width, rows, columns);
 }
 
-static void renormalize(const OperatorCall &op, const Tensor &table, const Staged &ids,
-                        double maxNorm, double order) {
+void renormalize(const OperatorCall &op, const Tensor &table, const Staged &ids,
+                 const EmbeddingOptions &options) {
+  if (!options.maxNorm)
+    return;
+  double maxNorm = *options.maxNorm, order = options.normType;
   static const Kernel kernel = builtinKernel("embedding_lookup.py", "renormalize");
   constexpr int kTeam = 64, kBlock = 8 * kTeam, kMaxPrograms = 1 << 20;
   if (!(order > 0))
@@ -67,8 +92,7 @@ static void renormalize(const OperatorCall &op, const Tensor &table, const Stage
     op.refuse(Error::Kind::Value, "max_norm must be at least 0, not " + Constant(maxNorm).str());
   if (table.elements() == 0)
     return;
-  if (!hasDistinctElements(table))
-    op.refuse(Error::Kind::Value, "max_norm can't rescale a table whose elements overlap");
+  op.requireDistinct("the table for max_norm", table);
 
   std::int64_t rows = table.shape()[0], words = divideUp(rows, 32);
   Buffer claims(op.stream, words * sizeOf(DType::I32));
@@ -80,36 +104,37 @@ static void renormalize(const OperatorCall &op, const Tensor &table, const Stage
                 isSpecial ? Argument(order) : Argument(Constant::None()), kBlock);
 }
 
-static TableRows checkLookup(const OperatorCall &op, const Tensor &table, const Tensor &ids,
-                             const EmbeddingOptions &options) {
-  op.requireData("the table", table);
-  if (table.rank() != 2)
-    op.refuse(Error::Kind::Value, "the table must be 2-D, not " + describe(table.shape()));
-  op.requireIds(ids);
-  return {op, table.shape()[0], options};
-}
-
 void embeddingRenorm(const Stream &stream, const Tensor &table, const Tensor &ids,
                      const EmbeddingOptions &options) {
   OperatorCall op("embedding", stream);
-  checkLookup(op, table, ids, options);
-  if (options.maxNorm)
-    renormalize(op, table, flatten(stream, ids), *options.maxNorm, options.normType);
+  StoredTable stored(op, table, options);
+  op.requireIds(ids);
+  renormalize(op, stored.tensor, flatten(stream, ids), options);
   op.finish();
 }
 
 void embedding(const Stream &stream, const Tensor &table, const Tensor &ids, const Tensor &output,
                const EmbeddingOptions &options) {
   OperatorCall op("embedding", stream);
-  TableRows rows = checkLookup(op, table, ids, options);
-  op.requireDType("output", output, table.dtype());
+  StoredTable stored(op, table, options);
+  op.requireIds(ids);
+  stored.requireResult(op, output);
   std::array<std::int64_t, Tensor::kMaxRank> shape;
-  op.requireOutput("output", output, shapeOfRows(op, ids, table.shape()[1], shape), {&table, &ids});
+  op.requireShape("output", output, shapeOfRows(op, ids, stored.width, shape));
+  op.requireApart("output", output, {&table, &ids});
+  bool isRowMajor = output.isContiguous();
+  if (!isRowMajor)
+    op.requireDistinct("output", output);
 
-  Staged flatIds = flatten(stream, ids);
-  if (options.maxNorm)
-    renormalize(op, table, flatIds, *options.maxNorm, options.normType);
-  gatherRows(stream, table, rows, flatIds, output);
+  Staged flat = flatten(stream, ids);
+  renormalize(op, table, flat, options);
+  if (stored.width == 0)
+    checkIds(stream, stored.rows, flat);
+  else if (isRowMajor && output.dtype() == table.dtype())
+    gatherRows(stream, table, stored.rows, flat, output);
+  else if (flat.size(0) > 0)
+    convertRows(stream, stored, pointerTo(flat.tensor), flat.stride(0), pointerTo(output),
+                output.strides().back(), merge(output, 0, ids.rank()));
   op.finish();
 }
 

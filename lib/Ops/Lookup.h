@@ -14,6 +14,10 @@ void checkIds(const Stream &stream, const TableRows &rows, const Staged &ids);
 void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows, const Staged &ids,
                 const Tensor &output);
 
+/// Applies `options.maxNorm`, if there is one, to the rows that a vector of ids names.
+void renormalize(const OperatorCall &op, const Tensor &table, const Staged &ids,
+                 const EmbeddingOptions &options);
+
 } // namespace nereid::ops
 
 #endif // NEREID_LIB_OPS_LOOKUP_H

@@ -1,6 +1,4 @@
 // What the host side of every operator is made of. docs/extending.md has a whole example.
-//
-// Scratch memory is a `Buffer` on the stream, which takes it from the caller's allocator.
 
 #ifndef NEREID_LIB_OPS_OPERATORCALL_H
 #define NEREID_LIB_OPS_OPERATORCALL_H
@@ -8,6 +6,8 @@
 #include "nereid/Error.h"
 #include "nereid/Runtime/BuiltinKernels.h"
 #include "nereid/Support/Target.h"
+
+#include "llvm/ADT/SmallVector.h"
 
 namespace nereid::ops {
 
@@ -22,8 +22,52 @@ constexpr std::int64_t ceilPowerOfTwo(std::int64_t n) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
 }
 
+constexpr std::int64_t bytesOf(DType dtype) { return static_cast<std::int64_t>(sizeOf(dtype)); }
+
+/// The type of the arithmetic on data of this type.
+constexpr DType realOf(DType data) { return data == DType::F64 ? DType::F64 : DType::F32; }
+
+inline Pointer pointerTo(const Tensor &tensor) {
+  return {tensor.data(), tensor.dtype(), tensor.extent()};
+}
+
+/// It keeps its extent.
+inline Pointer advance(Pointer pointer, std::int64_t elements) {
+  pointer.data = static_cast<const std::byte *>(pointer.data) + elements * bytesOf(pointer.dtype);
+  return pointer;
+}
+
+inline const Argument kNone = Constant::None();
+
+template <typename Value>
+Argument orNone(const std::optional<Value> &value) {
+  return value ? Argument(*value) : kNone;
+}
+
+/// Arguments that a kernel gets as one tuple, or as None if there are none.
+class Tuple {
+public:
+  Tuple(std::initializer_list<Argument> elements = {}) : elements(elements) {}
+
+  operator Argument() const {
+    if (elements.empty())
+      return kNone;
+    return Argument(detail::Payload(Argument::Kind::Tuple,
+                                    std::bit_cast<std::uint64_t>(elements.data()), DType::Bool, {},
+                                    Device::cpu(), elements.size()));
+  }
+
+private:
+  llvm::SmallVector<Argument, 8> elements;
+};
+
 /// "[2, 3]".
 std::string describe(Sizes shape);
+
+template <typename Value>
+const Value *orNull(const std::optional<Value> &value) {
+  return value ? &*value : nullptr;
+}
 
 /// One call of an operator. It begins by throwing the faults that earlier work has reported. Those
 /// of its own kernels are held back, so that a launch never throws with the output half written.
@@ -44,12 +88,23 @@ public:
   /// It is f16, bf16, f32 or f64.
   void requireData(const char *role, const Tensor &tensor) const;
   /// It is i32 or i64.
-  void requireIds(const Tensor &ids) const;
+  void requireIds(const Tensor &ids, const char *role = "ids") const;
   void requireDType(const char *role, const Tensor &tensor, DType dtype) const;
   void requireShape(const char *role, const Tensor &tensor, Sizes shape) const;
   /// It has this shape, is row-major, and overlaps none of `others`.
   void requireOutput(const char *role, const Tensor &tensor, Sizes shape,
                      std::initializer_list<const Tensor *> others) const;
+
+  // These take a tensor on any device.
+  /// It is on the stream's, or in pinned host memory.
+  void requireReachable(const char *role, const Tensor &tensor) const;
+  void requireFloat(const char *role, const Tensor &tensor) const;
+  void requireMatrix(const char *role, const Tensor &tensor) const;
+  /// It overlaps none of `others`, which may be null.
+  void requireApart(const char *role, const Tensor &tensor,
+                    std::initializer_list<const Tensor *> others) const;
+  /// No two of its elements share an address, as far as a simple test can tell.
+  void requireDistinct(const char *role, const Tensor &tensor) const;
 
   const Stream &stream;
   Target target;

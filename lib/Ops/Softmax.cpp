@@ -11,24 +11,24 @@
 namespace nereid::ops {
 namespace {
 
-/// A kernel that is tuned only for GPUs and large inputs, where the gain repays the trials.
-class Tunable {
-public:
+/// Whether a gain repays compiling more.
+bool isLarge(const Tensor &out) { return out.extent().bytes() >= 4 << 20; }
+
+/// A kernel that is tuned only for GPUs and large inputs.
+struct Tunable {
   explicit Tunable(std::string_view name)
       : plain(builtinKernel("softmax_general.py", name)), tuned(plain.withAutotune(Autotune())) {}
 
   const Kernel &forOutput(const Tensor &out) const {
-    constexpr std::size_t kLeastTunedBytes = 4 << 20;
-    return out.device().isCuda() && out.extent().bytes() >= kLeastTunedBytes ? tuned : plain;
+    return out.device().isCuda() && isLarge(out) ? tuned : plain;
   }
 
-private:
   Kernel plain, tuned;
 };
 
 /// A tensor as planes x width x lanes. The softmax runs over the width.
 struct Operand {
-  Argument pointer = Constant::None();
+  Argument pointer = kNone;
   std::int64_t plane = 0, step = 0, lane = 0; ///< The strides.
 
   Operand() = default;
@@ -38,30 +38,17 @@ struct Operand {
       : Operand(staged.tensor, staged.stride(0), staged.stride(1), staged.stride(2)) {}
 
   explicit operator bool() const { return pointer.kind() != Argument::Kind::None; }
-
-  std::uintptr_t bytesOf(std::int64_t elements) const { return elements * sizeOf(pointer.dtype()); }
-  bool startsGroupOf(std::int64_t elements) const {
-    return !*this || pointer.bits() % bytesOf(elements) == 0;
-  }
-
-  /// Lets the kernel read to the ends of the aligned groups of `elements` in which the tensor
-  /// begins and ends. That can't fault, as no page ends inside a group.
-  void allowWindow(std::int64_t elements) {
-    std::uintptr_t bytes = bytesOf(elements);
-    Extent wider{pointer.extent().begin & -bytes, (pointer.extent().end + bytes - 1) & -bytes};
-    if (*this)
-      pointer = Pointer{std::bit_cast<const void *>(pointer.bits()), pointer.dtype(), wider};
-  }
 };
 
 /// One pass, forward or backward, over tensors that aren't empty.
 class Pass {
 public:
   Pass(const OperatorCall &op, const Staged &input, const Staged *gradient, const Tensor &output,
-       bool log)
+       const SoftmaxOptions &options)
       : op(op), output(output), planes(input.size(0)), width(input.size(1)), lanes(input.size(2)),
         data(input), grad(gradient ? Operand(*gradient) : Operand()),
-        out(output, width * lanes, lanes, 1), log(log) {
+        out(output, width * lanes, lanes, 1), log(options.log),
+        scale(options.scale == 1 ? kNone : Argument(options.scale)) {
     for (const Operand *operand : operands())
       if (*operand) {
         narrowest = std::min<std::int64_t>(narrowest, sizeOf(operand->pointer.dtype()));
@@ -110,30 +97,85 @@ private:
            });
   }
 
+  bool isScaled() const { return scale.kind() != Argument::Kind::None; }
+  /// Fused with the subtraction, a scaled logit could pass its row's maximum.
+  LaunchOptions options() const { return {.fpFusion = grad || !isScaled()}; }
+
+  /// The elements of an access, if rows get edges for that, and else 0. In short rows they cost
+  /// more than they save, unless accesses would have only two bytes.
+  std::int64_t alignmentWithEdges() {
+    std::int64_t vector = 16 / narrowest;
+    bool isOdd = narrowest == 2 && width % 2 == 1;
+    if (width % vector == 0 || width < (isOdd ? 16 : 256) || !fitsWindow())
+      return 0;
+    return width < 104 ? 2 : vector;
+  }
+
+  /// Whether there are many long rows of 16 bits, which clusters hold while they meet. Registers
+  /// then bound the speed, and the teams that use them best are known.
+  bool isShortOfRegisters(std::int64_t align, std::int64_t whole) const {
+    constexpr std::int64_t kLeastRow = 1 << 15, kLeastForEachMultiprocessor = 1 << 17;
+    return op.target->clusterSize == kMaxClusterSize && sizeOf(data.pointer.dtype()) == 2 &&
+           (!grad || sizeOf(grad.pointer.dtype()) == 2) && real == DType::F32 && align == 8 &&
+           whole >= kLeastRow && planes * width >= kLeastForEachMultiprocessor * op.multiprocessors;
+  }
+
+  /// Whether there are many short rows of 16 bits, back to back. Instructions and split sectors
+  /// then bound the speed.
+  bool isManyShort() const {
+    return op.target->isGpu() && isLarge(output) && !grad && narrowest == 2 && width < 128 &&
+           data.plane == width;
+  }
+
+  /// The tuner's trials stay in the L2, where split sectors cost little, so its teams for such rows
+  /// can be too small. It still chooses where that wasn't seen.
+  void chooseShortTeam(LaunchOptions &team, std::int64_t align) const {
+    if (width > 32 && align >= 4) {
+      team.threads = width <= 80 ? 4 : 8;
+    } else if (width > 32 && width < 42 && width % 2 == 1) {
+      team.threads = 4;
+      team.threadBlockSize = 512;
+    }
+  }
+
   /// Returns false if a row is too long for a team.
   bool runRows() {
     static const Tunable kernel("softmax_rows");
-    // In shorter rows, the ends of a window cost more than its wide accesses save.
-    constexpr std::int64_t kLeastWindow = 256;
-
-    std::int64_t vector = 16 / narrowest;
-    bool window = width % vector != 0 && width >= kLeastWindow && fitsWindow() &&
-                  data.startsGroupOf(vector) && grad.startsGroupOf(vector);
-    std::int64_t align = window ? vector : std::gcd(width, relativeAlignment());
-
-    std::int64_t reach = window ? width + vector - 1 : width, block = ceilPowerOfTwo(reach);
-    if (block > capacity())
+    std::int64_t withEdges = alignmentWithEdges();
+    std::int64_t align = withEdges ? withEdges : std::gcd(width, relativeAlignment());
+    std::int64_t body = width / align * align, whole = ceilPowerOfTwo(body);
+    if (whole > capacity())
       return false;
-    if (window) {
-      data.allowWindow(vector);
-      grad.allowWindow(vector);
+    Argument edges = withEdges ? out.pointer : kNone;
+    edges.setApart(out.pointer.bits() != data.pointer.bits() &&
+                   out.pointer.bits() != grad.pointer.bits());
+
+    // Parts of an eighth waste few registers on a row that is just past a power of two. The CPU
+    // would only compile longer.
+    std::int64_t block = std::max(whole / 8, std::min(whole, 8 * align));
+    if (divideUp(body, block) * block == whole || !op.target->isGpu())
+      block = whole;
+    LaunchOptions team = options();
+    bool isTight = isShortOfRegisters(align, whole), isPacked = isTight && !grad && !isScaled();
+    if (isPacked) {
+      // A thread has one access to each part, and so 32 to 56 words of data.
+      constexpr int kWorkingRegisters = 24;
+      block = divideUp(body, whole / 16) > 14 ? whole / 8 : whole / 16;
+      team.threads = static_cast<int>(block / align);
+      team.threadBlockSize =
+          team.threads <= 256 ? team.threads : std::max(128, team.threads / kMaxClusterSize);
+      team.registers = static_cast<int>(8 * divideUp(body, 2 * block)) + kWorkingRegisters;
+    } else if (isTight && grad && block == capacity()) {
+      team.threads = static_cast<int>(block / 64);
+      team.registers = 128;
+    } else if (isManyShort()) {
+      chooseShortTeam(team, align);
     }
-    std::int64_t grain = std::max(block / 8, std::min<std::int64_t>(block, 512));
-    std::int64_t most = divideUp(reach, grain) * grain;
-    std::int64_t least = std::max<std::int64_t>(most - grain - (window ? vector : 0), 0);
-    kernel.forOutput(output).launch(op.stream, {planes}, data.pointer, grad.pointer, out.pointer,
-                                    width, data.plane, data.step, grad.plane, grad.step, log, real,
-                                    align, window, least, most, block);
+    (team.threads ? kernel.plain : kernel.forOutput(output))
+        .launch(op.stream, {planes}, team, data.pointer, grad.pointer, out.pointer, edges, width,
+                data.plane, data.step, grad.plane, grad.step, scale, log, real, isPacked,
+                isManyShort() && align == 2 ? Argument(width) : kNone, align, divideUp(body, block),
+                block);
     return true;
   }
 
@@ -141,7 +183,6 @@ private:
     static const Kernel summarize = builtinKernel("softmax_general.py", "summarize");
     static const Tunable tiles("softmax_tiles");
     constexpr std::int64_t kTile = 4096, kMaxPieces = 512;
-    const Argument none = Constant::None();
 
     // A tile takes 128 bytes of neighbouring rows, or more if it is small. For the sake of holding
     // the rows whole it goes down to 32 bytes, the least that memory delivers.
@@ -168,8 +209,8 @@ private:
     };
     const Argument arguments[] = {data.pointer,
                                   grad.pointer,
-                                  isWhole || grad ? none : partials(peaks),
-                                  isWhole ? none : partials(totals),
+                                  isWhole || grad ? kNone : partials(peaks),
+                                  isWhole ? kNone : partials(totals),
                                   width,
                                   lanes,
                                   pieces,
@@ -180,6 +221,7 @@ private:
                                   grad.plane,
                                   grad.step,
                                   grad.lane,
+                                  scale,
                                   log,
                                   real,
                                   align,
@@ -192,8 +234,8 @@ private:
     // The parameters of `summarize` are the first of these.
     if (!isWhole)
       summarize.launch(op.stream, {groups * pieces},
-                       std::span(arguments, summarize.parameters().size()));
-    tiles.forOutput(output).launch(op.stream, {groups * pieces}, std::span(arguments));
+                       std::span(arguments, summarize.parameters().size()), options());
+    tiles.forOutput(output).launch(op.stream, {groups * pieces}, std::span(arguments), options());
   }
 
   const OperatorCall &op;
@@ -201,6 +243,7 @@ private:
   std::int64_t planes, width, lanes;
   Operand data, grad, out;
   bool log;
+  Argument scale;
   DType real = DType::F32;
   std::int64_t narrowest = 8; ///< The size of the smallest element.
 };
@@ -222,9 +265,16 @@ static void run(OperatorCall &op, const Tensor &data, const Tensor *grad, const 
     };
     Staged input = stage(data);
     std::optional<Staged> gradient = grad ? std::optional(stage(*grad)) : std::nullopt;
-    Pass(op, input, gradient ? &*gradient : nullptr, out, options.log).run();
+    Pass(op, input, gradient ? &*gradient : nullptr, out, options).run();
   }
   op.finish();
+}
+
+/// A result may take an input's place, since each element is read before it is written.
+static const Tensor *unlessReplaced(const Tensor &input, const Tensor &result) {
+  bool isReplaced =
+      input.data() == result.data() && input.dtype() == result.dtype() && input.isContiguous();
+  return isReplaced ? nullptr : &input;
 }
 
 void softmax(const Stream &stream, const Tensor &input, const Tensor &output,
@@ -232,7 +282,7 @@ void softmax(const Stream &stream, const Tensor &input, const Tensor &output,
   OperatorCall op(options.log ? "log_softmax" : "softmax", stream);
   op.requireData("input", input);
   op.requireData("output", output);
-  op.requireOutput("output", output, input.shape(), {&input});
+  op.requireOutput("output", output, input.shape(), {unlessReplaced(input, output)});
   run(op, input, nullptr, output, options);
 }
 
@@ -243,7 +293,8 @@ void softmaxBackward(const Stream &stream, const Tensor &output, const Tensor &o
   op.requireData("the output's gradient", outputGrad);
   op.requireShape("the output's gradient", outputGrad, output.shape());
   op.requireData("the input's gradient", inputGrad);
-  op.requireOutput("the input's gradient", inputGrad, output.shape(), {&output, &outputGrad});
+  op.requireOutput("the input's gradient", inputGrad, output.shape(),
+                   {unlessReplaced(output, inputGrad), unlessReplaced(outputGrad, inputGrad)});
   run(op, output, &outputGrad, inputGrad, options);
 }
 

@@ -1,6 +1,9 @@
-// The sparse gradient: list the ids that count, then look up their rows of the incoming gradient.
+// Sparse gradients: list the ids that count, then look up their rows of the incoming gradient.
 
 #include "Lookup.h"
+#include "Runs.h"
+
+#include <algorithm>
 
 namespace nereid::ops {
 
@@ -28,21 +31,27 @@ static std::int64_t listEntries(const Stream &stream, const Staged &ids, const T
   return entries;
 }
 
+static void checkEntries(const OperatorCall &op, const Tensor &grad, const Tensor &ids,
+                         const Tensor &rows, const Tensor &values,
+                         const EmbeddingOptions &options) {
+  if (options.scaleGradByFreq)
+    op.refuse(Error::Kind::Value, "scale_grad_by_freq isn't supported with a sparse gradient");
+  op.requireDType("rows", rows, DType::I64);
+  op.requireOutput("rows", rows, {ids.elements()}, {&grad, &ids});
+  op.requireDType("values", values, grad.dtype());
+  op.requireOutput("values", values, {ids.elements(), grad.shape().back()}, {&grad, &ids, &rows});
+  if (op.stream.isCapturing())
+    op.refuse(Error::Kind::Value, "it waits for the stream, so it can't be captured in a graph");
+}
+
 std::int64_t embeddingBackwardSparse(const Stream &stream, const Tensor &grad, const Tensor &ids,
                                      std::int64_t tableRows, const Tensor &rows,
                                      const Tensor &values, const EmbeddingOptions &options) {
   OperatorCall op("sparse embedding backward", stream);
-  if (options.scaleGradByFreq)
-    op.refuse(Error::Kind::Value, "scale_grad_by_freq isn't supported with a sparse gradient");
-  std::int64_t count = ids.elements(), width = grad.rank() > 0 ? grad.shape().back() : 0;
-  requireGradient(op, grad, ids, width);
-  op.requireDType("rows", rows, DType::I64);
-  op.requireOutput("rows", rows, {count}, {&grad, &ids});
-  op.requireDType("values", values, grad.dtype());
-  op.requireOutput("values", values, {count, width}, {&grad, &ids, &rows});
+  std::int64_t count = ids.elements();
+  requireGradient(op, grad, ids, grad.rank() > 0 ? grad.shape().back() : 0);
+  checkEntries(op, grad, ids, rows, values, options);
   TableRows table(op, tableRows, options);
-  if (stream.isCapturing())
-    op.refuse(Error::Kind::Value, "it waits for the stream, so it can't be captured in a graph");
   if (count == 0)
     return 0;
 
@@ -51,6 +60,42 @@ std::int64_t embeddingBackwardSparse(const Stream &stream, const Tensor &grad, c
       listEntries(stream, flatten(stream, ids), table, rows, positions.view(DType::I64, {count}));
   gatherRows(stream, flattenToRows(stream, grad).tensor, TableRows(op, count, {}),
              {positions.view(DType::I64, {entries})}, values);
+  op.finish();
+  return entries;
+}
+
+std::int64_t embeddingBagBackwardSparse(const Stream &stream, const Tensor &grad, const Bags &bags,
+                                        std::int64_t tableRows, const Tensor &rows,
+                                        const Tensor &values, const EmbeddingOptions &options) {
+  static const Kernel spread = builtinKernel("bag_gradient.py", "spread");
+  OperatorCall op("sparse embedding_bag backward", stream);
+  if (bags.tables)
+    op.refuse(Error::Kind::Value, "several tables have no sparse gradient");
+  op.requireData("grad", grad);
+  op.requireMatrix("grad", grad);
+  checkEntries(op, grad, bags.ids, rows, values, options);
+  // It is never read, and only gives the table's shape.
+  std::int64_t width = grad.shape()[1];
+  Tensor shape(values.data(), values.dtype(), values.device(),
+               {TableRows(op, tableRows, options).count, width}, {0, 0});
+  StoredTable table(op, shape, options);
+  Batch batch(op, bags, table);
+  batch.requireApart(op, "rows", rows);
+  batch.requireApart(op, "values", values);
+  Terms terms = termsOfBags(op, grad, batch, table);
+
+  std::int64_t count = terms.ids.size(0), entries = 0;
+  if (count > 0) {
+    Buffer positions(stream, count * sizeOf(DType::I64));
+    Tensor listed = positions.view(DType::I64, {count});
+    entries = listEntries(stream, terms.ids, terms.rows, rows, listed);
+    if (terms.owners.kind() == Argument::Kind::None)
+      terms.owners = terms.origins;
+    constexpr std::int64_t kBlock = 2048;
+    std::int64_t columns = std::min(ceilPowerOfTwo(width), kBlock / 4), each = kBlock / columns;
+    spread.launch(stream, {divideUp(entries, each)}, {.threads = 128}, values, terms.fields(),
+                  listed, entries, terms.align, width, each, columns);
+  }
   op.finish();
   return entries;
 }

@@ -17,6 +17,8 @@ void bindKernels(nb::module_ &module);
 void bindGuards(nb::module_ &module);
 void bindLauncher(nb::module_ &module);
 void bindOperators(nb::module_ &module);
+void bindBags(nb::module_ &module);
+void bindLosses(nb::module_ &module);
 void bindTracing(nb::module_ &module);
 
 /// Makes the C++ exception that is being handled Python's current one, for code that Python calls

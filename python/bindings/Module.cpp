@@ -89,5 +89,7 @@ NB_MODULE(_core, module) {
   bindGuards(module);
   bindLauncher(module);
   bindOperators(module);
+  bindBags(module);
+  bindLosses(module);
   bindTracing(module);
 }

@@ -1,136 +1,60 @@
-// The operators and the rules of sharding, for nereid.torch. Outputs are made in Python.
+// Softmax, embedding, sampling and the rules of sharding, for nereid.torch.
 
-#include "Scratch.h"
-#include "Tensors.h"
-#include "nereid/Error.h"
+#include "Operands.h"
+#include "nereid/Sampling.h"
 #include "nereid/Sharding.h"
 
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <algorithm>
-
 namespace nereid::python {
 namespace {
-
-constinit Imported operandTypeError("nereid.errors", "OperandTypeError");
-constinit Imported operandValueError("nereid.errors", "OperandValueError");
-
-/// Raises the errors about arguments as classes that are also the ones PyTorch has there.
-template <typename Work>
-auto withTorchErrors(Work work) try {
-  return work();
-} catch (const Error &error) {
-  if (error.kind() != Error::Kind::Type && error.kind() != Error::Kind::Value)
-    throw;
-  Imported &type = error.kind() == Error::Kind::Type ? operandTypeError : operandValueError;
-  PyErr_SetString(type.get().ptr(), error.what());
-  throw nb::python_error();
-}
-
-/// Calls `work(stream, views...)` without Python's lock, since it may compile or run on the CPU.
-template <typename Work, typename... Objects>
-auto run(Work work, Objects... objects) {
-  return withTorchErrors([&] {
-    TensorReader reader;
-    auto read = [&](nb::handle object) {
-      std::optional<Tensor> view = reader.read(object);
-      if (!view)
-        throw Error(Error::Kind::Type,
-                    std::string("expected a tensor, not ") + Py_TYPE(object.ptr())->tp_name);
-      return *view;
-    };
-    std::array views{read(objects)...};
-    TorchAllocator allocator(std::array{objects...}.front());
-    // An operator refuses an operand that isn't on its first one's device. All are PyTorch's, so
-    // there is no other stream to release.
-    Device device = views.front().device();
-    const Stream &chosen = reader.streams().settle();
-    Stream stream(device, chosen.device() == device ? chosen.handle() : nullptr, &allocator);
-    reader.streams().acquire();
-    Unlocked unlock;
-    return std::apply([&](const auto &...view) { return work(stream, view...); }, views);
-  });
-}
-
-/// An integer that doesn't fit is out of range all the same.
-std::int64_t toInteger(const char *name, nb::handle value) {
-  if (!PyIndex_Check(value.ptr()))
-    throw Error(Error::Kind::Type,
-                std::string(name) + " must be an integer, not " + Py_TYPE(value.ptr())->tp_name);
-  Py_ssize_t integer = PyNumber_AsSsize_t(value.ptr(), nullptr);
-  if (integer == -1 && PyErr_Occurred())
-    throw nb::python_error();
-  return integer;
-}
-
-ops::SoftmaxOptions softmaxOptions(nb::handle dim, bool log) {
-  return {static_cast<int>(std::clamp<std::int64_t>(toInteger("dim", dim), INT_MIN, INT_MAX)), log};
-}
-
-ops::EmbeddingOptions embeddingOptions(nb::handle padding, nb::handle scale, nb::handle firstRow,
-                                       nb::handle totalRows) {
-  auto orNone = [](const char *name, nb::handle value) {
-    return value.is_none() ? std::nullopt : std::optional(toInteger(name, value));
-  };
-  return {.paddingIdx = orNone("padding_idx", padding),
-          .scaleGradByFreq = bool(nb::bool_(scale)),
-          .firstRow = toInteger("first_row", firstRow),
-          .totalRows = orNone("total_rows", totalRows)};
-}
-
-/// Defines a function whose `count` parameters all take None, and so say themselves what is wrong.
-template <std::size_t count, typename Function>
-void define(nb::module_ &module, const char *name, Function function) {
-  [&]<std::size_t... i>(std::index_sequence<i...>) {
-    module.def(name, function, (void(i), nb::arg().none())..., nb::call_guard<ExitGuard>());
-  }(std::make_index_sequence<count>());
-}
 
 using nb::handle;
 
 void bindSoftmax(nb::module_ &module) {
   define<4>(module, "softmax", [](handle input, handle output, handle dim, bool log) {
-    ops::SoftmaxOptions options = softmaxOptions(dim, log);
-    run([&](auto &&...all) { ops::softmax(all..., options); }, input, output);
+    ops::SoftmaxOptions options = {toInt("dim", dim), log};
+    Operands().run([&](auto &&...all) { ops::softmax(all..., options); }, input, output);
   });
   define<5>(module, "softmax_backward",
             [](handle output, handle outputGrad, handle inputGrad, handle dim, bool log) {
-              ops::SoftmaxOptions options = softmaxOptions(dim, log);
-              run([&](auto &&...all) { ops::softmaxBackward(all..., options); }, output, outputGrad,
-                  inputGrad);
+              ops::SoftmaxOptions options = {toInt("dim", dim), log};
+              Operands().run([&](auto &&...all) { ops::softmaxBackward(all..., options); }, output,
+                             outputGrad, inputGrad);
             });
 }
 
 void bindEmbedding(nb::module_ &module) {
-  define<6>(module, "embedding",
-            [](handle table, handle ids, handle output, handle padding, handle firstRow,
-               handle totalRows) {
-              ops::EmbeddingOptions options =
-                  embeddingOptions(padding, Py_False, firstRow, totalRows);
-              run([&](auto &&...all) { ops::embedding(all..., options); }, table, ids, output);
-            });
-  define<7>(module, "embedding_renorm",
-            [](handle table, handle ids, double maxNorm, double normType, handle padding,
-               handle firstRow, handle totalRows) {
-              ops::EmbeddingOptions options =
-                  embeddingOptions(padding, Py_False, firstRow, totalRows);
-              options.maxNorm = maxNorm;
-              options.normType = normType;
-              run([&](auto &&...all) { ops::embeddingRenorm(all..., options); }, table, ids);
-            });
+  define<7>(
+      module, "embedding",
+      [](handle table, handle ids, handle output, handle padding, handle firstRow, handle totalRows,
+         handle bits) {
+        ops::EmbeddingOptions options = embeddingOptions(padding, Py_False, firstRow, totalRows);
+        options.bits = toInt("bits", bits);
+        Operands().run([&](auto &&...all) { ops::embedding(all..., options); }, table, ids, output);
+      });
+  define<7>(
+      module, "embedding_renorm",
+      [](handle table, handle ids, double maxNorm, double normType, handle padding, handle firstRow,
+         handle totalRows) {
+        ops::EmbeddingOptions options = embeddingOptions(padding, Py_False, firstRow, totalRows);
+        options.maxNorm = maxNorm;
+        options.normType = normType;
+        Operands().run([&](auto &&...all) { ops::embeddingRenorm(all..., options); }, table, ids);
+      });
   define<7>(module, "embedding_backward",
             [](handle grad, handle ids, handle tableGrad, handle padding, handle scale,
                handle firstRow, handle totalRows) {
               ops::EmbeddingOptions options = embeddingOptions(padding, scale, firstRow, totalRows);
-              run([&](auto &&...all) { ops::embeddingBackward(all..., options); }, grad, ids,
-                  tableGrad);
+              Operands().run([&](auto &&...all) { ops::embeddingBackward(all..., options); }, grad,
+                             ids, tableGrad);
             });
   define<9>(module, "embedding_backward_sparse",
             [](handle grad, handle ids, handle rows, handle values, std::int64_t height,
                handle padding, handle scale, handle firstRow, handle totalRows) {
               ops::EmbeddingOptions options = embeddingOptions(padding, scale, firstRow, totalRows);
-              return run(
+              return Operands().run(
                   [&](const Stream &stream, const Tensor &gradView, const Tensor &idsView,
                       auto &&...entries) {
                     return ops::embeddingBackwardSparse(stream, gradView, idsView, height,
@@ -138,6 +62,23 @@ void bindEmbedding(nb::module_ &module) {
                   },
                   grad, ids, rows, values);
             });
+}
+
+/// `given` has a tensor or None for each setting, and then a number for each.
+void bindSampling(nb::module_ &module) {
+  define<4>(
+      module, "sample", [](handle logits, handle random, handle tokens, const nb::tuple &given) {
+        Operands operands;
+        auto setting = [&]<typename Number>(Number number, handle tensor) {
+          return tensor.is_none() ? ops::Setting(number) : ops::Setting<Number>(operands(tensor));
+        };
+        ops::SampleOptions options{setting(nb::cast<double>(given[4]), given[0]),
+                                   setting(toInteger("top_k", given[5]), given[1]),
+                                   setting(nb::cast<double>(given[6]), given[2]),
+                                   setting(nb::cast<double>(given[7]), given[3]),
+                                   /*advance=*/false};
+        operands.run([&](auto &&...all) { ops::sample(all..., options); }, logits, random, tokens);
+      });
 }
 
 void bindSharding(nb::module_ &module) {
@@ -180,6 +121,7 @@ void bindSharding(nb::module_ &module) {
 void bindOperators(nb::module_ &module) {
   bindSoftmax(module);
   bindEmbedding(module);
+  bindSampling(module);
   bindSharding(module);
   module.def("synchronize", [](std::string_view device, std::uintptr_t handle) {
     Stream stream(Device::parse(device), reinterpret_cast<void *>(handle));

@@ -27,7 +27,7 @@
 
 # A file's helpers may be in the files beside it.
 # RUN: nereid compile %kernels/grouping.py make_entries 'entries=*u64' 'counts=*i32' 'ids=*i64' \
-# RUN:   ids_stride=1 'zeros=*i32' zero_count=i64 count=i32 first_row=i32 row_count=i32 total_rows=i32 padding=i32 'fault=*i64' \
+# RUN:   ids_stride=1 'zeros=*i32' zero_count=i64 zeros_each=i64 count=i32 first_row=i32 row_count=i32 total_rows=i32 padding=i32 'fault=*i64' \
 # RUN:   BINS=16 TILE=1024 | FileCheck %s --check-prefix=IMPORTS
 # IMPORTS: .entry
 

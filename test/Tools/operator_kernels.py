@@ -21,12 +21,12 @@ for dtype, align in ("bf16", 8), ("f16", 8), ("f32", 4), ("f64", 2):
         text = ptx(
             "softmax_general.py",
             "softmax_rows",
-            f"data=*{dtype} grad={grad} out=*{dtype} width=i32 data_stride=i64 data_step=1 "
-            f"grad_stride=i64 grad_step=1 LOG=False REAL={'f64' if align == 2 else 'f32'} "
-            f"ALIGN={align} WINDOW=True LEAST=6000 MOST=7168 BLOCK=8192 --threads 128",
+            f"data=*{dtype} grad={grad} out=*{dtype} out_edges=*{dtype} width=i32 data_stride=i64 "
+            "data_step=1 grad_stride=i64 grad_step=1 scale=None LOG=False PACKED=False SHORT=None "
+            f"REAL={'f64' if align == 2 else 'f32'} ALIGN={align} PARTS=7 BLOCK=1024 --threads 128",
         )
-        # Rows of an odd width are read 16 bytes at a time, and the block's last eighth not at all.
-        assert len(loads(text)) == count * 7168 // 128 // align, (dtype, grad)
+        # Rows of an odd width are read 16 bytes at a time, and their edges in one more load.
+        assert len(loads(text)) == count * (7168 // 128 // align + 1), (dtype, grad)
 
 for target in "sm_80", "sm_90":
     text = ptx(
@@ -43,7 +43,7 @@ for target in "sm_80", "sm_90":
     tiles = (
         "data=*bf16 grad=None width=i64 lane_count=64 pieces=i32 span=i64 data_plane=16 "
         "data_step=64 data_lane=1 grad_plane=0 grad_step=0 grad_lane=0 LOG=True REAL=f32 "
-        f"ALIGN=1 BLOCK=64 LANES=64 --threads 128 --target {target}"
+        f"scale=None ALIGN=1 BLOCK=64 LANES=64 --threads 128 --target {target}"
     )
     whole = "peaks=None totals=None out=*bf16 out_step=64 out_lane=1 PIECES=1"
     for kernel, rest in ("softmax_tiles", whole), ("summarize", "peaks=*f32 totals=*f32"):

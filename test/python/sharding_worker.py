@@ -1,6 +1,8 @@
 """One rank of test_torch_sharding.py. Every rank also computes the unsharded result in float64."""
 
 import datetime
+import functools
+import itertools
 import os
 import sys
 
@@ -11,9 +13,11 @@ import torch
 import torch.distributed as dist
 from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
 from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
+from torch.distributed.tensor.debug import CommDebugMode
 from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
 from torch.testing import assert_close
 
+F = torch.nn.functional
 R, P, S0, S1, S2 = Replicate(), Partial(), Shard(0), Shard(1), Shard(2)
 
 
@@ -150,6 +154,108 @@ def check_ranks_outside_the_mesh(device):
     assert found.shape == (1, 2) and found.to_local().tolist() == expected
 
 
+def check_bags(mesh, of_table, of_ids, of_output, mode, rows=10):
+    """Pooling, both gradients, and a step. Values repeat, so that shards tie for maxima."""
+    device, is_matrix = mesh.device_type, S0 in of_ids
+    exact = torch.randint(4, (rows, 5)).to(device).double().sub(4).requires_grad_()
+    ids = torch.randint(rows, (3, 7) if is_matrix else (300,)).to(device)
+    offsets = None if is_matrix else torch.tensor([0, 1, 1, 5, 290], device=device)
+    weights = torch.randn(ids.shape).to(device).double().requires_grad_() if mode == "sum" else None
+    options = {"mode": mode, "padding_idx": 0}
+    expected = F.embedding_bag(ids, exact, offsets, per_sample_weights=weights, **options)
+    grad = torch.randn(expected.shape).to(device)
+    expected.backward(grad.double())
+
+    table = distribute_tensor(exact.detach().float(), mesh, of_table).requires_grad_()
+    batch = distribute_tensor(ids, mesh, of_ids), offsets
+    if weights is not None:
+        own = distribute_tensor(weights.detach().float(), mesh, of_ids).requires_grad_()
+        options["per_sample_weights"] = own
+    found = ops.embedding_bag(batch[0], table, offsets, **options)
+    assert found.placements == tuple(of_output)
+    close = functools.partial(assert_close, rtol=1e-4, atol=1e-4)
+    close(found.full_tensor(), expected.float())
+    found.full_tensor().backward(grad)
+    close(table.grad.full_tensor(), exact.grad.float())
+    if weights is not None:
+        close(own.grad.full_tensor(), weights.grad.float())
+
+    whole = distribute_tensor(grad, mesh, [R] * mesh.ndim)
+    if is_matrix:
+        with pytest.raises(nereid.Error, match="all ids on each rank"):
+            ops.embedding_bag_step(table, whole, *batch, lr=0.5, **options)
+        return
+    state, slope = None, exact.grad
+    if S1 not in of_table:
+        state = distribute_tensor(torch.ones(rows), mesh, of_table)
+        slope = slope / (1 + slope.square().mean(1, keepdim=True)).sqrt()
+    ops.embedding_bag_step(table, whole, *batch, lr=0.5, state=state, **options)
+    close(table.full_tensor(), (exact - 0.5 * slope).float())
+
+
+def check_bags_on(mesh):
+    layouts = [([S0], [R], [P]), ([S1], [R], [S1]), ([R], [S0], [S0])]
+    if mesh.ndim == 2:
+        layouts = [
+            ([S0, S1], [R, R], [P, S1]),
+            ([S0, S0], [R, R], [P, P]),
+            ([R, S0], [S0, R], [S0, P]),
+        ]
+    for layout, mode in itertools.product(layouts, ("sum", "mean", "max")):
+        check_bags(mesh, *layout, mode)
+    check_bags(mesh, *layouts[0], "max", rows=2)
+
+
+def check_losses(mesh, roles, classes, **options):
+    """`roles` says what each axis of the mesh shards."""
+    device = mesh.device_type
+    hidden, weight = (torch.randn(n, 16).to(device).double().requires_grad_() for n in (7, classes))
+    target = torch.randint(classes, (7,)).to(device)
+    target[1] = -100
+    logits = hidden @ weight.T
+    expected = F.cross_entropy(logits, target, **options)
+    grad = torch.rand(expected.shape).to(device)
+
+    def place(tensor, **placements):
+        layout = [placements.get(role, R) for role in roles]
+        return distribute_tensor(tensor.detach().float(), mesh, layout).requires_grad_()
+
+    for function, exact, sharded in [
+        (ops.cross_entropy, [logits], [place(logits, rows=S0, classes=S1)]),
+        (
+            ops.linear_cross_entropy,
+            [hidden, weight],
+            [place(hidden, rows=S0), place(weight, classes=S0)],
+        ),
+    ]:
+        if "weight" in options and function is ops.linear_cross_entropy:
+            continue
+        with CommDebugMode() as exchanges:
+            found = function(*sharded, target, **options)
+        assert exchanges.get_total_counts() <= mesh.ndim
+        close = functools.partial(assert_close, rtol=1e-4, atol=1e-4)
+        close(found.full_tensor(), expected.float())
+        found.full_tensor().backward(grad)
+        wanted = torch.autograd.grad(expected, exact, grad.double(), retain_graph=True)
+        for ours, theirs in zip(sharded, wanted, strict=True):
+            close(ours.grad.full_tensor(), theirs.float())
+
+
+def check_losses_on(mesh):
+    kinds = [["classes"], ["rows"]] if mesh.ndim == 1 else [["rows", "classes"], ["classes"] * 2]
+    for roles, reduction in itertools.product(kinds, ("none", "sum", "mean")):
+        check_losses(mesh, roles, 101, reduction=reduction, label_smoothing=0.1)
+    check_losses(mesh, kinds[0], 101, weight=torch.rand(101).to(mesh.device_type).double())
+    check_losses(mesh, kinds[0], 1)  # Some shards are empty.
+
+    logits = distribute_tensor(torch.zeros(2, 8), mesh, [S1] * mesh.ndim)
+    with pytest.raises(IndexError, match="target 8 is outside the 8 classes"):
+        ops.cross_entropy(logits, torch.tensor([0, 8], device=mesh.device_type))
+        ops.synchronize()
+    with pytest.raises(nereid.Error, match="can't be placed"):
+        ops.linear_cross_entropy(logits, logits, torch.tensor([0, 1], device=mesh.device_type))
+
+
 def main(device, store, rank, size):
     dist.init_process_group(
         "nccl" if device == "cuda" else "gloo",
@@ -162,8 +268,12 @@ def main(device, store, rank, size):
     line = init_device_mesh(device, (size,))
     for check in check_line, check_tensor_parallel_styles, check_nan_and_bad_ids, check_errors:
         check(line)
+    check_bags_on(line)
+    check_losses_on(line)
     if size == 4:
-        check_grid(init_device_mesh(device, (2, 2)))
+        grid = init_device_mesh(device, (2, 2))
+        for check in check_grid, check_bags_on, check_losses_on:
+            check(grid)
         check_ranks_outside_the_mesh(device)
     dist.barrier()
     dist.destroy_process_group()

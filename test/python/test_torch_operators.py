@@ -254,6 +254,8 @@ def test_work_follows_the_current_stream_and_uses_pytorchs_memory(gpu):
 def test_opcheck(device, ids):
     x = torch.randn(10, 8, device=device, requires_grad=True)
     grad = torch.randn(2, 4, 8, device=device, requires_grad=True)
+    pooled, targets = torch.randn(2, 8, device=device), torch.randint(8, (10,), device=device)
+    bags = 1, False, 2, False, 0, None, 0, []
     library = torch.ops.nereid
     for operator, inputs in [
         (library.softmax, (x, -1, None, False)),
@@ -262,6 +264,15 @@ def test_opcheck(device, ids):
         (library.embedding_backward, (grad, ids, 10, 2, True, 0, None)),
         (library.embedding_backward_sparse, (grad.detach(), ids, 10, 2, False, 0, None)),
         (library.embedding_renorm_, (x.detach(), ids, 1.0, 2.0, None, 0, None)),
+        (library.embedding_converted, (x, ids, 2, False, False, 0, None, 0, torch.float64)),
+        (library.embedding_bag, (x, ids, None, None, False, None, *bags)),
+        (
+            library.embedding_bag_step_,
+            (x.detach(), None, None, pooled, ids, None, None, None, None, 1.0, 0.0, *bags),
+        ),
+        (library.cross_entropy, (x, targets, None, -100, 2, 0.1, None)),
+        (library.linear_cross_entropy, (x, grad.view(8, 8).detach(), targets, -100, 0, 0.0, None)),
+        (library.sample, (x.detach(), ids[0, :2], None, None, None, None, 1.0, 3, 0.9, 0.0)),
     ]:
         torch.library.opcheck(operator.default, inputs)
 
@@ -288,12 +299,13 @@ def test_compile(device, ids, options):
     assert_close(ours.weight, exact.weight.float())
 
 
-def test_the_language_model_follows_pytorchs_loss(device):
-    script = Path(__file__).parents[2] / "examples" / "train_language_model.py"
+@pytest.mark.parametrize("model, gain", [("language_model", 1), ("recommender", 0.1)])
+def test_the_examples_follow_pytorchs_loss(device, model, gain):
+    script = Path(__file__).parents[2] / "examples" / f"train_{model}.py"
     command = [sys.executable, script, "--device", device, "--steps", "30"]
     lines = subprocess.check_output(command, text=True, timeout=300).splitlines()
     first, last = (float(line.split()[1]) for line in (lines[1], lines[-2]))
-    assert last < first - 1
+    assert last < first - gain
 
 
 def test_options_of_the_wrong_type_are_named():
@@ -363,13 +375,45 @@ def test_modes_see_each_function(device, ids, is_compiled):
 
 def test_saved_models_name_only_what_stays():
     """Pickles hold the first, and exported programs the second. Neither may ever change."""
-    assert b"nereid.torch._" not in pickle.dumps([ops.Embedding(2, 2), ops.softmax])
+    assert b"nereid.torch._" not in pickle.dumps(
+        [ops.Embedding(2, 2), ops.EmbeddingBag(2, 2), ops.softmax, ops.sample]
+    )
     shard = "SymInt first_row, SymInt? total_rows"
     gradient = (
         "(Tensor grad, Tensor ids, SymInt num_weights, SymInt? padding_idx, "
         f"bool scale_grad_by_freq, {shard})"
     )
+    batch = "Tensor ids, Tensor? offsets, Tensor? per_sample_weights"
+    bags = (
+        "int pooling, bool include_last_offset, SymInt? padding_idx, bool scale_grad_by_freq, "
+        f"{shard}, int bits, int[] shapes"
+    )
+    labels = "SymInt ignore_index, int reduction, float label_smoothing"
+    pair = "-> (Tensor, Tensor)"
     for schema in [
+        "embedding_converted(Tensor weight, Tensor ids, SymInt? padding_idx, "
+        f"bool scale_grad_by_freq, bool sparse, {shard}, int bits, ScalarType? dtype) -> Tensor",
+        f"embedding_bag(Tensor weight, {batch}, bool sparse, ScalarType? dtype, {bags}) {pair}",
+        f"embedding_bag_backward(Tensor grad, {batch}, Tensor choices, SymInt[] size, "
+        f"ScalarType dtype, {bags}) -> Tensor",
+        f"embedding_bag_backward_sparse(Tensor grad, {batch}, Tensor choices, SymInt num_weights, "
+        f"{bags}) {pair}",
+        f"embedding_bag_weights_backward(Tensor weight, Tensor grad, {batch}, {bags}) -> Tensor",
+        "embedding_bag_step_(Tensor(a!) weight, Tensor(b!)? state, Tensor? seed, Tensor grad, "
+        f"{batch}, Tensor? choices, Tensor? rate, float lr, float eps, {bags}) -> ()",
+        "embedding_bag_learning(Tensor anchor, Tensor? state, Tensor? seed, Tensor weight, "
+        f"{batch}, Tensor? rate, float lr, float eps, ScalarType? dtype, {bags}) {pair}",
+        "cross_entropy(Tensor input, Tensor target, Tensor? weight, "
+        f"{labels}, ScalarType? dtype) {pair}",
+        "cross_entropy_backward(Tensor grad, Tensor input, Tensor target, Tensor? weight, "
+        f"Tensor saved, {labels}) -> Tensor",
+        "linear_cross_entropy(Tensor hidden, Tensor weight, Tensor target, "
+        f"{labels}, ScalarType? dtype) {pair}",
+        "linear_cross_entropy_backward(Tensor grad, Tensor hidden, Tensor weight, Tensor target, "
+        f"Tensor saved, bool of_hidden, bool of_weight, {labels}) {pair}",
+        "sample(Tensor logits, Tensor random, Tensor? temperatures, Tensor? top_ks, "
+        "Tensor? top_ps, Tensor? min_ps, float temperature, SymInt top_k, float top_p, "
+        "float min_p) -> Tensor",
         "softmax(Tensor input, int dim, ScalarType? dtype, bool log) -> Tensor",
         "softmax_backward(Tensor p, Tensor dp, int dim, ScalarType? dtype, bool log) -> Tensor",
         "embedding(Tensor weight, Tensor ids, SymInt? padding_idx, bool scale_grad_by_freq, "

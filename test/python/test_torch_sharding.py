@@ -1,4 +1,4 @@
-"""Sharded embedding: real processes on loopback, and shards run in turn on one device."""
+"""Sharded operators: real processes on loopback, and shards run in turn on one device."""
 
 import itertools
 import os

@@ -106,6 +106,40 @@ TEST_CASE("ids and tables may have any shape and strides", "[embedding]") {
   }
 }
 
+TEST_CASE("a lookup writes a strided output, or a wider one", "[embedding]") {
+  Stream stream(GENERATE(devices()));
+  constexpr std::int64_t kWidth = 24;
+  Doubles values = randomDoubles(9 * kWidth);
+  RealArray table(stream, values, DType::BF16);
+  Integers shape{2, 2, 3, kWidth}, ids = someIds(12, 9);
+  Doubles rows = rowsOf(values, kWidth, ids);
+  Array onDevice(stream, ids);
+  struct Output {
+    Integers strides;
+    DType type;
+  };
+  for (const auto &[strides, type] : {Output{{144, 72, 24, 1}, DType::F32},
+                                      {{240, 120, 40, 1}, DType::BF16},
+                                      {{401, -100, 25, 1}, DType::F64},
+                                      {{6, 3, 1, 12}, DType::BF16}}) {
+    CAPTURE(strides);
+    Doubles expected(800, 77);
+    RealArray out(stream, expected, type);
+    ops::embedding(stream, table.tensor({9, kWidth}), onDevice.tensor({2, 2, 3}),
+                   out.tensor(shape, strides, 104));
+    for (std::size_t i = 0; std::int64_t at : offsetsOf(shape, strides, 104))
+      expected[at] = rows[i++];
+    CHECK(out.read() == expected);
+  }
+  RealArray out(stream, rows);
+  checkError(
+      [&] {
+        ops::embedding(stream, table.tensor({9, kWidth}), onDevice.tensor(),
+                       out.tensor({12, kWidth}, {kWidth - 1, 1}));
+      },
+      Error::Kind::Value, {"output", "elements overlap"});
+}
+
 TEST_CASE("a table may pass 2^31 elements", "[embedding]") {
   constexpr std::int64_t kRows = (1 << 28) + 2, kBytes = kRows * 16 * 2;
   // Only the pages that are touched take memory.

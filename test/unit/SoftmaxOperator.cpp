@@ -141,6 +141,29 @@ TEST_CASE("softmax streams long rows on a GPU without clusters", "[softmax]") {
   checkBoth(Stream(Device::cpuEmulating(80)), {.shape = {8, 40959}, .type = DType::BF16});
 }
 
+TEST_CASE("softmax takes rows round the ends of its parts, and many long ones", "[softmax]") {
+  Stream stream(haveGpu() ? Device::cuda() : Device::cpuEmulating(90));
+  for (std::int64_t width : {33, 49, 65, 71, 73, 513, 521, 641, 647, 649, 1023})
+    checkBoth(stream, {.shape = {9, width}, .type = DType::BF16});
+  // So many short rows get a kernel for their width.
+  Case narrow{.shape = {44700, 47}, .type = DType::BF16};
+  checkForward(stream, narrow, randomDoubles(product(narrow.shape)));
+  // From this size on, they stay packed.
+  Case many{.shape = {1060, 16393}, .type = DType::BF16};
+  Doubles x = randomDoubles(product(many.shape));
+  x[5] = NAN;
+  x[16393 + 9000] = HUGE_VAL;
+  std::fill_n(&x[2L * 16393], 2 * 16393 - 1, -HUGE_VAL);
+  checkForward(stream, many, x);
+}
+
+TEST_CASE("a scaled softmax of large logits stays finite", "[softmax]") {
+  Stream stream(GENERATE(devices()));
+  RealArray x(stream, Doubles(1024, 0x1.fffffep60));
+  ops::softmax(stream, x.tensor({1024}), x.tensor({1024}), {.scale = 0.3});
+  CHECK(x.read() == Doubles(1024, 0x1p-10));
+}
+
 TEST_CASE("softmax takes a row of 2^24 elements", "[softmax]") {
   Stream stream(haveGpu() ? Device::cuda() : Device::cpu());
   checkForward(stream, {.shape = {1 << 24}}, randomDoubles(1 << 24));
@@ -209,6 +232,37 @@ TEST_CASE("softmax of -inf is 0, and a row with no finite maximum is NaN", "[sof
   }
 }
 
+TEST_CASE("softmax runs in place, and takes a scale", "[softmax]") {
+  Stream stream(GENERATE(devices()));
+  auto areClose = [](const Doubles &found, const Doubles &expected) {
+    double size = std::abs(std::ranges::max(expected, {}, [](double v) { return std::abs(v); }));
+    return std::ranges::equal(found, expected,
+                              [&](double a, double b) { return std::abs(a - b) <= 1e-6 * size; });
+  };
+  for (auto [shape, scale] : {std::pair(Integers{9, 333}, 0.125),
+                              {{9, 333}, -2.0},
+                              {{9, 100}, 0.0},
+                              {{40, 9, 5}, 0.5},
+                              {{2, 300001}, 0.25}}) {
+    CAPTURE(shape, scale);
+    Case c{.shape = shape, .dim = 1};
+    Doubles x = randomDoubles(shape[0] * shape[1] * (shape.size() > 2 ? shape[2] : 1)), scaled = x;
+    for (double &value : scaled)
+      value *= scale;
+    RealArray data(stream, x), grad(stream, x), plain(stream, x), apart(stream, x);
+    ops::softmax(stream, data.tensor(shape), data.tensor(shape), {.dim = 1, .scale = scale});
+    CHECK(areClose(data.read(), checkForward(stream, c, scaled)));
+
+    ops::softmaxBackward(stream, data.tensor(shape), plain.tensor(shape), apart.tensor(shape), {1});
+    ops::softmaxBackward(stream, data.tensor(shape), grad.tensor(shape), grad.tensor(shape),
+                         {.dim = 1, .scale = scale});
+    Doubles expected = apart.read();
+    for (double &value : expected)
+      value *= scale;
+    CHECK(areClose(grad.read(), expected));
+  }
+}
+
 TEST_CASE("65537 zeros give 1/65537 each", "[softmax]") {
   Doubles y = checkForward(Stream(GENERATE(devices())), {.shape = {65537}}, Doubles(65537));
   CHECK(y == Doubles(65537, y[0]));
@@ -246,7 +300,7 @@ TEST_CASE("softmax names what is wrong with its arguments", "[softmax]") {
   checkError([&] { ops::softmax(stream, integers.tensor(), y); }, Type, {"input", "i32"});
   checkError([&] { ops::softmax(stream, x, b.tensor({3, 2})); }, Value, {"[2, 3]", "[3, 2]"});
   checkError([&] { ops::softmax(stream, x, b.tensor({2, 3}, {1, 2})); }, Value, {"row-major"});
-  checkError([&] { ops::softmax(stream, x, x); }, Value, {"overlaps"});
+  checkError([&] { ops::softmax(stream, a.tensor({2, 3}, {1, 2}), x); }, Value, {"overlaps"});
   checkError([&] { ops::softmaxBackward(stream, x, b.tensor({1, 3}), z); }, Value, {"[1, 3]"});
   checkError([&] { ops::softmaxBackward(stream, x, elsewhere, z); }, Value, {"gradient", "cuda"});
 }

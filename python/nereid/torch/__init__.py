@@ -1,4 +1,4 @@
-"""Softmax and embedding for PyTorch, with autograd, autocast and `torch.compile`.
+"""Softmax, embeddings, losses and sampling for PyTorch, with autograd and `torch.compile`.
 
 import nereid.torch
 
@@ -7,16 +7,26 @@ weights = nereid.torch.softmax(table(ids), dim=-1)
 """
 
 from . import _version  # noqa: F401  # First, since it says why the others would fail.
+from ._bags import EmbeddingBag, EmbeddingBags, embedding_bag, embedding_bag_step
 from ._dispatch import synchronize
 from ._embedding import Embedding, embedding, embedding_backward
+from ._losses import cross_entropy, linear_cross_entropy
+from ._sampling import sample
 from ._softmax import log_softmax, log_softmax_backward, softmax, softmax_backward
 
 __all__ = [
     "Embedding",
+    "EmbeddingBag",
+    "EmbeddingBags",
+    "cross_entropy",
     "embedding",
     "embedding_backward",
+    "embedding_bag",
+    "embedding_bag_step",
+    "linear_cross_entropy",
     "log_softmax",
     "log_softmax_backward",
+    "sample",
     "softmax",
     "softmax_backward",
     "synchronize",

@@ -8,14 +8,18 @@ PyTorch's dispatcher costs more than a launch does, so it is used only where som
     else                                    the library, directly
 """
 
+import functools
+import re
 import sys
 from collections.abc import Callable
-from typing import Any
+from numbers import Integral, Real
+from typing import Any, ParamSpec, TypeVar, cast
 
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
+from torch.overrides import handle_torch_function
 
 from .. import _core
 from ..errors import OperandTypeError, OperandValueError
@@ -23,6 +27,11 @@ from ._version import RELEASE
 
 _library = torch.library.Library("nereid", "DEF")
 
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+INTEGERS = (int, Integral, torch.SymInt, Tensor)
+NUMBERS = (float, Real, torch.SymFloat, *INTEGERS)
 PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _DTENSOR_MODULE = "torch.distributed.tensor" if RELEASE >= (2, 5) else "torch.distributed._tensor"
 _is_grad_enabled = torch.is_grad_enabled
@@ -55,20 +64,20 @@ def register(schema: str, run: Callable[..., Any], fake: Callable[..., Any]) -> 
 
 def differentiable(
     schema: str,
-    run: Callable[..., Tensor],
-    fake: Callable[..., Tensor],
+    run: Callable[..., _Result],
+    fake: Callable[..., _Result],
     save: Callable[..., None],
     backward: Callable[..., tuple[Tensor | None, ...]],
-) -> Callable[..., Tensor]:
+) -> Callable[..., _Result]:
     """Defines an operator whose tensors come first, and returns the function to call it by.
 
-    `save(ctx, inputs, output)` keeps what `backward(ctx, grad)` needs.
+    `save(ctx, inputs, output)` keeps what `backward(ctx, *grads)` needs.
     """
     registered = register(schema, run, fake)
     torch.library.register_autograd(registered, backward, setup_context=save, lib=_library)
-    tensor_count = schema.count("Tensor ")
+    tensor_count = len(re.findall(r"Tensor\?? \w", schema))
 
-    def forward(ctx: Any, *inputs: Any) -> Tensor:
+    def forward(ctx: Any, *inputs: Any) -> _Result:
         output = run(*inputs)
         save(ctx, inputs, output)
         return output
@@ -79,21 +88,23 @@ def differentiable(
         return type(name, (torch.autograd.Function,), members | {"generate_vmap_rule": True})
 
     # A registered gradient serves no `torch.func`, and would drop forward mode's tangents unseen.
-    transform: Callable[..., Tensor] = function(
+    transform: Callable[..., _Result] = function(
         forward=lambda *inputs: registered(*inputs), setup_context=save, backward=backward
     ).apply
     # `Function.apply` only adds the handling of transforms, which never come this way.
     recorded = function(forward=forward, backward=backward)
-    record: Callable[..., Tensor] = super(torch.autograd.Function, recorded).apply
-    dispatch: Callable[..., Tensor] = registered
+    record: Callable[..., _Result] = super(torch.autograd.Function, recorded).apply
+    dispatch: Callable[..., _Result] = registered
 
-    def call(*inputs: Any) -> Tensor:
+    def call(*inputs: Any) -> _Result:
         if _is_transforming() or forward_ad._current_level >= 0:
             return transform(*inputs)
         if is_dynamo_compiling() or _count_modes() or _is_jit_tracing():
             return dispatch(*inputs)
         needs_grad = False
         for tensor in inputs[:tensor_count]:
+            if tensor is None:
+                continue
             # Their memory doesn't hold their values. Autograd makes the last two kinds.
             if (
                 type(tensor) not in PLAIN_TYPES
@@ -109,15 +120,61 @@ def differentiable(
     return call
 
 
+def differentiable_once(
+    schema: str, run: Callable[..., _Result], fake: Callable[..., _Result]
+) -> Callable[..., _Result]:
+    """The same, for an operator that is a gradient and has none of its own."""
+
+    def refuse(ctx: Any, *grads: Any) -> tuple[Tensor | None, ...]:
+        raise OperandTypeError(f"{schema.partition('(')[0]} can't be differentiated again")
+
+    return differentiable(schema, run, fake, lambda ctx, inputs, output: None, refuse)
+
+
+def overridable(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Lets a `TorchFunctionMode` or `torch.fx` take a public function's calls."""
+
+    @functools.wraps(function)
+    def public(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
+        operands = (*args, *kwargs.values())
+        if has_function_mode() or any(isinstance(each, torch.fx.Proxy) for each in operands):
+            return cast(_Result, handle_torch_function(public, operands, *args, **kwargs))
+        return function(*args, **kwargs)
+
+    return public
+
+
+def choose(operator: str, role: str, value: object, choices: tuple[object, ...]) -> int:
+    if value not in choices:
+        raise OperandValueError(f"{operator}: {role} must be one of {choices}, not {value!r}")
+    return choices.index(value)
+
+
+def require_number(operator: str, **values: object) -> None:
+    for role, value in values.items():
+        if not isinstance(value, NUMBERS):
+            raise OperandTypeError(f"{operator}: {role} must be a number, not {value!r}")
+
+
+def require_tensors(operator: str, **values: object) -> None:
+    """Each may also be None."""
+    for role, value in values.items():
+        if value is not None:
+            require_tensor(operator, role, value)
+
+
 def require_tensor(operator: str, role: str, value: object) -> None:
     if not isinstance(value, Tensor):
         raise OperandTypeError(f"{operator}: {role} must be a tensor, not {type(value).__name__}")
 
 
-def has_layout(*tensors: Tensor) -> bool:
+def has_layout(*tensors: Tensor | None) -> bool:
     # There is no DTensor until something has imported its module, which takes a second.
     dtensor = getattr(sys.modules.get(_DTENSOR_MODULE), "DTensor", None)
-    return dtensor is not None and any(isinstance(tensor, dtensor) for tensor in tensors)
+    found = dtensor is not None and any(isinstance(tensor, dtensor) for tensor in tensors)
+    if found and RELEASE < (2, 5):
+        raise OperandValueError("DTensors need PyTorch 2.5 or later")
+    return found
 
 
 def require_local(operator: str, role: str, value: Tensor) -> None:

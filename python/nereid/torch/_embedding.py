@@ -7,9 +7,15 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode, handle_torch_function
 
 from ..errors import OperandTypeError, OperandValueError
-from ._dispatch import PLAIN_TYPES, has_function_mode, has_layout, require_local, require_tensor
-from ._lookup import INTEGERS, gradient, local_embedding
-from ._version import RELEASE
+from ._dispatch import (
+    INTEGERS,
+    PLAIN_TYPES,
+    has_function_mode,
+    has_layout,
+    require_local,
+    require_tensor,
+)
+from ._lookup import gradient, local_embedding
 
 
 def embedding_backward(
@@ -50,10 +56,16 @@ def embedding(
     scale_grad_by_freq: bool = False,
     sparse: bool = False,
     *,
+    bits: int = 0,
+    dtype: torch.dtype | None = None,
     first_row: int = 0,
     total_rows: int | None = None,
 ) -> Tensor:
     """Like `torch.nn.functional.embedding`, for tensors or DTensors.
+
+    With `bits` of 8 or 4, `weight` is what PyTorch's `embedding_bag_byte_prepack` or
+    `embedding_bag_4bit_prepack` gives, and the result is f32. `dtype` asks for another float there,
+    or for one that is wider than a table of floats.
 
     With `first_row` and `total_rows`, `weight` is a row shard, and other shards' ids yield zeros.
     """
@@ -61,22 +73,25 @@ def embedding(
     has_mode = has_function_mode()
     if has_mode or type(input) is not Tensor or type(weight) not in PLAIN_TYPES:
         if has_mode or any(isinstance(operand, torch.fx.Proxy) for operand in (input, weight)):
-            shard = {"first_row": first_row, "total_rows": total_rows}
+            others = {
+                "bits": bits,
+                "dtype": dtype,
+                "first_row": first_row,
+                "total_rows": total_rows,
+            }
             operands = input, weight
-            traced = handle_torch_function(embedding, operands, *operands, *options, **shard)
+            traced = handle_torch_function(embedding, operands, *operands, *options, **others)
             return cast(Tensor, traced)
         require_tensor("embedding", "input", input)
         require_tensor("embedding", "weight", weight)
         if has_layout(input, weight):
-            if RELEASE < (2, 5):
-                raise OperandValueError("embedding: DTensors need PyTorch 2.5 or later")
             from ._sharded import sharded_embedding
 
             if first_row != 0 or total_rows is not None:
                 raise OperandValueError("embedding: a DTensor's layout gives its first_row")
-            return sharded_embedding(input, weight, *options)
+            return sharded_embedding(input, weight, *options, bits, dtype)
 
-    return local_embedding(input, weight, *options, first_row, total_rows)
+    return local_embedding(input, weight, *options, bits, dtype, first_row, total_rows)
 
 
 class _OnNereid(TorchFunctionMode):

@@ -1,6 +1,5 @@
 """The operators of a lookup in local tensors, and of its dense and sparse gradients."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import torch
@@ -8,52 +7,67 @@ from torch import Tensor
 
 from .. import _core
 from ..errors import OperandTypeError
-from ._dispatch import (
-    differentiable,
-    register,
-)
+from ._dispatch import NUMBERS, differentiable, register
 
 # The last parameters of each operator say which rows of the whole table it has.
 _SHARD = "SymInt first_row, SymInt? total_rows"
-INTEGERS = (int, Integral, torch.SymInt, Tensor)
-_NUMBERS = (float, Real, torch.SymFloat, *INTEGERS)
+_LOOKUP = (
+    "Tensor weight, Tensor ids, SymInt? padding_idx, bool scale_grad_by_freq, bool sparse, "
+    + _SHARD
+)
+
+
+def unpacked_width(columns: int, bits: int) -> int:
+    """A row ends in as many bytes of scale and bias as a value has bits."""
+    return max(columns - bits, 0) * 8 // bits if bits in (4, 8) else columns
+
+
+def width_of(weight: Tensor, bits: int) -> int:
+    # A weight that isn't 2-D is left for the library to refuse.
+    return unpacked_width(weight.shape[1], bits) if weight.ndim == 2 else 0
+
+
+def empty_result(weight: Tensor, ids: Tensor, shape: Any, dtype: torch.dtype | None) -> Tensor:
+    """It is on the GPU if a table in pinned memory is looked up from there."""
+    if dtype is None and weight.is_cuda == ids.is_cuda and weight.dtype is not torch.uint8:
+        return weight.new_empty(shape)
+    dtype = dtype or (torch.float32 if weight.dtype is torch.uint8 else weight.dtype)
+    return (weight if weight.is_cuda else ids).new_empty(shape, dtype=dtype)
 
 
 def _empty_rows(weight: Tensor, ids: Tensor, *options: Any) -> Tensor:
-    # A weight that isn't 2-D is left for the library to refuse.
-    return weight.new_empty(*ids.shape, weight.shape[1] if weight.ndim == 2 else 0)
+    bits, dtype = options[5:] or (0, None)
+    return empty_result(weight, ids, (*ids.shape, width_of(weight, bits)), dtype)
 
 
-def _run_lookup(
-    weight: Tensor,
-    ids: Tensor,
-    padding_idx: int | None,
-    scale: bool,
-    sparse: bool,
-    first_row: int,
-    total_rows: int | None,
-) -> Tensor:
-    output = _empty_rows(weight, ids)
-    _core.embedding(weight, ids, output, padding_idx, first_row, total_rows)
+def _run_lookup(weight: Tensor, ids: Tensor, *options: Any) -> Tensor:
+    output = _empty_rows(weight, ids, *options)
+    padding_idx, _, _, first_row, total_rows, *form = options
+    _core.embedding(weight, ids, output, padding_idx, first_row, total_rows, form[0] if form else 0)
     return output
 
 
 def _save_lookup(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    ctx.options = (inputs[0].shape[0], *inputs[2:])
+    weight = inputs[0]
+    ctx.options = (weight.shape[0], *inputs[2:7])
+    is_alike = weight.dtype is output.dtype and weight.is_cuda == output.is_cuda
+    ctx.conversion = () if is_alike else (weight.device, weight.dtype)
     ctx.save_for_backward(inputs[1])
 
 
 def _differentiate_lookup(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-    return (gradient(grad, *ctx.saved_tensors, *ctx.options), *[None] * 6)
+    of_table = gradient(grad, *ctx.saved_tensors, *ctx.options)
+    if ctx.conversion:
+        of_table = of_table.to(*ctx.conversion)
+    return (of_table, *[None] * (len(ctx.needs_input_grad) - 1))
 
 
-_lookup = differentiable(
-    "embedding(Tensor weight, Tensor ids, SymInt? padding_idx, bool scale_grad_by_freq, "
-    f"bool sparse, {_SHARD}) -> Tensor",
-    _run_lookup,
-    _empty_rows,
-    _save_lookup,
-    _differentiate_lookup,
+_lookup, _converted_lookup = (
+    differentiable(schema, _run_lookup, _empty_rows, _save_lookup, _differentiate_lookup)
+    for schema in (
+        f"embedding({_LOOKUP}) -> Tensor",
+        f"embedding_converted({_LOOKUP}, int bits, ScalarType? dtype) -> Tensor",
+    )
 )
 
 
@@ -137,14 +151,34 @@ def gradient(
     if not sparse or (grad.requires_grad and torch.is_grad_enabled()):
         return _dense(grad, ids, height, padding_idx, scale, *shard)
     rows, values = _sparse(grad, ids, height, padding_idx, scale, *shard)
+    return sparse_gradient(rows, values, height)
+
+
+def sparse_gradient(rows: Tensor, values: Tensor, height: int) -> Tensor:
     # The rows are in range already. The public constructor warns if it isn't to check them.
     return torch.ops.aten._sparse_coo_tensor_unsafe(
         rows[None], values, (height, values.shape[1]), dtype=values.dtype, device=values.device
     )
 
 
+def renormalize(
+    weight: Tensor, ids: Tensor, max_norm: float | None, norm_type: float, *rows: int | None
+) -> None:
+    """`rows` are `padding_idx`, `first_row` and `total_rows`."""
+    if max_norm is not None:
+        if not isinstance(max_norm, NUMBERS) or not isinstance(norm_type, NUMBERS):
+            raise OperandTypeError("embedding: max_norm and norm_type must be numbers")
+        _renorm(weight.detach(), ids, max_norm, norm_type, *rows)
+
+
+def _look_up(weight: Tensor, ids: Tensor, bits: int, dtype: Any, *options: Any) -> Tensor:
+    if bits or dtype is not None:
+        return _converted_lookup(weight, ids, *options, bits, dtype)
+    return _lookup(weight, ids, *options)
+
+
 # A compiled graph can't hold a sparse gradient, so such a lookup stays outside, as PyTorch's does.
-_lookup_outside_graph = torch._disable_dynamo(_lookup)
+_look_up_outside_graph = torch._disable_dynamo(_look_up)
 
 
 def local_embedding(
@@ -155,12 +189,10 @@ def local_embedding(
     norm_type: float,
     scale_grad_by_freq: bool,
     sparse: bool,
-    first_row: int,
-    total_rows: int | None,
+    bits: int,
+    dtype: torch.dtype | None,
+    *shard: int | None,
 ) -> Tensor:
-    if max_norm is not None:
-        if not isinstance(max_norm, _NUMBERS) or not isinstance(norm_type, _NUMBERS):
-            raise OperandTypeError("embedding: max_norm and norm_type must be numbers")
-        _renorm(weight.detach(), input, max_norm, norm_type, padding_idx, first_row, total_rows)
-    lookup = _lookup_outside_graph if sparse and torch.compiler.is_compiling() else _lookup
-    return lookup(weight, input, padding_idx, scale_grad_by_freq, sparse, first_row, total_rows)
+    renormalize(weight, input, max_norm, norm_type, padding_idx, *shard)
+    look_up = _look_up_outside_graph if sparse and torch.compiler.is_compiling() else _look_up
+    return look_up(weight, input, bits, dtype, padding_idx, scale_grad_by_freq, sparse, *shard)
