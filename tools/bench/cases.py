@@ -5,9 +5,11 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
+import bag_work as bags
 import example_work as examples
 import matrix_work as matrices
 import operator_work as operators
+import token_work as tokens
 import torch
 from timing import Run, device_time, host_time
 from work import Work
@@ -17,6 +19,15 @@ INPUT_BYTES = 256 << 20
 SOFTMAX_WIDTHS = (32, 128, 1000, 4096, 8192, 32000, 50257, 128256, 262144)
 # The heuristic must never be fitted to these.
 UNSEEN_WIDTHS = (24, 96, 360, 896, 2560, 5120, 11008, 28672, 49152, 92544, 151936)
+# Odd ones, and those just past a power of two, are the hardest.
+BETWEEN_WIDTHS = (33, 37, 43, 49, 63, 65, 100, 129, 513, 1031, 4105, 16393, 65537, 131081, 262143)
+# Rows, columns, bags, their mean length, and the kind of ids.
+BAGS = (
+    (8_000_000, 32, 1 << 18, 8, "uniform"),
+    (4_000_000, 128, 1 << 14, 64, "uniform"),
+    (4_000_000, 64, 1 << 16, 20, "zipf"),
+    (1_000_000, 256, 1 << 17, 3, "zipf"),
+)
 # Rows, columns, and the number of ids.
 TABLES = (
     (4_000_000, 16, 1 << 21),
@@ -76,6 +87,9 @@ def softmax_cases() -> Iterator[Case]:
     works = operators.softmax, operators.softmax_backward
     for work, dtype, width in product(works, DTYPES, SOFTMAX_WIDTHS):
         yield Case(work.__name__, "", dtype, str(width), work, (count_rows(dtype, width), width))
+    for width in BETWEEN_WIDTHS:
+        shape = count_rows("bf16", width), width
+        yield Case("widths", "", "bf16", str(width), operators.softmax, shape)
     for dtype, rows in product(DTYPES, (1, 32)):
         yield Case("few_rows", "", dtype, f"{rows}x128256", operators.softmax, (rows, 128256))
 
@@ -89,6 +103,24 @@ def embedding_cases() -> Iterator[Case]:
         yield Case("small_gradient", kind, dtype, str(count), operators.gradient, shape)
     for name, work in ("lookup", operators.shard_lookup), ("gradient", operators.shard_gradient):
         yield Case("shard", name, "bf16", "", work, (128256, 4096, 16384))
+
+
+def bag_cases() -> Iterator[Case]:
+    for section, work, dtypes in ("bags", bags.pooling, DTYPES), ("step", bags.step, ["f32"]):
+        for dtype, shape in product(dtypes, BAGS):
+            yield Case(section, shape[4], dtype, f"{shape[0]}x{shape[1]}, {shape[3]}", work, shape)
+
+
+def token_cases() -> Iterator[Case]:
+    for shape in (8192, 32000), (8192, 50257), (4096, 128256), (2048, 262144):
+        yield Case("loss", "", "bf16", "x".join(map(str, shape)), tokens.loss, shape)
+    clock = partial(device_time, repeats=9)
+    for sizes in (8192, 50257, 768), (4096, 128256, 4096):
+        yield Case("linear_loss", "", "bf16", "x".join(map(str, sizes)), tokens.loss, sizes, clock)
+    for settings, rows in product(tokens.SETTINGS, (1, 64)):
+        yield Case(
+            "sample", settings, "f32", f"{rows}x128256", tokens.sample, (rows, 128256, settings)
+        )
 
 
 def example_cases() -> Iterator[Case]:
@@ -131,5 +163,14 @@ def host_cases() -> Iterator[Case]:
         yield Case("host", name, "f32", "", work, shape, host_time)
 
 
-FAMILIES = softmax_cases, embedding_cases, example_cases, matrix_cases, heuristic_cases, host_cases
+FAMILIES = (
+    softmax_cases,
+    embedding_cases,
+    bag_cases,
+    token_cases,
+    example_cases,
+    matrix_cases,
+    heuristic_cases,
+    host_cases,
+)
 CASES = {case.name: case for family in FAMILIES for case in family()}

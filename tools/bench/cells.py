@@ -77,11 +77,11 @@ def compile_with_torch(formula: Callable[..., Outputs]) -> Callable[..., Outputs
 def enter(column: str, work: Work, triton_clock: Callable[[Run], float]) -> Contender:
     if column == "operator":
         operators = importlib.import_module("nereid.torch")
-        return Contender(partial(work.operator, operators, *work.inputs))
+        return Contender(work.bind(partial(work.operator, operators)))
     if column in LIBRARIES:
-        return Contender(partial(work.formula, *work.inputs))
+        return Contender(work.bind(work.formula))
     if column == "compile":
-        return Contender(partial(compile_with_torch(work.formula), *work.inputs))
+        return Contender(work.bind(compile_with_torch(work.formula)))
     return enter_kernel(column, work, triton_clock)
 
 

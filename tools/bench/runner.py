@@ -53,6 +53,8 @@ class Runner:
             os.environ["NEREID_CACHE_DIR"] = cache
             machine = self.child.submit(cells.describe_machine).result()
             if not machine:
+                # Left to the interpreter's exit, a pool can write to a pipe that it has closed.
+                self.child.shutdown()
                 sys.exit("bench: this needs an NVIDIA GPU, and PyTorch finds none")
             self.results = Results(machine)
             if self.cases:
@@ -122,7 +124,7 @@ class Runner:
             except Exception as error:
                 row.cells[column] = failure(error)
                 self.replace_child()
-        if SECTIONS[case.section].quantity == "tflops":
+        if SECTIONS[case.section].quantity == "tflops" or case.section == "linear_loss":
             self.measure_in_turns(case, row)
         self.record(case.name, row)
 

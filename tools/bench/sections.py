@@ -32,15 +32,22 @@ class Section(NamedTuple):
 _PEERS = ("triton", "torch", "compile")
 _ALL = ("nereid", "operator", *_PEERS)
 _OPERATORS = {"columns": ("operator", "torch"), "ratio": ("torch", "operator")}
+_COMPILED = {"columns": ("operator", "torch", "compile"), "ratio": ("compile", "operator")}
 
 SECTIONS = {
     "softmax": Section("Softmax", "width", _ALL, "share"),
     "softmax_backward": Section("Softmax backward", "width", _ALL, "share"),
+    "widths": Section("Softmax between the powers of two", "width", ("operator",), "share"),
     "few_rows": Section("Softmax of a few long rows", "shape", _ALL),
     "lookup": Section("Lookup", "ids, table", _ALL, "share"),
     "gradient": Section("Dense gradient", "ids, table", _ALL, "share"),
     "small_gradient": Section("Dense gradient of a 50257x768 table", "ids", **_OPERATORS),
     "shard": Section("One of 8 row shards of a 128256x4096 table", "16384 ids", **_OPERATORS),
+    "bags": Section("Bags", "ids, table, mean length", **_OPERATORS),
+    "step": Section("A step of SGD from bags", "ids, table, mean length", **_COMPILED),
+    "loss": Section("Cross-entropy and its gradient", "logits", **_COMPILED),
+    "linear_loss": Section("The same through the projection", "rows, classes, width", **_COMPILED),
+    "sample": Section("Sampling", "settings, logits", **_OPERATORS),
     "examples": Section(
         "Example kernels", "kernel, width", ("nereid", *_PEERS), "share", ("triton", "nereid")
     ),

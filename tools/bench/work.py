@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import torch
@@ -49,7 +49,7 @@ class Work:
     least_bytes: int
     # The computation in PyTorch. It may leave out a kernel's later outputs.
     formula: Callable[..., Outputs]
-    operator: Callable[..., Tensor] | None = None
+    operator: Callable[..., Outputs] | None = None
     kernel: Kernel | None = None
     # All outputs from float64 inputs, if `formula` doesn't give them.
     exact: Callable[..., Outputs] | None = None
@@ -57,6 +57,10 @@ class Work:
     terms: Callable[..., Tensor] | None = None
     is_copy: bool = False
     flops: int = 0
+    # It is a loss, and a contender also takes its gradients.
+    has_gradients: bool = False
+    # Whether a contender does the work, where that isn't a matter of equal elements.
+    check: Callable[[Callable[[], Outputs]], bool] | None = None
 
     @cached_property
     def _expected(self) -> list[tuple[Tensor, Tensor, float]]:
@@ -69,8 +73,16 @@ class Work:
             sizes[0] += self.terms(*inputs)
         return list(zip(outputs, sizes, floors, strict=True))
 
+    def bind(self, function: Callable[..., Outputs]) -> Callable[[], Outputs]:
+        """A run of `formula`, or of what stands for it."""
+        if not self.has_gradients:
+            return partial(function, *self.inputs)
+        return lambda: (loss := function(*self.inputs), *torch.autograd.grad(loss, self.inputs))
+
     def is_done_by(self, run: Callable[[], Outputs]) -> bool:
         """Compares every element with float64."""
+        if self.check:
+            return self.check(run)
         # The allocator hands this memory out again, so an element that isn't written shows.
         for output in _as_sequence(run()):
             output.detach().fill_(torch.nan)
