@@ -43,7 +43,7 @@ CONSTANTS = {
     "MODE": "max",
     "PRECISION": "ieee",
 }
-# Each file's kernels, and the types of parameters that differ there.
+# Each file's kernels, and the types and constants that differ there.
 KERNELS = [
     ("bag_gradient", "locate_ids differentiate_weights", STORED | {"rows": "*i32"}),
     ("bag_gradient", "spread", {}),
@@ -53,7 +53,7 @@ KERNELS = [
     ("embedding_lookup", "gather_rows check_ids renormalize", {}),
     ("embedding_lookup", "convert_rows", STORED),
     ("embedding_sparse", "list_entries", {}),
-    ("embedding_step", "update_rows", {"table": ("*bf16", *["i32"] * 6)}),
+    ("embedding_step", "update_rows", {"table": ("*bf16", *["i32"] * 6), "BATCH": 2}),
     ("grouping", "make_entries count_digits accumulate_counts move_entries", {}),
     ("grouping", "mark_rows measure_runs group_few", {}),
     ("linear_loss", "list_rows", {"count": "*i32"}),
@@ -71,17 +71,12 @@ KERNELS = [
 @pytest.mark.parametrize(
     "file, name, own", [(file, name, own) for file, names, own in KERNELS for name in names.split()]
 )
-def test_triton_reads(file, name, own, monkeypatch):
+def test_triton_compiles(file, name, own, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "kernels")
     kernel = getattr(importlib.import_module(file), name)
     types = TYPES | TUPLES | own
     signature = {p.name: p.annotation or types.get(p.name, "i32") for p in kernel.params}
-    constants = {p.name: CONSTANTS.get(p.name, 16) for p in kernel.params if p.is_constexpr}
+    constants = {p.name: (CONSTANTS | own).get(p.name, 16) for p in kernel.params if p.is_constexpr}
     source = triton.compiler.ASTSource(kernel, signature, constants)
     target = triton.backends.compiler.GPUTarget("cuda", 90, 32)
-    backend = triton.compiler.make_backend(target)
-    options, context = backend.parse_options({}), triton._C.libtriton.ir.context()
-    triton._C.libtriton.ir.load_dialects(context)
-    # Its back end would take minutes.
-    hooks = backend.get_codegen_implementation(options), backend.get_module_map()
-    assert f"tt.func public @{name}(" in str(source.make_ir(target, options, *hooks, context))
+    assert f".entry {name}" in triton.compile(source, target=target).asm["ptx"]
