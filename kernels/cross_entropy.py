@@ -39,6 +39,12 @@ def load_targets(labels, rows, on):
 
 
 @triton.jit
+def column_of(targets, first, COLUMNS: tl.constexpr):
+    """Of a block whose first class is `first`, or COLUMNS for a target outside it."""
+    return tl.minimum((targets - first).to(tl.uint64), COLUMNS).to(tl.int32)
+
+
+@triton.jit
 def weights_of(labels, classes, on, REAL: tl.constexpr):
     if labels.weights is None:
         return tl.where(on, 1, 0).to(REAL)
@@ -260,7 +266,7 @@ def differentiate_logits(
         first = given.first_class + piece.to(tl.int64) * BLOCK - shift
         columns = tl.arange(0, BLOCK)
         slopes = tl.exp(values - peak) * (mass / total)
-        is_target = columns == tl.minimum((target - first).to(tl.uint64), BLOCK).to(tl.int32)
+        is_target = columns == column_of(target, first, BLOCK)
         slopes -= tl.where(is_target, of_target * weights_of(given, target, counts, REAL), 0)
         if SMOOTH:
             slopes -= of_each * weights_of(given, first + columns, inside, REAL)

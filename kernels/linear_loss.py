@@ -17,6 +17,7 @@ from common import finite_or_zero, number_or_load
 from cross_entropy import (
     Incoming,
     Labels,
+    column_of,
     load_incoming,
     load_summary,
     load_targets,
@@ -103,12 +104,6 @@ def product(
 def exponential(x):
     """In one instruction less than `tl.exp`, which keeps results below 2^-126."""
     return tl.exp(x) if x.dtype == tl.float64 else tl.exp2(x * LOG2_E)
-
-
-@triton.jit
-def column_of(targets, first, COLUMNS: tl.constexpr):
-    """Of a tile whose first class is `first`, or COLUMNS for a target outside it."""
-    return tl.minimum((targets - first).to(tl.uint64), COLUMNS).to(tl.int32)
 
 
 @triton.jit(do_not_specialize=["labels", "all_rows"])

@@ -3,7 +3,6 @@
 #include "Runs.h"
 
 #include <cmath>
-#include <numeric>
 
 namespace nereid::ops {
 

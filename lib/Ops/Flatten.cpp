@@ -20,6 +20,13 @@ Dimensions merge(const Tensor &tensor, int begin, int end) {
   return merged;
 }
 
+static Staged copyAs(const Stream &stream, const Tensor &tensor, Sizes shape) {
+  Buffer copy(stream, tensor.elements() * sizeOf(tensor.dtype()));
+  Tensor packed = copy.view(tensor.dtype(), shape);
+  pack(stream, tensor, packed);
+  return {packed, std::move(copy)};
+}
+
 Staged regroup(const Stream &stream, const Tensor &tensor, std::initializer_list<int> cuts) {
   llvm::SmallVector<std::int64_t, 4> shape(cuts.size() + 1), strides(cuts.size() + 1);
   bool isView = true;
@@ -37,20 +44,13 @@ Staged regroup(const Stream &stream, const Tensor &tensor, std::initializer_list
   }
   if (isView || inner == 0)
     return {Tensor(tensor.data(), tensor.dtype(), tensor.device(), shape, strides)};
-
-  Buffer copy(stream, inner * sizeOf(tensor.dtype()));
-  Tensor packed = copy.view(tensor.dtype(), shape);
-  pack(stream, tensor, packed);
-  return {packed, std::move(copy)};
+  return copyAs(stream, tensor, shape);
 }
 
 Staged flattenDense(const Stream &stream, const Tensor &tensor) {
   if (tensor.isContiguous() || tensor.elements() == 0)
     return {Tensor(tensor.data(), tensor.dtype(), tensor.device(), {tensor.elements()})};
-  Buffer copy(stream, tensor.elements() * sizeOf(tensor.dtype()));
-  Tensor packed = copy.view(tensor.dtype(), {tensor.elements()});
-  pack(stream, tensor, packed);
-  return {packed, std::move(copy)};
+  return copyAs(stream, tensor, {tensor.elements()});
 }
 
 std::int64_t rowAlignment(const Tensor &matrix) {

@@ -38,7 +38,7 @@ void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows
     return checkIds(stream, rows, ids);
 
   std::int64_t bytes = chunkBytes(table, output);
-  std::int64_t elements = bytes / static_cast<std::int64_t>(sizeOf(table.dtype()));
+  std::int64_t elements = bytes / bytesOf(table.dtype());
   DType word = bytes >= 8 ? DType::I64 : bytes == 4 ? DType::I32 : DType::I16;
   auto asWords = [&](const Tensor &tensor) {
     return Pointer{tensor.data(), word, tensor.extent()};
@@ -101,7 +101,7 @@ void renormalize(const OperatorCall &op, const Tensor &table, const Staged &ids,
   kernel.launch(op.stream, {std::min<std::int64_t>(ids.size(0), kMaxPrograms)}, {.threads = kTeam},
                 table, ids.tensor, claims.view(DType::I32, {words}), ids.size(0), ids.stride(0),
                 rows, table.shape()[1], table.strides()[0], table.strides()[1], maxNorm, order,
-                isSpecial ? Argument(order) : Argument(Constant::None()), kBlock);
+                isSpecial ? Argument(order) : kNone, kBlock);
 }
 
 void embeddingRenorm(const Stream &stream, const Tensor &table, const Tensor &ids,

@@ -3,6 +3,7 @@
 #ifndef NEREID_LIB_OPS_OPERATORCALL_H
 #define NEREID_LIB_OPS_OPERATORCALL_H
 
+#include "nereid/Detail.h"
 #include "nereid/Error.h"
 #include "nereid/Runtime/BuiltinKernels.h"
 #include "nereid/Support/Target.h"
@@ -49,13 +50,7 @@ class Tuple {
 public:
   Tuple(std::initializer_list<Argument> elements = {}) : elements(elements) {}
 
-  operator Argument() const {
-    if (elements.empty())
-      return kNone;
-    return Argument(detail::Payload(Argument::Kind::Tuple,
-                                    std::bit_cast<std::uint64_t>(elements.data()), DType::Bool, {},
-                                    Device::cpu(), elements.size()));
-  }
+  operator Argument() const { return elements.empty() ? kNone : detail::tupleArgument(elements); }
 
 private:
   llvm::SmallVector<Argument, 8> elements;

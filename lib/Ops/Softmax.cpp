@@ -76,7 +76,7 @@ private:
   std::int64_t capacity() const {
     if (!op.target->isGpu())
       return 1 << 13;
-    auto liveBytes = static_cast<std::int64_t>(sizeOf(real)) * (grad ? 2 : 1);
+    auto liveBytes = bytesOf(real) * (grad ? 2 : 1);
     std::int64_t inThreadBlock = op.target->registers / 2 * 4 / liveBytes;
     return std::min<std::int64_t>(op.target->clusterSize * inThreadBlock, 1 << 18);
   }

@@ -124,7 +124,7 @@ class Runner:
             except Exception as error:
                 row.cells[column] = failure(error)
                 self.replace_child()
-        if SECTIONS[case.section].quantity == "tflops" or case.section == "linear_loss":
+        if SECTIONS[case.section].has_products:
             self.measure_in_turns(case, row)
         self.record(case.name, row)
 

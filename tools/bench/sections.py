@@ -27,6 +27,8 @@ class Section(NamedTuple):
     quantity: str = "microseconds"
     # The columns whose times, the first over the second, are the section's result.
     ratio: tuple[str, str] | None = None
+    # Its products reach the power limit, so the contenders are timed in turns.
+    has_products: bool = False
 
 
 _PEERS = ("triton", "torch", "compile")
@@ -46,16 +48,28 @@ SECTIONS = {
     "bags": Section("Bags", "ids, table, mean length", **_OPERATORS),
     "step": Section("A step of SGD from bags", "ids, table, mean length", **_COMPILED),
     "loss": Section("Cross-entropy and its gradient", "logits", **_COMPILED),
-    "linear_loss": Section("The same through the projection", "rows, classes, width", **_COMPILED),
+    "linear_loss": Section(
+        "The same through the projection", "rows, classes, width", **_COMPILED, has_products=True
+    ),
     "sample": Section("Sampling", "settings, logits", **_OPERATORS),
     "examples": Section(
         "Example kernels", "kernel, width", ("nereid", *_PEERS), "share", ("triton", "nereid")
     ),
     "matmul": Section(
-        "Matrix product", "shape", ("nereid", "triton", "cublas"), "tflops", ("cublas", "nereid")
+        "Matrix product",
+        "shape",
+        ("nereid", "triton", "cublas"),
+        "tflops",
+        ("cublas", "nereid"),
+        has_products=True,
     ),
     "attention": Section(
-        "Attention", "head, length", ("nereid", "triton", "cudnn"), "tflops", ("cudnn", "nereid")
+        "Attention",
+        "head, length",
+        ("nereid", "triton", "cudnn"),
+        "tflops",
+        ("cudnn", "nereid"),
+        has_products=True,
     ),
     "heuristic": Section("Heuristic", "width", ("nereid", "untuned"), ratio=("untuned", "nereid")),
     "host": Section("Host time of an eager call", "call", **_OPERATORS),

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .. import _core
 from ._dispatch import differentiable, differentiable_once, register
-from ._lookup import empty_result, sparse_gradient, width_of
+from ._lookup import empty_entries, empty_result, fake_entries, sparse_gradient, width_of
 
 MODES = ("sum", "mean", "max")
 _MAX = MODES.index("max")
@@ -120,12 +120,8 @@ _dense = differentiable_once(
 )
 
 
-def _empty_entries(grad: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    return grad.new_empty(count, dtype=torch.int64), grad.new_empty(count, grad.shape[-1])
-
-
 def _run_sparse(grad: Tensor, *rest: Any) -> tuple[Tensor, Tensor]:
-    rows, values = _empty_entries(grad, rest[0].numel())
+    rows, values = empty_entries(grad, rest[0].numel())
     batch = _batch(rest, rest[5:])
     count = _core.embedding_bag_backward_sparse(grad, rest[4], rows, values, batch, rest[5:])
     return rows[:count], values[:count]
@@ -135,7 +131,7 @@ _sparse = differentiable_once(
     f"embedding_bag_backward_sparse(Tensor grad, {_BATCH}, Tensor choices, SymInt num_weights, "
     f"{_OPTIONS}) -> (Tensor, Tensor)",
     _run_sparse,
-    lambda grad, *rest: _empty_entries(grad, torch.library.get_ctx().new_dynamic_size()),
+    fake_entries,
 )
 
 

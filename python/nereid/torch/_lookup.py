@@ -120,12 +120,16 @@ _dense = differentiable(
 )
 
 
-def _empty_entries(grad: Tensor, count: int) -> tuple[Tensor, Tensor]:
+def empty_entries(grad: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return grad.new_empty(count, dtype=torch.int64), _empty_table(grad, grad, count)
 
 
+def fake_entries(grad: Tensor, *rest: Any) -> tuple[Tensor, Tensor]:
+    return empty_entries(grad, torch.library.get_ctx().new_dynamic_size())
+
+
 def _run_sparse(grad: Tensor, ids: Tensor, *options: Any) -> tuple[Tensor, Tensor]:
-    rows, values = _empty_entries(grad, ids.numel())
+    rows, values = empty_entries(grad, ids.numel())
     count = _core.embedding_backward_sparse(grad, ids, rows, values, *options)
     return rows[:count], values[:count]
 
@@ -134,7 +138,7 @@ _sparse = register(
     "embedding_backward_sparse(Tensor grad, Tensor ids, SymInt num_weights, SymInt? padding_idx, "
     f"bool scale_grad_by_freq, {_SHARD}) -> (Tensor, Tensor)",
     _run_sparse,
-    lambda grad, *rest: _empty_entries(grad, torch.library.get_ctx().new_dynamic_size()),
+    fake_entries,
 )
 
 
