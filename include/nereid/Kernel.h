@@ -19,6 +19,11 @@ struct Parameter {
   std::optional<Constant> defaultValue;
 };
 
+struct NamedArgument {
+  std::string_view name;
+  Argument value;
+};
+
 /// A kernel, compiled for one specialization, mapping and target.
 class NEREID_API CompiledKernel {
 public:
@@ -28,6 +33,9 @@ public:
   std::string text(Level level) const;
   /// The cubin or the host's object file. Empty if no GPU has assembled the PTX.
   std::string binary() const;
+
+  /// Its name in the binary, and so in a profiler.
+  std::string name() const;
 
   int threads() const;         ///< The size of a program's team.
   std::string mapping() const; ///< For people: "2048 threads, cluster of 8".
@@ -76,6 +84,13 @@ public:
     const std::array<Argument, sizeof...(Arguments)> all{Argument(arguments)...};
     launch(stream, grid, std::span<const Argument>(all), options);
   }
+
+  /// With arguments by name, in any order: `launchNamed(stream, {rows}, {{"x", x}, {"n", n}})`.
+  void launchNamed(const Stream &stream, const Grid &grid,
+                   std::initializer_list<NamedArgument> arguments,
+                   const LaunchOptions &options = {}) const;
+  /// The same arguments in the order of `parameters()`, for any function here.
+  std::vector<Argument> arrange(std::span<const NamedArgument> arguments) const;
 
   /// Tunes for this launch without making it, even if the kernel has no `autotune()`. Later
   /// launches like it use the choice.

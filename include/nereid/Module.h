@@ -5,7 +5,7 @@
 
 namespace nereid {
 
-/// The kernels of one source file. Copies share their state, and kernels may outlive it.
+/// The kernels of one source file or pack. Copies share their state, and kernels may outlive it.
 class NEREID_API Module {
 public:
   /// Reads block IR if the name ends in ".mlir", and else the `@jit` functions of a Python file.
@@ -13,6 +13,11 @@ public:
   static Module fromFile(const std::string &path);
   /// `fileName` chooses the language as for `fromFile`, and appears in messages. No file is read.
   static Module fromSource(std::string text, const std::string &fileName = "<source>");
+
+  /// Reads a kernel pack, whose kernels launch without the compiler. From then on, the operators
+  /// and all kernels of the same source use what it holds too.
+  static Module fromPack(const std::string &path);
+  static Module fromPackBytes(std::string_view bytes);
 
   std::vector<std::string> kernelNames() const;
   /// Throws an `Error` that lists the kernels if there is none of this name.

@@ -31,6 +31,12 @@ struct Setting {
   std::optional<Tensor> tensor;
 };
 
+/// Compiles what operators need for rows of `least` to `most` elements, and for any number of rows:
+/// into the caches, and into the pack if the stream is a `PackWriter`'s. `call` uses them for one
+/// width, in the stream that it is given. Nothing runs there, and its `Buffer`s are only addresses.
+NEREID_API void prepare(const Stream &stream, std::int64_t least, std::int64_t most,
+                        const std::function<void(const Stream &, std::int64_t width)> &call);
+
 struct SoftmaxOptions {
   int dim = -1;     ///< A negative one counts from the end.
   bool log = false; ///< Log-softmax instead.

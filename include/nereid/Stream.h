@@ -9,6 +9,29 @@
 namespace nereid {
 
 class Stream;
+class Tensor;
+
+// Not a part of the API: see Detail.h.
+namespace detail {
+class Collection;
+struct DryRun;
+
+/// What a stream tells the launches and the operators that go through it.
+struct Errand {
+  /// How far an operator's kernels are fitted to its tensors.
+  enum class Form : std::uint8_t {
+    Open,    ///< The operator has yet to choose.
+    Exact,   ///< To their widths and alignments.
+    Aligned, ///< To an octave of widths, and to whether rows are aligned to 16 bytes.
+    General, ///< To an octave of widths.
+  };
+
+  DryRun *dryRun = nullptr;         ///< If not null, nothing runs and no memory is touched.
+  Collection *collection = nullptr; ///< What a `PackWriter` holds.
+  void *badIds = nullptr;           ///< See `Stream::countingBadIds`.
+  Form form = Form::Open;
+};
+} // namespace detail
 
 /// Where a `Buffer`, and so all of Nereid's scratch memory, comes from. Both functions are in
 /// stream order, and are called on the thread that called Nereid.
@@ -48,7 +71,11 @@ public:
   void *handle() const { return queue; }
   Allocator *allocator() const { return scratch; }
 
-  /// Waits for the work so far, then throws the first fault that a kernel reported, if any.
+  /// The same stream, whose operators add the number of their bad ids, targets and bags of bad
+  /// offsets to `counter`, and report no fault for them. That is one i64 on this device.
+  Stream countingBadIds(const Tensor &counter) const;
+
+  /// Waits for the work so far, then throws the first fault that it reported, if any.
   void synchronize() const;
   /// Whether work is being recorded in a CUDA graph instead of run.
   bool isCapturing() const;
@@ -60,10 +87,23 @@ public:
   /// How long the device takes for what `work` puts in this stream.
   Timing time(const std::function<void()> &work, const TimingOptions &options = {}) const;
 
+  detail::Errand errand; ///< Not a part of the API.
+
 private:
   Device where;
   void *queue;
   Allocator *scratch;
+};
+
+/// A new stream, which waits for no other, not even the default one. Dropping it doesn't wait:
+/// its work still runs, and its faults are forgotten. `Stream`s that are copied from it don't keep
+/// it alive.
+class NEREID_API OwnedStream : public Stream {
+public:
+  explicit OwnedStream(Device device, Allocator *allocator = nullptr);
+  OwnedStream(OwnedStream &&other) noexcept;
+  OwnedStream &operator=(OwnedStream &&other) noexcept;
+  ~OwnedStream();
 };
 
 } // namespace nereid

@@ -49,6 +49,17 @@ public:
   /// From its lowest byte to past its highest one.
   Extent extent() const { return reach; }
 
+  // Views of the same memory. A negative axis or index counts from the end, and one that is out of
+  // range is an `Error` of kind `Index`.
+  /// The indices from `begin` up to, and without, `end`, in positive steps.
+  Tensor slice(int axis, std::int64_t begin, std::int64_t end, std::int64_t step = 1) const;
+  /// One index, without its axis.
+  Tensor select(int axis, std::int64_t index) const;
+  Tensor transpose(int first, int second) const;
+  /// The same elements in row-major order. One size may be -1, for the rest. Throws if the strides
+  /// allow no such view.
+  Tensor reshape(Sizes shape) const;
+
 private:
   void *address;
   Extent reach;

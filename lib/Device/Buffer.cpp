@@ -6,10 +6,19 @@
 
 namespace nereid {
 
+/// Addresses at which no memory can be, apart from those of other such buffers.
+static void *placeholder(std::size_t bytes) {
+  constexpr std::uint64_t kFirst = std::uint64_t{1} << 62, kAlignment = 256;
+  static std::atomic<std::uint64_t> next = 0;
+  return std::bit_cast<void *>(kFirst + next.fetch_add((bytes | (kAlignment - 1)) + 1) % kFirst);
+}
+
 Buffer::Buffer(const Stream &stream, std::size_t bytes) : stream(stream), size(bytes) {
   if (bytes == 0)
     return;
-  if (Allocator *allocator = stream.allocator())
+  if (stream.errand.dryRun)
+    address = placeholder(bytes);
+  else if (Allocator *allocator = stream.allocator())
     address = allocator->allocate(bytes, stream);
   else if (bytes <= PTRDIFF_MAX)
     address = device::CurrentDevice(stream.device()).backend().allocate(stream.handle(), bytes);
@@ -29,7 +38,7 @@ Buffer &Buffer::operator=(Buffer &&other) noexcept {
 }
 
 Buffer::~Buffer() {
-  if (!address)
+  if (!address || stream.errand.dryRun)
     return;
   if (Allocator *allocator = stream.allocator()) {
     allocator->deallocate(address, size, stream);

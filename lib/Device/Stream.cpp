@@ -10,7 +10,17 @@ using device::CurrentDevice;
 
 Allocator::~Allocator() = default;
 
+Stream Stream::countingBadIds(const Tensor &counter) const {
+  if (counter.dtype() != DType::I64 || counter.elements() != 1 || counter.device() != where)
+    throw Error(Error::Kind::Value, "the counter of bad ids must be one i64 on " + where.str());
+  Stream counting = *this;
+  counting.errand.badIds = counter.data();
+  return counting;
+}
+
 void Stream::synchronize() const {
+  if (errand.dryRun)
+    return;
   CurrentDevice current(where);
   if (current.backend().isCapturing(queue))
     throw Error(Error::Kind::Value,
@@ -19,15 +29,17 @@ void Stream::synchronize() const {
   current.backend().raiseFaults(queue);
 }
 
-bool Stream::isCapturing() const { return CurrentDevice(where).backend().isCapturing(queue); }
+bool Stream::isCapturing() const {
+  return !errand.dryRun && CurrentDevice(where).backend().isCapturing(queue);
+}
 
 void Stream::copy(void *to, const void *from, std::size_t bytes) const {
-  if (bytes > 0)
+  if (bytes > 0 && !errand.dryRun)
     CurrentDevice(where).backend().copy(queue, to, from, bytes);
 }
 
 void Stream::fill(void *to, std::uint8_t byte, std::size_t bytes) const {
-  if (bytes > 0)
+  if (bytes > 0 && !errand.dryRun)
     CurrentDevice(where).backend().fill(queue, to, byte, bytes);
 }
 

@@ -45,6 +45,32 @@ void Kernel::launch(const Stream &stream, const Grid &grid, std::span<const Argu
   dispatcher->launch(call, stream);
 }
 
+void Kernel::launchNamed(const Stream &stream, const Grid &grid,
+                         std::initializer_list<NamedArgument> arguments,
+                         const LaunchOptions &options) const {
+  launch(stream, grid, std::span<const Argument>(arrange(arguments)), options);
+}
+
+std::vector<Argument> Kernel::arrange(std::span<const NamedArgument> arguments) const {
+  std::span<const Parameter> all = parameters();
+  std::vector<Argument> ordered(all.size());
+  for (const auto &[wanted, value] : arguments) {
+    auto found = std::ranges::find(all, wanted, &Parameter::name);
+    if (found == all.end()) {
+      std::string known;
+      for (const Parameter &parameter : all)
+        known += (known.empty() ? "" : ", ") + parameter.name;
+      throw Error(Error::Kind::Type,
+                  name() + "(" + known + ") has no parameter '" + std::string(wanted) + "'");
+    }
+    Argument &place = ordered[found - all.begin()];
+    if (place.kind() != Argument::Kind::Omitted)
+      throw Error(Error::Kind::Type, name() + ": argument '" + found->name + "' is given twice");
+    place = value;
+  }
+  return ordered;
+}
+
 TuningResult Kernel::tune(const Stream &stream, const Grid &grid,
                           std::span<const Argument> arguments, const LaunchOptions &options,
                           const TuneOptions &tuneOptions) const {
