@@ -66,18 +66,19 @@ def spread(
     positions,
     count,
     ALIGN: tl.constexpr,
-    WIDTH: tl.constexpr,
+    width,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
     """The values of a sparse gradient: a row for each of the `positions`."""
     at = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
+    width &= -ALIGN
     origins = tl.load(positions + at, mask=at < count, other=0)
-    for first in range(0, WIDTH, COLUMNS):
+    for first in range(0, width, COLUMNS):
         columns = first + tl.arange(0, COLUMNS)[None, :].to(tl.int64)
-        source = Source(open_gradient(gradient, columns, ALIGN), None, columns, columns < WIDTH)
+        source = Source(open_gradient(gradient, columns, ALIGN), None, columns, columns < width)
         terms = load_term(source, origins, at < count, ALIGN)
-        tl.store(values + at * WIDTH + columns, terms, mask=(at < count) & source.inside)
+        tl.store(values + at * width + columns, terms, mask=(at < count) & source.inside)
 
 
 @triton.jit(do_not_specialize=["directory", "count", "no_row"])
@@ -93,7 +94,7 @@ def differentiate_weights(
     BITS: tl.constexpr,
     TABLE_ALIGN: tl.constexpr,
     ALIGN: tl.constexpr,
-    WIDTH: tl.constexpr,
+    widest,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
@@ -102,17 +103,18 @@ def differentiate_weights(
     bags = tl.load(owners + at, mask=at < count, other=0)
     found = tl.load(rows + at, mask=at < count, other=no_row).to(tl.int64)
     on = found != no_row
-    stored, width = open_table(table, TABLE_ALIGN), tl.cast(WIDTH, tl.int64)
+    widest &= -ALIGN
+    stored, width = open_table(table, TABLE_ALIGN), tl.cast(widest, tl.int64)
     if directory is not None:
         listing, _ = look_up(directory, bags, ALIGN)
         stored, width = listed_table(stored, listing), listing.width
         found -= listing.rows_before
 
     total = widen(tl.zeros((ROWS, COLUMNS), stored.data.dtype.element_ty))
-    for first in range(0, WIDTH, COLUMNS):
+    for first in range(0, widest, COLUMNS):
         columns = first + tl.arange(0, COLUMNS)[None, :].to(tl.int64)
         source = Source(
-            open_gradient(gradient, columns, ALIGN), directory, columns, columns < WIDTH
+            open_gradient(gradient, columns, ALIGN), directory, columns, columns < widest
         )
         values = load_rows(stored, found, on, first, width, COLUMNS, TABLE_ALIGN, BITS)
         total += values * load_term(source, bags, on, ALIGN).to(total.dtype)

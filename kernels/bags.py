@@ -13,7 +13,15 @@ from typing import Any, NamedTuple
 
 import triton
 import triton.language as tl
-from common import BAD_ID, owned_rows, report_offsets, report_outside, widen
+from common import (
+    BAD_ID,
+    count_tiles,
+    is_counter,
+    owned_rows,
+    report_offsets,
+    report_outside,
+    widen,
+)
 from pieces import Pieces, add_parts, combine_pieces, slot_of, store_piece
 from searching import search
 from tables import listed_table, load_rows, look_up, open_table
@@ -128,6 +136,14 @@ def pool_piece(
         largest = tl.maximum(largest, ids.to(tl.int64).to(tl.uint64))
         present = (place < end - first) & (ids != table.padding)
         counted += present.to(tl.int32)
+        if is_counter(fault.dtype):
+            report_outside(
+                fault,
+                BAD_ID,
+                ids.to(tl.int64),
+                table.total_rows,
+                (place < end - first) & (column == 0),
+            )
         found, on = owned_rows(ids, present, table.first_row, table.rows, table.total_rows, None)
         found = tl.gather(tl.where(on, found, -1).to(table.rows.dtype), place, 0)
         ids = tl.load(batch.ids + first + BATCH + place, mask=place < end - first - BATCH, other=0)
@@ -140,14 +156,15 @@ def pool_piece(
             total = keep_greater(total, first_maximum(values, rows >= 0, first))
         else:
             total = (add_groups(total[0], values),) + total[1:]
-    report_outside(fault, BAD_ID, largest, table.total_rows, start < end)
+    if not is_counter(fault.dtype):
+        report_outside(fault, BAD_ID, largest, table.total_rows, start < end)
     if MODE == "mean":
         total = (total[0], total[1] + tl.sum(counted, 0))
     return total
 
 
 @triton.jit
-def find_piece(batch, fault, part, marks, WINDOW: tl.constexpr, PROBES: tl.constexpr):
+def find_piece(batch, fault, part, tile, marks, WINDOW: tl.constexpr, PROBES: tl.constexpr):
     """The first `marks` parts are for the marks, and the others for the bags. Returns the bag, its
     bounds and the piece, which is negative if there is none."""
     bag = part - marks
@@ -158,6 +175,8 @@ def find_piece(batch, fault, part, marks, WINDOW: tl.constexpr, PROBES: tl.const
         else:
             bag = search(load_offset, batch.offsets, mark, 1, batch.bags, PROBES) - 1
     start, end, bad = bounds_of(batch, bag, bag >= 0)
+    if is_counter(fault.dtype):
+        bad &= (part >= marks) & (tile == 0)
     report_offsets(fault, bag, bad)
     piece = 0
     if part < marks:
@@ -179,7 +198,7 @@ def pool(
     arrivals,
     marks,
     out_width,
-    WIDTH: tl.constexpr,
+    widest,
     MODE: tl.constexpr,
     BITS: tl.constexpr,
     ALIGN: tl.constexpr,
@@ -188,22 +207,23 @@ def pool(
     PROBES: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
-    """Each part has a program for every COLUMNS columns. WIDTH is that of the widest table.
+    """Each part has a program for every COLUMNS columns. `widest` is the greatest width.
 
     `choices` is None, or gets the position of each maximum. `extras` are the pieces' second parts.
     """
-    TILES: tl.constexpr = max((WIDTH + COLUMNS - 1) // COLUMNS, 1)
+    widest &= -ALIGN
+    tiles = count_tiles(widest, COLUMNS)
     parts = marks + batch[5]
-    tile = tl.program_id(0) // parts if TILES > 1 else 0
+    tile = tl.program_id(0) // parts if tiles > 1 else 0
     given = Batch(*batch)
     bag, start, end, piece = find_piece(
-        given, fault, tl.program_id(0) - tile * parts, marks, WINDOW, PROBES
+        given, fault, tl.program_id(0) - tile * parts, tile, marks, WINDOW, PROBES
     )
     column = tl.cast(tile, tl.int64) * COLUMNS
     source = open_table(table, ALIGN)
     if directory is None:
-        width = tl.cast(WIDTH, tl.int64)
-        target = bag.to(tl.int64) * WIDTH
+        width = tl.cast(widest, tl.int64)
+        target = bag.to(tl.int64) * widest
     else:
         listing, sample = look_up(directory, bag, ALIGN)
         source, width = listed_table(source, listing), listing.width
@@ -228,7 +248,7 @@ def pool(
     )
     is_complete = end - start <= WINDOW
     if not is_complete:
-        pieces = Pieces(slots, columns < width, WIDTH, arrivals + tile, TILES)
+        pieces = Pieces(slots, columns < width, widest, arrivals + tile, tiles)
         window, count = tl.cdiv(start, WINDOW), tl.cdiv(end - start, WINDOW)
         store_piece(pieces, slot_of(pieces, window, piece), total, True)
         if MODE == "max":

@@ -31,6 +31,12 @@ def window_of(tensor, row, stride, shift, ALIGN: tl.constexpr):
 
 
 @triton.jit
+def count_tiles(width, COLUMNS: tl.constexpr):
+    """At least one. An operator's `width` is a constexpr, except in the general forms of packs."""
+    return tl.maximum(tl.cdiv(width, COLUMNS), 1).to(tl.int32)
+
+
+@triton.jit
 def number_or_load(setting, at=0):
     """A setting that is a number, or else a pointer to one."""
     if setting.dtype.is_ptr():
@@ -53,6 +59,12 @@ def is_any(flags):
     return flags
 
 
+@triton.constexpr_function
+def is_counter(pointer_type):
+    """Whether a `fault` of this type only counts what is bad. Each must then be reported once."""
+    return pointer_type.element_ty == tl.uint64
+
+
 @triton.jit
 def report_outside(fault, KIND: tl.constexpr, ids, limit, present, BRANCH: tl.constexpr = True):
     """Reports the ids that are `present` and not below `limit`. Of several, any one may remain.
@@ -62,17 +74,23 @@ def report_outside(fault, KIND: tl.constexpr, ids, limit, present, BRANCH: tl.co
     bad = present & (ids.to(tl.uint64) >= limit.to(tl.uint64))
     if is_any(bad) if BRANCH else True:
         record = fault + tl.zeros_like(ids).to(tl.int32)
-        tl.store(record + 1, ids, mask=bad)
-        tl.store(record + 2, limit, mask=bad)
-        tl.store(record, KIND, mask=bad)
+        if is_counter(fault.dtype):
+            tl.atomic_add(record, 1, mask=bad, sem="relaxed")
+        else:
+            tl.store(record + 1, ids, mask=bad)
+            tl.store(record + 2, limit, mask=bad)
+            tl.store(record, KIND, mask=bad)
 
 
 @triton.jit
 def report_offsets(fault, bags, bad):
     if is_any(bad):
         record = fault + tl.zeros_like(bags)
-        tl.store(record + 3, bags, mask=bad)
-        tl.store(record, BAD_OFFSETS, mask=bad)
+        if is_counter(fault.dtype):
+            tl.atomic_add(record, 1, mask=bad, sem="relaxed")
+        else:
+            tl.store(record + 3, bags, mask=bad)
+            tl.store(record, BAD_OFFSETS, mask=bad)
 
 
 @triton.jit

@@ -5,6 +5,7 @@ A program writes the sums of one window of runs.py, and the zeros among a few ro
 
 import triton
 import triton.language as tl
+from common import count_tiles
 from runs import Source, open_gradient, open_runs, sum_runs
 from triton.language.extra.cuda import gdc_wait
 
@@ -22,17 +23,15 @@ def store_sums(sink, place, fetched, sums):
 
 
 @triton.jit
-def write_zeros(
-    out, seen, first, end, WIDTH: tl.constexpr, VECTOR: tl.constexpr, ZEROS: tl.constexpr
-):
+def write_zeros(out, seen, first, end, width, VECTOR: tl.constexpr, ZEROS: tl.constexpr):
     """Clears the vectors from `first` to `end`, wherever rows begin, if their rows have no run."""
-    EACH: tl.constexpr = WIDTH // VECTOR
-    INDEX: tl.constexpr = tl.uint32 if EACH < 2**31 else tl.uint64
+    each = width // VECTOR
+    INDEX: tl.constexpr = tl.uint32 if each.dtype == tl.int32 else tl.uint64
     for start in range(first, end, ZEROS):
         place = tl.arange(0, ZEROS)[:, None]
-        rows = ((start % EACH).to(INDEX) + place.to(INDEX)) // EACH
+        rows = ((start % each).to(INDEX) + place.to(INDEX)) // each
         on = place < tl.minimum(end - start, ZEROS).to(tl.int32)
-        is_empty = tl.load(seen + start // EACH + rows, mask=on, other=1) == 0
+        is_empty = tl.load(seen + start // each + rows, mask=on, other=1) == 0
         target = out + start * VECTOR + (place * VECTOR + tl.arange(0, VECTOR)[None, :])
         tl.store(target, 0, mask=is_empty, cache_modifier=".cs")
 
@@ -48,7 +47,7 @@ def sum_rows(
     seen,
     zeros_each: tl.int64,
     ALIGN: tl.constexpr,
-    WIDTH: tl.constexpr,
+    width,
     WINDOW: tl.constexpr,
     SPANS: tl.constexpr,
     BATCH: tl.constexpr,
@@ -56,18 +55,19 @@ def sum_rows(
     ZEROS: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
-    """The TILES programs of a part each take COLUMNS columns.
+    """The `tiles` programs of a part each take COLUMNS columns.
 
     Each also takes `zeros_each` vectors of VECTOR elements, unless `seen` is None.
     """
     gdc_wait()
-    TILES: tl.constexpr = (WIDTH + COLUMNS - 1) // COLUMNS
-    part, tile = tl.program_id(0) // TILES, tl.program_id(0) % TILES
+    width &= -VECTOR
+    tiles = count_tiles(width, COLUMNS)
+    part, tile = tl.program_id(0) // tiles, tl.program_id(0) % tiles
     columns = tile.to(tl.int64) * COLUMNS + tl.arange(0, COLUMNS)[None, :]
-    source = Source(open_gradient(gradient, columns, ALIGN), directory, columns, columns < WIDTH)
+    source = Source(open_gradient(gradient, columns, ALIGN), directory, columns, columns < width)
     grouped = open_runs(runs)
     if part < tl.cdiv(grouped.count, WINDOW):
-        sink = (out + columns, WIDTH)
+        sink = (out + columns, width)
         sum_runs(
             source,
             sink,
@@ -79,12 +79,12 @@ def sum_rows(
             fetch_nothing,
             store_sums,
             ALIGN,
-            WIDTH,
+            width,
             WINDOW,
             SPANS,
             BATCH,
         )
     if seen is not None:
         first = tl.program_id(0) * zeros_each
-        end = tl.minimum(first + zeros_each, grouped.row_count.to(tl.int64) * (WIDTH // VECTOR))
-        write_zeros(out, seen, first, end, WIDTH, VECTOR, ZEROS)
+        end = tl.minimum(first + zeros_each, grouped.row_count.to(tl.int64) * (width // VECTOR))
+        write_zeros(out, seen, first, end, width, VECTOR, ZEROS)

@@ -2,7 +2,7 @@
 
 import triton
 import triton.language as tl
-from common import BAD_ID, owned_rows, report_outside, widen
+from common import BAD_ID, count_tiles, owned_rows, report_outside, widen
 from tables import load_rows, load_stored, open_table
 
 
@@ -27,29 +27,29 @@ def gather_rows(
     first_row: tl.int64,
     rows: tl.int64,
     total_rows: tl.int64,
-    WIDTH: tl.constexpr,
+    width,
+    INDEX: tl.constexpr,
     WORDS: tl.constexpr,
     BLOCK: tl.constexpr,
 ):
-    """Copies bits, in chunks of WORDS integers. WIDTH, `stride` and `step` count chunks.
+    """Copies bits, in chunks of WORDS integers. `width`, `stride` and `step` count chunks.
 
     A program writes BLOCK consecutive chunks of the output, wherever rows begin and end, so no
-    thread idles at any width. WIDTH programs thus share a batch of BLOCK ids, and within that,
-    32-bit indices usually do. The row of an id that the table doesn't hold is zero.
+    thread idles at any width. `width` programs thus share a batch of BLOCK ids, and within that,
+    an INDEX of 32 bits usually does. The row of an id that the table doesn't hold is zero.
     """
-    INDEX: tl.constexpr = tl.int32 if WIDTH * BLOCK < 2**31 else tl.int64
-    first, part = (tl.program_id(0) // WIDTH).to(tl.int64) * BLOCK, tl.program_id(0) % WIDTH
+    first, part = (tl.program_id(0) // width).to(tl.int64) * BLOCK, tl.program_id(0) % width
     chunks = part.to(INDEX) * BLOCK + tl.arange(0, BLOCK)
-    places = chunks // WIDTH
+    places = chunks // width
     present = places < tl.minimum(count - first, BLOCK).to(INDEX)
     wanted = tl.load(ids + first * id_stride + places * id_stride, mask=present, other=0)
     sources, owned = owned_rows(wanted, present, first_row, rows, total_rows, None)
 
     words = tl.arange(0, WORDS)[None, :]
-    starts = (sources * stride + chunks % WIDTH * step) * WORDS
+    starts = (sources * stride + chunks % width * step) * WORDS
     values = tl.load(table + starts[:, None] + words, mask=owned[:, None], other=0)
     # The output streams past the cache, which keeps the rows of frequent ids.
-    targets = out + (first * WIDTH + chunks[:, None]) * WORDS + words
+    targets = out + (first * width + chunks[:, None]) * WORDS + words
     tl.store(targets, values, mask=present[:, None], cache_modifier=".cs")
     if part == 0:
         check_batch(ids, fault, first, count, id_stride, total_rows, BLOCK)
@@ -70,27 +70,31 @@ def convert_rows(
     BITS: tl.constexpr,
     ALIGN: tl.constexpr,
     OUT_ALIGN: tl.constexpr,
-    WIDTH: tl.constexpr,
+    width,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
-    """A lookup that decodes or widens, or whose output has gaps: it is outer x `inner` x WIDTH."""
-    TILES: tl.constexpr = (WIDTH + COLUMNS - 1) // COLUMNS
-    at = (tl.program_id(0) // TILES).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
-    first = (tl.program_id(0) % TILES).to(tl.int64) * COLUMNS
+    """A lookup that decodes or widens, or whose output has gaps: it is outer x `inner` x `width`."""
+    width &= -ALIGN
+    tiles = count_tiles(width, COLUMNS)
+    at = (tl.program_id(0) // tiles).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
+    first = (tl.program_id(0) % tiles).to(tl.int64) * COLUMNS
     source = open_table(table, ALIGN)
     wanted = tl.load(ids + at * id_stride, mask=at < count, other=0)
+    report_outside(
+        fault, BAD_ID, wanted.to(tl.int64), source.total_rows, (at < count) & (first == 0)
+    )
     rows, on = owned_rows(
-        wanted, at < count, source.first_row, source.rows, source.total_rows, fault
+        wanted, at < count, source.first_row, source.rows, source.total_rows, None
     )
     if source.data.dtype == out.dtype:
-        values = load_stored(source, rows, on, first, WIDTH, COLUMNS)
+        values = load_stored(source, rows, on, first, width, COLUMNS)
     else:
-        values = load_rows(source, rows, on, first, tl.cast(WIDTH, tl.int64), COLUMNS, ALIGN, BITS)
+        values = load_rows(source, rows, on, first, tl.cast(width, tl.int64), COLUMNS, ALIGN, BITS)
 
     columns = first + tl.arange(0, COLUMNS)[None, :]
     starts = (at // inner * outer_stride + at % inner * inner_stride) & -OUT_ALIGN
-    inside = (at < count) & (columns < WIDTH)
+    inside = (at < count) & (columns < width)
     tl.store(out + starts + columns * out_step, values, mask=inside, cache_modifier=".cs")
 
 

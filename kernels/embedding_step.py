@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import triton
 import triton.language as tl
-from common import number_or_load
+from common import count_tiles, number_or_load
 from runs import Source, open_gradient, open_runs, sum_runs
 from tables import open_table
 from triton.language.extra.cuda import gdc_wait
@@ -89,24 +89,25 @@ def update_rows(
     seed,
     TABLE_ALIGN: tl.constexpr,
     ALIGN: tl.constexpr,
-    WIDTH: tl.constexpr,
+    width,
     WINDOW: tl.constexpr,
     SPANS: tl.constexpr,
     BATCH: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
-    """The TILES programs of a window each take COLUMNS columns. With `state`, there is only one."""
+    """The `tiles` programs of a window each take COLUMNS columns. With `state`, there is only one."""
     gdc_wait()
-    TILES: tl.constexpr = (WIDTH + COLUMNS - 1) // COLUMNS
-    window, tile = tl.program_id(0) // TILES, tl.program_id(0) % TILES
+    width &= -TABLE_ALIGN
+    tiles = count_tiles(width, COLUMNS)
+    window, tile = tl.program_id(0) // tiles, tl.program_id(0) % tiles
     columns = tile.to(tl.int64) * COLUMNS + tl.arange(0, COLUMNS)[None, :]
-    source = Source(open_gradient(gradient, columns, ALIGN), directory, columns, columns < WIDTH)
+    source = Source(open_gradient(gradient, columns, ALIGN), directory, columns, columns < width)
     target = open_table(table, TABLE_ALIGN)
     step = Step(
         target.data + columns * target.step,
         target.stride,
         columns,
-        WIDTH,
+        width,
         target.first_row,
         rate if stored_rate is None else tl.load(stored_rate),
         state,
@@ -124,7 +125,7 @@ def update_rows(
         fetch_row,
         update_row,
         ALIGN,
-        WIDTH,
+        width,
         WINDOW,
         SPANS,
         BATCH,

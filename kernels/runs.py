@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import triton
 import triton.language as tl
-from common import widen
+from common import count_tiles, widen
 from grouping import load_entry, load_row
 from pieces import Pieces, add_parts, combine_pieces, slot_of, store_piece
 from searching import search
@@ -274,15 +274,15 @@ def sum_runs(
     FETCH: tl.constexpr,
     WRITE: tl.constexpr,
     ALIGN: tl.constexpr,
-    WIDTH: tl.constexpr,
+    width,
     WINDOW: tl.constexpr,
     SPANS: tl.constexpr,
     BATCH: tl.constexpr,
 ):
-    """Does one window's share, for the columns of one tile. WIDTH is that of the widest table."""
+    """Does one window's share, for the columns of one tile. `width` is that of the widest table."""
     COLUMNS: tl.constexpr = source.columns.shape[1]
-    TILES: tl.constexpr = (WIDTH + COLUMNS - 1) // COLUMNS
-    pieces = Pieces((partials + source.columns,), source.inside, WIDTH, arrivals + tile, TILES)
+    tiles = count_tiles(width, COLUMNS)
+    pieces = Pieces((partials + source.columns,), source.inside, width, arrivals + tile, tiles)
     first = window * WINDOW
     far_back, head, first_row, past_head, last_row, next_row, past_tail, far_on = [
         load_row(runs.entries, first + k, runs.count)

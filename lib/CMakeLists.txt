@@ -6,6 +6,7 @@ add_subdirectory(Transforms)
 add_subdirectory(Target)
 add_subdirectory(Compiler)
 add_subdirectory(Device)
+add_subdirectory(Launch)
 add_subdirectory(Runtime)
 add_subdirectory(Ops)
 

@@ -53,6 +53,9 @@ public:
   /// Whether the kernel reaches other bytes through it than through any argument that it overlaps.
   bool isApart() const { return apart; }
   void setApart(bool promised) { apart = promised; }
+  /// Whether a number is a constexpr whatever its parameter says.
+  bool isFixed() const { return fixed; }
+  void setFixed(bool always) { fixed = always; }
 
 private:
   std::uint64_t word = 0;
@@ -61,7 +64,7 @@ private:
   std::uint32_t count = 0;
   Kind what = Kind::Omitted;
   DType type = DType::Bool;
-  bool readOnly = false, apart = false;
+  bool readOnly = false, apart = false, fixed = false;
 };
 } // namespace detail
 

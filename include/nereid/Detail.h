@@ -111,8 +111,15 @@ NEREID_API std::span<const Architecture> architectures();
 /// For the CPU that is the GPU which it emulates, if any.
 NEREID_API const Architecture &architectureOf(Device device);
 
+/// A whole file, or only its first bytes if those aren't `start`. These two throw an `Error` of
+/// kind `File`.
+NEREID_API std::string readFile(const std::string &path, std::string_view start = {});
+/// Writes `parts` to a temporary file beside `path` and renames it, so that a failure leaves what
+/// was there. A symbolic link is followed, and a pipe or a device is written in place.
+NEREID_API void replaceFile(const std::string &path, std::initializer_list<std::string_view> parts);
+
 struct CacheEntry {
-  std::string kind;        ///< "traits", "artifact", "tuning", "refusal", or else "damaged".
+  std::string kind;        ///< "traits", "artifact", "tuning", "refusal", "launch" or "damaged".
   std::string description; ///< The kernel's name, and for what it was compiled or tuned.
   std::string path;
   std::uint64_t bytes = 0;

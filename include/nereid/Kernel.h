@@ -34,7 +34,7 @@ public:
   /// The cubin or the host's object file. Empty if no GPU has assembled the PTX.
   std::string binary() const;
 
-  /// Its name in the binary, and so in a profiler.
+  /// Its name in a profiler: the kernel's, which `text` and `binary` have, and then a label.
   std::string name() const;
 
   int threads() const;         ///< The size of a program's team.

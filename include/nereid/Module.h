@@ -8,7 +8,7 @@ namespace nereid {
 /// The kernels of one source file or pack. Copies share their state, and kernels may outlive it.
 class NEREID_API Module {
 public:
-  /// Reads block IR if the name ends in ".mlir", and else the `@jit` functions of a Python file.
+  /// Reads block IR if the name ends in ".mlir", a pack if in ".pack", and else a Python file.
   /// The files that it imports from beside it are read too, once a kernel needs them.
   static Module fromFile(const std::string &path);
   /// `fileName` chooses the language as for `fromFile`, and appears in messages. No file is read.
@@ -26,6 +26,8 @@ public:
 private:
   struct State;
   explicit Module(std::shared_ptr<State> state) : state(std::move(state)) {}
+
+  static Module load(std::string_view pack, const std::string &name);
 
   std::shared_ptr<State> state;
 };

@@ -41,6 +41,10 @@ public:
       if (!signature.fuses)
         nested.addPass(ir::createForbidFusion());
       ir::buildSimplifyPipeline(nested, signature.checkBounds);
+      // Which products meet which sums in one thread depends on the layouts. Sums that have been
+      // folded into matrix products stay there.
+      if (signature.isReproducible)
+        nested.addPass(ir::createForbidFusion());
     });
   }
 
@@ -101,8 +105,9 @@ public:
     return artifact;
   }
 
-  target::Code generate(Mapping mapping, Target target, target::Output output) {
-    kernel.setName(target::entryName(kernel.getName(), target));
+  target::Code generate(Mapping mapping, Target target, target::Output output,
+                        StringRef label = {}) {
+    kernel.setName(target::entryName(kernel.getName(), target) + label.str());
     Location location = kernel.getLoc();
     run(Error::Kind::Internal,
         [&](PassManager &passes) { target::buildTargetPipeline(passes, target); });
@@ -142,6 +147,8 @@ private:
         kernel.removeArgAttr(number, ir::kGroupAttr);
     }
     kernel->setAttr(ir::kDisjointAttr, builder.getUnitAttr());
+    if (signature.isReproducible)
+      ir::setReproducible(kernel);
   }
 
   void run(Error::Kind blame, function_ref<void(PassManager &)> build) {
@@ -191,11 +198,11 @@ Traits analyze(const frontend::KernelSource &source, const Signature &signature,
 }
 
 Artifact compile(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
-                 Target target) {
+                 Target target, std::string_view label) {
   Compilation compilation(source, signature, {target, mapping.threads});
   compilation.layOut(mapping, target);
   Artifact artifact = compilation.distribute(mapping, target);
-  target::Code code = compilation.generate(mapping, target, target::Output::Loadable);
+  target::Code code = compilation.generate(mapping, target, target::Output::Loadable, label);
   artifact.entry = std::move(code.entry);
   artifact.code = std::move(code.bytes);
   artifact.frameBytes = code.frameBytes;

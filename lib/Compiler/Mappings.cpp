@@ -177,6 +177,13 @@ Mapping heuristicMapping(const Workload &workload) {
   return withPrefetches(workload, usualTeam(workload));
 }
 
+int reproducibleTeam(Workload workload) {
+  workload.programs = workload.programsX = Workload().programs;
+  if (workload.traits.sumWords > 0 && workload.traits.threads == 0 && workload.target->isGpu())
+    return std::min(authorsTeam(workload), largestTeam(workload));
+  return usualTeam(workload).threads;
+}
+
 std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads) {
   Mapping first = threads ? mappingForThreads(workload, threads) : heuristicMapping(workload);
   std::vector<Mapping> mappings{first};

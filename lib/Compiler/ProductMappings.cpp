@@ -48,7 +48,7 @@ static bool usesWarpgroups(const Workload &workload, int threads) {
 }
 
 // Authors choose their tiles for `num_warps`, so that stands unless the sums would spill.
-static int authorsTeam(const Workload &workload) {
+int authorsTeam(const Workload &workload) {
   const Traits &traits = workload.traits;
   int least = std::max(traits.sumWords / kMostSumWords, traits.blockElements / kMaxUsefulElements);
   auto warps = std::bit_floor(unsigned(std::clamp(workload.numWarps, 1, kWarpSize)));

@@ -12,6 +12,8 @@ inline constexpr int kMaxUsefulElements = 256;
 
 /// The size of the thread block that suits its blocks.
 int teamForProducts(const Workload &workload);
+/// The same from `num_warps` and the blocks' sizes alone.
+int authorsTeam(const Workload &workload);
 bool mayPersist(const Workload &workload);
 /// The usual mapping for a team of this size, with the author's stages if there are any.
 Mapping placeProducts(const Workload &workload, int threads);

@@ -154,12 +154,14 @@ Traits traitsOf(Operation *kernel) {
   // The access that moves the most bytes stands for all.
   AccessOpInterface *largest = llvm::max_element(
       accesses, [](AccessOpInterface a, AccessOpInterface b) { return bytesOf(a) < bytesOf(b); });
-  if (largest != accesses.end()) {
-    Strides pointers = StrideAnalysis(kernel).of(largest->getPointer());
-    traits.elementBytes = largest->getElementBytes();
-    traits.accessBytes =
-        largest->getElementBytes()
-        << pointers.vectorBits(largest->getElementBytes(), [](int) { return true; }).size();
+  StrideAnalysis strides(kernel);
+  for (AccessOpInterface &access : accesses) {
+    int size = access.getElementBytes();
+    Strides pointers = strides.of(access.getPointer());
+    int bytes = size << pointers.vectorBits(size, [](int) { return true; }).size();
+    traits.vectorBytes += bytes;
+    if (&access == largest)
+      std::tie(traits.elementBytes, traits.accessBytes) = std::pair(size, bytes);
   }
   traits.liveBytes = std::max(traits.elementBytes,
                               int(llvm::divideCeil(peakLiveBytes(kernel), traits.blockElements)));

@@ -9,6 +9,7 @@ namespace nereid::ir {
 
 static constexpr StringLiteral kMappingAttr = "nereid.mapping";
 static constexpr StringLiteral kMatrixUnitsAttr = "nereid.matrix_units";
+static constexpr StringLiteral kReproducibleAttr = "nereid.reproducible";
 static constexpr StringLiteral kStoresMatricesAttr = "nereid.stores_matrices";
 static constexpr StringLiteral kPartsAttr = "nereid.parts";
 static constexpr StringLiteral kMapsAttr = "nereid.maps";
@@ -36,6 +37,12 @@ bool hasMatrixUnits(Operation *kernel) { return kernel->hasAttr(kMatrixUnitsAttr
 
 void setMatrixUnits(Operation *kernel) {
   kernel->setAttr(kMatrixUnitsAttr, Builder(kernel).getUnitAttr());
+}
+
+bool isReproducible(Operation *kernel) { return kernel->hasAttr(kReproducibleAttr); }
+
+void setReproducible(Operation *kernel) {
+  kernel->setAttr(kReproducibleAttr, Builder(kernel).getUnitAttr());
 }
 
 bool storesMatrices(Operation *kernel) { return kernel->hasAttr(kStoresMatricesAttr); }

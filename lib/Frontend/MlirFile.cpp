@@ -105,7 +105,8 @@ class MlirKernel final : public KernelSource {
 public:
   MlirKernel(std::shared_ptr<const SourceText> text, FuncOp function) : source(std::move(text)) {
     name = function.getName();
-    fingerprint = digest(digest(source->file) + digest(name) + source->text);
+    file = source->file;
+    fingerprint = digest(digest(baseName(file)) + digest(name) + source->text);
     mayMultiply = ir::hasProducts(function);
     if (function.isExternal() || function.getNumResults() != 0)
       throw errorAt(*source, function.getLoc(), "a kernel needs a body, and has no results");

@@ -14,7 +14,7 @@ static void poolBags(const OperatorCall &op, const StoredTable &table, const Bat
   static const Argument modes[] = {"sum", "mean", "max"};
   // A longer piece would still be at work when all others have ended.
   constexpr std::int64_t kLongestPiece = 128;
-  bool areShort = !table.bits && batch.count <= 8 * batch.bags;
+  bool areShort = isExact(op.stream) && !table.bits && batch.count <= 8 * batch.bags;
 
   // Of several tables, the wide ones take more programs, so that the narrow ones waste few lanes.
   // A short bag has few rows to load at once, so its threads take more of each.
@@ -43,13 +43,15 @@ static void poolBags(const OperatorCall &op, const StoredTable &table, const Bat
     op.stream.fill(memory.data(), 0, arrivals.extent.bytes());
   kernel.launch(op.stream, {(marks + batch.bags) * tiles}, team, output, choices, table.fields(),
                 table.directory(batch.samples), batch.fields(), badIdRecord(op.stream), partials,
-                extras, arrivals, marks, table.pooledWidth, table.width,
+                extras, arrivals, marks, table.pooledWidth, widthFor(op.stream, table.width),
                 modes[static_cast<int>(batch.given.mode)], table.bits, table.align, kLongestPiece,
                 turn, std::max(team.threads, 4), columns);
 }
 
 void embeddingBag(const Stream &stream, const Tensor &table, const Bags &bags, const Tensor &output,
                   const EmbeddingOptions &options) {
+  if (tookForm(embeddingBag, stream, table, bags, output, options))
+    return;
   OperatorCall op("embedding_bag", stream);
   StoredTable stored(op, table, options, bags.tables);
   Batch batch(op, bags, stored);

@@ -13,11 +13,12 @@ namespace {
 /// How programs share a row that is cut from a multiple of `align` elements on.
 struct RowPieces {
   /// Rows start `stride` apart, and wide accesses take `vector` elements.
-  RowPieces(std::int64_t width, std::int64_t stride, std::int64_t vector) {
+  RowPieces(const OperatorCall &op, std::int64_t width, std::int64_t stride, std::int64_t vector) {
     // In shorter rows, the ends of a window cost more than its wide accesses save.
     constexpr std::int64_t kLeastWindow = 256;
     std::int64_t common = std::gcd(stride, vector), each = 4 * vector;
-    align = width >= kLeastWindow ? vector : common;
+    common = alignmentFor(op.stream, common, vector);
+    align = width >= kLeastWindow && op.mayAdapt ? vector : common;
     std::int64_t reach = std::max<std::int64_t>(width + align - common, 1);
     block = std::min(ceilPowerOfTwo(reach), 128 * each);
     count = divideUp(reach, block);
@@ -46,7 +47,7 @@ static Loss lossOfLogits(const OperatorCall &op, const Tensor &logits, const Ten
 static void summarizeLogits(const Loss &loss, const Tensor &logits) {
   static const Kernel kernel = builtinKernel("cross_entropy.py", "summarize_logits");
   std::int64_t stride = logits.strides()[0], step = logits.strides()[1];
-  RowPieces pieces(loss.classes, step == 1 ? stride : 0, 16 / bytesOf(logits.dtype()));
+  RowPieces pieces(loss.op, loss.classes, step == 1 ? stride : 0, 16 / bytesOf(logits.dtype()));
   pieces.limitRegisters(loss, step == 1, 40);
   Pointer summaries;
   Buffer memory = allocateParts(
@@ -59,6 +60,8 @@ static void summarizeLogits(const Loss &loss, const Tensor &logits) {
 
 void crossEntropy(const Stream &stream, const Tensor &logits, const Tensor &targets,
                   const Tensor &loss, const Tensor &saved, const LossOptions &options) {
+  if (tookForm(crossEntropy, stream, logits, targets, loss, saved, options))
+    return;
   OperatorCall op("cross_entropy", stream);
   Loss whole = lossOfLogits(op, logits, targets, options);
   whole.expectLoss(loss, saved, {&logits});
@@ -68,6 +71,8 @@ void crossEntropy(const Stream &stream, const Tensor &logits, const Tensor &targ
 
 void crossEntropyPartial(const Stream &stream, const Tensor &logits, const Tensor &targets,
                          const Tensor &partial, const LossOptions &options) {
+  if (tookForm(crossEntropyPartial, stream, logits, targets, partial, options))
+    return;
   OperatorCall op("cross_entropy", stream);
   Loss shard = lossOfLogits(op, logits, targets, options);
   shard.expectPartial(partial, {&logits});
@@ -78,6 +83,8 @@ void crossEntropyPartial(const Stream &stream, const Tensor &logits, const Tenso
 void crossEntropyBackward(const Stream &stream, const Tensor &logits, const Tensor &targets,
                           const Tensor &saved, const Tensor &lossGrad, const Tensor &logitsGrad,
                           const LossOptions &options) {
+  if (tookForm(crossEntropyBackward, stream, logits, targets, saved, lossGrad, logitsGrad, options))
+    return;
   static const Kernel kernel = builtinKernel("cross_entropy.py", "differentiate_logits");
   const char *role = "the logits' gradient";
   OperatorCall op("cross_entropy backward", stream);
@@ -89,7 +96,7 @@ void crossEntropyBackward(const Stream &stream, const Tensor &logits, const Tens
 
   std::int64_t width = loss.classes, stride = logits.strides()[0], step = logits.strides()[1];
   std::int64_t narrowest = std::min(bytesOf(logits.dtype()), bytesOf(logitsGrad.dtype()));
-  RowPieces pieces(width, width, 16 / narrowest);
+  RowPieces pieces(op, width, width, 16 / narrowest);
   std::int64_t logitsAlign = step == 1 ? std::gcd(stride - width, pieces.align) : 1;
   pieces.limitRegisters(loss, step == 1 && pieces.align == logitsAlign, 48);
   kernel.launch(stream, {loss.rows * pieces.count}, pieces.team, logitsGrad, logits, stride, step,

@@ -17,7 +17,7 @@ static void sumRows(const OperatorCall &op, const Terms &terms, const StoredTabl
   if (isEmpty)
     return;
 
-  RunPlan plan(terms, out.dtype(), RunPlan::Sink::Stores);
+  RunPlan plan(op.stream, terms, out.dtype(), RunPlan::Sink::Stores);
   Groups groups =
       plan.group(op, terms, {.findsLengths = scaleByFrequency, .findsSeen = !table.tables});
   // Where ids are dense, the windows' programs write all zeros too. Those then lie among their
@@ -31,8 +31,8 @@ static void sumRows(const OperatorCall &op, const Terms &terms, const StoredTabl
   std::int64_t each = divideUp(out.elements() / table.align, programs * 16) * 16;
   kernel.launch(op.stream, {programs}, plan.team, out, terms.fields(), terms.directory,
                 RunPlan::runsOf(terms, groups), groups.sums, groups.counters, groups.seen, each,
-                terms.align, terms.width, plan.window, plan.spans, plan.batch, table.align,
-                (plan.spans > 1 ? 16 : 8) * plan.team.threads, plan.columns);
+                terms.align, widthFor(op.stream, terms.width), plan.window, plan.spans, plan.batch,
+                table.align, (plan.spans > 1 ? 16 : 8) * plan.team.threads, plan.columns);
 }
 
 static StoredTable checkTableGradient(const OperatorCall &op, const Tensor &tableGrad,
@@ -47,11 +47,13 @@ static StoredTable checkTableGradient(const OperatorCall &op, const Tensor &tabl
 
 void embeddingBackward(const Stream &stream, const Tensor &grad, const Tensor &ids,
                        const Tensor &tableGrad, const EmbeddingOptions &options) {
+  if (tookForm(embeddingBackward, stream, grad, ids, tableGrad, options))
+    return;
   OperatorCall op("embedding backward", stream);
   StoredTable table = checkTableGradient(op, tableGrad, grad, ids, options, nullptr);
   requireGradient(op, grad, ids, table.width);
   Terms terms{flattenToRows(stream, grad), flatten(stream, ids), table.rows, table.width};
-  terms.align = rowAlignment(terms.grad.tensor);
+  terms.align = rowAlignment(stream, terms.grad.tensor);
   if (tableGrad.elements() == 0)
     checkIds(stream, table.rows, terms.ids);
   sumRows(op, terms, table, options.scaleGradByFreq);
@@ -60,6 +62,8 @@ void embeddingBackward(const Stream &stream, const Tensor &grad, const Tensor &i
 
 void embeddingBagBackward(const Stream &stream, const Tensor &grad, const Bags &bags,
                           const Tensor &tableGrad, const EmbeddingOptions &options) {
+  if (tookForm(embeddingBagBackward, stream, grad, bags, tableGrad, options))
+    return;
   OperatorCall op("embedding_bag backward", stream);
   StoredTable table = checkTableGradient(op, tableGrad, grad, bags.ids, options, bags.tables);
   Batch batch(op, bags, table);
@@ -71,6 +75,8 @@ void embeddingBagBackward(const Stream &stream, const Tensor &grad, const Bags &
 void embeddingBagWeightsBackward(const Stream &stream, const Tensor &table, const Tensor &grad,
                                  const Bags &bags, const Tensor &weightsGrad,
                                  const EmbeddingOptions &options) {
+  if (tookForm(embeddingBagWeightsBackward, stream, table, grad, bags, weightsGrad, options))
+    return;
   static const Kernel kernel = builtinKernel("bag_gradient.py", "differentiate_weights");
   constexpr std::int64_t kThreads = 128;
   const char *role = "the weights' gradient";
@@ -93,8 +99,8 @@ void embeddingBagWeightsBackward(const Stream &stream, const Tensor &table, cons
   std::int64_t rows = block / columns;
   kernel.launch(stream, {divideUp(count, rows)}, {.threads = kThreads}, weightsGrad,
                 stored.fields(), terms.fields(), terms.directory, terms.origins, terms.ids.tensor,
-                count, terms.rows.count, stored.bits, stored.align, terms.align, stored.width, rows,
-                columns);
+                count, terms.rows.count, stored.bits, stored.align, terms.align,
+                widthFor(stream, stored.width), rows, columns);
   op.finish();
 }
 

@@ -51,6 +51,8 @@ static void checkStep(const OperatorCall &op, const Step &step, const StoredTabl
 
 void embeddingBagStep(const Stream &stream, const Tensor &table, const Tensor &grad,
                       const Bags &bags, const Step &step, const EmbeddingOptions &options) {
+  if (tookForm(embeddingBagStep, stream, table, grad, bags, step, options))
+    return;
   static const Kernel kernel = builtinKernel("embedding_step.py", "update_rows");
   OperatorCall op("embedding_bag_step", stream);
   StoredTable stored(op, table, options, bags.tables);
@@ -62,7 +64,7 @@ void embeddingBagStep(const Stream &stream, const Tensor &table, const Tensor &g
 
   Terms terms = termsOfBags(op, grad, batch, stored);
   if (terms.ids.size(0) > 0 && table.elements() > 0) {
-    RunPlan plan(terms, table.dtype(),
+    RunPlan plan(stream, terms, table.dtype(),
                  step.state ? RunPlan::Sink::UpdatesWholeRows : RunPlan::Sink::Updates);
     Groups groups = plan.group(op, terms, {.findsLengths = options.scaleGradByFreq});
     Argument seed = kNone;
@@ -71,8 +73,8 @@ void embeddingBagStep(const Stream &stream, const Tensor &table, const Tensor &g
     kernel.launch(stream, {plan.windows * plan.tiles}, plan.team, stored.fields(), terms.fields(),
                   terms.directory, RunPlan::runsOf(terms, groups), groups.sums, groups.counters,
                   step.rate.number, orNone(step.rate.tensor), orNone(step.state), step.epsilon,
-                  seed, stored.align, terms.align, terms.width, plan.window, plan.spans, plan.batch,
-                  plan.columns);
+                  seed, stored.align, terms.align, widthFor(stream, terms.width), plan.window,
+                  plan.spans, plan.batch, plan.columns);
   }
   op.finish();
 }

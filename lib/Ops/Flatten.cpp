@@ -28,7 +28,7 @@ static Staged copyAs(const Stream &stream, const Tensor &tensor, Sizes shape) {
 }
 
 Staged regroup(const Stream &stream, const Tensor &tensor, std::initializer_list<int> cuts) {
-  llvm::SmallVector<std::int64_t, 4> shape(cuts.size() + 1), strides(cuts.size() + 1);
+  InlineVector<std::int64_t, 4> shape(cuts.size() + 1), strides(cuts.size() + 1);
   bool isView = true;
   std::int64_t inner = 1;
   for (int group = static_cast<int>(cuts.size()), end = tensor.rank(); group >= 0; --group) {
@@ -53,9 +53,10 @@ Staged flattenDense(const Stream &stream, const Tensor &tensor) {
   return copyAs(stream, tensor, {tensor.elements()});
 }
 
-std::int64_t rowAlignment(const Tensor &matrix) {
+std::int64_t rowAlignment(const Stream &stream, const Tensor &matrix) {
   std::int64_t common = std::gcd(matrix.shape()[1], matrix.strides()[0]);
-  return matrix.strides()[1] == 1 ? std::gcd(common, 16 / bytesOf(matrix.dtype())) : 1;
+  std::int64_t most = 16 / bytesOf(matrix.dtype());
+  return alignmentFor(stream, matrix.strides()[1] == 1 ? std::gcd(common, most) : 1, most);
 }
 
 /// The kernel takes four dimensions. Any further ones, which are rare, take a launch for each
@@ -78,7 +79,8 @@ static void packDimensions(const Stream &stream, Pointer from, Pointer to,
 
   std::array<Dimension, 4> d;
   std::ranges::copy(dimensions, d.end() - dimensions.size());
-  std::int64_t columns = std::min(ceilPowerOfTwo(d[3].size), kBlock), rows = kBlock / columns;
+  std::int64_t columns = isExact(stream) ? std::min(ceilPowerOfTwo(d[3].size), kBlock) : kWarpSize;
+  std::int64_t rows = kBlock / columns;
   kernel.launch(stream, {divideUp(count / d[3].size, rows) * divideUp(d[3].size, columns)},
                 {.threads = 256}, from, to, d[0].size, d[1].size, d[2].size, d[3].size, d[0].stride,
                 d[1].stride, d[2].stride, d[3].stride, rows, columns);

@@ -13,7 +13,7 @@
 
 #include "nereid/Buffer.h"
 
-#include "llvm/ADT/SmallVector.h"
+#include "nereid/Support/InlineVector.h"
 
 namespace nereid::ops {
 
@@ -46,14 +46,14 @@ Staged flattenDense(const Stream &stream, const Tensor &tensor);
 struct Dimension {
   std::int64_t size = 1, stride = 1;
 };
-using Dimensions = llvm::SmallVector<Dimension, Tensor::kMaxRank>;
+using Dimensions = InlineVector<Dimension, Tensor::kMaxRank>;
 
 /// The fewest dimensions that reach the elements of those from `begin` up to `end`, in order.
 Dimensions merge(const Tensor &tensor, int begin, int end);
 
 /// The most elements, up to 16 bytes of them, that divide both the width and the stride of a
 /// matrix whose rows are contiguous. Otherwise 1.
-std::int64_t rowAlignment(const Tensor &matrix);
+std::int64_t rowAlignment(const Stream &stream, const Tensor &matrix);
 
 /// Copies the elements of `from`, in row-major order, to the start of `to`, which has its dtype.
 void pack(const Stream &stream, const Tensor &from, const Tensor &to);

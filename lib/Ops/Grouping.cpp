@@ -21,21 +21,27 @@ Kernel groupingKernel(std::string_view name) { return builtinKernel("grouping.py
 
 /// The shape of the radix sort.
 struct SortPlan {
-  SortPlan(std::int64_t count, std::int64_t rows) : count(count) {
+  SortPlan(std::int64_t count, std::int64_t rows, bool isExact) : count(count), isExact(isExact) {
     // The row past the last one must fit too.
     int bits = std::max(static_cast<int>(std::bit_width(std::uint64_t(rows))), 1);
     // With 11 bits each entry goes to a sector of its own. For many, that costs more than a pass.
     int mostDigitBits = count >= 1 << 20 ? 10 : count <= 1 << 16 && bits == 12 ? 12 : 11;
     passes = static_cast<int>(divideUp(bits, mostDigitBits));
     digitBits = std::max(static_cast<int>(divideUp(bits, passes)), kMinDigitBits);
+    // The first pass and the others have kernels of their own, so a general sort has both.
+    if (!isExact) {
+      digitBits = 8;
+      passes = static_cast<int>(std::max<std::int64_t>(divideUp(bits, digitBits), 2));
+    }
     bins = std::int64_t(1) << digitBits;
     // Small tiles are quicker to sort, and large ones have fewer counts.
-    tile = count < 1 << 19 ? 1024 : 2048;
+    tile = count < 1 << 19 || !isExact ? 1024 : 2048;
     tiles = divideUp(count, tile);
   }
 
   int passes, digitBits;
   std::int64_t count, bins, tile, tiles;
+  bool isExact;
 };
 
 /// One pass of the sort.
@@ -56,9 +62,9 @@ void moveEntries(const Stream &stream, const SortPlan &plan, const Move &move, P
     countDigits.launch(stream, {plan.tiles}, kTeam, counts, move.from, plan.count, shift, plan.bins,
                        plan.tile);
   Argument step = std::clamp<std::int64_t>(2 * plan.tile / plan.bins, 1, 32);
-  if (plan.tiles * plan.bins > kFewCounts) {
+  if (plan.tiles * plan.bins > kFewCounts || !plan.isExact) {
     constexpr int kColumns = 8;
-    int atOnce = plan.tiles > 512 ? 1024 : 256;
+    int atOnce = plan.tiles > 512 && plan.isExact ? 1024 : 256;
     accumulateCounts.launch(stream, {plan.bins / kColumns}, {.threads = atOnce / 2}, counts,
                             plan.tiles, plan.bins, atOnce, kColumns);
     step = kNone;
@@ -82,7 +88,7 @@ Groups groupIds(const OperatorCall &op, const Staged &ids, const TableRows &rows
     op.refuse(Error::Kind::Value, "it takes at most " + std::to_string(kMaxIds) + " ids and " +
                                       std::to_string(kMaxRows) + " rows");
   const Stream &stream = op.stream;
-  SortPlan plan(ids.size(0), rows.count);
+  SortPlan plan(ids.size(0), rows.count, isExact(stream));
   Groups groups;
   Pointer seen, lengths, other, counts;
   // The first two start as zeros.
@@ -99,7 +105,7 @@ Groups groupIds(const OperatorCall &op, const Staged &ids, const TableRows &rows
   Pointer zeros = arrayAt(groups.memory.data(), DType::I32, zeroBytes);
   auto zeroCount = static_cast<std::int64_t>(zeroBytes / sizeOf(DType::I32));
 
-  if (plan.count <= kFewIds) {
+  if (plan.count <= kFewIds && plan.isExact) {
     if (zeroCount > kZerosEach) {
       stream.fill(groups.memory.data(), 0, zeroBytes);
       zeroCount = 0;
@@ -116,7 +122,8 @@ Groups groupIds(const OperatorCall &op, const Staged &ids, const TableRows &rows
                        ids.stride(0), plan.count, rows.first, rows.count, rows.total, rows.padding,
                        badIdRecord(stream), plan.bins, plan.tile);
     // The last pass marks the rows, unless they are many and it would scatter them widely.
-    bool marksApart = options.findsSeen && plan.count > 1 << 18 && plan.digitBits > 8;
+    bool marksApart =
+        options.findsSeen && (!plan.isExact || (plan.count > 1 << 18 && plan.digitBits > 8));
     for (int pass = 0; pass < plan.passes; ++pass) {
       bool marks = pass + 1 == plan.passes && !marksApart;
       moveEntries(

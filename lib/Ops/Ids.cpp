@@ -1,5 +1,6 @@
 #include "Ids.h"
 
+#include "Scratch.h"
 #include "nereid/Device/Backend.h"
 
 #include <algorithm>
@@ -89,7 +90,10 @@ static void *recordOnGpu(const Stream &stream) {
 }
 
 Pointer badIdRecord(const Stream &stream) {
-  void *record = stream.device().isCuda() ? recordOnGpu(stream) : &onHost;
+  // Kernels tell a counter by its type.
+  if (void *counter = stream.errand.badIds)
+    return arrayAt(counter, DType::U64, sizeOf(DType::U64));
+  void *record = stream.device().isCuda() && !stream.errand.dryRun ? recordOnGpu(stream) : &onHost;
   auto address = reinterpret_cast<std::uintptr_t>(record);
   return {record, DType::I64, {address, address + sizeof(BadInput)}};
 }

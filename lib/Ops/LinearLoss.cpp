@@ -43,7 +43,7 @@ struct CountedRows {
   CountedRows(const Loss &loss, const Tensor &hidden) : matrix(hidden) {
     static const Kernel list = builtinKernel("linear_loss.py", "list_rows");
     constexpr std::int64_t kLeastRows = 256, kLeastClassesForEachColumn = 14;
-    if (matrix.rows < kLeastRows ||
+    if (!loss.op.mayAdapt || matrix.rows < kLeastRows ||
         loss.classes < 1024 + kLeastClassesForEachColumn * matrix.columns)
       return;
     const Stream &stream = loss.op.stream;
@@ -73,6 +73,8 @@ struct Tiling {
     } else if (sizeOf(dtype) > 2) {
       rows = dtype == DType::F32 ? 128 : 64;
       step = 128 / bytesOf(dtype);
+    } else if (!op.mayAdapt) {
+      rows = columns = 128;
     } else if (divideUp(m, 128) * divideUp(n, 128) >= op.multiprocessors) {
       rows = columns = 128;
       // Wider tiles are a little quicker, unless their last wave leaves much of the GPU idle.
@@ -133,6 +135,8 @@ static void summarizeTiles(const Loss &loss, const Tensor &hidden, const Tensor 
 void linearCrossEntropy(const Stream &stream, const Tensor &hidden, const Tensor &weight,
                         const Tensor &targets, const Tensor &loss, const Tensor &saved,
                         const LossOptions &options) {
+  if (tookForm(linearCrossEntropy, stream, hidden, weight, targets, loss, saved, options))
+    return;
   OperatorCall op("linear_cross_entropy", stream);
   Loss whole = lossOfProjection(op, hidden, weight, targets, options);
   whole.expectLoss(loss, saved, {&hidden, &weight});
@@ -143,6 +147,8 @@ void linearCrossEntropy(const Stream &stream, const Tensor &hidden, const Tensor
 void linearCrossEntropyPartial(const Stream &stream, const Tensor &hidden, const Tensor &weight,
                                const Tensor &targets, const Tensor &partial,
                                const LossOptions &options) {
+  if (tookForm(linearCrossEntropyPartial, stream, hidden, weight, targets, partial, options))
+    return;
   OperatorCall op("linear_cross_entropy", stream);
   Loss shard = lossOfProjection(op, hidden, weight, targets, options);
   shard.expectPartial(partial, {&hidden, &weight});
@@ -178,6 +184,9 @@ void linearCrossEntropyBackward(const Stream &stream, const Tensor &hidden, cons
                                 const std::optional<Tensor> &hiddenGrad,
                                 const std::optional<Tensor> &weightGrad,
                                 const LossOptions &options) {
+  if (tookForm(linearCrossEntropyBackward, stream, hidden, weight, targets, saved, lossGrad,
+               hiddenGrad, weightGrad, options))
+    return;
   static const Kernel differentiate = builtinKernel("linear_loss.py", "differentiate_tiles");
   static const Kernel multiply = builtinKernel("linear_loss.py", "multiply");
   OperatorCall op("linear_cross_entropy backward", stream);

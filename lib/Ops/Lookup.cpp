@@ -21,14 +21,15 @@ void checkIds(const Stream &stream, const TableRows &rows, const Staged &ids) {
 }
 
 /// The widest access, up to 16 bytes, in which every row of both tensors can be copied.
-static std::int64_t chunkBytes(const Tensor &table, const Tensor &output) {
+static std::int64_t chunkBytes(const Stream &stream, const Tensor &table, const Tensor &output) {
   std::uint64_t size = sizeOf(table.dtype());
   if (table.strides()[1] != 1)
     return static_cast<std::int64_t>(size);
   std::uint64_t all = 16 | table.shape()[1] * size | table.strides()[0] * size |
                       reinterpret_cast<std::uintptr_t>(table.data()) |
                       reinterpret_cast<std::uintptr_t>(output.data());
-  return static_cast<std::int64_t>(std::max(all & -all, size));
+  auto elements = static_cast<std::int64_t>(std::max(all & -all, size) / size);
+  return alignmentFor(stream, elements, 16 / bytesOf(table.dtype())) * bytesOf(table.dtype());
 }
 
 void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows, const Staged &ids,
@@ -37,7 +38,7 @@ void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows
   if (table.shape()[1] == 0)
     return checkIds(stream, rows, ids);
 
-  std::int64_t bytes = chunkBytes(table, output);
+  std::int64_t bytes = chunkBytes(stream, table, output);
   std::int64_t elements = bytes / bytesOf(table.dtype());
   DType word = bytes >= 8 ? DType::I64 : bytes == 4 ? DType::I32 : DType::I16;
   auto asWords = [&](const Tensor &tensor) {
@@ -47,7 +48,8 @@ void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows
   kernel.launch(stream, {divideUp(ids.size(0) * width, block)}, {.threads = kThreads},
                 asWords(table), ids.tensor, asWords(output), badIdRecord(stream), ids.size(0),
                 ids.stride(0), table.strides()[0] / elements, table.strides()[1], rows.first,
-                rows.count, rows.total, width, bytes == 16 ? 2 : 1, block);
+                rows.count, rows.total, widthFor(stream, width),
+                width * block > INT32_MAX ? DType::I64 : DType::I32, bytes == 16 ? 2 : 1, block);
 }
 
 /// Looks up the ids of some outer indices. The kernel takes two dimensions of them, and any further
@@ -69,14 +71,16 @@ static void convertRows(const Stream &stream, const StoredTable &table, Pointer 
 
   std::array<Dimension, 2> d{Dimension{1, 0}, Dimension{1, 0}};
   std::ranges::copy(outer, d.end() - outer.size());
-  std::int64_t align = std::gcd(std::gcd(d[0].stride, d[1].stride), 16 / bytesOf(output.dtype));
+  std::int64_t most = 16 / bytesOf(output.dtype);
+  std::int64_t align =
+      alignmentFor(stream, std::gcd(std::gcd(d[0].stride, d[1].stride), most), most);
   std::int64_t block = 2 * table.vector * kThreads;
   std::int64_t columns = std::clamp<std::int64_t>(ceilPowerOfTwo(table.width), 2, block / 4);
   std::int64_t rows = block / columns;
   kernel.launch(stream, {divideUp(count, rows) * divideUp(table.width, columns)},
                 {.threads = kThreads}, table.fields(), ids, output, badIdRecord(stream), count,
                 idStride, d[1].size, d[0].stride, d[1].stride, step, table.bits, table.align, align,
-                table.width, rows, columns);
+                widthFor(stream, table.width), rows, columns);
 }
 
 void renormalize(const OperatorCall &op, const Tensor &table, const Staged &ids,
@@ -106,6 +110,8 @@ void renormalize(const OperatorCall &op, const Tensor &table, const Staged &ids,
 
 void embeddingRenorm(const Stream &stream, const Tensor &table, const Tensor &ids,
                      const EmbeddingOptions &options) {
+  if (tookForm(embeddingRenorm, stream, table, ids, options))
+    return;
   OperatorCall op("embedding", stream);
   StoredTable stored(op, table, options);
   op.requireIds(ids);
@@ -115,6 +121,8 @@ void embeddingRenorm(const Stream &stream, const Tensor &table, const Tensor &id
 
 void embedding(const Stream &stream, const Tensor &table, const Tensor &ids, const Tensor &output,
                const EmbeddingOptions &options) {
+  if (tookForm(embedding, stream, table, ids, output, options))
+    return;
   OperatorCall op("embedding", stream);
   StoredTable stored(op, table, options);
   op.requireIds(ids);

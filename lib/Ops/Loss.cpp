@@ -78,7 +78,11 @@ void Loss::merge(const Argument &summaries, std::int64_t parts) const {
   static const Kernel reduceLosses = builtinKernel("cross_entropy.py", "reduce_losses");
   constexpr std::int64_t kBlock = 256;
   constexpr LaunchOptions kMergers{.threads = 128};
-  std::int64_t atOnce = parts > 32 ? 32 : parts > 1 ? 8 : 1, each = kBlock / atOnce;
+  std::int64_t atOnce = !op.mayAdapt ? 8
+                        : parts > 32 ? 32
+                        : parts > 1  ? 8
+                                     : 1,
+               each = kBlock / atOnce;
   std::int64_t programs = std::max<std::int64_t>(divideUp(rows, each), 1);
 
   bool reduces = loss && options.reduction != Reduction::None;
@@ -95,6 +99,8 @@ void Loss::merge(const Argument &summaries, std::int64_t parts) const {
 
 void combineCrossEntropy(const Stream &stream, const Tensor &partials, const Tensor &targets,
                          const Tensor &loss, const Tensor &saved, const LossOptions &options) {
+  if (tookForm(combineCrossEntropy, stream, partials, targets, loss, saved, options))
+    return;
   OperatorCall op("cross_entropy", stream);
   if (!options.totalClasses)
     op.refuse(Error::Kind::Value, "combining shards needs the total number of classes");

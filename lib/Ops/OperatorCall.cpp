@@ -1,7 +1,8 @@
 #include "OperatorCall.h"
 
 #include "Ids.h"
-#include "nereid/Device/Backend.h"
+#include "nereid/Launch/Packs.h"
+#include "nereid/Settings.h"
 
 #include <algorithm>
 
@@ -14,11 +15,19 @@ std::string describe(Sizes shape) {
   return "[" + text + "]";
 }
 
-OperatorCall::OperatorCall(const char *name, const Stream &stream) : stream(stream), name(name) {
-  device::CurrentDevice current(stream.device());
-  target = current.backend().target;
-  multiprocessors = current.backend().info.multiprocessors;
-  current.backend().raiseFaults(stream.handle());
+OperatorCall::OperatorCall(const char *name, const Stream &stream)
+    : stream(stream), mayAdapt(isExact(stream) && !isReproducible()), name(name) {
+  const detail::DryRun *dry = stream.errand.dryRun;
+  if (dry && dry->target) {
+    target = *dry->target;
+    multiprocessors = device::typicalMultiprocessors(target);
+  } else {
+    device::CurrentDevice current(stream.device());
+    target = current.backend().target;
+    multiprocessors = current.backend().info.multiprocessors;
+    if (!dry)
+      current.backend().raiseFaults(stream.handle());
+  }
   device::holdFaults();
 }
 
@@ -102,10 +111,10 @@ void OperatorCall::requireOutput(const char *role, const Tensor &tensor, Sizes s
 }
 
 void OperatorCall::requireDistinct(const char *role, const Tensor &tensor) const {
-  llvm::SmallVector<std::pair<std::int64_t, std::int64_t>, Tensor::kMaxRank> axes;
+  InlineVector<std::pair<std::int64_t, std::int64_t>, Tensor::kMaxRank> axes;
   for (int axis = 0; axis < tensor.rank() && tensor.elements() > 0; ++axis)
     if (tensor.shape()[axis] > 1)
-      axes.emplace_back(std::abs(tensor.strides()[axis]), tensor.shape()[axis]);
+      axes.push_back({std::abs(tensor.strides()[axis]), tensor.shape()[axis]});
   std::ranges::sort(axes);
   std::int64_t reach = 0;
   for (auto [stride, size] : axes) {

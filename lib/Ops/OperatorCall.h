@@ -3,12 +3,12 @@
 #ifndef NEREID_LIB_OPS_OPERATORCALL_H
 #define NEREID_LIB_OPS_OPERATORCALL_H
 
+#include "Forms.h"
 #include "nereid/Detail.h"
 #include "nereid/Error.h"
-#include "nereid/Runtime/BuiltinKernels.h"
+#include "nereid/Launch/BuiltinKernels.h"
+#include "nereid/Support/InlineVector.h"
 #include "nereid/Support/Target.h"
-
-#include "llvm/ADT/SmallVector.h"
 
 namespace nereid::ops {
 
@@ -53,7 +53,7 @@ public:
   operator Argument() const { return elements.empty() ? kNone : detail::tupleArgument(elements); }
 
 private:
-  llvm::SmallVector<Argument, 8> elements;
+  InlineVector<Argument, 8> elements;
 };
 
 /// "[2, 3]".
@@ -104,6 +104,8 @@ public:
   const Stream &stream;
   Target target;
   int multiprocessors;
+  /// Whether the batch, and where its rows lie, may decide how each row is added up.
+  bool mayAdapt;
 
 private:
   void requireDevice(const char *role, const Tensor &tensor) const;

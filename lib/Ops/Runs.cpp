@@ -36,7 +36,7 @@ Terms termsOfBags(const OperatorCall &op, const Tensor &grad, const Batch &batch
       .weights = batch.weights ? Argument(batch.weights->tensor) : kNone,
       .sizes = isMean ? Argument(sizes) : kNone,
       .choices = orNone(bags.choices)};
-  terms.align = rowAlignment(terms.grad.tensor);
+  terms.align = rowAlignment(op.stream, terms.grad.tensor);
   if (table.tables)
     terms.align = std::gcd(terms.align, table.align);
   (batch.weights || bags.choices ? terms.owners : terms.origins) = owners;
@@ -49,14 +49,16 @@ Terms termsOfBags(const OperatorCall &op, const Tensor &grad, const Batch &batch
 
 // A program is usually a warp, and each thread has one access to a row. Narrow rows leave room in
 // the warp for several spans of the window.
-RunPlan::RunPlan(const Terms &terms, DType table, Sink sink) : sumType(realOf(table)) {
+RunPlan::RunPlan(const Stream &stream, const Terms &terms, DType table, Sink sink)
+    : sumType(realOf(table)) {
   constexpr std::int64_t kManyEntries = 1 << 17;
   std::int64_t width = terms.width, size = bytesOf(table), vector = 16 / size;
   columns = ceilPowerOfTwo(width);
   if (sink != Sink::UpdatesWholeRows)
     columns = std::min(columns, kWarpSize * vector);
   tiles = divideUp(width, columns);
-  std::int64_t lanes = std::min<std::int64_t>(columns / std::gcd(width, vector), kWarpSize);
+  std::int64_t aligned = alignmentFor(stream, std::gcd(width, vector), vector);
+  std::int64_t lanes = std::min<std::int64_t>(columns / aligned, kWarpSize);
   std::int64_t bytesEach = columns / lanes * size;
 
   // An update also loads the table's rows.
@@ -66,7 +68,8 @@ RunPlan::RunPlan(const Terms &terms, DType table, Sink sink) : sumType(realOf(ta
     batch = columns > 2 * vector * lanes ? 1 : 2;
   }
   // Longer windows leave fewer pieces, which are twice as wide as rows of 16 bits.
-  window = size == 2 && batch == 8 && terms.ids.size(0) * tiles >= kManyEntries ? 128 : 64;
+  bool areMany = isExact(stream) && terms.ids.size(0) * tiles >= kManyEntries;
+  window = size == 2 && batch == 8 && areMany ? 128 : 64;
   windows = divideUp(terms.ids.size(0), window);
   spans = std::clamp<std::int64_t>(kWarpSize / lanes, 1, window / 8);
   team.threads = static_cast<int>(spans * lanes);

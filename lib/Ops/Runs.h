@@ -36,7 +36,7 @@ Terms termsOfBags(const OperatorCall &op, const Tensor &grad, const Batch &batch
 struct RunPlan {
   /// What becomes of the sums. For whole rows, a program has all columns.
   enum class Sink { Stores, Updates, UpdatesWholeRows };
-  RunPlan(const Terms &terms, DType table, Sink sink);
+  RunPlan(const Stream &stream, const Terms &terms, DType table, Sink sink);
 
   /// Sorts the ids. `options` needs nothing of what follows from the terms.
   Groups group(const OperatorCall &op, const Terms &terms, GroupingOptions options) const;

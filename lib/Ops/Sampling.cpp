@@ -54,6 +54,8 @@ private:
 
 void sample(const Stream &stream, const Tensor &logits, const Tensor &random, const Tensor &tokens,
             const SampleOptions &options) {
+  if (tookForm(sample, stream, logits, random, tokens, options))
+    return;
   static const Kernel summarize = builtinKernel("sampling.py", "summarize_chunks");
   static const Kernel draw = builtinKernel("sampling.py", "sample");
   constexpr std::int64_t kMostChunks = 1024, kLeastChunk = 32, kMostClasses = 1 << 26;

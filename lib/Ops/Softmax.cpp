@@ -60,7 +60,8 @@ public:
   void run() {
     // Rows that lie side by side, as in a transposed matrix, are read together. So are those that
     // are too many for a grid.
-    if (lanes == 1 && planes > 1 && ((data.plane == 1 && data.step > 1) || planes > INT32_MAX)) {
+    bool areSideBySide = data.plane == 1 && data.step > 1 && op.stream.errand.form != Form::General;
+    if (lanes == 1 && planes > 1 && (areSideBySide || planes > INT32_MAX)) {
       std::swap(planes, lanes);
       for (Operand *operand : operands())
         operand->lane = std::exchange(operand->plane, 0);
@@ -89,6 +90,11 @@ private:
     return align;
   }
 
+  /// The elements of which all rows consist of whole, aligned groups.
+  std::int64_t wholeAlignment() {
+    return alignmentFor(op.stream, std::gcd(width, relativeAlignment()), 16 / narrowest);
+  }
+
   /// Whether one shift takes a row to a multiple of 16 bytes in all of the tensors.
   bool fitsWindow() {
     return lanes == 1 && relativeAlignment() == 16 / narrowest &&
@@ -106,7 +112,7 @@ private:
   std::int64_t alignmentWithEdges() {
     std::int64_t vector = 16 / narrowest;
     bool isOdd = narrowest == 2 && width % 2 == 1;
-    if (width % vector == 0 || width < (isOdd ? 16 : 256) || !fitsWindow())
+    if (!op.mayAdapt || width % vector == 0 || width < (isOdd ? 16 : 256) || !fitsWindow())
       return 0;
     return width < 104 ? 2 : vector;
   }
@@ -115,16 +121,17 @@ private:
   /// then bound the speed, and the teams that use them best are known.
   bool isShortOfRegisters(std::int64_t align, std::int64_t whole) const {
     constexpr std::int64_t kLeastRow = 1 << 15, kLeastForEachMultiprocessor = 1 << 17;
-    return op.target->clusterSize == kMaxClusterSize && sizeOf(data.pointer.dtype()) == 2 &&
-           (!grad || sizeOf(grad.pointer.dtype()) == 2) && real == DType::F32 && align == 8 &&
-           whole >= kLeastRow && planes * width >= kLeastForEachMultiprocessor * op.multiprocessors;
+    return op.mayAdapt && op.target->clusterSize == kMaxClusterSize &&
+           sizeOf(data.pointer.dtype()) == 2 && (!grad || sizeOf(grad.pointer.dtype()) == 2) &&
+           real == DType::F32 && align == 8 && whole >= kLeastRow &&
+           planes * width >= kLeastForEachMultiprocessor * op.multiprocessors;
   }
 
   /// Whether there are many short rows of 16 bits, back to back. Instructions and split sectors
   /// then bound the speed.
   bool isManyShort() const {
-    return op.target->isGpu() && isLarge(output) && !grad && narrowest == 2 && width < 128 &&
-           data.plane == width;
+    return op.mayAdapt && op.target->isGpu() && isLarge(output) && !grad && narrowest == 2 &&
+           width < 128 && data.plane == width;
   }
 
   /// The tuner's trials stay in the L2, where split sectors cost little, so its teams for such rows
@@ -142,7 +149,7 @@ private:
   bool runRows() {
     static const Tunable kernel("softmax_rows");
     std::int64_t withEdges = alignmentWithEdges();
-    std::int64_t align = withEdges ? withEdges : std::gcd(width, relativeAlignment());
+    std::int64_t align = withEdges ? withEdges : wholeAlignment();
     std::int64_t body = width / align * align, whole = ceilPowerOfTwo(body);
     if (whole > capacity())
       return false;
@@ -153,7 +160,7 @@ private:
     // Parts of an eighth waste few registers on a row that is just past a power of two. The CPU
     // would only compile longer.
     std::int64_t block = std::max(whole / 8, std::min(whole, 8 * align));
-    if (divideUp(body, block) * block == whole || !op.target->isGpu())
+    if (divideUp(body, block) * block == whole || !op.target->isGpu() || !op.mayAdapt)
       block = whole;
     LaunchOptions team = options();
     bool isTight = isShortOfRegisters(align, whole), isPacked = isTight && !grad && !isScaled();
@@ -179,11 +186,15 @@ private:
     return true;
   }
 
-  void runTiles() {
-    static const Kernel summarize = builtinKernel("softmax_general.py", "summarize");
-    static const Tunable tiles("softmax_tiles");
-    constexpr std::int64_t kTile = 4096, kMaxPieces = 512;
+  /// A tile is `block` elements of `group` rows. Unless it holds them whole, a program takes
+  /// `span`.
+  struct Tiles {
+    std::int64_t align, block, group, span, mostPieces;
+    bool isWhole;
+  };
+  static constexpr std::int64_t kTile = 4096, kMaxPieces = 512;
 
+  Tiles adaptTiles() {
     // A tile takes 128 bytes of neighbouring rows, or more if it is small. For the sake of holding
     // the rows whole it goes down to 32 bytes, the least that memory delivers.
     std::int64_t align = fitsWindow() ? 16 / narrowest : 1, reach = width + align - 1;
@@ -195,12 +206,36 @@ private:
       group = std::clamp(std::min<std::int64_t>(capacity(), 1 << 15) / block, narrowGroup, group);
     else
       block = kTile / group;
-    std::int64_t groups = planes * divideUp(lanes, group);
 
     // Enough pieces to fill the device, but so few that each program can combine all of its rows'.
-    std::int64_t mostPieces = std::min(block, kMaxPieces);
+    std::int64_t groups = planes * divideUp(lanes, group), mostPieces = std::min(block, kMaxPieces);
     std::int64_t wanted = std::min(divideUp(16LL * op.multiprocessors, groups), mostPieces);
-    std::int64_t span = divideUp(reach, wanted * block) * block, pieces = divideUp(reach, span);
+    return {align, block, group, divideUp(reach, wanted * block) * block, mostPieces, isWhole};
+  }
+
+  /// The width alone decides where a row is cut. One that isn't cut gets the sum that `runRows`
+  /// would give it.
+  Tiles fixTiles() {
+    constexpr std::int64_t kLeastTurns = 4;
+    bool isWhole = width <= capacity();
+    std::int64_t block = isWhole ? ceilPowerOfTwo(width) : kTile / 2;
+    std::int64_t most = lanes == 1 ? 1 : std::max(128 / narrowest, kTile / 2 / block);
+    std::int64_t room = isWhole ? std::min<std::int64_t>(capacity(), 1 << 15) : 4 * kTile;
+    std::int64_t turns = std::max(divideUp(width, kMaxPieces * block), kLeastTurns);
+    return {lanes == 1 ? wholeAlignment() : 1,
+            block,
+            std::clamp<std::int64_t>(room / block, 1, most),
+            isWhole ? block : turns * block,
+            kMaxPieces,
+            isWhole};
+  }
+
+  void runTiles() {
+    static const Kernel summarize = builtinKernel("softmax_general.py", "summarize");
+    static const Tunable tiles("softmax_tiles");
+    auto [align, block, group, span, mostPieces, isWhole] = op.mayAdapt ? adaptTiles() : fixTiles();
+    std::int64_t groups = planes * divideUp(lanes, group);
+    std::int64_t pieces = divideUp(op.mayAdapt ? width + align - 1 : width, span);
 
     Buffer peaks, totals;
     auto partials = [&](Buffer &buffer) -> Argument {
@@ -231,10 +266,10 @@ private:
                                   out.step,
                                   out.lane,
                                   mostPieces};
-    // The parameters of `summarize` are the first of these.
+    // `summarize` takes all but the last four.
     if (!isWhole)
-      summarize.launch(op.stream, {groups * pieces},
-                       std::span(arguments, summarize.parameters().size()), options());
+      summarize.launch(op.stream, {groups * pieces}, std::span(arguments, std::size(arguments) - 4),
+                       options());
     tiles.forOutput(output).launch(op.stream, {groups * pieces}, std::span(arguments), options());
   }
 
@@ -279,6 +314,8 @@ static const Tensor *unlessReplaced(const Tensor &input, const Tensor &result) {
 
 void softmax(const Stream &stream, const Tensor &input, const Tensor &output,
              const SoftmaxOptions &options) {
+  if (tookForm(softmax, stream, input, output, options))
+    return;
   OperatorCall op(options.log ? "log_softmax" : "softmax", stream);
   op.requireData("input", input);
   op.requireData("output", output);
@@ -288,6 +325,8 @@ void softmax(const Stream &stream, const Tensor &input, const Tensor &output,
 
 void softmaxBackward(const Stream &stream, const Tensor &output, const Tensor &outputGrad,
                      const Tensor &inputGrad, const SoftmaxOptions &options) {
+  if (tookForm(softmaxBackward, stream, output, outputGrad, inputGrad, options))
+    return;
   OperatorCall op(options.log ? "log_softmax backward" : "softmax backward", stream);
   op.requireData("the output", output);
   op.requireData("the output's gradient", outputGrad);

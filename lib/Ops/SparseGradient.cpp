@@ -25,7 +25,8 @@ static std::int64_t listEntries(const Stream &stream, const Staged &ids, const T
   launch(badIdRecord(stream), none, none, none);
   launch(none, rows, positions, total.view(DType::I64, {1}));
 
-  std::int64_t entries = 0;
+  // A dry run goes on as if all ids counted.
+  std::int64_t entries = ids.size(0);
   stream.copy(&entries, total.data(), sizeof entries);
   stream.synchronize();
   return entries;
@@ -44,9 +45,22 @@ static void checkEntries(const OperatorCall &op, const Tensor &grad, const Tenso
     op.refuse(Error::Kind::Value, "it waits for the stream, so it can't be captured in a graph");
 }
 
+/// `tookForm` for the operators that count their entries.
+static std::int64_t countInForms(auto again, const Stream &stream, const auto &...arguments) {
+  std::int64_t entries = 0;
+  callInForms(stream, [&](const Stream &formed) {
+    std::int64_t counted = again(formed, arguments...);
+    entries = formed.errand.dryRun ? entries : counted;
+  });
+  return entries;
+}
+
 std::int64_t embeddingBackwardSparse(const Stream &stream, const Tensor &grad, const Tensor &ids,
                                      std::int64_t tableRows, const Tensor &rows,
                                      const Tensor &values, const EmbeddingOptions &options) {
+  if (hasForms(stream))
+    return countInForms(embeddingBackwardSparse, stream, grad, ids, tableRows, rows, values,
+                        options);
   OperatorCall op("sparse embedding backward", stream);
   std::int64_t count = ids.elements();
   requireGradient(op, grad, ids, grad.rank() > 0 ? grad.shape().back() : 0);
@@ -67,6 +81,9 @@ std::int64_t embeddingBackwardSparse(const Stream &stream, const Tensor &grad, c
 std::int64_t embeddingBagBackwardSparse(const Stream &stream, const Tensor &grad, const Bags &bags,
                                         std::int64_t tableRows, const Tensor &rows,
                                         const Tensor &values, const EmbeddingOptions &options) {
+  if (hasForms(stream))
+    return countInForms(embeddingBagBackwardSparse, stream, grad, bags, tableRows, rows, values,
+                        options);
   static const Kernel spread = builtinKernel("bag_gradient.py", "spread");
   OperatorCall op("sparse embedding_bag backward", stream);
   if (bags.tables)
@@ -94,7 +111,7 @@ std::int64_t embeddingBagBackwardSparse(const Stream &stream, const Tensor &grad
     constexpr std::int64_t kBlock = 2048;
     std::int64_t columns = std::min(ceilPowerOfTwo(width), kBlock / 4), each = kBlock / columns;
     spread.launch(stream, {divideUp(entries, each)}, {.threads = 128}, values, terms.fields(),
-                  listed, entries, terms.align, width, each, columns);
+                  listed, entries, terms.align, widthFor(stream, width), each, columns);
   }
   op.finish();
   return entries;

@@ -62,11 +62,11 @@ StoredTable::StoredTable(const OperatorCall &op, const Tensor &table,
                                         ", but the operator runs on " + op.stream.device().str());
     width = tables->widest;
     pooledWidth = tables->width();
-    align = std::gcd(tables->commonWidth, vector);
+    align = alignmentFor(op.stream, std::gcd(tables->commonWidth, vector), vector);
     return;
   }
   pooledWidth = width = bits ? (table.shape()[1] - bits) * 8 / bits : table.shape()[1];
-  align = rowAlignment(table);
+  align = rowAlignment(op.stream, table);
   if (bits)
     align =
         std::gcd(std::gcd<std::int64_t>(align, bits), std::bit_cast<std::int64_t>(table.data()));

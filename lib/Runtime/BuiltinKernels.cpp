@@ -1,6 +1,6 @@
-#include "nereid/Runtime/BuiltinKernels.h"
+#include "nereid/Launch/BuiltinKernels.h"
 
-#include "Dispatcher.h"
+#include "Planner.h"
 
 #include "llvm/Support/VirtualFileSystem.h"
 
@@ -10,7 +10,9 @@ std::map<std::string_view, std::string_view> kernelFiles();
 
 namespace nereid::runtime {
 
-static std::string builtinPath(std::string_view file) { return "<built-in>/" + std::string(file); }
+static std::string builtinPath(std::string_view file) {
+  return std::string(kBuiltInFolder) + std::string(file);
+}
 
 Kernel builtinKernel(const std::string &file, std::string_view name) {
   static const auto texts = embedded::kernelFiles();
@@ -23,7 +25,7 @@ Kernel builtinKernel(const std::string &file, std::string_view name) {
   }();
   SourcePtr source =
       frontend::readPython(std::string(texts.at(file)), builtinPath(file), folder)->kernel(name);
-  return Dispatcher::makeKernel(source, source->autotune);
+  return Planner::makeKernel(source, source->autotune);
 }
 
 } // namespace nereid::runtime

@@ -1,10 +1,8 @@
 #include "Candidates.h"
 
 #include "Cache/Keys.h"
-#include "Monitoring.h"
 #include "nereid/Device/Threads.h"
-
-#include <numeric>
+#include "nereid/Launch/Monitoring.h"
 
 namespace nereid::runtime {
 
@@ -37,22 +35,15 @@ void Candidate::build(const Venue &venue) {
 
 void Candidate::buildAsItIs(const Venue &venue) {
   attempt([&] {
-    variant =
-        &getVariant(call->kernel.source, call->signature(), mapping, venue.target, venue.backend);
+    variant = &getVariant(sourceOf(*call), call->signature(), mapping, venue.target, venue.backend);
     if (!call->suits(*variant)) {
       mapping.boxes = false;
       variant =
-          &getVariant(call->kernel.source, call->signature(), mapping, venue.target, venue.backend);
+          &getVariant(sourceOf(*call), call->signature(), mapping, venue.target, venue.backend);
     }
     if (venue.backend)
       makeRoom(venue);
   });
-}
-
-int residentsFor(const KernelCall &call, device::Partition partition) {
-  constexpr std::int64_t kTooMany = 33;
-  return static_cast<int>(
-      std::min((call.programs() - 1) / std::max(partition.multiprocessors, 1) + 1, kTooMany));
 }
 
 void Candidate::makeRoom(const Venue &venue) {
@@ -68,17 +59,16 @@ void Candidate::makeRoom(const Venue &venue) {
 
   std::int64_t capacity = variant->executable->capacity(stream);
   Mapping tight = mapping;
-  tight.residents = residentsFor(*call, venue.backend->partitionOf(stream));
+  tight.residents = call->residents(venue.backend->partitionOf(stream));
   const LaunchOptions &options = call->options;
   if (capacity < call->programs() &&
       compiler::isWorthFitting(*workload, tight, options.cooperative || options.maySpill)) {
-    variant =
-        &getVariant(call->kernel.source, call->signature(), tight, venue.target, venue.backend);
+    variant = &getVariant(sourceOf(*call), call->signature(), tight, venue.target, venue.backend);
     capacity = variant->executable->capacity(stream);
     // Stages only buy speed, and these programs may need each other to end at all.
     while (capacity < call->programs() && workload->traits.sumWords > 0 && tight.stages-- > 0) {
       const Variant &leaner =
-          getVariant(call->kernel.source, call->signature(), tight, venue.target, venue.backend);
+          getVariant(sourceOf(*call), call->signature(), tight, venue.target, venue.backend);
       if (std::int64_t room = leaner.executable->capacity(stream); room >= call->programs())
         std::tie(variant, capacity) = std::pair(&leaner, room);
     }
@@ -103,25 +93,6 @@ Trial Candidate::trial() const {
   return row;
 }
 
-std::vector<KernelCall> viableCalls(const KernelCall &call) {
-  std::vector<int> configs(call.kernel.countConfigs());
-  std::iota(configs.begin(), configs.end(), 0);
-  if (call.options.hooks && configs.size() > 1)
-    call.options.hooks->prune(configs);
-  if (configs.empty())
-    throw Error(Error::Kind::Value, call.kernel.name() + ": pruning left no config");
-
-  std::vector<KernelCall> calls;
-  for (int config : configs) {
-    if (config < 0 || config >= call.kernel.countConfigs())
-      throw Error(Error::Kind::Value, call.kernel.name() + ": pruning gave an unknown config");
-    calls.emplace_back(call).configure(config);
-    if (calls.back().isEmpty())
-      calls.pop_back();
-  }
-  return calls;
-}
-
 /// A candidate for each mapping that `list` gives, or a failed one.
 static std::vector<Candidate>
 enlist(const KernelCall &call, const Venue &venue,
@@ -129,10 +100,7 @@ enlist(const KernelCall &call, const Venue &venue,
   std::vector<Candidate> candidates;
   Candidate config{&call};
   config.attempt([&] {
-    compiler::Workload workload =
-        call.workload(call.traits(venue.target), venue.target,
-                      venue.backend ? venue.backend->info.multiprocessors
-                                    : device::typicalMultiprocessors(venue.target));
+    compiler::Workload workload = workloadOf(call, venue.target, venue.multiprocessors());
     for (Mapping mapping : list(workload))
       candidates.push_back({&call, mapping, workload});
   });
@@ -197,6 +165,18 @@ Candidate buildPreferred(const KernelCall &call, const Venue &venue,
       log(LogLevel::Info, call.kernel.name() + ": " + candidate.failure->what());
   }
   return candidates.front();
+}
+
+Candidate buildFirstUsable(llvm::ArrayRef<KernelCall> calls, const Venue &venue) {
+  std::optional<Error> failure;
+  for (const KernelCall &call : calls) {
+    Candidate candidate = buildPreferred(call, venue);
+    if (!candidate.failure)
+      return candidate;
+    if (!failure)
+      failure = candidate.failure;
+  }
+  throw Error(failure.value());
 }
 
 /// Configs that differ only in `num_warps` or `num_stages` offer many of the same candidates. Each

@@ -3,7 +3,11 @@
 #ifndef NEREID_RUNTIME_CANDIDATES_H
 #define NEREID_RUNTIME_CANDIDATES_H
 
-#include "KernelCall.h"
+#include "Cache/Keys.h"
+#include "Workloads.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace nereid::runtime {
 
@@ -13,6 +17,10 @@ struct Venue {
   explicit Venue(Target target) : target(target) {}
   Venue(const Stream &stream, device::Backend &backend)
       : target(backend.target), stream(stream), backend(&backend) {}
+
+  int multiprocessors() const {
+    return backend ? backend->info.multiprocessors : device::typicalMultiprocessors(target);
+  }
 
   Target target;
   Stream stream{Device::cpu()};
@@ -44,13 +52,6 @@ private:
   void makeRoom(const Venue &venue);
 };
 
-/// The thread blocks that each multiprocessor needs for all programs to run at once. All counts
-/// that no GPU has room for give the same number.
-int residentsFor(const KernelCall &call, device::Partition partition);
-
-/// The call under each config that its hooks keep and that has programs to run.
-std::vector<KernelCall> viableCalls(const KernelCall &call);
-
 /// What the autotuner should time of one config, the heuristic's mapping first. If the config is
 /// unusable, that is one failed candidate.
 std::vector<Candidate> candidatesOf(const KernelCall &call, const Venue &venue);
@@ -61,6 +62,8 @@ std::vector<Candidate> listCandidates(llvm::ArrayRef<KernelCall> calls, const Ve
 /// or else has failed.
 Candidate buildPreferred(const KernelCall &call, const Venue &venue,
                          llvm::ArrayRef<Mapping> ranking = {});
+/// The same, of the first call that has one. Throws the first call's failure if none has.
+Candidate buildFirstUsable(llvm::ArrayRef<KernelCall> calls, const Venue &venue);
 
 } // namespace nereid::runtime
 

@@ -1,6 +1,9 @@
 #include "nereid/Tracing.h"
 
-#include "Dispatcher.h"
+#include "Planner.h"
+#include "nereid/Support/Constants.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 namespace nereid {
 
@@ -11,7 +14,8 @@ detail::writtenAddresses(const Kernel &kernel, Device device, std::span<const Ar
   runtime::KernelCall call(runtime::Dispatcher::of(kernel).kernel, std::nullopt, grid, arguments,
                            options);
   call.configure(0);
-  const compiler::Traits &traits = call.traits(device::CurrentDevice(device).backend().target);
+  const compiler::Traits &traits =
+      runtime::traitsOf(call, device::CurrentDevice(device).backend().target);
   if (traits.writesUntraced || traits.hasUncheckedAccess)
     return std::nullopt;
   std::vector<std::uintptr_t> addresses;
@@ -21,6 +25,8 @@ detail::writtenAddresses(const Kernel &kernel, Device device, std::span<const Ar
   return addresses;
 }
 
-std::string detail::fingerprint(const Constant &constant) { return fingerprintOf(constant); }
+std::string detail::fingerprint(const Constant &constant) {
+  return llvm::toHex(llvm::BLAKE3::hash<16>(llvm::arrayRefFromStringRef(fingerprintOf(constant))));
+}
 
 } // namespace nereid

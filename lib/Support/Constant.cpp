@@ -1,8 +1,5 @@
-#include "nereid/Detail.h"
 #include "nereid/Support/Constants.h"
-
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/BLAKE3.h"
+#include "nereid/Support/Interface.h"
 
 #include <charconv>
 
@@ -26,17 +23,20 @@ std::string printNamespace(const Namespace &names) {
   if (isMember(names))
     return names->at(kMemberValue).str();
   if (const Constant *text = findInNamespace(names, kObjectText))
-    return llvm::StringRef(text->str()).trim('\'').str();
+    return text->getIf<std::string>() ? *text->getIf<std::string>() : text->str();
   if (const Constant *type = findInNamespace(names, kObjectClass)) {
     const Constant *fields = findInNamespace(names, kObjectFields);
     return type->str() + (fields ? fields->str() : "");
   }
-  if (const Constant *lineage = findInNamespace(names, kClassLineage))
-    return llvm::StringRef(lineage->str()).ltrim("('").split('#').first.str();
+  if (const Constant *lineage = findInNamespace(names, kClassLineage)) {
+    std::string text = lineage->str();
+    text.erase(0, text.find_first_not_of("('"));
+    return text.substr(0, text.find('#'));
+  }
   return "<namespace>";
 }
 
-/// Fingerprints each function once, as many callers may share one helper.
+/// Spells each function out once, as many callers may share one helper.
 class ConstantFingerprinter {
 public:
   std::string of(const Constant &constant) {
@@ -67,47 +67,49 @@ private:
   }
 
   std::string of(const Function &function) {
-    if (auto known = functions.find(&function); known != functions.end())
-      return known->second;
+    auto [entry, isNew] = functions.try_emplace(&function, functions.size());
+    if (!isNew)
+      return "#" + std::to_string(entry->second);
     // The position counts because messages and line tables quote it.
-    std::string text = delimited(function.file) + delimited(std::to_string(function.firstLine)) +
-                       delimited(function.source) + of(function.captures);
-    return functions[&function] =
-               llvm::toHex(llvm::BLAKE3::hash<16>(llvm::arrayRefFromStringRef(text)));
+    return delimited(std::string(baseName(function.file))) +
+           delimited(std::to_string(function.firstLine)) + delimited(function.source) +
+           of(function.captures);
   }
 
-  std::map<const Function *, std::string> functions;
+  std::map<const Function *, std::size_t> functions;
 };
 
 } // namespace
 
 std::string Constant::str() const {
   using Text = std::string;
-  return std::visit(
-      Overloaded{
-          [](None) -> Text { return "None"; },
-          [](bool flag) -> Text { return flag ? "True" : "False"; },
-          [](std::int64_t integer) { return std::to_string(integer); },
-          [](std::uint64_t integer) { return std::to_string(integer); },
-          [](double real) { return printReal(real); },
-          [](const Text &text) { return "'" + text + "'"; },
-          [](DType type) { return Text(nameOf(type)); },
-          [](const Tuple &tuple) {
-            auto parts = llvm::map_range(tuple, [](const Constant &c) { return c.str(); });
-            return "(" + llvm::join(parts, ", ") + (tuple.size() == 1 ? ",)" : ")");
-          },
-          [](const BuiltinPath &builtin) {
-            return builtin.path +
-                   (builtin.arguments.empty() ? "" : Constant(builtin.arguments).str());
-          },
-          [](const Namespace &names) { return printNamespace(names); },
-          [](const std::shared_ptr<const Function> &function) {
-            return "<function at " + function->file + ":" + std::to_string(function->firstLine) +
-                   ">";
-          },
-          [](const Opaque &opaque) { return opaque.description; },
-      },
-      held);
+  return std::visit(Overloaded{
+                        [](None) -> Text { return "None"; },
+                        [](bool flag) -> Text { return flag ? "True" : "False"; },
+                        [](std::int64_t integer) { return std::to_string(integer); },
+                        [](std::uint64_t integer) { return std::to_string(integer); },
+                        [](double real) { return printReal(real); },
+                        [](const Text &text) { return "'" + text + "'"; },
+                        [](DType type) { return Text(nameOf(type)); },
+                        [](const Tuple &tuple) {
+                          Text parts;
+                          for (const Constant &element : tuple)
+                            parts += (parts.empty() ? "" : ", ") + element.str();
+                          return "(" + parts + (tuple.size() == 1 ? ",)" : ")");
+                        },
+                        [](const BuiltinPath &builtin) {
+                          return builtin.path + (builtin.arguments.empty()
+                                                     ? ""
+                                                     : Constant(builtin.arguments).str());
+                        },
+                        [](const Namespace &names) { return printNamespace(names); },
+                        [](const std::shared_ptr<const Function> &function) {
+                          return "<function at " + function->file + ":" +
+                                 std::to_string(function->firstLine) + ">";
+                        },
+                        [](const Opaque &opaque) { return opaque.description; },
+                    },
+                    held);
 }
 
 std::string fingerprintOf(const Constant &constant) { return ConstantFingerprinter().of(constant); }

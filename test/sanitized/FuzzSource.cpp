@@ -13,7 +13,7 @@ namespace nereid::test {
 static Signature guessSignature(const frontend::KernelSource &kernel) {
   using enum ArgumentType::Kind;
   Signature signature;
-  for (const frontend::SourceParameter &parameter : kernel.parameters) {
+  for (const SourceParameter &parameter : kernel.parameters) {
     llvm::StringRef name = parameter.name;
     if (parameter.isConstexpr)
       signature.arguments.push_back({.constant = parameter.defaultValue.value_or(16)});

@@ -1,6 +1,6 @@
-#include "Files.h"
 #include "Latency.h"
 #include "TuningReport.h"
+#include "nereid/Detail.h"
 
 #include <cstdio>
 #include <iostream>
@@ -17,7 +17,7 @@ KernelText chooseKernel(const CommandLine &line, const std::string &option, Kern
   if (colon == std::string::npos)
     throw UsageError(option + " needs FILE:KERNEL, not '" + *text + "'");
   std::string file = text->substr(0, colon);
-  return {readFile(file), file, text->substr(colon + 1)};
+  return {detail::readFile(file), file, text->substr(colon + 1)};
 }
 
 std::regex parseFilter(const CommandLine &line) {

@@ -3,7 +3,7 @@
 
 #include "Npy.h"
 
-#include "Files.h"
+#include "nereid/Detail.h"
 #include "nereid/Error.h"
 
 #include <algorithm>
@@ -199,7 +199,7 @@ HostArray decodeNpy(std::string_view contents) {
 }
 
 HostArray readNpy(const std::string &path) {
-  std::string contents = readFile(path);
+  std::string contents = detail::readFile(path);
   try {
     return decodeNpy(contents);
   } catch (const Error &error) {
@@ -212,7 +212,7 @@ void writeNpy(const std::string &path, const HostArray &array) {
   if (found == std::end(typeCodes))
     return writeNpy(path, array.convertTo(DType::F32));
   std::string_view data(reinterpret_cast<const char *>(array.bytes.data()), array.bytes.size());
-  replaceFile(path, {encodeHeader(found->code, array.shape), data});
+  detail::replaceFile(path, {encodeHeader(found->code, array.shape), data});
 }
 
 } // namespace nereid::tools

@@ -10,9 +10,6 @@
 
 namespace nereid::compiler {
 
-/// The L2 serves requests of at most one line.
-inline constexpr int kLineBytes = 128;
-
 /// What a specialized kernel is like, whatever its mapping. It guides the choice of one.
 struct Traits {
   int blockElements = 1;     ///< The size of the largest block.
@@ -54,6 +51,8 @@ struct Traits {
   bool mayPersist = false; ///< A thread block could load for one program while it ends another.
   bool maySplit = false;   ///< A cluster could share out the turns of its loop.
 
+  int vectorBytes = 0; ///< The widest piece that a thread can move, summed over all accesses.
+
   long long instructionsAmong(int team) const {
     return ownInstructions + sharedInstructions / team;
   }
@@ -68,8 +67,9 @@ inline constexpr int kTeamUnknown = -1;
 Traits analyze(const frontend::KernelSource &source, const Signature &signature,
                frontend::Machine machine);
 
+/// `label` is appended to the name of the entry in PTX.
 Artifact compile(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,
-                 Target target);
+                 Target target, std::string_view label = {});
 
 /// Compiles up to `stage` and returns the text at that level.
 std::string print(const frontend::KernelSource &source, const Signature &signature, Mapping mapping,

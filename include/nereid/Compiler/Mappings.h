@@ -39,6 +39,10 @@ Mapping mappingForThreads(const Workload &workload, int threads);
 /// The mapping of an untuned launch.
 Mapping heuristicMapping(const Workload &workload);
 
+/// The team of a reproducible launch, whatever its grid is. It decides which instructions multiply,
+/// and which values are constants that the assembler works out in its own way.
+int reproducibleTeam(Workload workload);
+
 /// The mappings to try, in order, until the device can run one. They are those of `threads` unless
 /// that is 0, and else start with the heuristic's.
 std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads);

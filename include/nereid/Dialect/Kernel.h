@@ -23,6 +23,10 @@ void setMatrixUnits(mlir::Operation *kernel);
 bool storesMatrices(mlir::Operation *kernel);
 void setStoresMatrices(mlir::Operation *kernel);
 
+/// `nereid.reproducible`: floats are reduced in an order that no mapping or layout changes.
+bool isReproducible(mlir::Operation *kernel);
+void setReproducible(mlir::Operation *kernel);
+
 /// `nereid.parts`: the thread blocks that share out a program's turns, each as a team of its own.
 int partsOf(mlir::Operation *kernel);
 void setParts(mlir::Operation *kernel, int parts);

@@ -2,6 +2,7 @@
 #define NEREID_FRONTEND_SOURCE_H
 
 #include "nereid/Detail.h"
+#include "nereid/Support/Interface.h"
 #include "nereid/Support/Signature.h"
 #include "nereid/Support/Target.h"
 
@@ -20,22 +21,6 @@ class OwningOpRef;
 
 namespace nereid::frontend {
 
-struct SourceParameter {
-  std::string name;
-  bool isConstexpr = false;
-  std::optional<DType> scalarType; ///< From an annotation such as `n: tl.int64`.
-  std::optional<Constant> defaultValue;
-  bool isConst = false;    ///< From the annotation `tl.const`.
-  bool isSignless = false; ///< An integer may have any value that its bits can, signed or unsigned.
-};
-
-/// What a kernel that is specialized already takes an integer or an address to be.
-struct Requirement {
-  int parameter;
-  std::uint64_t divisor = 1;
-  std::optional<std::int64_t> value;
-};
-
 /// What a kernel can ask about where it will run.
 struct Machine {
   Target target;
@@ -46,29 +31,12 @@ struct Machine {
 struct TeamUnknown : std::exception {};
 
 /// A kernel as written, before any argument is known. It is immutable and shared among threads.
-class KernelSource {
+class KernelSource : public KernelInterface {
 public:
-  virtual ~KernelSource() = default;
-
-  std::string name;
-  std::vector<SourceParameter> parameters;
-  std::vector<Requirement> requirements;
-  detail::JitOptions jit;
-  bool mayFuse = true;      ///< Otherwise no launch of it fuses products and sums.
-  bool mayMultiply = false; ///< It or a helper spells a matrix product.
-  std::optional<Autotune> autotune;
-  /// The parameters that `@triton.heuristics` supplies, in the order in which to `derive` them.
-  std::vector<int> derived;
-  /// Changes whenever the kernel, a helper or a captured value does.
-  std::string fingerprint;
-
   /// Builds the block IR for one signature: a module that holds one `func.func`, with an argument
   /// for each one that isn't a constant. Throws `Error`, or `TeamUnknown`.
   virtual mlir::OwningOpRef<mlir::ModuleOp>
   emit(mlir::MLIRContext &context, const Signature &signature, Machine machine) const = 0;
-
-  /// The value of a `derived` parameter, from those of all parameters. Throws `Error`.
-  virtual Constant derive(int parameter, std::span<const Constant> values) const { return {}; }
 
   /// The text of a line that a location in the IR refers to, for messages. Empty if unknown.
   virtual std::string lineText(std::string_view file, unsigned line) const = 0;

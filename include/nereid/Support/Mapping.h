@@ -11,6 +11,8 @@ inline constexpr int kWarpSize = 32;
 inline constexpr int kWarpgroupSize = 4 * kWarpSize;
 inline constexpr int kMaxThreadBlockSize = 1024;
 inline constexpr int kMaxClusterSize = 16;
+/// The L2 serves requests of at most one line.
+inline constexpr int kLineBytes = 128;
 inline constexpr int kMaxStages = 8, kMaxAhead = 8, kMaxUnrolled = 16;
 /// The most programs, and the most thread blocks, on the axes of a grid.
 inline constexpr std::int64_t kMaxGridX = INT32_MAX, kMaxGridYZ = UINT16_MAX;

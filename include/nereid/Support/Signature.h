@@ -41,7 +41,8 @@ inline std::string describeConstant(const ArgumentType &argument) {
 struct Signature {
   std::vector<ArgumentType> arguments; ///< One for each parameter, and for each such element.
   bool checkBounds = false;            ///< Test each access against its argument's extent.
-  bool fuses = true; ///< A product and a sum may become one fma, which rounds only once.
+  bool fuses = true;           ///< A product and a sum may become one fma, which rounds only once.
+  bool isReproducible = false; ///< Floats are reduced in one order under all mappings.
   std::string f32Precision = "tf32"; ///< Of the matrix products that name none.
 };
 

@@ -36,7 +36,7 @@ private:
   }
 
   void addFunction(const Definition &function) {
-    add(function.syntax->position.source->file);
+    add(baseName(function.syntax->position.source->file));
     StringRef previous;
     for (const Token &token : function.syntax->tokens) {
       multiplies |= llvm::is_contained(kProductNames, previous) && token.text == "(";
@@ -87,8 +87,8 @@ private:
       add(Twine(llvm::find(modules, *module) - modules.begin()));
     } else if (const auto *function = value.getIf<const Definition *>();
                function && !(*function)->isBuiltIn()) {
-      add((*function)->label());
       functions.insert(*function);
+      add(Twine(llvm::find(functions, *function) - functions.begin()));
     } else {
       add(value.str());
       if (const auto *plain = value.getIf<Type>())
@@ -137,12 +137,14 @@ private:
 
 void identify(KernelSource &kernel, const Definition &definition) {
   KernelFingerprinter reader;
+  kernel.file = definition.syntax->position.source->file;
   kernel.fingerprint = reader.of(definition);
   kernel.mayMultiply = reader.multiplies;
 }
 
 void identify(KernelSource &kernel, const std::shared_ptr<const detail::Function> &function) {
-  kernel.fingerprint = nereid::fingerprintOf(function);
+  kernel.file = function->file;
+  kernel.fingerprint = digest(nereid::fingerprintOf(function));
   llvm::SetVector<const std::map<std::string, Constant> *> scopes;
   auto read = [&](const detail::Function &some) {
     for (StringRef name : kProductNames)

@@ -5,6 +5,7 @@
 #include "Kernels.h"
 #include "Python/Arguments.h"
 #include "Python/Fingerprint.h"
+#include "Python/Formulas.h"
 #include "nereid/Dialect/Dialect.h"
 #include "nereid/Support/Constants.h"
 
@@ -118,6 +119,10 @@ Constant PythonKernel::derive(int parameter, std::span<const Constant> values) c
     error.kind = Error::Kind::Source;
     throw error.toError();
   }
+}
+
+Constant PythonKernel::formulaOf(int parameter) const {
+  return translateHeuristic(rules.at(parameter), parameters);
 }
 
 /// One signature is emitted for each of its mappings, and should print as if it were emitted once.

@@ -23,6 +23,7 @@ public:
   mlir::OwningOpRef<mlir::ModuleOp> emit(mlir::MLIRContext &context, const Signature &signature,
                                          Machine machine) const override;
   Constant derive(int parameter, std::span<const Constant> values) const override;
+  Constant formulaOf(int parameter) const override;
   std::string lineText(std::string_view file, unsigned line) const override;
 
 private:

@@ -2,9 +2,9 @@
 
 #include "Cache/DiskCache.h"
 #include "Cache/Keys.h"
-#include "Cache/OnceMap.h"
-#include "Monitoring.h"
 #include "nereid/Device/Interrupts.h"
+#include "nereid/Launch/Monitoring.h"
+#include "nereid/Launch/OnceMap.h"
 
 namespace nereid::runtime {
 
@@ -13,9 +13,9 @@ namespace nereid::runtime {
 /// `run` may outlive the call.
 template <typename Run>
 static auto runCompiler(std::string_view kind, const std::string &digest,
-                        const std::string &description, Run run) {
+                        const std::string &description, const std::string &folder, Run run) {
   if (auto refusal = disk::read<Refusal>(disk::kRefusal, digest))
-    throw Error(refusal->kind, refusal->message);
+    throw Error(refusal->kind, relocate(refusal->message, "", folder));
   disk::permitMiss(kind, description);
   try {
     auto result = std::make_shared<decltype(run())>();
@@ -23,7 +23,8 @@ static auto runCompiler(std::string_view kind, const std::string &digest,
     return std::move(*result);
   } catch (const Error &error) {
     if (error.kind() == Error::Kind::Resources || error.kind() == Error::Kind::Assertion)
-      disk::write(disk::kRefusal, digest, description, encode(Refusal{error.kind(), error.what()}));
+      disk::write(disk::kRefusal, digest, description,
+                  encode(Refusal{error.kind(), relocate(error.what(), folder, "")}));
     throw;
   }
 }
@@ -34,7 +35,7 @@ static compiler::Traits readOrAnalyze(const std::string &digest, const SourcePtr
     return *traits;
   std::string description = describe(*source, signature);
   Elapsed elapsed;
-  compiler::Traits traits = runCompiler(disk::kTraits, digest, description, [=] {
+  compiler::Traits traits = runCompiler(disk::kTraits, digest, description, source->folder(), [=] {
     ++totals.analyses;
     return compiler::analyze(*source, signature, machine);
   });
@@ -50,7 +51,7 @@ static const compiler::Traits &traitsOn(frontend::Machine machine, const SourceP
   static auto &known = *new OnceMap<Outcome>;
   std::string digest =
       Digest().add(*source).add(signature).add(machine.target.name()).add(machine.threads).str();
-  const Outcome &outcome = known.get(digest, [&]() -> Outcome {
+  const Outcome &outcome = known.get(digest + source->folder(), [&]() -> Outcome {
     try {
       return readOrAnalyze(digest, source, signature, machine);
     } catch (const Error &error) {
@@ -82,13 +83,17 @@ static Compiled readOrCompile(const std::string &digest, const SourcePtr &source
     return std::move(*compiled);
   }
   Elapsed elapsed;
-  auto [compiled, generating] = runCompiler(disk::kArtifact, digest, description, [=] {
-    Compiled made{compiler::compile(*source, signature, mapping, target)};
-    std::string time = elapsed.str();
-    if (backend)
-      made.binary = backend->assemble(made.artifact);
-    return std::pair(std::move(made), time);
-  });
+  std::string label = labelOf(*source, signature, mapping);
+  auto [compiled, generating] =
+      runCompiler(disk::kArtifact, digest, description, source->folder(), [=] {
+        Compiled made{compiler::compile(*source, signature, mapping, target, label)};
+        std::string time = elapsed.str();
+        if (backend)
+          made.binary = backend->assemble(made.artifact);
+        return std::pair(std::move(made), time);
+      });
+  for (FaultSite &site : compiled.artifact.faultSites)
+    site.message = relocate(site.message, source->folder(), "");
   ++totals.compiles;
   totals.compileSeconds += elapsed.seconds();
   log(LogLevel::Info, "compiled " + description + " in " + elapsed.str() +
@@ -107,12 +112,16 @@ const Variant &getVariant(const SourcePtr &source, const Signature &signature, M
   std::string artifactKey = digest.str();
 
   // Contexts on GPUs of one kind share an artifact, and each loads it for itself.
-  return variants.get(digest.add(reinterpret_cast<std::intptr_t>(backend)).str(), [&] {
+  digest.add(reinterpret_cast<std::intptr_t>(backend)).add(source->folder());
+  return variants.get(digest.str(), [&] {
     const Compiled &compiled = artifacts.get(artifactKey, [&] {
       return readOrCompile(artifactKey, source, signature, mapping, target, backend);
     });
-    return Variant{source, signature, target, compiled,
-                   backend ? backend->load(compiled.artifact, compiled.binary) : nullptr};
+    return Variant{
+        source,     signature,
+        target,     compiled,
+        backend,    backend ? load(*backend, *source, compiled.artifact, compiled.binary) : nullptr,
+        artifactKey};
   });
 }
 

@@ -5,20 +5,10 @@
 #define NEREID_RUNTIME_CACHE_ARTIFACTS_H
 
 #include "Cache/Records.h"
-#include "nereid/Device/Backend.h"
 
 namespace nereid::runtime {
 
 using SourcePtr = std::shared_ptr<const frontend::KernelSource>;
-
-/// A kernel for one signature, mapping and target.
-struct Variant {
-  SourcePtr source;
-  Signature signature;
-  Target target;
-  const Compiled &compiled;
-  std::unique_ptr<device::Executable> executable; ///< Null if it was only compiled.
-};
 
 /// All teams share one analysis, unless the kernel asks for `machine.threads`.
 const compiler::Traits &getTraits(const SourcePtr &source, Signature signature,

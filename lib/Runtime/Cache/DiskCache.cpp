@@ -1,9 +1,11 @@
 #include "Cache/DiskCache.h"
 
-#include "Monitoring.h"
 #include "nereid/Cache.h"
 #include "nereid/Detail.h"
 #include "nereid/Error.h"
+#include "nereid/Launch/Compiling.h"
+#include "nereid/Launch/Monitoring.h"
+#include "nereid/Launch/Packs.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
@@ -33,6 +35,8 @@ cache::Options anchored(cache::Options options) {
     options.directory = std::string(folder);
   return options;
 }
+
+std::atomic<bool> missIsError = false; ///< The option, for those who take no lock.
 
 struct Settings {
   static Settings &get() {
@@ -139,7 +143,7 @@ struct File {
 };
 
 /// The cache's own files, least recently used first. The folder may hold others.
-std::vector<File> listFiles(const std::string &directory) {
+std::vector<File> listFiles(const std::string &directory, std::string_view prefix = {}) {
   std::vector<File> files;
   std::error_code error;
   if (directory.empty())
@@ -148,8 +152,10 @@ std::vector<File> listFiles(const std::string &directory) {
        next.increment(error)) {
     auto [digest, suffixes] = llvm::sys::path::filename(next->path()).split('.');
     auto [kind, rest] = suffixes.split('.');
-    if (digest.size() != kDigestDigits || !llvm::all_of(digest, llvm::isHexDigit) ||
-        !llvm::is_contained({kTraits, kArtifact, kTuning, kRefusal}, std::string_view(kind)) ||
+    if (digest.size() != kDigestDigits || !digest.starts_with(prefix) ||
+        !llvm::all_of(digest, llvm::isHexDigit) ||
+        !llvm::is_contained({kTraits, kArtifact, kTuning, kRefusal, kLaunch},
+                            std::string_view(kind)) ||
         !(rest.empty() || rest.starts_with(kPartial)))
       continue;
     if (auto status = next->status())
@@ -164,7 +170,7 @@ std::vector<File> listFiles(const std::string &directory) {
 /// proportion to its size, about once for each 64th of the limit, however short-lived the writers.
 /// Each time it frees an eighth, so the limit is passed with a chance of about e^-8.
 void evictSometimes(const cache::Options &options, const std::string &digest, std::size_t written) {
-  std::uint64_t random = std::stoull(digest.substr(0, 16), nullptr, 16);
+  std::uint64_t random = std::stoull(digest.substr(16), nullptr, 16);
   if (random % (options.maxBytes / 64 + 1) >= written)
     return;
   std::vector<File> files = listFiles(options.directory);
@@ -208,6 +214,15 @@ std::optional<std::string> readBytes(std::string_view kind, const std::string &d
   return envelope ? std::optional(std::move(envelope->record)) : std::nullopt;
 }
 
+std::vector<std::string> list(std::string_view kind, std::string_view prefix) {
+  std::vector<std::string> digests;
+  for (const File &file : listFiles(cache::options().directory, prefix))
+    if (file.kind == kind && !file.isPartial)
+      digests.push_back(llvm::sys::path::stem(file.path).str());
+  std::ranges::sort(digests);
+  return digests;
+}
+
 void write(std::string_view kind, const std::string &digest, const std::string &description,
            std::string record) {
   cache::Options options = cache::options();
@@ -232,12 +247,15 @@ void permitMiss(std::string_view kind, const std::string &description) {
     throw Error(Error::Kind::File,
                 "the cache in '" + options.directory + "' has no " + std::string(kind) + " for " +
                     description + ", and a miss is set to be an error; " +
-                    (trouble.empty() ? "an entry serves only the build of Nereid, the kind of "
-                                       "device and the source path that it was made with"
-                                     : "the folder " + trouble));
+                    (trouble.empty()
+                         ? "an entry serves only the source, the build of Nereid and the "
+                           "kind of device that it was made with"
+                         : "the folder " + trouble));
 }
 
 } // namespace nereid::runtime::disk
+
+bool nereid::runtime::mayCompile() { return !disk::missIsError; }
 
 namespace nereid::cache {
 
@@ -259,6 +277,8 @@ void configure(const Options &options) {
   std::scoped_lock lock(Settings::get().mutex);
   Settings::get().options = anchored(options);
   Settings::get().trouble.clear();
+  missIsError = options.missIsError;
+  runtime::advanceStoreGeneration();
 }
 
 int clear() {
@@ -283,7 +303,7 @@ std::vector<CacheEntry> listCache() {
   for (const File &file : listFiles(current.directory)) {
     if (file.isPartial)
       continue;
-    if (auto envelope = readFile(file.path, current, /*markUsed=*/false))
+    if (auto envelope = runtime::disk::readFile(file.path, current, /*markUsed=*/false))
       entries.push_back({file.kind, envelope->description, file.path, file.bytes});
     else
       entries.push_back({"damaged", "", file.path, file.bytes});

@@ -15,7 +15,7 @@
 namespace nereid::runtime::disk {
 
 inline constexpr std::string_view kTraits = "traits", kArtifact = "artifact", kTuning = "tuning",
-                                  kRefusal = "refusal";
+                                  kRefusal = "refusal", kLaunch = "launch";
 
 /// The contents of a file, and back. `unseal` gives nothing unless the version and the hash match.
 std::string seal(const Envelope &envelope);
@@ -28,6 +28,9 @@ std::optional<Record> read(std::string_view kind, const std::string &digest) {
   std::optional<std::string> bytes = readBytes(kind, digest);
   return bytes ? decode<Record>(*bytes) : std::nullopt;
 }
+
+/// The digests of the entries of this kind that start with `prefix`.
+std::vector<std::string> list(std::string_view kind, std::string_view prefix);
 
 /// A failure is only a warning, and only the first one.
 void write(std::string_view kind, const std::string &digest, const std::string &description,

@@ -1,6 +1,6 @@
 #include "Cache/Keys.h"
 
-#include "nereid/Error.h"
+#include "nereid/Launch/Archive.h"
 #include "nereid/Support/Constants.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -60,7 +60,7 @@ Digest &Digest::add(std::int64_t number) {
   return *this;
 }
 
-Digest &Digest::add(const frontend::KernelSource &source) {
+Digest &Digest::add(const KernelInterface &source) {
   return add(source.name).add(source.fingerprint);
 }
 
@@ -77,7 +77,7 @@ Digest &Digest::add(const Signature &signature) {
     add(argument.tupleSize).add(argument.isDescriptor).add(argument.group);
   }
   add(signature.f32Precision);
-  return add(signature.checkBounds).add(signature.fuses);
+  return add(signature.checkBounds).add(signature.fuses).add(signature.isReproducible);
 }
 
 Digest &Digest::add(const Mapping &mapping) {
@@ -91,7 +91,7 @@ std::string Digest::str() const {
   return llvm::toHex(llvm::BLAKE3(hash).final<16>(), /*LowerCase=*/true);
 }
 
-std::string describe(const frontend::KernelSource &source, const Signature &signature) {
+std::string describe(const KernelInterface &source, const Signature &signature) {
   auto describeArgument = [](const ArgumentType &argument) {
     if (argument.kind == ArgumentType::Kind::Constant)
       return describeConstant(argument);
@@ -100,6 +100,24 @@ std::string describe(const frontend::KernelSource &source, const Signature &sign
   };
   return source.name + "(" +
          llvm::join(llvm::map_range(signature.arguments, describeArgument), ", ") + ")";
+}
+
+std::string labelOf(const KernelInterface &source, const Signature &signature, Mapping mapping) {
+  constexpr std::size_t kLongest = 40;
+  std::vector<std::string> types;
+  std::string sizes;
+  for (const ArgumentType &argument : signature.arguments) {
+    std::string type(nameOf(argument.dtype));
+    if (argument.kind == ArgumentType::Kind::Pointer && !llvm::is_contained(types, type))
+      types.push_back(type);
+    const auto *size = argument.constant.getIf<std::int64_t>();
+    if (size && *size >= 0 && sizes.size() < kLongest)
+      sizes += std::to_string(*size) + "_";
+  }
+  auto hash = llvm::BLAKE3::hash<3>(
+      llvm::arrayRefFromStringRef(bytesOf(source.fingerprint, signature, mapping)));
+  return std::string(kLabelMark) + llvm::join(types, "_") + (types.empty() ? "" : "_") + sizes +
+         "t" + std::to_string(mapping.threads) + "_" + llvm::toHex(hash, /*LowerCase=*/true);
 }
 
 } // namespace nereid::runtime

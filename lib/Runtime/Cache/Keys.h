@@ -3,8 +3,9 @@
 #ifndef NEREID_RUNTIME_CACHE_KEYS_H
 #define NEREID_RUNTIME_CACHE_KEYS_H
 
-#include "nereid/Frontend/Source.h"
+#include "nereid/Support/Interface.h"
 #include "nereid/Support/Mapping.h"
+#include "nereid/Support/Signature.h"
 
 #include "llvm/Support/BLAKE3.h"
 
@@ -17,7 +18,7 @@ public:
 
   Digest &add(std::string_view text);
   Digest &add(std::int64_t number);
-  Digest &add(const frontend::KernelSource &source);
+  Digest &add(const KernelInterface &source);
   Digest &add(const std::map<std::string, Constant> &constants);
   Digest &add(const Signature &signature);
   Digest &add(const Mapping &mapping);
@@ -30,7 +31,11 @@ private:
 };
 
 /// For people: "scale(*f32, i32, f32, 1024)".
-std::string describe(const frontend::KernelSource &source, const Signature &signature);
+std::string describe(const KernelInterface &source, const Signature &signature);
+
+/// For a profiler: "__f32_1024_t128_3fa9c2" has the types of the tensors, the integer constexprs,
+/// the team, and a hash of all else.
+std::string labelOf(const KernelInterface &source, const Signature &signature, Mapping mapping);
 
 } // namespace nereid::runtime
 

@@ -6,15 +6,9 @@
 
 #include "nereid/Compiler/Compiler.h"
 #include "nereid/Error.h"
-#include "nereid/Tuning.h"
+#include "nereid/Launch/Variant.h"
 
 namespace nereid::runtime {
-
-/// An artifact, and what a device's assembler made of it.
-struct Compiled {
-  Artifact artifact;
-  std::string binary;
-};
 
 /// The outcome of a tuning, and what it was made for.
 struct Choice {
@@ -35,6 +29,12 @@ struct Refusal {
   std::string message;
 };
 
+/// What a launch ran, so that it can serve others where nothing may be compiled.
+struct LaunchRecord {
+  std::string pack;     ///< Of one variant, without its code,
+  std::string artifact; ///< which the entry of this digest has.
+};
+
 /// The contents of a cache file, after its header.
 struct Envelope {
   std::string name; ///< The file's own, so that a renamed file isn't taken for another.
@@ -42,7 +42,8 @@ struct Envelope {
   std::string record;
 };
 
-/// These take the four types above and `compiler::Traits`. Decoding gives nothing for bad bytes.
+/// These take the types above, `Compiled` and `compiler::Traits`. Decoding gives nothing for bad
+/// bytes.
 template <typename Record>
 std::string encode(const Record &record);
 template <typename Record>

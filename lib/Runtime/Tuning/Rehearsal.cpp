@@ -1,7 +1,7 @@
 #include "Tuning/Rehearsal.h"
 
 #include "nereid/Device/Interrupts.h"
-#include "nereid/Runtime/BuiltinKernels.h"
+#include "nereid/Launch/BuiltinKernels.h"
 
 #include "llvm/ADT/Sequence.h"
 

@@ -1,11 +1,12 @@
 #include "Tuning/Tuner.h"
 
 #include "Cache/DiskCache.h"
-#include "Cache/OnceMap.h"
-#include "Monitoring.h"
 #include "Tuning/Trials.h"
 #include "nereid/Cache.h"
 #include "nereid/Device/Interrupts.h"
+#include "nereid/Launch/Monitoring.h"
+#include "nereid/Launch/OnceMap.h"
+#include "nereid/Support/Constants.h"
 
 namespace nereid::runtime {
 
@@ -18,10 +19,32 @@ static std::string contentsOf(const Config &config) {
   return Digest().add(config.numWarps).add(config.numStages).add(config.constants).str();
 }
 
+/// A `Key` may hold a constant's address, and a digest must be the same in every process.
+static void describeValue(const Argument &argument, Digest &digest) {
+  if (argument.kind() == Argument::Kind::Constant) {
+    digest.add(fingerprintOf(argument.constant()));
+    return;
+  }
+  Key key;
+  KernelCall::describeValue(argument, key);
+  digest.add(static_cast<std::int64_t>(key[0])).add(static_cast<std::int64_t>(key[1]));
+}
+
+/// What Triton's tuner tells apart: the values of the key, and the tensors' dtypes.
+static void describeTuningKey(const KernelCall &call, Digest &digest) {
+  for (auto [i, argument] : llvm::enumerate(call.arguments()))
+    if (call.rule(i).isTuningKey || call.kindOf(i) == ArgumentType::Kind::Pointer)
+      describeValue(argument, digest.add(static_cast<std::int64_t>(call.ownerOf(i))));
+}
+
+/// The caller's constexprs and options.
 static std::string familyOf(const KernelCall &call) {
   Digest digest;
-  call.describeFamily(digest);
-  return digest.str();
+  for (auto [i, argument] : llvm::enumerate(call.arguments()))
+    if (call.isGiven(i) && call.kindOf(i) == ArgumentType::Kind::Constant)
+      describeValue(argument, digest.add(static_cast<std::int64_t>(i)));
+  digest.add(call.options.threads).add(call.requested.numWarps).add(call.requested.numStages);
+  return digest.add(call.options.cooperative).str();
 }
 
 std::string Tuner::occasionOf(const KernelCall &call) const {
@@ -29,17 +52,20 @@ std::string Tuner::occasionOf(const KernelCall &call) const {
   return Digest().add(familyOf(call)).add(call.signature()).add(grid.all).add(grid.x).str();
 }
 
+/// Configs may add in different orders, so a reproducible launch has only the first that can run.
+static std::vector<KernelCall> eligibleCalls(std::vector<KernelCall> viable, const Venue &venue) {
+  if (!viable.front().isReproducible || viable.size() == 1)
+    return viable;
+  Wait wait(viable.front().options.hooks);
+  return {*buildFirstUsable(viable, venue).call};
+}
+
 Tuner::Tuner(std::vector<KernelCall> viable, const Venue &venue, const TuneOptions *options)
-    : calls(std::move(viable)), venue(venue), options(options), kernel(calls.front().kernel),
-      hooks(calls.front().options.hooks) {
+    : calls(eligibleCalls(std::move(viable), venue)), venue(venue), options(options),
+      kernel(calls.front().kernel), hooks(calls.front().options.hooks) {
   const DeviceInfo &device = venue.backend->info;
   key.add(*kernel.source).add(device.name).add(device.target).add(device.multiprocessors);
-  if (const auto &asked = kernel.mechanisms)
-    key.add(asked->persistent)
-        .add(asked->paired)
-        .add(asked->staggered)
-        .add(asked->boxes)
-        .add(asked->clusterSize);
+  key.add(kernel.mechanisms).add(calls.front().isReproducible);
   std::multimap<std::string, const KernelCall *> sorted;
   for (const KernelCall &call : calls)
     sorted.emplace(contentsOf(kernel.config(call.config())), &call);
@@ -47,7 +73,7 @@ Tuner::Tuner(std::vector<KernelCall> viable, const Venue &venue, const TuneOptio
     key.add(contents);
     configs.push_back(call->config());
   }
-  sorted.begin()->second->describeTuningKey(key);
+  describeTuningKey(*sorted.begin()->second, key);
   description = describe(*kernel.source, calls.front().signature()) + " on " + device.name;
 }
 
@@ -193,15 +219,7 @@ Choice Tuner::obtain(const Digest &name, llvm::ArrayRef<KernelCall> among, bool 
 
 Choice Tuner::fallBack(llvm::ArrayRef<KernelCall> among, const std::string &reason) const {
   Wait wait(hooks);
-  std::optional<Error> failure;
-  for (const KernelCall &call : among) {
-    Candidate candidate = buildPreferred(call, venue);
-    if (!candidate.failure)
-      return {{.trials = {candidate.trial()}, .whyUntuned = reason}};
-    if (!failure)
-      failure = candidate.failure;
-  }
-  throw Error(failure.value());
+  return {{.trials = {buildFirstUsable(among, venue).trial()}, .whyUntuned = reason}};
 }
 
 Choice Tuner::postpone(llvm::ArrayRef<KernelCall> among, const std::string &reason) const {

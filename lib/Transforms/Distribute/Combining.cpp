@@ -35,6 +35,23 @@ public:
   Reduction(Team &team, Distributed blocks, unsigned mask, Combiner combiner)
       : team(team), blocks(std::move(blocks)), mask(mask), combiner(combiner) {}
 
+  /// From the lowest bit up, wherever each is. So the order is that of a balanced tree over the
+  /// indices, which zeros at their end don't change. Registers that hold high bits cost more.
+  Values runInOrder() {
+    bool mayGather = true;
+    while (mask) {
+      int bit = std::countr_zero(mask);
+      const BitMap &threadBits = blocks.layout.threadBits;
+      bool areLanesDone = llvm::none_of(ArrayRef(threadBits).take_front(team.laneBits),
+                                        [&](int some) { return isReduced(some); });
+      if (blocks.layout.threadBitOf(bit) >= team.laneBits && areLanesDone &&
+          std::exchange(mayGather, false))
+        gatherPartials();
+      reduceBit(bit);
+    }
+    return blocks.values;
+  }
+
   Values run() {
     reduceBitsBelow(team.laneBits);
     if (mask && gatherPartials())
@@ -294,13 +311,26 @@ Values Distributor::combine(Region &combiner, const Values &first, const Values 
   return llvm::map_to_vector<2>(elements, [&](const Values &list) { return assemble(list); });
 }
 
+/// Whether all orders give the same bits.
+static bool isExactlyAssociative(ReduceOp op) {
+  using namespace arith;
+  return op.commutesExactly() &&
+         llvm::all_of(op.getCombiner().front().without_terminator(), [](Operation &step) {
+           return isa<AddIOp, MulIOp, AndIOp, OrIOp, XOrIOp, MaxSIOp, MinSIOp, MaxUIOp, MinUIOp,
+                      MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp>(step);
+         });
+}
+
 void Distributor::lower(ReduceOp op) {
   auto apply = [&](const Values &first, const Values &second, bool withinThread) {
     return combine(op.getCombiner(), first, second, withinThread);
   };
   unsigned axis = scatterBits(~0U, bitsOfAxis(op.getSources().front().getType(), op.getAxis()));
   Combiner combiner{apply, op.commutesExactly()};
-  define(op.getResults(), Reduction(*this, registersOf(op.getSources()), axis, combiner).run());
+  Reduction reduction(*this, registersOf(op.getSources()), axis, combiner);
+  bool keepsOrder =
+      ir::isReproducible(op->getParentOfType<FunctionOpInterface>()) && !isExactlyAssociative(op);
+  define(op.getResults(), keepsOrder ? reduction.runInOrder() : reduction.run());
 }
 
 void Distributor::lower(ScanOp op) {

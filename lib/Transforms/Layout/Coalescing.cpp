@@ -1,5 +1,6 @@
 #include "Coalescing.h"
 #include "Networks.h"
+#include "nereid/Support/Mapping.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -9,7 +10,7 @@ using namespace mlir;
 namespace nereid::ir {
 namespace {
 
-constexpr int kSectorBytes = 32, kLineBytes = 128;
+constexpr int kSectorBytes = 32;
 
 /// Index bits along which some accesses run through memory.
 struct Direction {

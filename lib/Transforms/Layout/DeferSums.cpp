@@ -154,6 +154,8 @@ struct DeferSums : impl::DeferSumsBase<DeferSums> {
     FailureOr<Mapping> mapping = mappingOf(getOperation());
     if (failed(mapping))
       return signalPassFailure();
+    if (ir::isReproducible(getOperation()))
+      return;
     int teamBits = int(llvm::Log2_32(mapping->threads));
     // Beside a product, registers are dearer than shuffles.
     int first = hasProducts(getOperation()) ? int(llvm::Log2_32(kWarpSize)) : 0;

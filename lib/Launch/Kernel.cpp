@@ -1,7 +1,6 @@
 #include "nereid/Kernel.h"
 
-#include "Candidates.h"
-#include "Dispatcher.h"
+#include "nereid/Launch/Dispatcher.h"
 
 namespace nereid {
 
@@ -17,17 +16,8 @@ std::int64_t Config::integer(const std::string &name) const {
   return *value;
 }
 
-//===----------------------------------------------------------------------===//
-// Kernel
-//===----------------------------------------------------------------------===//
-
-Kernel detail::makeKernel(std::shared_ptr<const Function> function, const JitOptions &options) {
-  return runtime::Dispatcher::makeKernel(frontend::readFunction(std::move(function), options),
-                                         std::nullopt);
-}
-
 Kernel Kernel::withAutotune(std::optional<Autotune> autotune) const {
-  return runtime::Dispatcher::makeKernel(dispatcher->kernel.source, std::move(autotune));
+  return dispatcher->withAutotune(std::move(autotune));
 }
 
 const std::string &Kernel::name() const { return dispatcher->kernel.name(); }
@@ -41,8 +31,7 @@ const Autotune *Kernel::autotune() const {
 
 void Kernel::launch(const Stream &stream, const Grid &grid, std::span<const Argument> arguments,
                     const LaunchOptions &options) const {
-  KernelCall call(dispatcher->kernel, stream.device(), grid, arguments, options);
-  dispatcher->launch(call, stream);
+  dispatcher->launch(stream, grid, arguments, options);
 }
 
 void Kernel::launchNamed(const Stream &stream, const Grid &grid,
@@ -71,9 +60,16 @@ std::vector<Argument> Kernel::arrange(std::span<const NamedArgument> arguments) 
   return ordered;
 }
 
+static void refuseDryRun(const Stream &stream, const std::string &function) {
+  if (stream.errand.dryRun)
+    throw Error(Error::Kind::Value,
+                function + " needs a device, and this stream only compiles: launch there instead");
+}
+
 TuningResult Kernel::tune(const Stream &stream, const Grid &grid,
                           std::span<const Argument> arguments, const LaunchOptions &options,
                           const TuneOptions &tuneOptions) const {
+  refuseDryRun(stream, "tune");
   KernelCall call(dispatcher->kernel, stream.device(), grid, arguments, options);
   return dispatcher->tune(call, stream, tuneOptions);
 }
@@ -83,6 +79,7 @@ const TuningResult *Kernel::lastTuning() const { return dispatcher->lastTuning; 
 CompiledKernel Kernel::warmup(const Stream &stream, const Grid &grid,
                               std::span<const Argument> arguments,
                               const LaunchOptions &options) const {
+  refuseDryRun(stream, "warmup");
   KernelCall call(dispatcher->kernel, stream.device(), grid, arguments, options);
   return CompiledKernel(dispatcher->warmup(call, stream));
 }
@@ -98,47 +95,7 @@ CompiledKernel Kernel::compile(std::string_view target, std::span<const Argument
   Grid grid(size);
   KernelCall call(kernel, std::nullopt, grid, arguments, options);
   call.configure(0);
-  runtime::Candidate candidate =
-      runtime::buildPreferred(call, runtime::Venue(Target::parse(target)));
-  if (candidate.failure)
-    throw Error(*candidate.failure);
-  return CompiledKernel(*candidate.variant);
-}
-
-//===----------------------------------------------------------------------===//
-// CompiledKernel
-//===----------------------------------------------------------------------===//
-
-std::string CompiledKernel::text(Level level) const {
-  const Artifact &artifact = variant->compiled.artifact;
-  if (level == Level::PTX) {
-    if (variant->target.isHost())
-      throw Error(Error::Kind::Value, "a kernel that is compiled for the host has no PTX");
-    return artifact.code;
-  }
-  constexpr compiler::Stage kStages[] = {compiler::Stage::Block, compiler::Stage::Layout,
-                                         compiler::Stage::Thread, compiler::Stage::LLVM};
-  return std::string(level == Level::Block ? frontend::kBlockIRHeading : "") +
-         compiler::print(*variant->source, variant->signature, artifact.mapping, variant->target,
-                         kStages[static_cast<int>(level)]);
-}
-
-std::string CompiledKernel::binary() const {
-  return variant->target.isHost() ? variant->compiled.artifact.code : variant->compiled.binary;
-}
-
-int CompiledKernel::threads() const { return variant->compiled.artifact.mapping.threads; }
-
-std::string CompiledKernel::mapping() const { return variant->compiled.artifact.mapping.str(); }
-
-int CompiledKernel::sharedBytes() const { return variant->compiled.artifact.sharedBytes; }
-
-int CompiledKernel::registers() const {
-  return variant->executable ? variant->executable->registers : 0;
-}
-
-int CompiledKernel::spilledBytes() const {
-  return variant->executable ? variant->executable->spilledBytes : 0;
+  return CompiledKernel(dispatcher->compile(call, Target::parse(target)));
 }
 
 } // namespace nereid

@@ -10,29 +10,31 @@
 //
 // A cluster or a grid of polling programs may fit one stream or size and not the next. Their plans
 // hold no code, and a second lookup finds it.
+//
+// Without a plan, a loaded pack comes before the compiler. Where a miss of the cache is an error,
+// the cache's other variants come after the launch's own.
 
-#ifndef NEREID_RUNTIME_DISPATCHER_H
-#define NEREID_RUNTIME_DISPATCHER_H
+#ifndef NEREID_RUNTIME_PLANNER_H
+#define NEREID_RUNTIME_PLANNER_H
 
 #include "Candidates.h"
+#include "nereid/Launch/Dispatcher.h"
 
 namespace nereid::runtime {
 
-/// What the copies of a `Kernel` share.
-class Dispatcher {
+class Planner : public Dispatcher {
 public:
-  explicit Dispatcher(ResolvedKernel definition) : kernel(std::move(definition)) {}
+  using Dispatcher::Dispatcher;
 
-  /// A new kernel, with a dispatcher of its own.
-  static Kernel makeKernel(SourcePtr source, std::optional<Autotune> autotune);
-  static const Dispatcher &of(const Kernel &kernel) { return *kernel.dispatcher; }
+  /// A new kernel, with a planner of its own.
+  static Kernel makeKernel(InterfacePtr source, std::optional<Autotune> autotune);
 
-  void launch(KernelCall &call, const Stream &stream);
-  TuningResult tune(KernelCall &call, const Stream &stream, const TuneOptions &options);
-  const Variant &warmup(KernelCall &call, const Stream &stream);
-
-  const ResolvedKernel kernel;
-  std::atomic<const TuningResult *> lastTuning = nullptr;
+  Kernel withAutotune(std::optional<Autotune> autotune) const override;
+  void launch(const Stream &stream, const Grid &grid, std::span<const Argument> arguments,
+              const LaunchOptions &options) override;
+  TuningResult tune(KernelCall &call, const Stream &stream, const TuneOptions &options) override;
+  const Variant &warmup(KernelCall &call, const Stream &stream) override;
+  const Variant &compile(const KernelCall &call, Target target) override;
 
 private:
   struct Plan {
@@ -44,14 +46,20 @@ private:
     bool operator==(const Plan &) const = default;
   };
 
-  bool configure(KernelCall &call) const;
+  PackContents readCached() const override;
+  void rehearse(KernelCall &call, const Stream &stream);
+  /// Null if nothing is to run.
+  const Variant *resolve(KernelCall &call, const Venue &venue, const Plan *found);
+  const Variant &findOrBuild(KernelCall &call, const Venue &venue);
+  void collect(const KernelCall &call, const Venue &venue, const Variant *variant);
   std::optional<Plan> makePlan(KernelCall &call, const Venue &venue);
   Plan adopt(KernelCall &call, const Venue &venue, std::optional<Choice> choice);
   const Variant &variantFor(const KernelCall &call, const Venue &venue, const Plan &plan);
 
-  KeyTable<int> guesses;
   KeyTable<Plan> plans;
   KeyTable<const Variant *> variants;
+  KeyTable<const Selection *> missed; ///< What the cache lacked, when that was its selection.
+  KeyTable<bool> collected;
 
   std::mutex mutex;
   std::deque<Choice> choices;
@@ -59,4 +67,4 @@ private:
 
 } // namespace nereid::runtime
 
-#endif // NEREID_RUNTIME_DISPATCHER_H
+#endif // NEREID_RUNTIME_PLANNER_H

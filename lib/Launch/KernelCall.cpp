@@ -1,10 +1,10 @@
-#include "KernelCall.h"
+#include "nereid/Launch/KernelCall.h"
 
 #include "Numbers.h"
-#include "nereid/Support/Constants.h"
+#include "nereid/Settings.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Support/MathExtras.h"
+#include <climits>
+#include <numeric>
 
 namespace nereid::runtime {
 
@@ -12,8 +12,9 @@ using Kind = Argument::Kind;
 
 KernelCall::KernelCall(const ResolvedKernel &kernel, std::optional<Device> device, const Grid &grid,
                        std::span<const Argument> given, const LaunchOptions &options)
-    : kernel(kernel), options(options), device(device), grid(grid), given(given),
-      requested(options), checksBounds(kernel.checkBounds) {
+    : kernel(kernel), requested(options), options(options),
+      isReproducible(nereid::isReproducible()), device(device), grid(grid), given(given),
+      checksBounds(kernel.checkBounds) {
   if (given.size() > kernel.rules.size())
     throw Error(Error::Kind::Type, kernel.name() + " takes " + std::to_string(kernel.rules.size()) +
                                        " arguments, but got " + std::to_string(given.size()));
@@ -25,7 +26,7 @@ void KernelCall::refuse(Error::Kind kind, std::size_t index, const std::string &
 
 void KernelCall::configure(int index) {
   configIndex = index;
-  bound.assign(given.begin(), given.end());
+  bound.assign(given);
   bound.resize(kernel.rules.size());
   for (const auto &[parameter, value] : kernel.configValues[index]) {
     if (bound[parameter].kind() != Kind::Omitted)
@@ -50,8 +51,8 @@ void KernelCall::configure(int index) {
     bindings.push_back(bind(i));
     if (std::size_t count = bound[i].tupleSize()) {
       const auto *elements = std::bit_cast<const Argument *>(bound[i].bits());
-      bound.append(elements, elements + count);
-      owners.append(count, ownerOf(i));
+      bound.append(std::span(elements, count));
+      owners.resize(owners.size() + count, ownerOf(i));
     }
   }
   checkRequirements();
@@ -81,9 +82,10 @@ static Constant asSeenByHeuristics(const Argument &argument) {
 
 /// A value that the caller gives is taken as it is, for the heuristics that need Python.
 void KernelCall::applyHeuristics() {
-  auto values = llvm::map_to_vector(bound, asSeenByHeuristics);
+  std::vector<Constant> values(bound.size());
+  std::ranges::transform(bound, values.begin(), asSeenByHeuristics);
   for (std::size_t i : kernel.source->derived)
-    if (i >= given.size() || given[i].kind() == Kind::Omitted)
+    if (!isGiven(i))
       bound[i] = values[i] = kernel.source->derive(static_cast<int>(i), values);
 }
 
@@ -110,7 +112,7 @@ KernelCall::Binding KernelCall::bind(std::size_t index) const {
   case Kind::Integer:
   case Kind::Unsigned:
   case Kind::Real:
-    return isConstexpr ? Binding() : bindNumber(index);
+    return isConstexpr || argument.isFixed() ? Binding() : bindNumber(index);
   case Kind::AnyScalar:
     if (isConstexpr)
       refuse(Error::Kind::Type, index, "is a constexpr, so it needs a value");
@@ -175,7 +177,7 @@ KernelCall::Binding KernelCall::bindNumber(std::size_t index) const {
     if (rule.specializeAlignment && divisor >= (kernel.source->mayMultiply ? 4 : 16))
       binding.divisor = divisor;
     if (kernel.source->mayMultiply)
-      binding.lineDivisor = 1 << std::countr_zero(binding.slot | compiler::kLineBytes);
+      binding.lineDivisor = 1 << std::countr_zero(binding.slot | kLineBytes);
   }
   return binding;
 }
@@ -186,12 +188,13 @@ void KernelCall::checkRequirements() const {
     if (binding.kind == ArgumentType::Kind::Constant || bound[index].kind() == Kind::AnyScalar)
       continue;
     bool isPointer = binding.kind == ArgumentType::Kind::Pointer;
-    unsigned bits = binding.dtype == DType::Bool ? 1 : 8 * sizeOf(binding.dtype);
+    unsigned unused = 64 - (binding.dtype == DType::Bool ? 1 : 8 * sizeOf(binding.dtype));
     std::string wanted;
     if (binding.slot % divisor != 0)
       wanted = isPointer ? "aligned to " + std::to_string(divisor) + " bytes"
                          : "a multiple of " + std::to_string(divisor);
-    else if (value && !isPointer && llvm::SignExtend64(binding.slot, bits) != *value)
+    else if (value && !isPointer &&
+             static_cast<std::int64_t>(binding.slot << unused) >> unused != *value)
       wanted = std::to_string(*value);
     if (!wanted.empty())
       refuse(Error::Kind::Value, index,
@@ -199,13 +202,7 @@ void KernelCall::checkRequirements() const {
   }
 }
 
-void KernelCall::requireWritable(Target target) const {
-  if (llvm::none_of(bound, [](const Argument &argument) { return argument.isReadOnly(); }))
-    return;
-  Wait wait(options.hooks);
-  for (int index : traits(target).written)
-    requireWritable(index);
-}
+bool KernelCall::hasReadOnly() const { return std::ranges::any_of(bound, &Argument::isReadOnly); }
 
 void KernelCall::requireWritable(std::size_t index) const {
   if (bound[index].isReadOnly())
@@ -213,7 +210,7 @@ void KernelCall::requireWritable(std::size_t index) const {
 }
 
 void KernelCall::groupOverlapping() {
-  llvm::SmallVector<std::pair<Extent, std::size_t>, 64> seen;
+  InlineVector<std::pair<Extent, std::size_t>, 64> seen;
   for (std::size_t i = 0; i < bound.size(); ++i) {
     Extent extent = bound[i].extent();
     if (extent.bytes() == 0 || bound[i].isApart())
@@ -231,7 +228,7 @@ void KernelCall::groupOverlapping() {
       for (Binding &binding : bindings)
         binding.group = binding.group == merged ? kept : binding.group;
     }
-    seen.emplace_back(extent, i);
+    seen.push_back({extent, i});
   }
 }
 
@@ -243,10 +240,13 @@ void KernelCall::requireValues() const {
 
 Signature KernelCall::signature() const {
   Signature signature{.checkBounds = checksBounds,
-                      .fuses = options.fpFusion && kernel.source->mayFuse};
+                      .fuses = options.fpFusion && kernel.source->mayFuse,
+                      .isReproducible = isReproducible};
   if (!kernel.f32Precision.empty())
     signature.f32Precision = kernel.f32Precision;
-  for (auto [argument, binding] : llvm::zip_equal(bound, bindings)) {
+  for (std::size_t i = 0; i < bound.size(); ++i) {
+    const Argument &argument = bound[i];
+    const Binding &binding = bindings[i];
     if (argument.tupleSize() > 0)
       signature.arguments.push_back({.tupleSize = static_cast<int>(argument.tupleSize()),
                                      .isDescriptor = argument.kind() == Kind::Descriptor});
@@ -269,8 +269,14 @@ int KernelCall::namedTeam() const {
                              : std::min(numWarps(), INT_MAX / kWarpSize) * kWarpSize;
 }
 
-const compiler::Traits &KernelCall::traits(Target target) const {
-  return getTraits(kernel.source, signature(), {target, namedTeam()});
+KernelCall KernelCall::knowing(const Signature &facts) const {
+  KernelCall other = *this;
+  for (std::size_t i = 0; i < bound.size(); ++i) {
+    other.bindings[i].divisor = facts.arguments[i].divisor;
+    other.bindings[i].equalsOne = facts.arguments[i].equalsOne;
+    other.bindings[i].group = facts.arguments[i].group;
+  }
+  return other;
 }
 
 KernelCall KernelCall::withBoundsChecks() const {
@@ -309,7 +315,7 @@ static std::int64_t roundUpToWaves(std::int64_t programs, int multiprocessors) {
   constexpr int kMostWaves = 8, kParts = 1024;
   if (programs > std::int64_t{kMostWaves} * multiprocessors)
     return roundUpToBucket(programs);
-  std::uint64_t parts = llvm::divideCeil(programs * kParts, multiprocessors);
+  std::uint64_t parts = (programs * kParts + multiprocessors - 1) / multiprocessors;
   std::uint64_t power = std::bit_ceil(parts), step = parts <= power / 4 * 3 ? power / 4 * 3 : power;
   return static_cast<std::int64_t>(step) * multiprocessors / kParts;
 }
@@ -320,23 +326,29 @@ KernelCall::Buckets KernelCall::buckets(int multiprocessors) const {
   return {roundUpToBucket(programs()), roundUpToBucket(size.x)};
 }
 
-compiler::Workload KernelCall::workload(const compiler::Traits &traits, Target target,
-                                        int multiprocessors) const {
-  Buckets grid = buckets(multiprocessors);
-  compiler::Workload workload{traits, target, grid.all, grid.x, multiprocessors};
-  if (options.cooperative)
-    workload.traits.polls = workload.traits.mayPollForever = true;
-  // A fault's report names the program by its thread block.
-  workload.traits.mayPersist &= !checksBounds;
-  if (traits.seesThreads && traits.threads == 0)
-    workload.traits.threads = namedTeam();
-  for (auto [argument, divisor] : traits.lineDivisors)
-    workload.traits.straddles |= bindings[argument].lineDivisor % divisor != 0;
-  workload.numWarps = numWarps();
-  workload.numStages =
-      options.numStages > 0 ? options.numStages : kernel.config(configIndex).numStages;
-  workload.mechanisms = kernel.mechanisms;
-  return workload;
+int KernelCall::residents(device::Partition partition) const {
+  constexpr std::int64_t kTooMany = 33;
+  return static_cast<int>(
+      std::min((programs() - 1) / std::max(partition.multiprocessors, 1) + 1, kTooMany));
+}
+
+std::vector<KernelCall> viableCalls(const KernelCall &call) {
+  std::vector<int> configs(call.kernel.countConfigs());
+  std::iota(configs.begin(), configs.end(), 0);
+  if (call.options.hooks && configs.size() > 1)
+    call.options.hooks->prune(configs);
+  if (configs.empty())
+    throw Error(Error::Kind::Value, call.kernel.name() + ": pruning left no config");
+
+  std::vector<KernelCall> calls;
+  for (int config : configs) {
+    if (config < 0 || config >= call.kernel.countConfigs())
+      throw Error(Error::Kind::Value, call.kernel.name() + ": pruning gave an unknown config");
+    calls.emplace_back(call).configure(config);
+    if (calls.back().isEmpty())
+      calls.pop_back();
+  }
+  return calls;
 }
 
 //===----------------------------------------------------------------------===//
@@ -350,8 +362,7 @@ static std::uint64_t packBytes(Fields... fields) {
   return word;
 }
 
-/// A tensor counts by its dtype alone, as in Triton's tuning keys.
-static void describeValue(const Argument &argument, Key &key) {
+void KernelCall::describeValue(const Argument &argument, Key &key) {
   bool isAddress = argument.kind() == Kind::Tensor || argument.kind() == Kind::Pointer;
   if (argument.kind() == Kind::Tuple || argument.kind() == Kind::Descriptor)
     key.append({packBytes(argument.kind(), argument.dtype()), argument.tupleSize()});
@@ -361,14 +372,17 @@ static void describeValue(const Argument &argument, Key &key) {
     key.append({packBytes(Kind::Pointer, argument.dtype()), 0});
 }
 
-void KernelCall::describeGiven(Key &key) const {
+Key KernelCall::guessKey() const {
+  Key key{isReproducible};
   for (std::size_t i = 0; i < given.size(); ++i)
     if (kernel.rules[i].isConstexpr || kernel.rules[i].isTuningKey ||
         given[i].extent().bytes() > 0 || given[i].kind() == Kind::Descriptor)
       describeValue(given[i], key);
+  return key;
 }
 
-void KernelCall::describeSpecialization(Key &key) const {
+Key KernelCall::planKey(const void *place, int multiprocessors) const {
+  Key key{reinterpret_cast<std::uintptr_t>(place)};
   for (std::size_t i = 0; i < bound.size(); ++i) {
     const Binding &binding = bindings[i];
     if (binding.kind == ArgumentType::Kind::Constant)
@@ -378,56 +392,25 @@ void KernelCall::describeSpecialization(Key &key) const {
                               binding.equalsOne, bound[i].extent().isKnown(), binding.group >> 8,
                               binding.group));
   }
-  key.push_back(options.fpFusion);
-}
-
-void KernelCall::describeCircumstances(Key &key, int multiprocessors) const {
   for (std::size_t i = 0; i < bound.size(); ++i)
     if (rule(i).isTuningKey && bindings[i].kind == ArgumentType::Kind::Scalar)
       key.push_back(bound[i].bits());
   Buckets grid = buckets(multiprocessors);
-  key.append(
-      {static_cast<std::uint64_t>(grid.all), static_cast<std::uint64_t>(grid.x),
-       static_cast<std::uint64_t>(configIndex), static_cast<std::uint64_t>(options.threads),
-       static_cast<std::uint64_t>(options.numWarps),
-       packBytes(options.cooperative, options.maySpill, options.registers,
-                 options.threadBlockSize / kWarpSize, std::min(options.numStages, kMaxStages))});
-}
-
-/// A `Key` may hold a constant's address, and a digest must be the same in every process.
-static void describeValue(const Argument &argument, Digest &digest) {
-  if (argument.kind() == Kind::Constant) {
-    digest.add(fingerprintOf(argument.constant()));
-    return;
-  }
-  Key key;
-  describeValue(argument, key);
-  digest.add(static_cast<std::int64_t>(key[0])).add(static_cast<std::int64_t>(key[1]));
-}
-
-void KernelCall::describeTuningKey(Digest &digest) const {
-  for (std::size_t i = 0; i < bound.size(); ++i)
-    if (rule(i).isTuningKey || bindings[i].kind == ArgumentType::Kind::Pointer)
-      describeValue(bound[i], digest.add(static_cast<std::int64_t>(ownerOf(i))));
-}
-
-void KernelCall::describeFamily(Digest &digest) const {
-  for (std::size_t i = 0; i < bound.size(); ++i)
-    if (ownerOf(i) < given.size() && given[ownerOf(i)].kind() != Kind::Omitted &&
-        bindings[i].kind == ArgumentType::Kind::Constant)
-      describeValue(bound[i], digest.add(static_cast<std::int64_t>(i)));
-  digest.add(options.threads)
-      .add(requested.numWarps)
-      .add(requested.numStages)
-      .add(options.cooperative);
+  key.append({static_cast<std::uint64_t>(grid.all), static_cast<std::uint64_t>(grid.x),
+              static_cast<std::uint64_t>(configIndex), static_cast<std::uint64_t>(options.threads),
+              static_cast<std::uint64_t>(options.numWarps),
+              packBytes(options.fpFusion, isReproducible, options.cooperative, options.maySpill,
+                        options.registers, options.threadBlockSize / kWarpSize,
+                        std::min(options.numStages, kMaxStages))});
+  return key;
 }
 
 //===----------------------------------------------------------------------===//
 // Running
 //===----------------------------------------------------------------------===//
 
-llvm::SmallVector<std::uint64_t, 128> KernelCall::fillSlots(const Artifact &artifact,
-                                                            Shifts shifts) const {
+InlineVector<std::uint64_t, 128> KernelCall::fillSlots(const Artifact &artifact,
+                                                       Shifts shifts) const {
   auto shiftOf = [&](int index) { return shifts.empty() ? 0 : shifts[index].value_or(0); };
   auto extentOf = [&](int index) {
     Extent extent = bound[index].extent();
@@ -435,7 +418,7 @@ llvm::SmallVector<std::uint64_t, 128> KernelCall::fillSlots(const Artifact &arti
                ? Extent{extent.begin + shiftOf(index), extent.end + shiftOf(index)}
                : Extent::unknown();
   };
-  llvm::SmallVector<std::uint64_t, 128> slots;
+  InlineVector<std::uint64_t, 128> slots;
   for (auto [kind, argument] : artifact.parameters) {
     switch (kind) {
     case KernelParameter::Kind::Argument:
@@ -459,13 +442,19 @@ llvm::SmallVector<std::uint64_t, 128> KernelCall::fillSlots(const Artifact &arti
   return slots;
 }
 
+void KernelCall::convertTo(const Signature &stored) {
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (bindings[i].kind == ArgumentType::Kind::Scalar && isFloat(bindings[i].dtype))
+      bindings[i].slot = encodeFloat(bound[i], stored.arguments[i].dtype);
+}
+
 bool KernelCall::suits(const Variant &variant) const {
   const Artifact &artifact = variant.compiled.artifact;
   if (artifact.maps.empty())
     return true;
   auto slots = fillSlots(artifact, {});
-  return llvm::all_of(artifact.maps,
-                      [&](const MapRecipe &recipe) { return recipe.make(slots).isEncodable(); });
+  return std::ranges::all_of(
+      artifact.maps, [&](const MapRecipe &recipe) { return recipe.make(slots).isEncodable(); });
 }
 
 void KernelCall::run(const Variant &variant, const Stream &stream, device::Manner manner,

@@ -1,7 +1,7 @@
 // From a launch's numbers, which have no type, to a kernel's scalars.
 
-#ifndef NEREID_RUNTIME_NUMBERS_H
-#define NEREID_RUNTIME_NUMBERS_H
+#ifndef NEREID_LAUNCH_NUMBERS_H
+#define NEREID_LAUNCH_NUMBERS_H
 
 #include "nereid/Argument.h"
 
@@ -16,4 +16,4 @@ std::uint64_t encodeFloat(const Argument &number, DType dtype);
 
 } // namespace nereid::runtime
 
-#endif // NEREID_RUNTIME_NUMBERS_H
+#endif // NEREID_LAUNCH_NUMBERS_H

@@ -1,5 +1,5 @@
-#ifndef NEREID_RUNTIME_MONITORING_H
-#define NEREID_RUNTIME_MONITORING_H
+#ifndef NEREID_LAUNCH_MONITORING_H
+#define NEREID_LAUNCH_MONITORING_H
 
 #include "nereid/Monitoring.h"
 
@@ -33,4 +33,4 @@ private:
 
 } // namespace nereid::runtime
 
-#endif // NEREID_RUNTIME_MONITORING_H
+#endif // NEREID_LAUNCH_MONITORING_H

@@ -1,17 +1,14 @@
-#ifndef NEREID_RUNTIME_RESOLVEDKERNEL_H
-#define NEREID_RUNTIME_RESOLVEDKERNEL_H
+#ifndef NEREID_LAUNCH_RESOLVEDKERNEL_H
+#define NEREID_LAUNCH_RESOLVEDKERNEL_H
 
-#include "nereid/Compiler/Mappings.h"
-#include "nereid/Frontend/Source.h"
-#include "nereid/Kernel.h"
+#include "nereid/Support/Interface.h"
 
 namespace nereid::runtime {
 
 /// A kernel and its decorators, with every name resolved to a position so that a launch handles no
 /// string. It is immutable.
 struct ResolvedKernel {
-  ResolvedKernel(std::shared_ptr<const frontend::KernelSource> source,
-                 std::optional<Autotune> autotune);
+  ResolvedKernel(InterfacePtr source, std::optional<Autotune> autotune);
 
   /// What a launch needs to know of a parameter.
   struct Rule {
@@ -30,14 +27,14 @@ struct ResolvedKernel {
   int countConfigs() const { return static_cast<int>(configValues.size()); }
   const Config &config(int index) const { return autotune ? autotune->configs[index] : noConfig; }
 
-  std::shared_ptr<const frontend::KernelSource> source;
+  InterfacePtr source;
   std::optional<Autotune> autotune;
   std::vector<Parameter> parameters;
   std::vector<Rule> rules;
   std::vector<std::vector<ConfigValue>> configValues; ///< For each config. There is at least one.
   bool checkBounds;
-  std::string f32Precision;                       ///< `TRITON_F32_DEFAULT`, or empty.
-  std::optional<compiler::Mechanisms> mechanisms; ///< `NEREID_MECHANISMS`.
+  std::string f32Precision; ///< `TRITON_F32_DEFAULT`, or empty.
+  std::string mechanisms;   ///< `NEREID_MECHANISMS`, or empty.
 
 private:
   Config noConfig;
@@ -45,4 +42,4 @@ private:
 
 } // namespace nereid::runtime
 
-#endif // NEREID_RUNTIME_RESOLVEDKERNEL_H
+#endif // NEREID_LAUNCH_RESOLVEDKERNEL_H

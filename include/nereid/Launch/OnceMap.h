@@ -1,5 +1,5 @@
-#ifndef NEREID_RUNTIME_CACHE_ONCEMAP_H
-#define NEREID_RUNTIME_CACHE_ONCEMAP_H
+#ifndef NEREID_LAUNCH_ONCEMAP_H
+#define NEREID_LAUNCH_ONCEMAP_H
 
 #include <map>
 #include <mutex>
@@ -41,4 +41,4 @@ private:
 
 } // namespace nereid::runtime
 
-#endif // NEREID_RUNTIME_CACHE_ONCEMAP_H
+#endif // NEREID_LAUNCH_ONCEMAP_H

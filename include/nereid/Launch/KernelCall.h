@@ -1,11 +1,9 @@
-#ifndef NEREID_RUNTIME_KERNELCALL_H
-#define NEREID_RUNTIME_KERNELCALL_H
+#ifndef NEREID_LAUNCH_KERNELCALL_H
+#define NEREID_LAUNCH_KERNELCALL_H
 
-#include "Cache/Artifacts.h"
-#include "Cache/Keys.h"
-#include "KeyTable.h"
-#include "ResolvedKernel.h"
-#include "nereid/Compiler/Mappings.h"
+#include "nereid/Launch/KeyTable.h"
+#include "nereid/Launch/ResolvedKernel.h"
+#include "nereid/Launch/Variant.h"
 
 namespace nereid::runtime {
 
@@ -49,7 +47,7 @@ public:
              std::span<const Argument> given, const LaunchOptions &options);
 
   /// Adds the config's values, defaults and derived arguments, checks them all, and works out the
-  /// grid. This comes before anything below but `describeGiven`.
+  /// grid. This comes before anything below but `guessKey`.
   void configure(int index);
 
   int config() const { return configIndex; }
@@ -64,7 +62,8 @@ public:
     return kernel.parameters[ownerOf(index)].name;
   }
   Signature signature() const;
-  const compiler::Traits &traits(Target target) const;
+  /// The same call, of which only those `facts` are known that this signature of it has.
+  KernelCall knowing(const Signature &facts) const;
   /// The same call, with each access checked against its argument's extent.
   KernelCall withBoundsChecks() const;
   /// Grids share a mapping if their programs, on all axes and on x, round up to the same numbers.
@@ -72,29 +71,43 @@ public:
     std::int64_t all, x;
   };
   Buckets buckets(int multiprocessors) const;
-  /// The launch as the heuristics see it.
-  compiler::Workload workload(const compiler::Traits &traits, Target target,
-                              int multiprocessors) const;
+  /// The thread blocks that each multiprocessor needs for all programs to run at once. All counts
+  /// that no GPU has room for give the same number.
+  int residents(device::Partition partition) const;
+  /// Triton's: that of the launch, else of the config, else 4.
+  int numWarps() const;
+  /// The size of the team, if the kernel leaves the compiler no choice.
+  int namedTeam() const;
+  /// Of an integer, up to a line of the L2. It guides the mapping of products, and no code assumes
+  /// it.
+  int lineDivisorOf(std::size_t index) const { return bindings[index].lineDivisor; }
+  ArgumentType::Kind kindOf(std::size_t index) const { return bindings[index].kind; }
+  std::size_t ownerOf(std::size_t index) const {
+    return index < kernel.rules.size() ? index : owners[index - kernel.rules.size()];
+  }
+  /// Whether the caller has passed it, and not a default, a config or a heuristic.
+  bool isGiven(std::size_t index) const {
+    return ownerOf(index) < given.size() && given[ownerOf(index)].kind() != Argument::Kind::Omitted;
+  }
 
-  /// These add to a key: the caller's constexprs and tuning keys, before any config is known; the
-  /// specialization; and all else that a choice of config and mapping depends on.
-  void describeGiven(Key &key) const;
-  void describeSpecialization(Key &key) const;
-  void describeCircumstances(Key &key, int multiprocessors) const;
-
-  /// These add to a digest: what Triton's tuner tells apart, which is the values of the key and the
-  /// tensors' dtypes; and the caller's constexprs and options.
-  void describeTuningKey(Digest &digest) const;
-  void describeFamily(Digest &digest) const;
+  /// The caller's constexprs and tuning keys, before any config is known.
+  Key guessKey() const;
+  /// The specialization, and all else that a choice of config and mapping depends on. `place`
+  /// stands for the backend or the target.
+  Key planKey(const void *place, int multiprocessors) const;
+  /// Adds two words. A tensor counts by its dtype alone, as in Triton's tuning keys.
+  static void describeValue(const Argument &argument, Key &key);
 
   /// Throws if an argument is only a stand-in.
   void requireValues() const;
-  /// Throws if an argument that the kernel may write to, or this one, is read-only.
-  void requireWritable(Target target) const;
+  bool hasReadOnly() const;
+  /// Throws if this argument is read-only.
   void requireWritable(std::size_t index) const;
   /// For each argument, the bytes from it to the memory that stands in for it, if any does.
-  using Shifts = llvm::ArrayRef<std::optional<std::uintptr_t>>;
+  using Shifts = std::span<const std::optional<std::uintptr_t>>;
 
+  /// Passes its real numbers as the types of this signature.
+  void convertTo(const Signature &stored);
   /// Whether this call's strides fit the variant's tensor maps.
   bool suits(const Variant &variant) const;
   /// Launches a variant of this call's signature. With `shifts`, `withBoundsChecks` concerns only
@@ -106,7 +119,9 @@ public:
   [[noreturn]] void refuse(Error::Kind kind, std::size_t index, const std::string &cause) const;
 
   const ResolvedKernel &kernel;
-  LaunchOptions options; ///< The caller's, and the config's.
+  const LaunchOptions &requested;
+  LaunchOptions options; ///< Those, and the config's.
+  bool isReproducible;
 
 private:
   struct Binding {
@@ -114,19 +129,11 @@ private:
     ArgumentType::Kind kind = ArgumentType::Kind::Constant;
     DType dtype = DType::Bool;
     std::uint8_t divisor = 1;
-    /// The same up to a line of the L2. It guides the mapping of products, and no code assumes it.
     std::uint8_t lineDivisor = 0;
     bool equalsOne = false;
     int group = 0; ///< As in `ArgumentType`.
   };
 
-  std::size_t ownerOf(std::size_t index) const {
-    return index < kernel.rules.size() ? index : owners[index - kernel.rules.size()];
-  }
-  /// Triton's: that of the launch, else of the config, else 4.
-  int numWarps() const;
-  /// The size of the team, if the kernel leaves the compiler no choice.
-  int namedTeam() const;
   void applyHeuristics();
   Binding bind(std::size_t index) const;
   Binding bindPointer(std::size_t index) const;
@@ -135,21 +142,23 @@ private:
   void groupOverlapping();
   void checkGrid() const;
   /// The artifact's parameters, but for its maps.
-  llvm::SmallVector<std::uint64_t, 128> fillSlots(const Artifact &artifact, Shifts shifts) const;
+  InlineVector<std::uint64_t, 128> fillSlots(const Artifact &artifact, Shifts shifts) const;
 
   std::optional<Device> device;
   const Grid &grid;
   std::span<const Argument> given;
-  const LaunchOptions &requested;
 
   int configIndex = 0;
   GridSize size;
-  llvm::SmallVector<Argument, 64> bound;
-  llvm::SmallVector<Binding, 64> bindings;
-  llvm::SmallVector<std::size_t, 32> owners; ///< The parameter of each element of a tuple.
+  InlineVector<Argument, 64> bound;
+  InlineVector<Binding, 64> bindings;
+  InlineVector<std::size_t, 32> owners; ///< The parameter of each element of a tuple.
   bool checksBounds;
 };
 
+/// The call under each config that its hooks keep and that has programs to run.
+std::vector<KernelCall> viableCalls(const KernelCall &call);
+
 } // namespace nereid::runtime
 
-#endif // NEREID_RUNTIME_KERNELCALL_H
+#endif // NEREID_LAUNCH_KERNELCALL_H

@@ -1,5 +1,4 @@
-#include "Files.h"
-
+#include "nereid/Detail.h"
 #include "nereid/Error.h"
 
 #include <cerrno>
@@ -11,7 +10,7 @@
 
 namespace fs = std::filesystem;
 
-namespace nereid::tools {
+namespace nereid::detail {
 namespace {
 
 struct CloseFile {
@@ -33,14 +32,15 @@ bool writeAll(std::FILE *file, std::initializer_list<std::string_view> parts) {
 
 } // namespace
 
-std::string readFile(const std::string &path) {
+std::string readFile(const std::string &path, std::string_view start) {
   File file(std::fopen(path.c_str(), "rb"));
   if (!file)
     throw systemError("read", path);
   std::string contents;
   char chunk[1 << 16];
   while (std::size_t count = std::fread(chunk, 1, sizeof chunk, file.get()))
-    contents.append(chunk, count);
+    if (!contents.append(chunk, count).starts_with(start))
+      break;
   if (std::ferror(file.get()))
     throw systemError("read", path);
   return contents;
@@ -75,4 +75,4 @@ void replaceFile(const std::string &path, std::initializer_list<std::string_view
   throw systemError("write", path);
 }
 
-} // namespace nereid::tools
+} // namespace nereid::detail

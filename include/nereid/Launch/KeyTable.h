@@ -1,8 +1,7 @@
-#ifndef NEREID_RUNTIME_KEYTABLE_H
-#define NEREID_RUNTIME_KEYTABLE_H
+#ifndef NEREID_LAUNCH_KEYTABLE_H
+#define NEREID_LAUNCH_KEYTABLE_H
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/SmallVector.h"
+#include "nereid/Support/InlineVector.h"
 
 #include <atomic>
 #include <bit>
@@ -13,7 +12,7 @@
 namespace nereid::runtime {
 
 /// Built on the stack by each launch. It holds two words for each of 64 parameters, and a few more.
-using Key = llvm::SmallVector<std::uint64_t, 144>;
+using Key = InlineVector<std::uint64_t, 144>;
 
 /// A hash table that launches read without a lock, and without writing to shared memory.
 ///
@@ -24,13 +23,13 @@ class KeyTable {
 public:
   KeyTable() { current = &arrays.emplace_back(16); }
 
-  const Value *find(llvm::ArrayRef<std::uint64_t> key) const {
+  const Value *find(std::span<const std::uint64_t> key) const {
     const Entry *entry = probe(*current.load(), key).entry;
     return entry ? &entry->value : nullptr;
   }
 
   /// Adds a value, or replaces the one that `find` gives.
-  void put(llvm::ArrayRef<std::uint64_t> key, const Value &value) {
+  void put(std::span<const std::uint64_t> key, const Value &value) {
     std::scoped_lock lock(mutex);
     if (const Value *present = find(key); present && *present == value)
       return;
@@ -40,7 +39,8 @@ public:
         probe(grown, entry.key).slot = &entry;
       current = &grown;
     }
-    probe(*current.load(), key).slot = &entries.emplace_back(Entry{key.vec(), value});
+    probe(*current.load(), key).slot =
+        &entries.emplace_back(Entry{{key.begin(), key.end()}, value});
   }
 
 private:
@@ -54,14 +54,14 @@ private:
     const Entry *entry; ///< What the slot held: the key's entry, or null.
   };
 
-  static Found probe(Slots &slots, llvm::ArrayRef<std::uint64_t> key) {
+  static Found probe(Slots &slots, std::span<const std::uint64_t> key) {
     std::uint64_t hash = 0;
     for (std::uint64_t word : key)
       hash = (std::rotl(hash, 26) ^ word) * 0x9e3779b97f4a7c15;
     for (std::size_t index = hash >> 40;; ++index) {
       std::atomic<const Entry *> &slot = slots[index & (slots.size() - 1)];
       const Entry *entry = slot.load();
-      if (!entry || key.equals(entry->key))
+      if (!entry || std::ranges::equal(key, entry->key))
         return {slot, entry};
     }
   }
@@ -74,4 +74,4 @@ private:
 
 } // namespace nereid::runtime
 
-#endif // NEREID_RUNTIME_KEYTABLE_H
+#endif // NEREID_LAUNCH_KEYTABLE_H

@@ -1,11 +1,10 @@
-#include "ResolvedKernel.h"
+#include "nereid/Launch/ResolvedKernel.h"
 
 #include "nereid/Error.h"
 #include "nereid/Support/Settings.h"
 
 #include <algorithm>
-
-#include "llvm/Support/Process.h"
+#include <cstdlib>
 
 namespace nereid::runtime {
 
@@ -37,15 +36,16 @@ static std::vector<ResolvedKernel::ConfigValue> resolve(const ResolvedKernel &ke
   return configValues;
 }
 
-ResolvedKernel::ResolvedKernel(std::shared_ptr<const frontend::KernelSource> kernel,
-                               std::optional<Autotune> tuning)
+static std::string settingOf(const char *variable) {
+  const char *value = std::getenv(variable);
+  return value ? value : "";
+}
+
+ResolvedKernel::ResolvedKernel(InterfacePtr kernel, std::optional<Autotune> tuning)
     : source(std::move(kernel)), autotune(std::move(tuning)),
-      checkBounds(isSwitchedOn("NEREID_CHECK")),
-      f32Precision(llvm::sys::Process::GetEnv("TRITON_F32_DEFAULT").value_or("")) {
-  if (std::string words = llvm::sys::Process::GetEnv("NEREID_MECHANISMS").value_or("");
-      !words.empty())
-    mechanisms = compiler::Mechanisms::parse(words);
-  for (const frontend::SourceParameter &parameter : source->parameters) {
+      checkBounds(isSwitchedOn("NEREID_CHECK")), f32Precision(settingOf("TRITON_F32_DEFAULT")),
+      mechanisms(settingOf("NEREID_MECHANISMS")) {
+  for (const SourceParameter &parameter : source->parameters) {
     parameters.push_back({parameter.name, parameter.isConstexpr, parameter.defaultValue});
     rules.push_back({parameter.isConstexpr, parameter.scalarType});
     if (parameter.defaultValue)

@@ -1,4 +1,4 @@
-#include "Monitoring.h"
+#include "nereid/Launch/Monitoring.h"
 
 #include "nereid/Support/Settings.h"
 

@@ -1,0 +1,202 @@
+#include "nereid/Launch/Selection.h"
+
+#include "Packs/Differences.h"
+#include "nereid/Launch/Archive.h"
+#include "nereid/Launch/Monitoring.h"
+#include "nereid/Launch/OnceMap.h"
+
+#include <cmath>
+#include <numeric>
+#include <set>
+
+namespace nereid::runtime {
+
+Selection::Selection(const ResolvedKernel &kernel, std::uint64_t generation, PackContents fromCache)
+    : generation(generation), cached(std::move(fromCache)) {
+  std::vector<const StoredKernel *> kernels = findLoaded(kernel.source->identity());
+  for (const StoredKernel &some : cached)
+    kernels.push_back(&some);
+  std::set<std::string> used;
+  for (const StoredKernel *some : kernels) {
+    if (!std::ranges::equal(some->parameters, kernel.parameters, {}, &SourceParameter::name,
+                            &Parameter::name))
+      continue;
+    for (const StoredVariant &stored : some->variants) {
+      variants.push_back({some, &stored});
+      dependsOnStream |= stored.needsRoom || stored.compiled.artifact.mapping.isCluster();
+      for (const StoredUse &use : stored.uses)
+        used.insert(bytesOf(use.config));
+      for (std::size_t i = 0; i < kernel.rules.size(); ++i) {
+        const ArgumentType &type = stored.signature.arguments[i];
+        convertsNumbers |= type.kind == ArgumentType::Kind::Scalar && !kernel.rules[i].scalarType &&
+                           type.dtype != DType::Bool && type.dtype != DType::I32 &&
+                           type.dtype != DType::I64 && type.dtype != DType::F32;
+      }
+    }
+  }
+  configs.resize(kernel.countConfigs());
+  std::iota(configs.begin(), configs.end(), 0);
+  auto isUnused = [&](int config) { return !used.contains(bytesOf(kernel.config(config))); };
+  // The variants may come from launches that passed a config's values themselves.
+  if (!std::ranges::all_of(configs, isUnused))
+    std::erase_if(configs, isUnused);
+}
+
+std::vector<std::int64_t> tuningKeyOf(const KernelCall &call) {
+  std::vector<std::int64_t> key;
+  for (std::size_t i = 0; i < call.arguments().size(); ++i)
+    if (call.rule(i).isTuningKey && call.kindOf(i) == ArgumentType::Kind::Scalar)
+      key.push_back(static_cast<std::int64_t>(call.arguments()[i].bits()));
+  return key;
+}
+
+static double distance(std::int64_t a, std::int64_t b) {
+  return std::abs(std::log((std::abs(double(a)) + 1) / (std::abs(double(b)) + 1)));
+}
+
+static std::array<double, 5> rankOf(const KernelCall &call, const StoredVariant &stored,
+                                    const device::Backend &backend) {
+  // A GPU's own code comes before all facts, since the driver needs long to assemble any other.
+  double age = stored.architecture != backend.target->name;
+  double facts = stored.signature.fuses - stored.signature.checkBounds -
+                 stored.signature.isReproducible + stored.level;
+  Signature own = call.signature();
+  for (std::size_t i = 0; i < own.arguments.size(); ++i) {
+    const ArgumentType &argument = stored.signature.arguments[i];
+    facts += std::countr_zero(argument.divisor) + 4 * argument.equalsOne - (argument.group != 0) -
+             (argument.dtype != own.arguments[i].dtype) * 1000;
+  }
+
+  std::array<double, 5> best{INFINITY};
+  std::vector<std::int64_t> key = tuningKeyOf(call);
+  std::int64_t programs = call.buckets(backend.info.multiprocessors).all;
+  for (const StoredUse &use : stored.uses) {
+    double keys = 0;
+    for (std::size_t i = 0; i < std::min(key.size(), use.key.size()); ++i)
+      keys += distance(key[i], use.key[i]);
+    double isOther = bytesOf(use.config) != bytesOf(call.kernel.config(call.config()));
+    bool needsAssembling = stored.machine != backend.machine;
+    best = std::min(best, {age, -facts, isOther, keys,
+                           distance(programs, use.programs) + 1e-3 * needsAssembling});
+  }
+  return best;
+}
+
+static const Variant &loadStored(const InterfacePtr &source, const StoredVariant &stored,
+                                 device::Backend &backend) {
+  static auto &loaded = *new OnceMap<Variant>;
+  return loaded.get(bytesOf(&stored, &backend), [&] {
+    Elapsed elapsed;
+    const auto &[artifact, binary] = stored.compiled;
+    auto executable = load(backend, *source, artifact,
+                           stored.machine == backend.machine ? binary : backend.assemble(artifact));
+    log(LogLevel::Info, "loaded a stored variant of " + source->name + " with " +
+                            artifact.mapping.str() + " in " + elapsed.str());
+    return Variant{source,          stored.signature, backend.target,
+                   stored.compiled, &backend,         std::move(executable)};
+  });
+}
+
+static bool hasRoom(const KernelCall &call, const Selection::Match &match, const Stream &stream,
+                    device::Backend &backend) {
+  const Mapping &mapping = match.stored->compiled.artifact.mapping;
+  if (!mapping.isCluster() && !match.stored->needsRoom)
+    return true;
+  // A grid that no code could fit must be one whose programs only take a lock.
+  bool couldFit = call.residents(backend.partitionOf(stream.handle())) <=
+                  backend.target.maxResidents(mapping.threadBlockSize);
+  return match.variant->executable->capacity(stream.handle()) >=
+         (match.stored->needsRoom && couldFit ? call.programs() : 1);
+}
+
+Selection::Match Selection::search(const KernelCall &call, const Stream &stream,
+                                   device::Backend &backend) const {
+  Wait wait(call.options.hooks);
+  std::multimap<decltype(Match::rank), Match> valid;
+  for (const Match &match : variants)
+    if (differences(call, *match.stored, backend).empty())
+      valid.emplace(rankOf(call, *match.stored, backend), match);
+  for (auto &[rank, match] : valid) {
+    match.rank = rank;
+    try {
+      match.variant = &loadStored(call.kernel.source, *match.stored, backend);
+      if (call.suits(*match.variant) && hasRoom(call, match, stream, backend))
+        return match;
+    } catch (const Error &error) {
+      if (error.kind() != Error::Kind::Resources)
+        throw;
+    }
+  }
+  return {};
+}
+
+Selection::Match Selection::findUnderConfig(const KernelCall &call, const Stream &stream,
+                                            device::Backend &backend) {
+  Key key = call.planKey(&backend, backend.info.multiprocessors);
+  if (dependsOnStream) {
+    device::Partition partition = backend.partitionOf(stream.handle());
+    key.append({partition.id, static_cast<std::uint64_t>(call.residents(partition))});
+  }
+  for (std::size_t i = 0; convertsNumbers && i < call.arguments().size(); ++i)
+    if (const Argument &number = call.arguments()[i]; number.kind() == Argument::Kind::Integer)
+      key.push_back(std::countl_zero(number.bits()) - std::countl_one(number.bits()));
+  // The launches of one key may differ in whether their strides fit tensor maps.
+  for (const Match *known = nullptr; (known = matches.find(key)); key.push_back(0))
+    if (!known->variant || call.suits(*known->variant))
+      return *known;
+  Match match = search(call, stream, backend);
+  matches.put(key, match);
+  return match;
+}
+
+Selection::Match Selection::find(KernelCall &call, const Stream &stream, device::Backend &backend) {
+  Match best;
+  int chosen = call.config();
+  auto consider = [&](int config) {
+    if (config != call.config())
+      call.configure(config);
+    if (call.isEmpty())
+      return;
+    Match match = findUnderConfig(call, stream, backend);
+    if (match.variant && (!best.variant || (match.rank < best.rank && !call.isReproducible)))
+      std::tie(best, chosen) = std::pair(match, config);
+  };
+  std::ranges::for_each(configs, consider);
+  // A config that another key has chosen may be one that pruning forbids.
+  if (call.options.hooks && call.kernel.countConfigs() > 1 && best.rank[3] > 0) {
+    best = {};
+    for (const KernelCall &viable : viableCalls(call))
+      if (std::ranges::count(configs, viable.config()) > 0)
+        consider(viable.config());
+  }
+  if (chosen != call.config())
+    call.configure(chosen);
+  if (best.variant && convertsNumbers)
+    call.convertTo(best.stored->signature);
+  return best;
+}
+
+std::string Selection::explainMiss(const KernelCall &given, const device::Backend &backend) const {
+  std::optional<std::vector<std::string>> nearest;
+  KernelCall call = given;
+  for (int config : configs) {
+    call.configure(config);
+    for (const Match &match : variants)
+      if (auto found = differences(call, *match.stored, backend);
+          !nearest || found.size() < nearest->size())
+        nearest = found;
+  }
+  std::string text = call.kernel.name() + ": no stored variant serves this launch";
+  if (!nearest)
+    return text + ", as none is stored";
+  if (nearest->empty())
+    return text + ": " + backend.info.name +
+           " has no room for the valid ones on this grid, or their tensor maps can't take its "
+           "strides";
+  text += ". Unlike in the nearest one";
+  for (const std::string &difference : *nearest)
+    text += (&difference == nearest->data() ? ", " : "; ") + difference;
+  return text;
+}
+
+} // namespace nereid::runtime
