@@ -9,6 +9,7 @@ option(NEREID_BUILD_SANITIZED "Add the target `sanitized`: tests and fuzzers und
 
 include(StaticLLVM)
 include(Layers)
+include(SharedLibrary)
 include(Embed)
 include(Libdevice)
 

@@ -57,10 +57,18 @@ nereid_collect_archives(archives
   LLVMNVPTXCodeGen LLVM${LLVM_NATIVE_ARCH}CodeGen LLVM${LLVM_NATIVE_ARCH}AsmParser
   LLVMPasses LLVMLinker LLVMOrcJIT)
 
+# A manylinux wheel may need the system's zlib, but not its zstd. conda-forge has no archive of it.
+set(zstd zstd::libzstd_shared)
+if(TARGET zstd::libzstd_static)
+  set(zstd zstd::libzstd_static)
+endif()
+
+# lld resolves symbols between archives in any order.
+add_library(nereid_lld INTERFACE)
+target_link_options(nereid_lld INTERFACE
+  -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld LINKER:--gc-sections,--as-needed)
+
 add_library(nereid_llvm INTERFACE)
 target_include_directories(nereid_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
-# lld resolves symbols between archives in any order.
-target_link_options(nereid_llvm INTERFACE
-  -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld LINKER:--gc-sections,--as-needed)
 target_link_libraries(nereid_llvm INTERFACE
-  ${archives} ZLIB::ZLIB zstd::libzstd_shared Threads::Threads ${CMAKE_DL_LIBS})
+  nereid_lld ${archives} ZLIB::ZLIB ${zstd} Threads::Threads ${CMAKE_DL_LIBS})
