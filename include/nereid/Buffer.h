@@ -4,10 +4,13 @@
 #include "nereid/Stream.h"
 #include "nereid/Tensor.h"
 
+#include <memory>
+
 namespace nereid {
 
 /// Uninitialized memory on a device. It is allocated and freed in the order of its stream, which
-/// must outlive it, so it may be dropped as soon as its last use is in that stream.
+/// must outlive it, so it may be dropped as soon as its last use is in that stream. A `Graph` keeps
+/// the memory of those that are made or dropped during its capture for as long as it needs it.
 class NEREID_API Buffer {
 public:
   Buffer() = default;
@@ -25,9 +28,12 @@ public:
   Tensor view(DType dtype, Sizes shape) const;
 
 private:
+  struct Shared;
+
   Stream stream{Device::cpu()};
   void *address = nullptr;
   std::size_t size = 0;
+  std::shared_ptr<Shared> shared; ///< Null unless a graph may hold the memory too.
 };
 
 } // namespace nereid

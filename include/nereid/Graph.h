@@ -8,7 +8,8 @@
 namespace nereid {
 
 /// Work that is recorded once and launched as a whole: a CUDA graph, or a list on the CPU. It keeps
-/// the addresses and numbers that it was given. Copies share it.
+/// the addresses and numbers that it was given. Copies share it. If it holds the memory of a
+/// `Buffer`, dropping the last copy waits for its launches, and the `Allocator` must outlive it.
 ///
 ///     Graph step = Graph::capture(stream, [&] { decode(stream); });
 ///     step.launch(stream);

@@ -42,17 +42,28 @@ void Executable::fillFaultSlot(std::span<std::uint64_t> slots, const Manner &man
                                      : reinterpret_cast<std::uintptr_t>(own);
 }
 
+void requireStream(void *stream) {
+  if (stream == &movedStream)
+    throw Error(Error::Kind::Value, "this stream has been moved from");
+}
+
 void Backend::raiseFaults(void *stream) {
-  if (!faults.anyReported() || areFaultsHeld() || isCapturing(stream))
+  requireStream(stream);
+  FaultBoard::Key key = keyOf(stream);
+  if (!faults.anyReported(key) || areFaultsHeld() || isCapturing(stream))
     return;
   // The kernel may still be filling in its record.
   synchronize(stream);
-  if (std::optional<Error> error = faults.take())
+  if (std::optional<Error> error = faults.take(key))
     throw Error(*error);
 }
 
 CurrentDevice::CurrentDevice(Device device) {
   entered = device.isCuda() ? &cuda::enter(device.index(), pushed) : &cpu::backendFor(device);
+}
+
+CurrentDevice::CurrentDevice(const Stream &stream) : CurrentDevice(stream.device()) {
+  requireStream(stream.handle());
 }
 
 CurrentDevice::~CurrentDevice() {

@@ -21,7 +21,7 @@ Stream Stream::countingBadIds(const Tensor &counter) const {
 void Stream::synchronize() const {
   if (errand.dryRun)
     return;
-  CurrentDevice current(where);
+  CurrentDevice current(*this);
   if (current.backend().isCapturing(queue))
     throw Error(Error::Kind::Value,
                 "a stream can't be synchronized while a graph is captured from it");
@@ -30,17 +30,17 @@ void Stream::synchronize() const {
 }
 
 bool Stream::isCapturing() const {
-  return !errand.dryRun && CurrentDevice(where).backend().isCapturing(queue);
+  return !errand.dryRun && CurrentDevice(*this).backend().isCapturing(queue);
 }
 
 void Stream::copy(void *to, const void *from, std::size_t bytes) const {
   if (bytes > 0 && !errand.dryRun)
-    CurrentDevice(where).backend().copy(queue, to, from, bytes);
+    CurrentDevice(*this).backend().copy(queue, to, from, bytes);
 }
 
 void Stream::fill(void *to, std::uint8_t byte, std::size_t bytes) const {
   if (bytes > 0 && !errand.dryRun)
-    CurrentDevice(where).backend().fill(queue, to, byte, bytes);
+    CurrentDevice(*this).backend().fill(queue, to, byte, bytes);
 }
 
 Timing Stream::time(const std::function<void()> &work, const TimingOptions &options) const {

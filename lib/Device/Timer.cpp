@@ -2,7 +2,7 @@
 
 namespace nereid::device {
 
-Timer::Timer(const Stream &stream, bool coldCache) : stream(stream), current(stream.device()) {
+Timer::Timer(const Stream &stream, bool coldCache) : stream(stream), current(stream) {
   Backend &backend = current.backend();
   if (backend.isCapturing(stream.handle()))
     throw Error(Error::Kind::Value, "a stream can't be timed while a graph is captured from it");
@@ -12,7 +12,7 @@ Timer::Timer(const Stream &stream, bool coldCache) : stream(stream), current(str
   stopwatch = backend.makeStopwatch(stream.handle());
 }
 
-void Timer::measure(llvm::function_ref<void()> work) {
+void Timer::measure(FunctionRef<void()> work) {
   stream.fill(evictor.data(), 0, evictor.bytes());
   stopwatch->start();
   work();

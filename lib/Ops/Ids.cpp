@@ -3,7 +3,6 @@
 #include "nereid/Device/Backend.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 namespace nereid::ops {
@@ -76,20 +75,12 @@ std::optional<Error> takeBadIdOnHost() {
   return bad.kind ? std::optional(describeBadId(&bad)) : std::nullopt;
 }
 
-static void *recordOnGpu(const Stream &stream) {
-  static std::mutex mutex;
-  static std::map<device::Backend *, void *> records;
-
-  device::CurrentDevice current(stream.device());
-  std::scoped_lock lock(mutex);
-  void *&record = records[&current.backend()];
-  if (!record)
-    record = current.backend().faults.watch(describeBadId);
-  return record;
-}
-
 Pointer badIdRecord(const Stream &stream) {
-  void *record = stream.device().isCuda() ? recordOnGpu(stream) : &onHost;
+  void *record = nullptr;
+  if (!stream.errand.dryRun)
+    record = device::CurrentDevice(stream).backend().operatorRecord(stream.handle(), describeBadId);
+  if (!record)
+    record = &onHost;
   auto address = reinterpret_cast<std::uintptr_t>(record);
   return {record, DType::I64, {address, address + sizeof(BadInput)}};
 }

@@ -31,8 +31,6 @@ OperatorCall::~OperatorCall() {
 void OperatorCall::finish() {
   holding = false;
   device::releaseFaults();
-  if (!stream.device().isCuda())
-    stream.synchronize();
   if (std::optional<Error> error = takeBadIdOnHost())
     throw Error(*error);
 }

@@ -8,6 +8,7 @@
 #define NEREID_DEVICE_BACKEND_H
 
 #include "nereid/Device/Faults.h"
+#include "nereid/Device/Recording.h"
 #include "nereid/Launch.h"
 #include "nereid/Support/Target.h"
 
@@ -70,8 +71,27 @@ public:
   virtual std::vector<double> read() = 0;
 };
 
+/// A point in a stream's work: what a device keeps for an `Event`.
+class Marker {
+public:
+  virtual ~Marker() = default;
+
+  virtual void record(void *stream) = 0;
+  virtual void precede(void *stream) = 0;
+  virtual bool isDone() = 0;
+  virtual void wait() = 0;
+  /// Both are done, and of one device.
+  virtual double microsecondsSince(Marker &earlier) = 0;
+};
+
+/// The handle of an `OwnedStream` that has been moved from.
+inline char movedStream;
+/// Throws if it is that.
+void requireStream(void *stream);
+
 /// A CUDA context, or the CPU under one emulation. It is thread-safe and never destroyed. Only
-/// `assemble`, `load` and `Executable::capacity` may be called outside a `CurrentDevice` of it.
+/// `assemble`, `load`, `destroyStream` and `Executable::capacity` may be called outside a
+/// `CurrentDevice` of it.
 class Backend {
 public:
   virtual ~Backend() = default;
@@ -95,9 +115,19 @@ public:
   virtual bool isCapturing(void *stream) = 0;
   virtual Partition partitionOf(void *stream) = 0;
   virtual std::unique_ptr<Stopwatch> makeStopwatch(void *stream) = 0;
+  virtual std::unique_ptr<Marker> makeMarker() = 0;
+  virtual void *makeStream() = 0;
+  /// Its work goes on, and its faults are forgotten.
+  virtual void destroyStream(void *stream) noexcept = 0;
+  virtual std::shared_ptr<Recording> beginCapture(void *stream) = 0;
 
-  /// Throws the first fault that has been reported and not yet thrown. Cheap if there is none.
+  /// Where the operators that are now put in this stream report: see `FaultBoard::operatorRecord`.
+  /// It is null if their work is over when they return, so that they can use a record of their own.
+  virtual void *operatorRecord(void *stream, FaultBoard::Describe describe) = 0;
+  /// Throws the first fault of this stream that hasn't been thrown yet. Cheap if there is none.
   void raiseFaults(void *stream);
+  /// What `faults` knows a stream by.
+  virtual FaultBoard::Key keyOf(void *stream) { return stream; }
 
   DeviceInfo info;
   Target target;
@@ -114,6 +144,8 @@ protected:
 class CurrentDevice {
 public:
   explicit CurrentDevice(Device device);
+  /// Also checks the stream, with `requireStream`.
+  explicit CurrentDevice(const Stream &stream);
   CurrentDevice(const CurrentDevice &) = delete;
   CurrentDevice &operator=(const CurrentDevice &) = delete;
   ~CurrentDevice();

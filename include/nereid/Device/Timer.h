@@ -3,6 +3,7 @@
 
 #include "nereid/Buffer.h"
 #include "nereid/Device/Backend.h"
+#include "nereid/Support/FunctionRef.h"
 
 namespace nereid::device {
 
@@ -15,7 +16,7 @@ public:
   /// Throws an `Error` of kind `Resources` if there is no room for what evicts the cache.
   Timer(const Stream &stream, bool coldCache);
 
-  void measure(llvm::function_ref<void()> work);
+  void measure(FunctionRef<void()> work);
   /// Waits, and returns the microseconds of each `measure` since the last call.
   std::vector<double> read() { return stopwatch->read(); }
 

@@ -1,5 +1,6 @@
 #include "CpuBackend.h"
 
+#include "CpuRecording.h"
 #include "Linker.h"
 #include "Scheduler.h"
 #include "nereid/Device/Threads.h"
@@ -41,6 +42,20 @@ public:
 
   void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
               const Manner &manner) const override {
+    std::array<unsigned, 3> threadBlocks = threadBlocksFor(stream, grid);
+    if (auto recording = CpuRecording::of(stream))
+      recording->add(
+          [*this, grid, threadBlocks, manner, given = std::vector(slots.begin(), slots.end())] {
+            std::vector<std::uint64_t> copy = given;
+            return execute(grid, threadBlocks, copy, manner);
+          });
+    else if (std::optional<Error> fault = execute(grid, threadBlocks, slots, manner))
+      throw Error(*fault);
+  }
+
+private:
+  std::optional<Error> execute(GridSize grid, std::array<unsigned, 3> threadBlocks,
+                               std::span<std::uint64_t> slots, const Manner &manner) const {
     std::uint32_t alarm = 0;
     FaultRecord fault{.alarm = &alarm};
     fillFaultSlot(slots, manner, &fault);
@@ -54,29 +69,29 @@ public:
                    .sharedBytes = static_cast<std::size_t>(sharedBytes),
                    .codeBytes = codeBytes,
                    .parameters = slots.data(),
-                   .grid = threadBlocksFor(stream, grid),
+                   .grid = threadBlocks,
                    .interleaves = isSwitchedOn("NEREID_INTERLEAVE")};
 
     // Starting a thread takes tens of microseconds, so the last launch says how many would pay.
     constexpr double kMicrosecondsForAThread = 200;
     auto programs = static_cast<double>(grid.x * grid.y * grid.z);
-    double worthwhile = programs * programMicroseconds.load() / kMicrosecondsForAThread;
+    double worthwhile = programs * programMicroseconds->load() / kMicrosecondsForAThread;
     int threads = worthwhile < 2 ? 1 : static_cast<int>(std::min<double>(worthwhile, countCores()));
-    programMicroseconds = run(job, threads) / programs;
+    *programMicroseconds = run(job, threads) / programs;
 
     if (faultSlot >= 0)
       std::fflush(stdout); // The kernel may have printed.
-    if (fault.site != 0)
-      throw describeFault(fault, faultSites);
+    return fault.site != 0 ? std::optional(describeFault(fault, faultSites)) : std::nullopt;
   }
 
-private:
   HostEntry entry;
   int frameBytes;
   std::size_t codeBytes;
   std::vector<FaultSite> faultSites;
   Target target;
-  mutable std::atomic<double> programMicroseconds = 100;
+  /// Shared with the copies in graphs.
+  std::shared_ptr<std::atomic<double>> programMicroseconds =
+      std::make_shared<std::atomic<double>>(100);
 };
 
 class CpuStopwatch : public Stopwatch {
@@ -89,6 +104,32 @@ private:
   Clock::time_point began;
   std::vector<double> times;
 };
+
+class CpuMarker : public Marker {
+public:
+  void record(void *stream) override { time = Clock::now(); }
+  void precede(void *stream) override {}
+  bool isDone() override { return true; }
+  void wait() override {}
+  double microsecondsSince(Marker &earlier) override {
+    return Microseconds(time.load() - static_cast<CpuMarker &>(earlier).time.load()).count();
+  }
+
+private:
+  std::atomic<Clock::time_point> time;
+};
+
+/// For work that reports no fault.
+template <typename Work>
+void runOrRecord(void *stream, Work work) {
+  if (auto recording = CpuRecording::of(stream))
+    recording->add([work] {
+      work();
+      return std::nullopt;
+    });
+  else
+    work();
+}
 
 /// Host code may use any instruction of the CPU that it was compiled on.
 std::string describeInstructionSet() {
@@ -139,16 +180,27 @@ public:
     return {data, [bytes](void *mapped) { munmap(mapped, bytes); }};
   }
   void copy(void *stream, void *to, const void *from, std::size_t bytes) override {
-    std::memmove(to, from, bytes);
+    runOrRecord(stream, [=] { std::memmove(to, from, bytes); });
   }
   void fill(void *stream, void *to, std::uint8_t byte, std::size_t bytes) override {
-    std::memset(to, byte, bytes);
+    runOrRecord(stream, [=] { std::memset(to, byte, bytes); });
   }
   void synchronize(void *stream) override {}
-  bool isCapturing(void *stream) override { return false; }
+  bool isCapturing(void *stream) override { return CpuRecording::of(stream) != nullptr; }
   Partition partitionOf(void *stream) override { return {0, info.multiprocessors}; }
   std::unique_ptr<Stopwatch> makeStopwatch(void *stream) override {
     return std::make_unique<CpuStopwatch>();
+  }
+  std::unique_ptr<Marker> makeMarker() override { return std::make_unique<CpuMarker>(); }
+  // A stream has no state, so its handle is just an address that nothing else has.
+  void *makeStream() override { return new std::byte; }
+  void destroyStream(void *stream) noexcept override { delete static_cast<std::byte *>(stream); }
+  std::shared_ptr<Recording> beginCapture(void *stream) override {
+    return std::make_shared<CpuRecording>();
+  }
+  void *operatorRecord(void *stream, FaultBoard::Describe describe) override {
+    auto recording = CpuRecording::of(stream);
+    return recording ? recording->operatorRecord(describe) : nullptr;
   }
 
 protected:

@@ -4,6 +4,7 @@ namespace nereid::device::cuda {
 
 CudaBackend::CudaBackend(Gpu description, Context *context)
     : gpu(std::move(description)), context(context) {
+  CUDA_CALL(cuCtxGetId, context, &contextId);
   info = gpu.info;
   info.multiprocessors = multiprocessorsOf(context);
   target = gpu.target;
@@ -21,6 +22,7 @@ int CudaBackend::multiprocessorsOf(Context *some) const {
 }
 
 Partition CudaBackend::partitionOf(void *stream) {
+  requireStream(stream);
   Context *owner = context;
   if (stream)
     CUDA_CALL(cuStreamGetCtx, stream, &owner);
@@ -91,6 +93,7 @@ void CudaBackend::synchronize(void *stream) {
 }
 
 bool CudaBackend::isCapturing(void *stream) {
+  requireStream(stream);
   CaptureStatus status = CaptureStatus::None;
   Result result = driver().cuStreamIsCapturing(stream, &status);
   // This is the default stream, and it would wait for one that is being captured.

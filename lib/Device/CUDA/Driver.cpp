@@ -36,6 +36,10 @@ const char *adviceFor(Result result) {
     return "another process may hold the GPU: see the compute mode in nvidia-smi";
   case Result::NoDevice:
     return "check CUDA_VISIBLE_DEVICES, and that nvidia-smi lists the GPU";
+  case Result::StreamCaptureInvalidated:
+    return "the captured work made a call that can't be captured, such as one that waits";
+  case Result::StreamCaptureUnjoined:
+    return "the captured stream must wait for each stream that has joined the capture";
   default:
     return nullptr;
   }

@@ -14,6 +14,8 @@ namespace nereid::device::cuda {
 struct Context;
 struct Event;
 struct Function;
+struct Graph;
+struct GraphExecutable;
 struct Link;
 struct Module;
 struct Physical;
@@ -30,12 +32,15 @@ enum class Result {
   InvalidPtx = 218,
   JitCompilerNotFound = 221,
   UnsupportedPtxVersion = 222,
+  NotReady = 600,
   IllegalAddress = 700,
   LaunchOutOfResources = 701,
   CooperativeLaunchTooLarge = 720,
   SystemNotReady = 802,
   SystemDriverMismatch = 803,
   CompatNotSupported = 804,
+  StreamCaptureInvalidated = 901,
+  StreamCaptureUnjoined = 904,
   StreamCaptureImplicit = 906,
   InvalidClusterSize = 912,
 };
@@ -58,7 +63,7 @@ enum class LaunchAttributeId { Cooperative = 2, ClusterSize = 4, AllowOverlap = 
 enum class JitOption { ErrorLog = 5, ErrorLogBytes = 6, LineInfo = 13 };
 enum class JitInput { Ptx = 1 };
 enum class CaptureStatus { None = 0 };
-enum class CaptureMode { Relaxed = 2 };
+enum class CaptureMode { ThreadLocal = 1, Relaxed = 2 };
 enum class PointerAttribute { MemoryType = 2, DeviceAddress = 3 };
 enum class PoolAttribute { ReleaseThreshold = 4 };
 enum class MapElement { U8 = 0, U16 = 1, U32 = 2, U64 = 4 };

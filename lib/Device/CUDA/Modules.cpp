@@ -9,18 +9,6 @@
 namespace nereid::device::cuda {
 namespace {
 
-/// Makes a context current on any thread, such as one of the tuner's.
-class Pushed {
-public:
-  explicit Pushed(Context *context) { CUDA_CALL(cuCtxPushCurrent, context); }
-  Pushed(const Pushed &) = delete;
-  Pushed &operator=(const Pushed &) = delete;
-  ~Pushed() { leave(); }
-
-private:
-  RelaxedCapture relaxed;
-};
-
 /// From this version on, a graph can capture a launch that overlaps the one ahead of it.
 constexpr int kOverlapVersion = 12030;
 
@@ -42,7 +30,7 @@ EncodedMap encode(const TensorMap &map, void *anchor) {
 
 class CudaExecutable : public Executable {
 public:
-  CudaExecutable(const Artifact &artifact, Module *module, Function *function, Backend &backend,
+  CudaExecutable(const Artifact &artifact, Module *module, Function *function, CudaBackend &backend,
                  Context *context)
       : Executable(artifact), backend(backend), context(context), function(function),
         overlaps(artifact.overlaps && api.version >= kOverlapVersion) {
@@ -60,7 +48,7 @@ public:
     if (mapping.clusterSize() > kPortableClusterSize)
       api.cuFuncSetAttribute(function, FunctionAttribute::AllowNonPortableCluster, 1);
     if (faultSlot >= 0)
-      fault = backend.faults.watchKernel(artifact.faultSites);
+      sites = std::make_shared<const std::vector<FaultSite>>(artifact.faultSites);
     if (!maps.empty())
       CUDA_CALL(cuModuleGetGlobal, &anchor, nullptr, module, TensorMap::kAnchor);
     if (mapping.persistent)
@@ -71,6 +59,7 @@ public:
     // Each launch of a persistent kernel asks. A green context only makes it take two waves.
     if (mapping.persistent)
       return std::int64_t{std::max(residents, 1)} * backend.info.multiprocessors;
+    requireStream(stream);
     Pushed pushed(context);
     if (!mapping.isCluster())
       return std::int64_t{countResidents()} * mapping.programsPerThreadBlock() *
@@ -88,7 +77,10 @@ public:
 
   void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
               const Manner &manner) const override {
-    fillFaultSlot(slots, manner, fault);
+    bool reports = sites && !manner.silent;
+    fillFaultSlot(slots, manner,
+                  reports ? backend.faults.kernelRecord(backend.ledgerFor(stream), sites)
+                          : nullptr);
     llvm::SmallVector<void *, 128> parameters;
     for (std::uint64_t &slot : slots)
       parameters.push_back(&slot);
@@ -135,12 +127,12 @@ private:
   }
 
   const Driver &api = driver();
-  Backend &backend;
+  CudaBackend &backend;
   Context *context;
   Function *function;
   bool overlaps;
-  int residents = 0; ///< The thread blocks of a persistent kernel on one multiprocessor.
-  FaultRecord *fault = nullptr;
+  int residents = 0;       ///< The thread blocks of a persistent kernel on one multiprocessor.
+  FaultBoard::Sites sites; ///< Null if it takes no fault record.
   void *anchor = nullptr;
 };
 

@@ -9,7 +9,7 @@
 
 namespace nereid {
 
-using namespace device::cuda;
+using device::cuda::PointerAttribute, device::cuda::Result;
 using GetAttributes = Result (*)(unsigned count, const PointerAttribute *which, void **values,
                                  const void *address);
 

@@ -2,6 +2,10 @@
 
 #include <future>
 #include <latch>
+#include <malloc.h>
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the runtime's name.
+extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
 
 namespace nereid::test {
 
@@ -45,6 +49,14 @@ void atOnce(int count, const std::function<void(int)> &work) {
     });
   for (std::future<void> &thread : threads)
     thread.get();
+}
+
+// A sanitizer replaces the C library's allocator, whose figures then stand still.
+std::int64_t bytesInUse() {
+  struct mallinfo2 heap = mallinfo2();
+  return static_cast<std::int64_t>(__sanitizer_get_current_allocated_bytes
+                                       ? __sanitizer_get_current_allocated_bytes()
+                                       : heap.uordblks + heap.hblkhd);
 }
 
 } // namespace nereid::test

@@ -82,6 +82,9 @@ private:
 /// Calls `work` on `count` threads at once, and rethrows what one of them threw.
 void atOnce(int count, const std::function<void(int)> &work);
 
+/// Of the heap.
+std::int64_t bytesInUse();
+
 } // namespace nereid::test
 
 #endif // NEREID_TEST_RUNTIME_FIXTURES_H

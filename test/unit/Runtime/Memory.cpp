@@ -1,19 +1,6 @@
 #include "Fixtures.h"
 
-#include <malloc.h>
-
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the runtime's name.
-extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
-
 namespace nereid::test {
-
-/// A sanitizer replaces the C library's allocator, whose figures then stand still.
-static std::int64_t bytesInUse() {
-  struct mallinfo2 heap = mallinfo2();
-  return static_cast<std::int64_t>(__sanitizer_get_current_allocated_bytes
-                                       ? __sanitizer_get_current_allocated_bytes()
-                                       : heap.uordblks + heap.hblkhd);
-}
 
 TEST_CASE("memory stays flat over a million launches", "[runtime]") {
   Stream stream(GENERATE(filter([](Device any) { return any.emulatedSm() == 0; }, devices())));
