@@ -39,6 +39,21 @@ static constexpr Architecture kArchitectures[] = {
 
 std::span<const Architecture> detail::architectures() { return kArchitectures; }
 
+static constexpr std::string_view kLevelNames[] = {"", "x86-64", "x86-64-v2", "x86-64-v3",
+                                                   "x86-64-v4"};
+
+static int levelOfThisCpu() {
+  __builtin_cpu_init(); // A program's own constructors may come here first.
+  if (__builtin_cpu_supports("x86-64-v4"))
+    return 4;
+  if (__builtin_cpu_supports("x86-64-v3"))
+    return 3;
+  return __builtin_cpu_supports("x86-64-v2") ? 2 : 1;
+}
+
+Target::Target(const Architecture &row, bool host)
+    : row(&row), host(host), cpuLevel(host ? levelOfThisCpu() : 0) {}
+
 Target::Target() : Target(detail::architectures().back(), true) {}
 
 Target Target::parse(std::string_view name) {
@@ -48,6 +63,12 @@ Target Target::parse(std::string_view name) {
       if (name == target.name())
         return target;
     known += (known.empty() ? "" : ", ") + std::string(row.name);
+  }
+  Target plain;
+  for (plain.cpuLevel = 1; plain.cpuLevel < std::ssize(kLevelNames); ++plain.cpuLevel) {
+    if (name == plain.levelName())
+      return plain;
+    known += ", " + std::string(plain.levelName());
   }
   throw Error(Error::Kind::Value,
               "unknown target '" + std::string(name) + "': the targets are " + known);
@@ -62,7 +83,11 @@ std::optional<Target> Target::forGpu(int capability) {
   return newest;
 }
 
+std::string_view Target::levelName() const { return kLevelNames[cpuLevel]; }
+
 std::string Target::name() const {
+  if (host && cpuLevel != levelOfThisCpu())
+    return std::string(levelName());
   return (host && row->isGpu() ? "host-" : "") + std::string(row->name);
 }
 

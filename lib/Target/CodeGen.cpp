@@ -22,8 +22,6 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/SubtargetFeature.h"
 
 namespace nereid::target {
 
@@ -61,20 +59,19 @@ static bool usesWarpgroups(llvm::Function &kernel) {
 
 static std::unique_ptr<llvm::TargetMachine> makeMachine(Target target, llvm::Function &kernel) {
   initializeTargets();
-  llvm::Triple triple(target.isHost() ? llvm::sys::getProcessTriple() : "nvptx64-nvidia-cuda");
+  llvm::Triple triple(target.isHost() ? "x86_64-unknown-linux-gnu" : "nvptx64-nvidia-cuda");
   std::string processor(target->name), unused;
   if (target->hasWarpgroups && usesWarpgroups(kernel))
     processor += "a";
-  llvm::SubtargetFeatures features("+ptx" + std::to_string(target->ptxVersion));
+  std::string features = "+ptx" + std::to_string(target->ptxVersion);
+  // A level, and not this CPU's own features, so that the code runs on other machines.
   if (target.isHost()) {
-    processor = llvm::sys::getHostCPUName();
-    features = llvm::SubtargetFeatures();
-    for (const auto &feature : llvm::sys::getHostCPUFeatures())
-      features.AddFeature(feature.getKey(), feature.getValue());
+    processor = target.levelName();
+    features.clear();
   }
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, unused)
-          ->createTargetMachine(triple, processor, features.getString(), llvm::TargetOptions(),
+          ->createTargetMachine(triple, processor, features, llvm::TargetOptions(),
                                 llvm::Reloc::PIC_, std::nullopt, llvm::CodeGenOptLevel::Less));
 }
 

@@ -142,7 +142,7 @@ nb::object PythonCall::warmup() {
 
 nb::object PythonCall::compile(std::string_view target) {
   CompiledKernel compiled = launcher.kernel.compile(target, arguments, options, toGridSize(grid));
-  nb::object result = describe(compiled, 0, !target.starts_with("host"));
+  nb::object result = describe(compiled, 0, target.starts_with("sm_"));
   report(result, 0, nb::none());
   return result;
 }

@@ -41,7 +41,7 @@ static CompiledKernel::Level parseLevel(const std::string &name) {
 static void compile(const CommandLine &line) {
   std::string target = line.get("--target").value_or(kDefaultTarget);
   CompiledKernel::Level level =
-      parseLevel(line.get("--emit").value_or(target.starts_with("host") ? "llvm" : "ptx"));
+      parseLevel(line.get("--emit").value_or(target.starts_with("sm_") ? "ptx" : "llvm"));
   LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0),
                         .numStages = line.getPositive(stagesOption.name).value_or(0)};
   Invocation invocation(line);
@@ -56,7 +56,7 @@ static std::string listTargets() {
   std::string list;
   for (const detail::Architecture &row : detail::architectures())
     list += std::string(row.name) + ", ";
-  return list + "by default " + kDefaultTarget;
+  return list + "x86-64, x86-64-v2 to -v4, by default " + kDefaultTarget;
 }
 
 Command compileCommand() {

@@ -1,4 +1,7 @@
 // What compiled kernels and the devices that run them agree on.
+//
+// Packs store code that was compiled against this file, so it may only be appended to: each
+// enumerator keeps its number, each field its offset, and each name and constant its meaning.
 
 #ifndef NEREID_SUPPORT_KERNELABI_H
 #define NEREID_SUPPORT_KERNELABI_H

@@ -14,6 +14,7 @@ using detail::Architecture;
 ///     sm_90         sm_90           PTX
 ///     host-sm_90    sm_90           for the CPU, with that GPU's mappings and limits
 ///     host          host            for the CPU, with mappings that suit it
+///     x86-64-v3     host            the same, for any CPU of that level or a higher one
 class Target {
 public:
   /// The CPU as itself.
@@ -23,12 +24,17 @@ public:
   /// The newest target whose code runs on a GPU of this compute capability, unless it is too old.
   static std::optional<Target> forGpu(int capability);
   /// The CPU, emulating this target.
-  Target onHost() const { return {*row, true}; }
+  Target onHost() const { return host ? *this : Target(*row, true); }
 
   const Architecture &operator*() const { return *row; }
   const Architecture *operator->() const { return row; }
-  /// Whether the code is an object file for this CPU, and not PTX.
+  /// Whether the code is an object file for a CPU, and not PTX.
   bool isHost() const { return host; }
+  /// The x86-64 psABI's level that host code needs, from 1 to 4. It is 0 for PTX.
+  int level() const { return cpuLevel; }
+  /// "x86-64", or "x86-64-v2" and so on. Empty for PTX.
+  std::string_view levelName() const;
+  /// Host code is named by its level only if that isn't this CPU's.
   std::string name() const;
 
   bool overlapsLaunches() const { return row->overlapsLaunches && !host; }
@@ -42,10 +48,11 @@ public:
   bool operator==(const Target &) const = default;
 
 private:
-  Target(const Architecture &row, bool host) : row(&row), host(host) {}
+  Target(const Architecture &row, bool host);
 
   const Architecture *row;
   bool host;
+  int cpuLevel;
 };
 
 } // namespace nereid

@@ -6,13 +6,9 @@
 #include "nereid/Device/Threads.h"
 #include "nereid/Support/Settings.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/TargetParser/Host.h"
-
 #include <chrono>
+#include <cpuid.h>
 #include <cstring>
-#include <set>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -131,21 +127,26 @@ void runOrRecord(void *stream, Work work) {
     work();
 }
 
-/// Host code may use any instruction of the CPU that it was compiled on.
-std::string describeInstructionSet() {
-  std::set<std::string> features;
-  for (const auto &feature : llvm::sys::getHostCPUFeatures())
-    if (feature.getValue())
-      features.insert(feature.getKey().str());
-  return llvm::sys::getHostCPUName().str() + " " + llvm::join(features, ",");
+/// "AMD EPYC 9R14".
+std::string readBrand() {
+  constexpr unsigned kFirstLeaf = 0x80000002, kLeaves = 3;
+  std::array<unsigned, 4 * kLeaves + 1> words{};
+  for (std::size_t leaf = 0; leaf < kLeaves; ++leaf) {
+    unsigned *part = &words[4 * leaf];
+    __get_cpuid(kFirstLeaf + leaf, part, part + 1, part + 2, part + 3);
+  }
+  std::string brand = reinterpret_cast<const char *>(words.data());
+  brand.erase(0, brand.find_first_not_of(' '));
+  brand.erase(brand.find_last_not_of(' ') + 1);
+  return brand.empty() ? "x86-64" : brand;
 }
 
 class CpuBackend : public Backend {
 public:
   explicit CpuBackend(Target emulated) {
     target = emulated;
-    machine = describeInstructionSet();
-    info.name = llvm::sys::getHostCPUName().str();
+    machine = target.levelName();
+    info.name = readBrand();
     info.target = target.name();
     info.multiprocessors = typicalMultiprocessors(target);
     info.sharedBytes = target->sharedBytes;
@@ -214,7 +215,10 @@ Target chooseTarget(Device device) {
   if (!setting || !*setting)
     return {};
   try {
-    return Target::parse(setting).onHost();
+    Target target = Target::parse(setting).onHost();
+    if (target.level() > Target().level())
+      throw Error(Error::Kind::Value, "this CPU has only " + std::string(Target().levelName()));
+    return target;
   } catch (const Error &error) {
     throw Error(error.kind(), std::string("NEREID_EMULATE: ") + error.what());
   }
@@ -225,9 +229,9 @@ Target chooseTarget(Device device) {
 Backend &backendFor(Device device) {
   Target target = chooseTarget(device);
   static std::mutex mutex;
-  static auto &backends = *new std::map<std::string_view, CpuBackend>;
+  static auto &backends = *new std::map<std::pair<std::string_view, int>, CpuBackend>;
   std::scoped_lock lock(mutex);
-  return backends.try_emplace(target->name, target).first->second;
+  return backends.try_emplace({target->name, target.level()}, target).first->second;
 }
 
 } // namespace nereid::device::cpu
