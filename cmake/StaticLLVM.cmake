@@ -55,7 +55,7 @@ nereid_collect_archives(archives
   MLIRLLVMIRTransforms MLIRReconcileUnrealizedCasts MLIRTransforms MLIRParser MLIROptLib
   MLIRRewritePDL MLIRParallelCombiningOpInterface
   LLVMNVPTXCodeGen LLVM${LLVM_NATIVE_ARCH}CodeGen LLVM${LLVM_NATIVE_ARCH}AsmParser
-  LLVMPasses LLVMLinker LLVMOrcJIT)
+  LLVMPasses LLVMLinker)
 
 add_library(nereid_llvm INTERFACE)
 target_include_directories(nereid_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})

@@ -9,7 +9,10 @@ set_target_properties(fake-driver PROPERTIES
 add_executable(run-threads Device/Inputs/RunThreads.cpp)
 target_include_directories(run-threads PRIVATE ${PROJECT_SOURCE_DIR}/lib/Device)
 target_link_libraries(run-threads PRIVATE NereidSupport NereidDialect NereidTarget NereidDevice)
-set_target_properties(run-threads PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+add_executable(link-object Device/Inputs/LinkObject.cpp)
+target_include_directories(link-object PRIVATE ${PROJECT_SOURCE_DIR}/lib/Device)
+target_link_libraries(link-object PRIVATE NereidSupport NereidDevice)
+set_target_properties(run-threads link-object PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/tree.sh ${PROJECT_BINARY_DIR})
 if(NEREID_BUILD_PYTHON)

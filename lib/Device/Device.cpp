@@ -4,7 +4,7 @@
 #include "CUDA/Contexts.h"
 #include "CUDA/Driver.h"
 
-#include "llvm/ADT/StringRef.h"
+#include <charconv>
 
 namespace nereid {
 
@@ -22,9 +22,13 @@ Device Device::parse(std::string_view text) {
     return cpu();
   if (text == "cuda")
     return cuda();
-  llvm::StringRef rest = text;
-  if (int index = 0; rest.consume_front("cuda:") && !rest.getAsInteger(10, index) && index >= 0)
-    return cuda(index);
+  if (constexpr std::string_view kPrefix = "cuda:"; text.starts_with(kPrefix)) {
+    int index = 0;
+    const char *end = text.data() + text.size();
+    auto [stop, problem] = std::from_chars(text.data() + kPrefix.size(), end, index);
+    if (problem == std::errc() && stop == end && index >= 0)
+      return cuda(index);
+  }
   throw Error(Error::Kind::Value,
               "unknown device '" + std::string(text) + "': expected cpu, cuda or cuda:N");
 }

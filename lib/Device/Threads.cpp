@@ -2,21 +2,29 @@
 
 #include "nereid/Device/Interrupts.h"
 
-#include "llvm/Support/Threading.h"
-
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <future>
+#include <sched.h>
 #include <system_error>
+#include <thread>
 #include <vector>
 
 namespace nereid::device {
 
-int countCores() { return static_cast<int>(llvm::hardware_concurrency().compute_thread_count()); }
+int countCores() {
+  // One set has 1024 cores, and the call fails if the machine may have more than it is given.
+  std::array<cpu_set_t, 8> allowed;
+  if (sched_getaffinity(0, sizeof allowed, allowed.data()) == 0)
+    return CPU_COUNT_S(sizeof allowed, allowed.data());
+  return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+}
 
-void runOnThreads(int count, llvm::function_ref<void(int, MustStop)> work) {
+void runOnThreads(int count, FunctionRef<void(int, MustStop)> work) {
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
-  auto guard = [&](llvm::function_ref<void()> part) {
+  auto guard = [&](FunctionRef<void()> part) {
     try {
       part();
     } catch (...) {
@@ -27,7 +35,7 @@ void runOnThreads(int count, llvm::function_ref<void(int, MustStop)> work) {
   auto hasFailed = [&] { return failed.load(); };
   auto isInterrupted = [&] {
     if (!failed)
-      guard(checkInterrupt);
+      guard([] { checkInterrupt(); });
     return failed.load();
   };
 

@@ -2,14 +2,13 @@
 
 #include "nereid/Support/HostLibdevice.h"
 
-#include "llvm/ADT/StringMap.h"
-#include "llvm/Support/MathExtras.h"
-
 #include <bit>
 #include <cfenv>
 #include <cmath>
+#include <cstdint>
 #include <functional>
 #include <numbers>
+#include <unordered_map>
 
 namespace nereid {
 namespace {
@@ -96,6 +95,15 @@ Wide inverseErf(Wide y) {
 
 F64 highWord(F64 x) { return std::bit_cast<F64>(std::bit_cast<U64>(x) >> 32 << 32); }
 
+U64 reverseBits(U64 x) {
+  U64 reversed = 0;
+  for (int bit = 0; bit < 64; ++bit)
+    reversed = reversed << 1 | (x >> bit & 1);
+  return reversed;
+}
+
+I64 low24Bits(I64 x) { return x << 40 >> 40; }
+
 U32 permuteBytes(U32 low, U32 high, U32 selector) {
   U64 bytes = U64(high) << 32 | low;
   U32 result = 0;
@@ -149,14 +157,15 @@ auto rounded(int mode, Function function, Arguments... arguments) {
 } // namespace
 
 void *findHostFunction(std::string_view name) {
-  static const llvm::StringMap<void *> functions = {
+  static const std::unordered_map<std::string_view, void *> functions = {
 // NOLINTBEGIN(bugprone-macro-parentheses): `parameters` brings its own.
 #define NEREID_LIBDEVICE(name, symbol, Result, parameters, host)                                   \
   {"__nv_" #symbol, reinterpret_cast<void *>(+[] parameters { return static_cast<Result>(host); })},
 #include "nereid/Support/Libdevice.def"
       // NOLINTEND(bugprone-macro-parentheses)
   };
-  return functions.lookup(name);
+  auto found = functions.find(name);
+  return found == functions.end() ? nullptr : found->second;
 }
 
 } // namespace nereid

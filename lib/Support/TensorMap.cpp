@@ -1,7 +1,6 @@
 #include "nereid/Support/TensorMap.h"
 
-#include "llvm/ADT/SmallVector.h"
-#include "llvm/Support/MathExtras.h"
+#include "nereid/Support/InlineVector.h"
 
 #include <algorithm>
 
@@ -20,16 +19,16 @@ Formula Formula::then(Kind kind, const Formula &other) const {
 }
 
 std::int64_t Formula::evaluate(std::span<const std::uint64_t> slots) const {
-  llvm::SmallVector<std::uint64_t, 8> stack;
+  InlineVector<std::uint64_t, 8> stack;
   for (auto [kind, operand] : steps) {
     if (kind == Kind::Number || kind == Kind::Parameter) {
       stack.push_back(kind == Kind::Number ? operand : slots[operand]);
     } else if (kind == Kind::Narrow) {
-      stack.back() = llvm::SignExtend64(stack.back(), operand);
+      stack.back() = static_cast<std::int64_t>(stack.back() << (64 - operand)) >> (64 - operand);
     } else if (kind == Kind::ShiftRight) {
       stack.back() = static_cast<std::int64_t>(stack.back()) >> operand;
     } else {
-      std::uint64_t other = stack.pop_back_val();
+      std::uint64_t other = stack.pop_back();
       stack.back() = kind == Kind::Add ? stack.back() + other : stack.back() * other;
     }
   }

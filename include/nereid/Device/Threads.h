@@ -1,7 +1,7 @@
 #ifndef NEREID_DEVICE_THREADS_H
 #define NEREID_DEVICE_THREADS_H
 
-#include "llvm/ADT/STLFunctionalExtras.h"
+#include "nereid/Support/FunctionRef.h"
 
 namespace nereid::device {
 
@@ -9,13 +9,13 @@ namespace nereid::device {
 int countCores();
 
 /// Tells a thread that another has failed, or that the caller is interrupted. It never throws.
-using MustStop = llvm::function_ref<bool()>;
+using MustStop = FunctionRef<bool()>;
 
 /// Calls `work` on up to `count` threads, of which the caller's is number 0, waits for all and
 /// rethrows the first exception. The threads should share a queue, as fewer may start.
 ///
 /// There is no pool: its threads would be gone in the child of a fork.
-void runOnThreads(int count, llvm::function_ref<void(int thread, MustStop mustStop)> work);
+void runOnThreads(int count, FunctionRef<void(int thread, MustStop mustStop)> work);
 
 } // namespace nereid::device
 

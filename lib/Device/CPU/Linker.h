@@ -7,7 +7,8 @@
 
 namespace nereid::device::cpu {
 
-/// Links an object file into this process for good, and returns its `kHostEntry`.
+/// Links an object file into this process for good, and returns its `kHostEntry`. Throws an
+/// `Error` of kind `File` if it is malformed, or needs what this process lacks.
 HostEntry link(const std::string &object);
 
 } // namespace nereid::device::cpu

@@ -38,13 +38,13 @@ static void moveMatrices(const Mailboxes &lanes, std::size_t instructions, std::
 }
 
 void loadMatrices(const Mailboxes &lanes, std::size_t instructions, std::size_t count,
-                  bool transposed, llvm::function_ref<const std::byte *(std::uint64_t)> rowAt) {
+                  bool transposed, FunctionRef<const std::byte *(std::uint64_t)> rowAt) {
   moveMatrices(lanes, instructions, count, transposed, rowAt,
                [](std::byte *own, const std::byte *shared) { std::memcpy(own, shared, 2); });
 }
 
 void storeMatrices(const Mailboxes &lanes, std::size_t instructions, std::size_t count,
-                   bool transposed, llvm::function_ref<std::byte *(std::uint64_t)> rowAt) {
+                   bool transposed, FunctionRef<std::byte *(std::uint64_t)> rowAt) {
   moveMatrices(lanes, instructions, count, transposed, rowAt,
                [](const std::byte *own, std::byte *shared) { std::memcpy(shared, own, 2); });
 }
@@ -152,9 +152,9 @@ void multiplyFragments(const Mailboxes &lanes, HostElement element, std::size_t 
 }
 
 /// The rows or columns from `first` on of an operand in shared memory, each with its 32 bytes of K.
-static std::vector<double>
-readOperand(HostElement element, std::uint64_t descriptor, bool transposed, std::size_t first,
-            std::size_t count, llvm::function_ref<const std::byte *(std::uint64_t)> pieceAt) {
+static std::vector<double> readOperand(HostElement element, std::uint64_t descriptor,
+                                       bool transposed, std::size_t first, std::size_t count,
+                                       FunctionRef<const std::byte *(std::uint64_t)> pieceAt) {
   auto field = [&](int at) { return (descriptor >> at & 0x3fff) * 16; };
   std::uint64_t start = field(0), leading = field(16), stride = field(32), mode = descriptor >> 62;
   std::uint64_t width = mode == 0 ? 16 : 256 >> mode;
@@ -181,7 +181,7 @@ readOperand(HostElement element, std::uint64_t descriptor, bool transposed, std:
 
 void multiplyInWarpgroup(const Mailboxes &lanes, std::size_t warp, const HostProduct &product,
                          std::uint64_t left, std::uint64_t right,
-                         llvm::function_ref<const std::byte *(std::uint64_t)> pieceAt) {
+                         FunctionRef<const std::byte *(std::uint64_t)> pieceAt) {
   Instruction shape(product.left);
   std::size_t sumEach = product.columns / 2, leftEach = 4 * shape.perRegister;
   for (std::size_t number = 0; number < product.instructions; ++number) {

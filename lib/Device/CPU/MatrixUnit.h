@@ -6,10 +6,9 @@
 #ifndef NEREID_DEVICE_CPU_MATRIXUNIT_H
 #define NEREID_DEVICE_CPU_MATRIXUNIT_H
 
+#include "nereid/Support/FunctionRef.h"
 #include "nereid/Support/KernelABI.h"
 #include "nereid/Support/Mapping.h"
-
-#include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <array>
 
@@ -20,9 +19,9 @@ using Mailboxes = std::array<std::byte *, kWarpSize>;
 
 /// `rowAt` gives the 16 bytes at an address.
 void loadMatrices(const Mailboxes &lanes, std::size_t instructions, std::size_t count,
-                  bool transposed, llvm::function_ref<const std::byte *(std::uint64_t)> rowAt);
+                  bool transposed, FunctionRef<const std::byte *(std::uint64_t)> rowAt);
 void storeMatrices(const Mailboxes &lanes, std::size_t instructions, std::size_t count,
-                   bool transposed, llvm::function_ref<std::byte *(std::uint64_t)> rowAt);
+                   bool transposed, FunctionRef<std::byte *(std::uint64_t)> rowAt);
 
 void multiplyFragments(const Mailboxes &lanes, HostElement element, std::size_t lefts,
                        std::size_t rights);
@@ -36,7 +35,7 @@ inline std::uint64_t swizzled(std::uint64_t offset, std::uint64_t rowBytes) {
 /// `pieceAt` gives the 16 bytes at one.
 void multiplyInWarpgroup(const Mailboxes &lanes, std::size_t warp, const HostProduct &product,
                          std::uint64_t left, std::uint64_t right,
-                         llvm::function_ref<const std::byte *(std::uint64_t)> pieceAt);
+                         FunctionRef<const std::byte *(std::uint64_t)> pieceAt);
 
 } // namespace nereid::device::cpu
 

@@ -4,9 +4,6 @@
 #include "nereid/Device/Threads.h"
 #include "nereid/Error.h"
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -156,8 +153,10 @@ private:
   bool canRun(int warp) {
     if (warps[warp] != HostWait::Phase)
       return !warps[warp];
-    return llvm::all_of(llvm::seq(warpSize),
-                        [&](int lane) { return units.isReleased(warp * warpSize + lane); });
+    for (int lane = 0; lane < warpSize; ++lane)
+      if (!units.isReleased(warp * warpSize + lane))
+        return false;
+    return true;
   }
 
   std::string describeDeadlock() const {

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 namespace nereid::device::cuda {
@@ -121,6 +122,10 @@ struct Driver {
   Result (*cuCtxGetDevResource)(Context *context, Resource *resource, int type);
   int version; ///< 12010 for CUDA 12.1.
 };
+
+/// A handle, and the driver's function that ends it.
+template <typename Handle>
+using Owned = std::unique_ptr<Handle, Result (*)(Handle *)>;
 
 /// Throws an `Error` that says what to do if there is no usable driver or no GPU.
 const Driver &driver();

@@ -2,9 +2,9 @@
 
 #include "CudaBackend.h"
 #include "ForeignPtx.h"
+#include "nereid/Support/InlineVector.h"
 
-#include "llvm/ADT/ScopeExit.h"
-#include "llvm/ADT/SmallVector.h"
+#include <bit>
 
 namespace nereid::device::cuda {
 namespace {
@@ -81,13 +81,13 @@ public:
     fillFaultSlot(slots, manner,
                   reports ? backend.faults.kernelRecord(backend.ledgerFor(stream), sites)
                           : nullptr);
-    llvm::SmallVector<void *, 128> parameters;
+    InlineVector<void *, 128> parameters;
     for (std::uint64_t &slot : slots)
       parameters.push_back(&slot);
-    llvm::SmallVector<EncodedMap, 8> encoded;
+    InlineVector<EncodedMap, 8> encoded;
     encoded.reserve(maps.size());
     for (const auto &[slot, recipe] : maps)
-      parameters[slot] = &encoded.emplace_back(encode(recipe.make(slots), anchor));
+      parameters[slot] = &encoded.push_back(encode(recipe.make(slots), anchor));
     if (manner.cooperative || overlaps) {
       using enum LaunchAttributeId;
       LaunchAttribute special{manner.cooperative ? Cooperative : AllowOverlap, {1}};
@@ -149,7 +149,7 @@ static std::optional<std::string> linkPtx(const Artifact &artifact, std::string 
                     std::bit_cast<void *>(std::uintptr_t{1})};
   Link *link = nullptr;
   CUDA_CALL(cuLinkCreate, std::size(options), options, values, &link);
-  llvm::scope_exit destroy([&] { driver().cuLinkDestroy(link); });
+  Owned<Link> owned(link, driver().cuLinkDestroy);
 
   const char *call = "cuLinkAddData";
   Result result = driver().cuLinkAddData(link, JitInput::Ptx, ptx.data(), ptx.size() + 1,
@@ -191,12 +191,12 @@ std::unique_ptr<Executable> CudaBackend::load(const Artifact &artifact, const st
   Pushed pushed(context);
   Module *module = nullptr;
   CUDA_CALL(cuModuleLoadData, &module, binary.data());
-  llvm::scope_exit unloadIfRefused([&] { driver().cuModuleUnload(module); });
+  Owned<Module> unloadedIfRefused(module, driver().cuModuleUnload);
   Function *function = nullptr;
   CUDA_CALL(cuModuleGetFunction, &function, module, artifact.entry.c_str());
 
   auto executable = std::make_unique<CudaExecutable>(artifact, module, function, *this, context);
-  unloadIfRefused.release();
+  std::ignore = unloadedIfRefused.release();
   return executable;
 }
 

@@ -2,16 +2,14 @@
 
 #include "CudaBackend.h"
 
-#include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/MathExtras.h"
-
 namespace nereid::device::cuda {
 
 std::shared_ptr<void> CudaBackend::allocateSparse(void *stream, std::size_t bytes) {
   // A kernel that streams through the range must not find in the L2 what it left a piece earlier.
   constexpr std::size_t kGrain = 32 << 20;
-  std::size_t piece = llvm::alignTo(std::min(bytes, 2 * info.cacheBytes + 1), kGrain);
-  bytes = llvm::alignTo(bytes, piece);
+  auto roundUp = [](std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; };
+  std::size_t piece = roundUp(std::min(bytes, 2 * info.cacheBytes + 1), kGrain);
+  bytes = roundUp(bytes, piece);
 
   const Driver &api = driver();
   RelaxedCapture relaxed;
@@ -19,7 +17,7 @@ std::shared_ptr<void> CudaBackend::allocateSparse(void *stream, std::size_t byte
   Physical *memory = nullptr;
   if (api.cuMemCreate(&memory, piece, &properties, 0) != Result::Success)
     return nullptr;
-  llvm::scope_exit leaveToMappings([&] { api.cuMemRelease(memory); });
+  Owned<Physical> leftToMappings(memory, api.cuMemRelease);
 
   void *data = nullptr;
   if (api.cuMemAddressReserve(&data, bytes, 0, nullptr, 0) != Result::Success)
