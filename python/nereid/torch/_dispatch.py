@@ -192,7 +192,7 @@ def allocate_scratch(like: Tensor, size: int) -> Tensor | None:
 
 
 def synchronize(device: torch.device | str | int | None = None) -> None:
-    """Waits for a GPU, by default the current one, and raises `IndexError` if it met a bad id."""
+    """Waits for a GPU, by default the current one. A bad id in its current stream is raised."""
     if device is None:
         if not torch.cuda.is_initialized():
             return
