@@ -1,11 +1,13 @@
 #include "nereid/Device/Threads.h"
 
 #include "nereid/Device/Interrupts.h"
+#include "nereid/Settings.h"
 
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <future>
+#include <pthread.h>
 #include <sched.h>
 #include <system_error>
 #include <thread>
@@ -20,6 +22,31 @@ int countCores() {
     return CPU_COUNT_S(sizeof allowed, allowed.data());
   return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
 }
+
+namespace {
+
+/// One call's share of the helpers that the process may have. It never waits for more.
+class Allowance {
+public:
+  explicit Allowance(int wanted) {
+    // A child has none of its parent's threads.
+    [[maybe_unused]] static int once = pthread_atfork(nullptr, nullptr, [] { taken = 0; });
+    int limit = threadLimit(), before = taken;
+    do
+      helpers = std::max(limit == 0 ? wanted : std::min(wanted, limit - 1 - before), 0);
+    while (helpers > 0 && !taken.compare_exchange_weak(before, before + helpers));
+  }
+  Allowance(const Allowance &) = delete;
+  Allowance &operator=(const Allowance &) = delete;
+  ~Allowance() { taken -= helpers; }
+
+  int helpers;
+
+private:
+  static inline std::atomic<int> taken = 0;
+};
+
+} // namespace
 
 void runOnThreads(int count, FunctionRef<void(int, MustStop)> work) {
   std::atomic<bool> failed = false;
@@ -39,8 +66,9 @@ void runOnThreads(int count, FunctionRef<void(int, MustStop)> work) {
     return failed.load();
   };
 
+  Allowance allowance(count - 1);
   std::vector<std::future<void>> helpers;
-  for (int thread = 1; thread < count; ++thread) {
+  for (int thread = 1; thread <= allowance.helpers; ++thread) {
     try {
       helpers.push_back(std::async(std::launch::async, [&, thread] {
         becomeHelper(failed);

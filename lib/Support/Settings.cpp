@@ -1,10 +1,12 @@
 #include "nereid/Support/Settings.h"
 
+#include "nereid/Error.h"
 #include "nereid/Settings.h"
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <charconv>
 #include <cstdlib>
 #include <strings.h>
 
@@ -23,5 +25,33 @@ static std::atomic<bool> &reproducibleSetting() {
 
 void setReproducible(bool reproducible) { reproducibleSetting() = reproducible; }
 bool isReproducible() { return reproducibleSetting().load(std::memory_order_relaxed); }
+
+/// Negative until it is set or read from the environment.
+static std::atomic<int> threadSetting = -1;
+
+static int readThreadLimit() {
+  const char *value = std::getenv("NEREID_THREADS");
+  std::string_view text = value && *value ? value : "0";
+  int threads = 0;
+  auto [stop, problem] = std::from_chars(text.data(), text.data() + text.size(), threads);
+  if (problem != std::errc() || stop != text.data() + text.size() || threads < 0)
+    throw Error(Error::Kind::Value, "NEREID_THREADS is '" + std::string(text) +
+                                        "': expected a number of threads, or 0 for no limit");
+  return threads;
+}
+
+void setThreadLimit(int threads) {
+  if (threads < 0)
+    throw Error(Error::Kind::Value,
+                "the limit on threads is a number of them, or 0 for none, not " +
+                    std::to_string(threads));
+  threadSetting = threads;
+}
+
+int threadLimit() {
+  if (int unread = threadSetting; unread < 0)
+    threadSetting.compare_exchange_strong(unread, readThreadLimit());
+  return threadSetting;
+}
 
 } // namespace nereid

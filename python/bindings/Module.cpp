@@ -2,6 +2,7 @@
 #include "nereid/Cache.h"
 #include "nereid/Detail.h"
 #include "nereid/Monitoring.h"
+#include "nereid/Settings.h"
 #include "nereid/Stream.h"
 
 #include <nanobind/stl/optional.h>
@@ -73,6 +74,9 @@ static void bindSettings(nb::module_ &module) {
       .def_rw("miss_is_error", &cache::Options::missIsError);
   module.def("cache_options", &cache::options);
   module.def("configure_cache", &cache::configure);
+  module.def("set_thread_limit", &setThreadLimit);
+  module.def("set_reproducible", &setReproducible);
+  module.def("is_reproducible", &isReproducible, "Whether `set_reproducible` is in effect.");
   module.def("route_log", &routeLog, nb::arg().none());
 }
 

@@ -6,10 +6,10 @@ import nereid.language as tl
 
 from . import _core, _pytorch, compiler, language, runtime, testing
 from ._absent import other_names
-from ._core import counters
+from ._core import counters, is_reproducible
 from ._frameworks import synchronize
 from ._replace import replace_triton
-from ._settings import configure_cache, set_logger
+from ._settings import configure_cache, set_logger, set_reproducible, set_thread_limit
 from .errors import (
     ArgumentError,
     CompilationError,
@@ -89,6 +89,7 @@ __all__ = [
     "constexpr_function",
     "counters",
     "heuristics",
+    "is_reproducible",
     "jit",
     "language",
     "next_power_of_2",
@@ -97,6 +98,8 @@ __all__ = [
     "runtime",
     "set_allocator",
     "set_logger",
+    "set_reproducible",
+    "set_thread_limit",
     "synchronize",
     "testing",
 ]

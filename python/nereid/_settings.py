@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import operator
 import os
 from typing import TYPE_CHECKING
 
@@ -36,6 +37,18 @@ def configure_cache(
     if miss_is_error is not None:
         options.miss_is_error = bool(miss_is_error)
     _core.configure_cache(options)
+
+
+def set_thread_limit(n: int) -> None:
+    """Lets Nereid start at most `n - 1` threads at a time, for all its callers. 0 is no limit."""
+    if not 0 <= operator.index(n) < 2**31:
+        raise InvalidValueError(f"the limit on threads is a number of them, or 0 for none, not {n}")
+    _core.set_thread_limit(operator.index(n))
+
+
+def set_reproducible(flag: bool) -> None:
+    """If true, a row's bits depend neither on its batch nor on a tuning, in later calls."""
+    _core.set_reproducible(bool(flag))
 
 
 def set_logger(logger: Logger | None) -> None:
