@@ -55,7 +55,7 @@ nereid_collect_archives(archives
   MLIRLLVMIRTransforms MLIRReconcileUnrealizedCasts MLIRTransforms MLIRParser MLIROptLib
   MLIRRewritePDL MLIRParallelCombiningOpInterface
   LLVMNVPTXCodeGen LLVM${LLVM_NATIVE_ARCH}CodeGen LLVM${LLVM_NATIVE_ARCH}AsmParser
-  LLVMPasses LLVMLinker LLVMOrcJIT)
+  LLVMPasses LLVMLinker)
 
 # A manylinux wheel may need the system's zlib, but not its zstd. conda-forge has no archive of it.
 set(zstd zstd::libzstd_shared)

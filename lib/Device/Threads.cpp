@@ -1,22 +1,57 @@
 #include "nereid/Device/Threads.h"
 
 #include "nereid/Device/Interrupts.h"
+#include "nereid/Settings.h"
 
-#include "llvm/Support/Threading.h"
-
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <future>
+#include <pthread.h>
+#include <sched.h>
 #include <system_error>
+#include <thread>
 #include <vector>
 
 namespace nereid::device {
 
-int countCores() { return static_cast<int>(llvm::hardware_concurrency().compute_thread_count()); }
+int countCores() {
+  // One set has 1024 cores, and the call fails if the machine may have more than it is given.
+  std::array<cpu_set_t, 8> allowed;
+  if (sched_getaffinity(0, sizeof allowed, allowed.data()) == 0)
+    return CPU_COUNT_S(sizeof allowed, allowed.data());
+  return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+}
 
-void runOnThreads(int count, llvm::function_ref<void(int, MustStop)> work) {
+namespace {
+
+/// One call's share of the helpers that the process may have. It never waits for more.
+class Allowance {
+public:
+  explicit Allowance(int wanted) {
+    // A child has none of its parent's threads.
+    [[maybe_unused]] static int once = pthread_atfork(nullptr, nullptr, [] { taken = 0; });
+    int limit = threadLimit(), before = taken;
+    do
+      helpers = std::max(limit == 0 ? wanted : std::min(wanted, limit - 1 - before), 0);
+    while (helpers > 0 && !taken.compare_exchange_weak(before, before + helpers));
+  }
+  Allowance(const Allowance &) = delete;
+  Allowance &operator=(const Allowance &) = delete;
+  ~Allowance() { taken -= helpers; }
+
+  int helpers;
+
+private:
+  static inline std::atomic<int> taken = 0;
+};
+
+} // namespace
+
+void runOnThreads(int count, FunctionRef<void(int, MustStop)> work) {
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
-  auto guard = [&](llvm::function_ref<void()> part) {
+  auto guard = [&](FunctionRef<void()> part) {
     try {
       part();
     } catch (...) {
@@ -27,12 +62,13 @@ void runOnThreads(int count, llvm::function_ref<void(int, MustStop)> work) {
   auto hasFailed = [&] { return failed.load(); };
   auto isInterrupted = [&] {
     if (!failed)
-      guard(checkInterrupt);
+      guard([] { checkInterrupt(); });
     return failed.load();
   };
 
+  Allowance allowance(count - 1);
   std::vector<std::future<void>> helpers;
-  for (int thread = 1; thread < count; ++thread) {
+  for (int thread = 1; thread <= allowance.helpers; ++thread) {
     try {
       helpers.push_back(std::async(std::launch::async, [&, thread] {
         becomeHelper(failed);
