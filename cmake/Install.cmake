@@ -7,11 +7,16 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Nereid)
 file(RELATIVE_PATH library_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(nereid-cli PROPERTIES INSTALL_RPATH $ORIGIN/${library_from_programs})
 
-install(TARGETS nereid EXPORT Nereid INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+set_target_properties(nereid-c PROPERTIES EXPORT_NAME c)
+install(TARGETS nereid nereid-c EXPORT Nereid INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS nereid-cli)
 install(EXPORT Nereid NAMESPACE Nereid:: FILE NereidConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(NereidConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/NereidConfigVersion.cmake DESTINATION ${package_folder})
+
+file(RELATIVE_PATH headers_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(${CMAKE_CURRENT_LIST_DIR}/nereid.pc.in nereid.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/nereid.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 # The headers in subfolders are the compiler's own.
 file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/nereid/*.h)

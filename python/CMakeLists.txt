@@ -51,8 +51,9 @@ target_sources(nereid-python PRIVATE bytecode.stamp)
 
 if(SKBUILD)
   set_target_properties(nereid-cli PROPERTIES INSTALL_RPATH $ORIGIN/..)
+  # A wheel can't hold a link, so it has only the name that programs load, libnereid.so.1.
   install(TARGETS nereid-python nereid nereid-cli
-          LIBRARY DESTINATION nereid RUNTIME DESTINATION nereid/bin)
+          LIBRARY DESTINATION nereid NAMELINK_SKIP RUNTIME DESTINATION nereid/bin)
 endif()
 if(NEREID_BUILD_TESTS)
   add_test(NAME pytest COMMAND ${Python_EXECUTABLE} -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -35,7 +35,7 @@ check_binaries() {
   fi
   for file; do
     needs=$(ldd "$file")
-    if grep -Ev "$usual|libnereid.so => $scratch/" <<<"$needs"; then
+    if grep -Ev "$usual|libnereid.so.1 => $scratch/" <<<"$needs"; then
       fail "$file needs the libraries above"
     fi
     sections=$(readelf --sections "$file")

@@ -34,7 +34,8 @@ fi
 "$python" -m venv --without-pip venv
 "$python" -m pip --python venv/bin/python install --quiet --no-index "$wheel"
 packages=$(echo "$scratch"/venv/lib/python*/site-packages)
-check_binaries "$packages"/nereid/{libnereid.so,_core.*.so,bin/nereid}
+check_binaries "$packages"/nereid/{libnereid.so.1,_core.*.so,bin/nereid}
+[[ ! -e $packages/nereid/libnereid.so ]] || fail "the wheel has the library twice"
 check_licences "$packages"/nereid_jit-*.dist-info/licenses
 "$python" "$here/licence_expression.py" "$packages"/nereid_jit-*.dist-info
 

@@ -64,7 +64,7 @@ set_target_properties(frontend-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNIT
 set(frontend $<TARGET_OBJECTS:syntax-address> $<TARGET_OBJECTS:frontend-plain>
              "$<FILTER:$<TARGET_OBJECTS:NereidFrontend>,INCLUDE,/embedded/>")
 get_property(others GLOBAL PROPERTY NEREID_LAYERS)
-list(REMOVE_ITEM others NereidDevice NereidFrontend NereidOps NereidRuntime)
+list(REMOVE_ITEM others NereidCApi NereidDevice NereidFrontend NereidOps NereidRuntime)
 set(embedded "$<FILTER:$<TARGET_OBJECTS:NereidRuntime>,INCLUDE,/embedded/>")
 set(harness ${embedded} ../unit/Support.cpp
             "$<FILTER:$<TARGET_OBJECTS:nereid-tests>,INCLUDE,/Main.cpp>")
