@@ -4,7 +4,7 @@
 #ifndef NEREID_PYTHON_DLPACK_H
 #define NEREID_PYTHON_DLPACK_H
 
-#include <cstdint>
+#include "nereid/DLPack.h"
 
 namespace nereid::python::dlpack {
 
@@ -15,32 +15,8 @@ struct Version {
   std::uint32_t major, minor;
 };
 
-enum class DeviceType : std::int32_t { Cpu = 1, Cuda = 2, CudaHost = 3, CudaManaged = 13 };
-
-enum class TypeCode : std::uint8_t {
-  Int = 0,
-  UInt = 1,
-  Float = 2,
-  BFloat = 4,
-  Bool = 6,
-  Float8E4M3FN = 10,
-  Float8E5M2 = 12,
-};
-
 /// `DLTensor`. An unversioned capsule, "dltensor", starts with one.
-struct View {
-  void *data;
-  DeviceType deviceType;
-  std::int32_t deviceIndex;
-  std::int32_t rank;
-  TypeCode code;
-  std::uint8_t bits;
-  std::uint16_t lanes;
-  const std::int64_t *shape;
-  const std::int64_t *strides; ///< In elements. Null for row-major, before version 1.2.
-  std::uint64_t byteOffset;
-};
-static_assert(sizeof(View) == 48);
+using View = nereid_tensor;
 
 /// `DLManagedTensorVersioned`, in a capsule named "dltensor_versioned".
 struct VersionedView {
@@ -62,7 +38,7 @@ struct ExchangeTable {
   void *exportManaged, *importManaged;
   /// May be null. The shape and strides are valid until control returns to Python.
   int (*borrowView)(void *object, View *view);
-  int (*currentStream)(DeviceType type, std::int32_t index, void **stream);
+  int (*currentStream)(std::int32_t deviceType, std::int32_t index, void **stream);
 };
 
 } // namespace nereid::python::dlpack

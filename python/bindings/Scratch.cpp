@@ -10,18 +10,14 @@ TorchAllocator::TorchAllocator(nb::handle like) : like(like), table(exchangeTabl
 
 void *TorchAllocator::allocate(std::size_t bytes, const Stream &stream) {
   auto size = static_cast<std::int64_t>(bytes);
-  bool isCuda = stream.device().isCuda();
-  dlpack::View model{.deviceType = isCuda ? dlpack::DeviceType::Cuda : dlpack::DeviceType::Cpu,
-                     .deviceIndex = isCuda ? stream.device().index() : 0,
-                     .rank = 1,
-                     .code = dlpack::TypeCode::UInt,
-                     .bits = 8,
-                     .lanes = 1,
+  dlpack::View model{.device = detail::toDLPack(stream.device()),
+                     .ndim = 1,
+                     .dtype = detail::toDLPack(DType::U8),
                      .shape = &size};
   dlpack::VersionedView *made = nullptr;
   auto ignoreError = [](void *, const char *, const char *) {};
   if (table && table->allocate(&model, &made, nullptr, ignoreError) == 0)
-    return views.emplace(static_cast<std::byte *>(made->view.data) + made->view.byteOffset, made)
+    return views.emplace(static_cast<std::byte *>(made->view.data) + made->view.byte_offset, made)
         .first->first;
 
   // This way is slower, but it tells a lack of room from other failures.

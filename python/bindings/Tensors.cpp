@@ -41,54 +41,6 @@ Protocol protocolOf(nb::handle type) {
   return protocol;
 }
 
-DType dtypeOf(const dlpack::View &view) {
-  using enum dlpack::TypeCode;
-  struct Row {
-    dlpack::TypeCode code;
-    DType type;
-  };
-  static constexpr Row rows[] = {{Float, DType::F32},        {BFloat, DType::BF16},
-                                 {Float, DType::F16},        {Int, DType::I64},
-                                 {Int, DType::I32},          {Float, DType::F64},
-                                 {Bool, DType::Bool},        {Int, DType::I8},
-                                 {Int, DType::I16},          {UInt, DType::U8},
-                                 {UInt, DType::U16},         {UInt, DType::U32},
-                                 {UInt, DType::U64},         {Float8E4M3FN, DType::F8E4M3},
-                                 {Float8E5M2, DType::F8E5M2}};
-  for (Row row : rows)
-    if (row.code == view.code && 8 * sizeOf(row.type) == view.bits && view.lanes == 1)
-      return row.type;
-  throw Error(Error::Kind::Type, "its dtype isn't supported: use bool, an integer or a real float");
-}
-
-Device deviceOf(const dlpack::View &view) {
-  switch (view.deviceType) {
-  case dlpack::DeviceType::Cpu:
-  case dlpack::DeviceType::CudaHost:
-    return Device::cpu();
-  case dlpack::DeviceType::Cuda:
-  case dlpack::DeviceType::CudaManaged:
-    return Device::cuda(view.deviceIndex);
-  }
-  // An empty tensor is only a placeholder, wherever it is.
-  if (std::ranges::count(std::span(view.shape, view.rank), 0) > 0)
-    return Device::cpu();
-  throw Error(Error::Kind::Value, "it is on neither the CPU nor a CUDA device");
-}
-
-Tensor toTensor(const dlpack::View &view) {
-  std::size_t rank = view.rank;
-  Tensor tensor(static_cast<std::byte *>(view.data) + view.byteOffset, dtypeOf(view),
-                deviceOf(view), std::span(view.shape, rank),
-                std::span(view.strides, view.strides ? rank : 0));
-  // A view of a storage that has been freed has its offset for an address. Linux maps nothing
-  // there.
-  constexpr std::uintptr_t kLowestAddress = 1 << 16;
-  if (reinterpret_cast<std::uintptr_t>(view.data) < kLowestAddress && tensor.elements() > 0)
-    throw Error(Error::Kind::Value, "it has no memory of its own");
-  return tensor;
-}
-
 /// Null for an empty tensor.
 const void *memoryOf(const Tensor &tensor) {
   return tensor.extent().bytes() > 0 ? tensor.data() : nullptr;
@@ -123,11 +75,11 @@ std::optional<Tensor> TensorReader::read(nb::handle object, const void *standsFo
       return readCapsule(object, standsFor);
     refuse(std::move(error));
   }
-  Tensor tensor = toTensor(view);
+  Tensor tensor = detail::fromDLPack(view);
   itsStreams.add(
       tensor.device(), standsFor ? standsFor : memoryOf(tensor), protocol.table, object, [&] {
         void *handle = nullptr;
-        if (protocol.table->currentStream(dlpack::DeviceType::Cuda, view.deviceIndex, &handle))
+        if (protocol.table->currentStream(NEREID_DEVICE_CUDA, view.device.device_id, &handle))
           throw nb::python_error();
         return handle;
       });
@@ -161,8 +113,8 @@ Tensor TensorReader::readCapsule(nb::handle object, const void *standsFor) {
     throw Error(Error::Kind::Type, "its __dlpack__ returned no capsule of DLPack 0 or 1");
   dlpack::View described = *view;
   if (nb::object code = exported[3]; !code.is_none())
-    described.code = static_cast<dlpack::TypeCode>(nb::cast<std::uint8_t>(code));
-  Tensor tensor = toTensor(described);
+    described.dtype.code = nb::cast<std::uint8_t>(code);
+  Tensor tensor = detail::fromDLPack(described);
   nb::object framework = exported[1];
   itsStreams.add(tensor.device(), standsFor ? standsFor : memoryOf(tensor),
                  framework.is_none() ? nullptr : framework.ptr(), object,
