@@ -5,3 +5,8 @@ add_test(NAME example-saxpy COMMAND example-saxpy)
 add_executable(example-operators operators.cpp)
 target_link_libraries(example-operators PRIVATE Nereid::nereid ${CMAKE_DL_LIBS})
 add_test(NAME example-operators COMMAND example-operators)
+
+add_executable(example-softmax softmax.c)
+set_target_properties(example-softmax PROPERTIES UNITY_BUILD OFF)
+target_link_libraries(example-softmax PRIVATE Nereid::c)
+add_test(NAME example-softmax COMMAND example-softmax)

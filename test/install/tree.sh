@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: tree.sh BUILD
-# Builds and runs the example with g++, against an installed tree that was moved and against CPack's.
+# Builds and runs the examples with GCC, against an installed tree that was moved and against CPack's.
 build=$(readlink -f "$1")
 source "$(dirname "$0")/common.sh"
 
@@ -11,11 +11,12 @@ mkdir unpacked
 tar -xf packed/nereid-*.tar.gz -C unpacked --strip-components 1
 du -h packed/nereid-*.tar.gz
 
-mkdir project
+mkdir project c-project
+cp "$here/c/CMakeLists.txt" "$source/examples/softmax.c" c-project
 cp "$here/CMakeLists.txt" "$source/examples/saxpy.cpp" project
 for tree in "$scratch"/{moved,unpacked}; do
   "$tree/bin/nereid" info
-  check_binaries "$tree/bin/nereid" "$tree"/lib*/libnereid.so
+  check_binaries "$tree/bin/nereid" "$tree"/lib*/libnereid.so.1
   check_licences "$tree/share/doc/Nereid"
 
   cmake -G Ninja -S project -B "$tree-build" -DCMAKE_CXX_COMPILER=g++ -DCMAKE_PREFIX_PATH="$tree" \
@@ -28,4 +29,17 @@ for tree in "$scratch"/{moved,unpacked}; do
   if grep -E "/(llvm|mlir|cuda)[^/]*/|$source/" headers; then
     fail "the example read the headers above"
   fi
+
+  for language in C CXX; do
+    CC=gcc CXX=g++ cmake -G Ninja -S c-project -B "$tree-$language" -DLANGUAGE=$language \
+      -DCMAKE_PREFIX_PATH="$tree" --log-level=WARNING
+    ninja -C "$tree-$language"
+    "$tree-$language/softmax"
+  done
+  ninja -C "$tree-CXX" -t commands | grep -e '-std=c++17' >/dev/null || fail "Nereid::c left C++17"
+
+  libraries=$(dirname "$tree"/lib*/libnereid.so)
+  # shellcheck disable=SC2046
+  gcc c-project/softmax.c $(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs nereid)
+  LD_LIBRARY_PATH=$libraries ./a.out
 done

@@ -30,6 +30,11 @@ def test_a_layer_includes_only_those_below_it(layer):
         assert set(used) <= allowed, file
 
 
+def test_the_c_api_includes_only_public_headers():
+    for file in (ROOT / "lib/CApi").glob("*.*"):
+        assert not re.findall(r'include ["<](?:nereid/\w+|llvm|mlir|\.\.)/', file.read_text()), file
+
+
 def imports_of(file, modules):
     """Those in functions and under TYPE_CHECKING count too."""
     package = file.relative_to(ROOT / "python").parts[:-1]
