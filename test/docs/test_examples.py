@@ -17,11 +17,12 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("NEREID_BUILD", ROOT / "build"))
 FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
 LISTINGS = {"text", "mlir"}
+LINK_AND_RUN = "-Iinclude -o example -Lbuild/lib -lnereid -Wl,-rpath,build/lib && ./example"
 COMMANDS = {
     "sh": "bash -e -o pipefail example.sh",
     "python": "python example.python",
-    "cpp": "g++ -std=c++20 -Wall -Werror -Iinclude example.cpp -o example"
-    " -Lbuild/lib -lnereid -Wl,-rpath,build/lib && ./example",
+    "c": f"gcc -std=c99 -pedantic -Wall -Wextra -Werror example.c {LINK_AND_RUN}",
+    "cpp": f"g++ -std=c++20 -Wall -Werror example.cpp {LINK_AND_RUN}",
 }
 
 
