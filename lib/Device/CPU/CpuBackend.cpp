@@ -1,17 +1,14 @@
 #include "CpuBackend.h"
 
+#include "CpuRecording.h"
 #include "Linker.h"
 #include "Scheduler.h"
 #include "nereid/Device/Threads.h"
 #include "nereid/Support/Settings.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/TargetParser/Host.h"
-
 #include <chrono>
+#include <cpuid.h>
 #include <cstring>
-#include <set>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -41,6 +38,20 @@ public:
 
   void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
               const Manner &manner) const override {
+    std::array<unsigned, 3> threadBlocks = threadBlocksFor(stream, grid);
+    if (auto recording = CpuRecording::of(stream))
+      recording->add(
+          [*this, grid, threadBlocks, manner, given = std::vector(slots.begin(), slots.end())] {
+            std::vector<std::uint64_t> copy = given;
+            return execute(grid, threadBlocks, copy, manner);
+          });
+    else if (std::optional<Error> fault = execute(grid, threadBlocks, slots, manner))
+      throw Error(*fault);
+  }
+
+private:
+  std::optional<Error> execute(GridSize grid, std::array<unsigned, 3> threadBlocks,
+                               std::span<std::uint64_t> slots, const Manner &manner) const {
     std::uint32_t alarm = 0;
     FaultRecord fault{.alarm = &alarm};
     fillFaultSlot(slots, manner, &fault);
@@ -54,29 +65,29 @@ public:
                    .sharedBytes = static_cast<std::size_t>(sharedBytes),
                    .codeBytes = codeBytes,
                    .parameters = slots.data(),
-                   .grid = threadBlocksFor(stream, grid),
+                   .grid = threadBlocks,
                    .interleaves = isSwitchedOn("NEREID_INTERLEAVE")};
 
     // Starting a thread takes tens of microseconds, so the last launch says how many would pay.
     constexpr double kMicrosecondsForAThread = 200;
     auto programs = static_cast<double>(grid.x * grid.y * grid.z);
-    double worthwhile = programs * programMicroseconds.load() / kMicrosecondsForAThread;
+    double worthwhile = programs * programMicroseconds->load() / kMicrosecondsForAThread;
     int threads = worthwhile < 2 ? 1 : static_cast<int>(std::min<double>(worthwhile, countCores()));
-    programMicroseconds = run(job, threads) / programs;
+    *programMicroseconds = run(job, threads) / programs;
 
     if (faultSlot >= 0)
       std::fflush(stdout); // The kernel may have printed.
-    if (fault.site != 0)
-      throw describeFault(fault, faultSites);
+    return fault.site != 0 ? std::optional(describeFault(fault, faultSites)) : std::nullopt;
   }
 
-private:
   HostEntry entry;
   int frameBytes;
   std::size_t codeBytes;
   std::vector<FaultSite> faultSites;
   Target target;
-  mutable std::atomic<double> programMicroseconds = 100;
+  /// Shared with the copies in graphs.
+  std::shared_ptr<std::atomic<double>> programMicroseconds =
+      std::make_shared<std::atomic<double>>(100);
 };
 
 class CpuStopwatch : public Stopwatch {
@@ -90,21 +101,52 @@ private:
   std::vector<double> times;
 };
 
-/// Host code may use any instruction of the CPU that it was compiled on.
-std::string describeInstructionSet() {
-  std::set<std::string> features;
-  for (const auto &feature : llvm::sys::getHostCPUFeatures())
-    if (feature.getValue())
-      features.insert(feature.getKey().str());
-  return llvm::sys::getHostCPUName().str() + " " + llvm::join(features, ",");
+class CpuMarker : public Marker {
+public:
+  void record(void *stream) override { time = Clock::now(); }
+  void precede(void *stream) override {}
+  bool isDone() override { return true; }
+  void wait() override {}
+  double microsecondsSince(Marker &earlier) override {
+    return Microseconds(time.load() - static_cast<CpuMarker &>(earlier).time.load()).count();
+  }
+
+private:
+  std::atomic<Clock::time_point> time;
+};
+
+/// For work that reports no fault.
+template <typename Work>
+void runOrRecord(void *stream, Work work) {
+  if (auto recording = CpuRecording::of(stream))
+    recording->add([work] {
+      work();
+      return std::nullopt;
+    });
+  else
+    work();
+}
+
+/// "AMD EPYC 9R14".
+std::string readBrand() {
+  constexpr unsigned kFirstLeaf = 0x80000002, kLeaves = 3;
+  std::array<unsigned, 4 * kLeaves + 1> words{};
+  for (std::size_t leaf = 0; leaf < kLeaves; ++leaf) {
+    unsigned *part = &words[4 * leaf];
+    __get_cpuid(kFirstLeaf + leaf, part, part + 1, part + 2, part + 3);
+  }
+  std::string brand = reinterpret_cast<const char *>(words.data());
+  brand.erase(0, brand.find_first_not_of(' '));
+  brand.erase(brand.find_last_not_of(' ') + 1);
+  return brand.empty() ? "x86-64" : brand;
 }
 
 class CpuBackend : public Backend {
 public:
   explicit CpuBackend(Target emulated) {
     target = emulated;
-    machine = describeInstructionSet();
-    info.name = llvm::sys::getHostCPUName().str();
+    machine = target.levelName();
+    info.name = readBrand();
     info.target = target.name();
     info.multiprocessors = typicalMultiprocessors(target);
     info.sharedBytes = target->sharedBytes;
@@ -139,16 +181,27 @@ public:
     return {data, [bytes](void *mapped) { munmap(mapped, bytes); }};
   }
   void copy(void *stream, void *to, const void *from, std::size_t bytes) override {
-    std::memmove(to, from, bytes);
+    runOrRecord(stream, [=] { std::memmove(to, from, bytes); });
   }
   void fill(void *stream, void *to, std::uint8_t byte, std::size_t bytes) override {
-    std::memset(to, byte, bytes);
+    runOrRecord(stream, [=] { std::memset(to, byte, bytes); });
   }
   void synchronize(void *stream) override {}
-  bool isCapturing(void *stream) override { return false; }
+  bool isCapturing(void *stream) override { return CpuRecording::of(stream) != nullptr; }
   Partition partitionOf(void *stream) override { return {0, info.multiprocessors}; }
   std::unique_ptr<Stopwatch> makeStopwatch(void *stream) override {
     return std::make_unique<CpuStopwatch>();
+  }
+  std::unique_ptr<Marker> makeMarker() override { return std::make_unique<CpuMarker>(); }
+  // A stream has no state, so its handle is just an address that nothing else has.
+  void *makeStream() override { return new std::byte; }
+  void destroyStream(void *stream) noexcept override { delete static_cast<std::byte *>(stream); }
+  std::shared_ptr<Recording> beginCapture(void *stream) override {
+    return std::make_shared<CpuRecording>();
+  }
+  void *operatorRecord(void *stream, FaultBoard::Describe describe) override {
+    auto recording = CpuRecording::of(stream);
+    return recording ? recording->operatorRecord(describe) : nullptr;
   }
 
 protected:
@@ -162,7 +215,10 @@ Target chooseTarget(Device device) {
   if (!setting || !*setting)
     return {};
   try {
-    return Target::parse(setting).onHost();
+    Target target = Target::parse(setting).onHost();
+    if (target.level() > Target().level())
+      throw Error(Error::Kind::Value, "this CPU has only " + std::string(Target().levelName()));
+    return target;
   } catch (const Error &error) {
     throw Error(error.kind(), std::string("NEREID_EMULATE: ") + error.what());
   }
@@ -173,9 +229,9 @@ Target chooseTarget(Device device) {
 Backend &backendFor(Device device) {
   Target target = chooseTarget(device);
   static std::mutex mutex;
-  static auto &backends = *new std::map<std::string_view, CpuBackend>;
+  static auto &backends = *new std::map<std::pair<std::string_view, int>, CpuBackend>;
   std::scoped_lock lock(mutex);
-  return backends.try_emplace(target->name, target).first->second;
+  return backends.try_emplace({target->name, target.level()}, target).first->second;
 }
 
 } // namespace nereid::device::cpu

@@ -2,24 +2,12 @@
 
 #include "CudaBackend.h"
 #include "ForeignPtx.h"
+#include "nereid/Support/InlineVector.h"
 
-#include "llvm/ADT/ScopeExit.h"
-#include "llvm/ADT/SmallVector.h"
+#include <bit>
 
 namespace nereid::device::cuda {
 namespace {
-
-/// Makes a context current on any thread, such as one of the tuner's.
-class Pushed {
-public:
-  explicit Pushed(Context *context) { CUDA_CALL(cuCtxPushCurrent, context); }
-  Pushed(const Pushed &) = delete;
-  Pushed &operator=(const Pushed &) = delete;
-  ~Pushed() { leave(); }
-
-private:
-  RelaxedCapture relaxed;
-};
 
 /// From this version on, a graph can capture a launch that overlaps the one ahead of it.
 constexpr int kOverlapVersion = 12030;
@@ -42,7 +30,7 @@ EncodedMap encode(const TensorMap &map, void *anchor) {
 
 class CudaExecutable : public Executable {
 public:
-  CudaExecutable(const Artifact &artifact, Module *module, Function *function, Backend &backend,
+  CudaExecutable(const Artifact &artifact, Module *module, Function *function, CudaBackend &backend,
                  Context *context)
       : Executable(artifact), backend(backend), context(context), function(function),
         overlaps(artifact.overlaps && api.version >= kOverlapVersion) {
@@ -60,7 +48,7 @@ public:
     if (mapping.clusterSize() > kPortableClusterSize)
       api.cuFuncSetAttribute(function, FunctionAttribute::AllowNonPortableCluster, 1);
     if (faultSlot >= 0)
-      fault = backend.faults.watchKernel(artifact.faultSites);
+      sites = std::make_shared<const std::vector<FaultSite>>(artifact.faultSites);
     if (!maps.empty())
       CUDA_CALL(cuModuleGetGlobal, &anchor, nullptr, module, TensorMap::kAnchor);
     if (mapping.persistent)
@@ -71,6 +59,7 @@ public:
     // Each launch of a persistent kernel asks. A green context only makes it take two waves.
     if (mapping.persistent)
       return std::int64_t{std::max(residents, 1)} * backend.info.multiprocessors;
+    requireStream(stream);
     Pushed pushed(context);
     if (!mapping.isCluster())
       return std::int64_t{countResidents()} * mapping.programsPerThreadBlock() *
@@ -88,14 +77,17 @@ public:
 
   void launch(void *stream, GridSize grid, std::span<std::uint64_t> slots,
               const Manner &manner) const override {
-    fillFaultSlot(slots, manner, fault);
-    llvm::SmallVector<void *, 128> parameters;
+    bool reports = sites && !manner.silent;
+    fillFaultSlot(slots, manner,
+                  reports ? backend.faults.kernelRecord(backend.ledgerFor(stream), sites)
+                          : nullptr);
+    InlineVector<void *, 128> parameters;
     for (std::uint64_t &slot : slots)
       parameters.push_back(&slot);
-    llvm::SmallVector<EncodedMap, 8> encoded;
+    InlineVector<EncodedMap, 8> encoded;
     encoded.reserve(maps.size());
     for (const auto &[slot, recipe] : maps)
-      parameters[slot] = &encoded.emplace_back(encode(recipe.make(slots), anchor));
+      parameters[slot] = &encoded.push_back(encode(recipe.make(slots), anchor));
     if (manner.cooperative || overlaps) {
       using enum LaunchAttributeId;
       LaunchAttribute special{manner.cooperative ? Cooperative : AllowOverlap, {1}};
@@ -135,12 +127,12 @@ private:
   }
 
   const Driver &api = driver();
-  Backend &backend;
+  CudaBackend &backend;
   Context *context;
   Function *function;
   bool overlaps;
-  int residents = 0; ///< The thread blocks of a persistent kernel on one multiprocessor.
-  FaultRecord *fault = nullptr;
+  int residents = 0;       ///< The thread blocks of a persistent kernel on one multiprocessor.
+  FaultBoard::Sites sites; ///< Null if it takes no fault record.
   void *anchor = nullptr;
 };
 
@@ -157,7 +149,7 @@ static std::optional<std::string> linkPtx(const Artifact &artifact, std::string 
                     std::bit_cast<void *>(std::uintptr_t{1})};
   Link *link = nullptr;
   CUDA_CALL(cuLinkCreate, std::size(options), options, values, &link);
-  llvm::scope_exit destroy([&] { driver().cuLinkDestroy(link); });
+  Owned<Link> owned(link, driver().cuLinkDestroy);
 
   const char *call = "cuLinkAddData";
   Result result = driver().cuLinkAddData(link, JitInput::Ptx, ptx.data(), ptx.size() + 1,
@@ -199,12 +191,12 @@ std::unique_ptr<Executable> CudaBackend::load(const Artifact &artifact, const st
   Pushed pushed(context);
   Module *module = nullptr;
   CUDA_CALL(cuModuleLoadData, &module, binary.data());
-  llvm::scope_exit unloadIfRefused([&] { driver().cuModuleUnload(module); });
+  Owned<Module> unloadedIfRefused(module, driver().cuModuleUnload);
   Function *function = nullptr;
   CUDA_CALL(cuModuleGetFunction, &function, module, artifact.entry.c_str());
 
   auto executable = std::make_unique<CudaExecutable>(artifact, module, function, *this, context);
-  unloadIfRefused.release();
+  std::ignore = unloadedIfRefused.release();
   return executable;
 }
 
