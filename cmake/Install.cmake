@@ -8,7 +8,10 @@ file(RELATIVE_PATH library_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_IN
 set_target_properties(nereid-cli PROPERTIES INSTALL_RPATH $ORIGIN/${library_from_programs})
 
 set_target_properties(nereid-c PROPERTIES EXPORT_NAME c)
-install(TARGETS nereid nereid-c EXPORT Nereid INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+set_target_properties(nereid-runtime PROPERTIES EXPORT_NAME runtime)
+set_target_properties(nereid-runtime-c PROPERTIES EXPORT_NAME runtime-c)
+install(TARGETS nereid nereid-c nereid-runtime nereid-runtime-c EXPORT Nereid
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS nereid-cli)
 install(EXPORT Nereid NAMESPACE Nereid:: FILE NereidConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(NereidConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -26,14 +26,20 @@ target_include_directories(nereid_internal INTERFACE ${PROJECT_SOURCE_DIR}/inclu
 target_include_directories(nereid_internal SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(nereid_internal INTERFACE nereid_llvm)
 
-# nereid_add_layer(Name) defines the object library NereidName, a part of libnereid, from all the
-# sources in this folder and below.
+# nereid_add_layer(Name [WITHOUT_LLVM]) defines the object library NereidName, a part of libnereid,
+# from all the sources in this folder and below. One without LLVM is in libnereid-runtime too.
 function(nereid_add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(Nereid${name} OBJECT ${sources})
   target_include_directories(Nereid${name} PRIVATE .)
-  target_link_libraries(Nereid${name} PUBLIC nereid_internal)
-  add_dependencies(Nereid${name} nereid-tablegen)
+  if(WITHOUT_LLVM IN_LIST ARGN)
+    target_include_directories(Nereid${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(Nereid${name} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+    set_property(GLOBAL APPEND PROPERTY NEREID_RUNTIME_LAYERS Nereid${name})
+  else()
+    target_link_libraries(Nereid${name} PUBLIC nereid_internal)
+    add_dependencies(Nereid${name} nereid-tablegen)
+  endif()
   set_property(GLOBAL APPEND PROPERTY NEREID_LAYERS Nereid${name})
 endfunction()
 

@@ -118,6 +118,9 @@ NEREID_API std::string readFile(const std::string &path, std::string_view start 
 /// was there. A symbolic link is followed, and a pipe or a device is written in place.
 NEREID_API void replaceFile(const std::string &path, std::initializer_list<std::string_view> parts);
 
+/// For people: a line for each variant of a pack, with its target, its facts and its mapping.
+NEREID_API std::vector<std::string> listPack(const std::string &path);
+
 struct CacheEntry {
   std::string kind;        ///< "traits", "artifact", "tuning", "refusal", "launch" or "damaged".
   std::string description; ///< The kernel's name, and for what it was compiled or tuned.

@@ -1,1 +1,1 @@
-nereid_add_layer(CApi)
+nereid_add_layer(CApi WITHOUT_LLVM)

@@ -1,1 +1,1 @@
-nereid_add_layer(Device)
+nereid_add_layer(Device WITHOUT_LLVM)

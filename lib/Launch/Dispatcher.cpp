@@ -85,7 +85,7 @@ void Dispatcher::launch(const Stream &stream, const Grid &grid, std::span<const 
   if (!configure(call))
     return;
   call.requireValues();
-  device::CurrentDevice current(stream.device());
+  device::CurrentDevice current(stream);
   device::Backend &backend = current.backend();
   if (!dry)
     backend.raiseFaults(stream.handle());
@@ -96,7 +96,7 @@ void Dispatcher::launch(const Stream &stream, const Grid &grid, std::span<const 
 const Variant &Dispatcher::warmup(KernelCall &call, const Stream &stream) {
   if (!configure(call))
     call.configure(0);
-  device::CurrentDevice current(stream.device());
+  device::CurrentDevice current(stream);
   if (const Variant *variant = selection().find(call, stream, current.backend()).variant)
     return *variant;
   throw Error(Error::Kind::File, selection().explainMiss(call, current.backend()));

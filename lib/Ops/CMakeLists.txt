@@ -1,1 +1,1 @@
-nereid_add_layer(Ops)
+nereid_add_layer(Ops WITHOUT_LLVM)

@@ -22,7 +22,7 @@ OperatorCall::OperatorCall(const char *name, const Stream &stream)
     target = *dry->target;
     multiprocessors = device::typicalMultiprocessors(target);
   } else {
-    device::CurrentDevice current(stream.device());
+    device::CurrentDevice current(stream);
     target = current.backend().target;
     multiprocessors = current.backend().info.multiprocessors;
     if (!dry)

@@ -113,7 +113,7 @@ void Planner::launch(const Stream &stream, const Grid &grid, std::span<const Arg
   if (stream.errand.dryRun)
     return rehearse(call, stream);
   call.requireValues();
-  device::CurrentDevice current(stream.device());
+  device::CurrentDevice current(stream);
   device::Backend &backend = current.backend();
   backend.raiseFaults(stream.handle());
   Venue venue(stream, backend);
@@ -173,7 +173,7 @@ void Planner::rehearse(KernelCall &call, const Stream &stream) {
     venue.stream = stream;
     return collect(call, venue, nullptr);
   }
-  device::CurrentDevice current(stream.device());
+  device::CurrentDevice current(stream);
   Venue venue(stream, current.backend());
   if (dry.compiles())
     collect(call, venue, nullptr);
@@ -186,7 +186,7 @@ TuningResult Planner::tune(KernelCall &call, const Stream &stream, const TuneOpt
   if (calls.empty() || !configure(call))
     throw Error(Error::Kind::Value, kernel.name() + ": an empty grid has nothing to tune");
   call.requireValues();
-  device::CurrentDevice current(stream.device());
+  device::CurrentDevice current(stream);
   Venue venue(stream, current.backend());
   Choice choice = Tuner(std::move(calls), venue, &options).choose();
   if (choice.result.whyUntuned.empty()) {
@@ -220,7 +220,7 @@ const Variant &Planner::findOrBuild(KernelCall &call, const Venue &venue) {
 const Variant &Planner::warmup(KernelCall &call, const Stream &stream) {
   if (!configure(call))
     call.configure(0);
-  device::CurrentDevice current(stream.device());
+  device::CurrentDevice current(stream);
   Venue venue(stream, current.backend());
   const Variant &variant = findOrBuild(call, venue);
   if (collectionOf(stream))

@@ -1,1 +1,1 @@
-nereid_add_layer(Support)
+nereid_add_layer(Support WITHOUT_LLVM)

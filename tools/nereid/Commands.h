@@ -12,6 +12,7 @@ Command runCommand();
 Command tuneCommand();
 Command softmaxCommand();
 Command embeddingCommand();
+Command packCommand();
 Command cacheCommand();
 Command infoCommand();
 

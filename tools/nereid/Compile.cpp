@@ -44,7 +44,7 @@ static void compile(const CommandLine &line) {
       parseLevel(line.get("--emit").value_or(target.starts_with("sm_") ? "ptx" : "llvm"));
   LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0),
                         .numStages = line.getPositive(stagesOption.name).value_or(0)};
-  Invocation invocation(line);
+  Invocation invocation(line.operands());
   std::optional<OutputDiversion> diversion(std::in_place);
   std::string listing =
       invocation.kernel.compile(target, invocation.abstractArguments(), options).text(level);

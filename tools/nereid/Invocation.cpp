@@ -20,10 +20,10 @@ Assignments splitAssignments(std::span<const std::string> words, const std::stri
   return assignments;
 }
 
-Assignments kernelAssignments(const CommandLine &line) {
-  if (line.operands().size() < 2)
+Assignments kernelAssignments(std::span<const std::string> operands) {
+  if (operands.size() < 2)
     throw UsageError("expected a file and the name of a kernel in it");
-  return splitAssignments(std::span(line.operands()).subspan(2), "NAME=VALUE");
+  return splitAssignments(operands.subspan(2), "NAME=VALUE");
 }
 
 /// "64", or "1000/BLOCK" for as many programs as cover 1000 elements under each config.
@@ -32,8 +32,7 @@ struct Axis {
   std::string divisor;
 };
 
-std::vector<Axis> parseGrid(const CommandLine &line) {
-  std::optional<std::string> text = line.get(gridOption.name);
+std::vector<Axis> parseGrid(const std::optional<std::string> &text) {
   if (!text)
     throw UsageError("--grid is required");
   std::vector<Axis> axes;
@@ -62,7 +61,6 @@ std::int64_t divisorOf(const std::string &name, const Invocation &invocation,
   return value.kind() == Argument::Kind::Integer ? static_cast<std::int64_t>(value.bits()) : 0;
 }
 
-/// The invocation is read at each launch, and must live until then.
 Grid makeGrid(const std::vector<Axis> &axes, const Invocation &invocation) {
   return [axes, &invocation](const Config &config) {
     auto sizeOf = [&](const Axis &axis) {
@@ -88,9 +86,13 @@ auto about(const std::string &name, Step step) {
 
 } // namespace
 
-Invocation::Invocation(const CommandLine &line)
-    : assignments(kernelAssignments(line)),
-      kernel(Module::fromFile(line.operands()[0]).kernel(line.operands()[1])),
+Grid gridOf(const std::string &text, const Invocation &invocation) {
+  return makeGrid(parseGrid(text), invocation);
+}
+
+Invocation::Invocation(std::span<const std::string> operands)
+    : assignments(kernelAssignments(operands)),
+      kernel(Module::fromFile(operands[0]).kernel(operands[1])),
       values(kernel.parameters().size()) {
   std::vector<bool> given(values.size());
   for (const auto &[name, text] : assignments) {
@@ -123,9 +125,9 @@ std::vector<Argument> Invocation::abstractArguments() const {
 }
 
 Launch::Launch(const CommandLine &line)
-    : grid(makeGrid(parseGrid(line), invocation)),
+    : grid(makeGrid(parseGrid(line.get(gridOption.name)), invocation)),
       outputs(splitAssignments(line.all(saveOption.name), "NAME=out.npy")),
-      stream(chooseStream(line)), invocation(line) {
+      stream(chooseStream(line)), invocation(line.operands()) {
   for (const auto &[name, path] : outputs)
     if (!std::holds_alternative<ArrayRecipe>(invocation.values[invocation.indexOf(name)]))
       throw Error(Error::Kind::Type, "can't save '" + name + "': it isn't an array");

@@ -18,7 +18,7 @@ inline constexpr Option saveOption{"--save", "NAME=out.npy",
 
 /// The kernel and the values that `invocationOperands` name.
 struct Invocation {
-  explicit Invocation(const CommandLine &line);
+  explicit Invocation(std::span<const std::string> operands);
 
   /// The position of a parameter. Throws an `Error` that lists them if there is no such one.
   std::size_t indexOf(const std::string &name) const;
@@ -30,6 +30,9 @@ struct Invocation {
   Kernel kernel;
   std::vector<Value> values; ///< One for each parameter.
 };
+
+/// What `gridOption` says. The invocation is read at each launch, and must live until then.
+Grid gridOf(const std::string &text, const Invocation &invocation);
 
 /// An invocation with its grid, and with its arrays on the chosen device.
 class Launch {

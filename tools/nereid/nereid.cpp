@@ -11,7 +11,7 @@ static std::string_view lastWord(std::string_view text) { return text.substr(tex
 
 int main(int argc, char **argv) {
   const Command commands[] = {compileCommand(),   runCommand(),   tuneCommand(), softmaxCommand(),
-                              embeddingCommand(), cacheCommand(), infoCommand()};
+                              embeddingCommand(), packCommand(), cacheCommand(), infoCommand()};
   std::span<char *const> words(argv + 1, argv + argc);
   std::ostringstream list;
   for (const Command &command : commands) {

@@ -71,7 +71,7 @@ static bool runsOn(const StoredVariant &stored, Target target) {
          (stored.isExclusive ? row->name == target->name : row->capability <= target->capability);
 }
 
-static std::string spellTarget(std::string_view architecture, int level) {
+std::string spellTarget(std::string_view architecture, int level) {
   std::string host = level > 1 ? "x86-64-v" + std::to_string(level) : "x86-64";
   return level == 0 ? std::string(architecture)
                     : host + (architecture == "host" ? "" : " as " + std::string(architecture));

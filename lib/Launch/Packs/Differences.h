@@ -11,6 +11,9 @@ namespace nereid::runtime {
 std::vector<std::string> differences(const KernelCall &call, const StoredVariant &stored,
                                      const device::Backend &backend);
 
+/// "sm_90", "x86-64-v3", or "x86-64-v3 as sm_90" for an emulation.
+std::string spellTarget(std::string_view architecture, int level);
+
 } // namespace nereid::runtime
 
 #endif // NEREID_LAUNCH_PACKS_DIFFERENCES_H

@@ -108,7 +108,7 @@ const Variant &getVariant(const SourcePtr &source, const Signature &signature, M
   static auto &variants = *new OnceMap<Variant>;
   Digest digest;
   digest.add(*source).add(signature).add(mapping);
-  digest.add(target.name()).add(backend ? backend->machine : "");
+  digest.add(target.name()).add(target.level()).add(backend ? backend->machine : "");
   std::string artifactKey = digest.str();
 
   // Contexts on GPUs of one kind share an artifact, and each loads it for itself.
