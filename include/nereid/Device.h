@@ -11,7 +11,7 @@
 namespace nereid {
 
 struct DeviceInfo {
-  std::string name;        ///< The model: "NVIDIA H100 80GB HBM3", "znver4".
+  std::string name;        ///< The model: "NVIDIA H100 80GB HBM3", "AMD EPYC 9R14".
   std::string target;      ///< What kernels are compiled for: "sm_90", "host" or "host-sm_90".
   std::string driver;      ///< The newest CUDA version that the driver supports. Empty for the CPU.
   int multiprocessors = 0; ///< Or the CPU's cores, or those of the GPU that it emulates.

@@ -77,7 +77,7 @@ public:
 
   /// Waits for the work so far, then throws the first fault that it reported, if any.
   void synchronize() const;
-  /// Whether work is being recorded in a CUDA graph instead of run.
+  /// Whether work is being recorded in a graph instead of run.
   bool isCapturing() const;
 
   /// Each side may be on this device or on the host. Synchronize before reading `to` on the host.
