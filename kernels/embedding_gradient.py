@@ -29,7 +29,7 @@ def write_zeros(out, seen, first, end, width, VECTOR: tl.constexpr, ZEROS: tl.co
     INDEX: tl.constexpr = tl.uint32 if each.dtype == tl.int32 else tl.uint64
     for start in range(first, end, ZEROS):
         place = tl.arange(0, ZEROS)[:, None]
-        rows = ((start % each).to(INDEX) + place.to(INDEX)) // each
+        rows = ((start % each).to(INDEX) + place.to(INDEX)) // each.to(INDEX)
         on = place < tl.minimum(end - start, ZEROS).to(tl.int32)
         is_empty = tl.load(seen + start // each + rows, mask=on, other=1) == 0
         target = out + start * VECTOR + (place * VECTOR + tl.arange(0, VECTOR)[None, :])

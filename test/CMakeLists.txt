@@ -1,6 +1,7 @@
 add_subdirectory(c)
 add_subdirectory(fuzz)
 add_subdirectory(unit)
+add_subdirectory(packs)
 add_subdirectory(sanitized)
 
 add_library(fake-driver MODULE Tools/Inputs/FakeDriver.cpp)

@@ -1,4 +1,4 @@
-"""lit runs the .mlir, .py and .s files in the folders that are named after the compiler's layers."""
+"""lit runs the .mlir, .py and .s files in the folders named after the compiler's layers."""
 # ruff: noqa: F821 (lit supplies `config`)
 
 import os

@@ -46,6 +46,9 @@ NEREID_API bool isPinned(const void *address);
 /// exception.
 NEREID_API void setInterruptCheck(void (*check)());
 
+/// Throws a fault of any stream of this device, all of whose work has ended.
+NEREID_API void raiseAnyFault(Device device);
+
 /// How a language binding takes part in one launch. Each function is called on the launching
 /// thread, and all but those for waits may throw. `config` indexes `Autotune::configs`, and is 0
 /// for a kernel that isn't tuned.
@@ -122,7 +125,7 @@ NEREID_API void replaceFile(const std::string &path, std::initializer_list<std::
 NEREID_API std::vector<std::string> listPack(const std::string &path);
 
 struct CacheEntry {
-  std::string kind;        ///< "traits", "artifact", "tuning", "refusal", "launch" or "damaged".
+  std::string kind;        ///< "traits", "artifact", "tuning", "refusal", or else "damaged".
   std::string description; ///< The kernel's name, and for what it was compiled or tuned.
   std::string path;
   std::uint64_t bytes = 0;

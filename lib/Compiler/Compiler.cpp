@@ -60,6 +60,8 @@ public:
   void layOut(Mapping mapping, Target target) {
     if (std::string reason = target.objectionTo(mapping); !reason.empty())
       throw Error(Error::Kind::Resources, reason);
+    if (signature.isReproducible)
+      ir::setReproducible(kernel);
     maxRegisters = mapping.registers;
     if (maxRegisters == 0 && mapping.isCluster() && !signature.checkBounds &&
         !ir::hasProducts(kernel))
@@ -147,8 +149,6 @@ private:
         kernel.removeArgAttr(number, ir::kGroupAttr);
     }
     kernel->setAttr(ir::kDisjointAttr, builder.getUnitAttr());
-    if (signature.isReproducible)
-      ir::setReproducible(kernel);
   }
 
   void run(Error::Kind blame, function_ref<void(PassManager &)> build) {

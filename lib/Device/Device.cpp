@@ -39,6 +39,11 @@ DeviceInfo Device::info() const {
   return gpu ? device::cuda::describeGpu(number).info : device::cpu::backendFor(*this).info;
 }
 
+void detail::raiseAnyFault(Device device) {
+  if (std::optional<Error> error = device::CurrentDevice(device).backend().faults.takeAny())
+    throw Error(*error);
+}
+
 const Architecture &detail::architectureOf(Device device) {
   return *Target::parse(device.info().target);
 }

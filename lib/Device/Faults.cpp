@@ -242,6 +242,19 @@ std::optional<Error> FaultBoard::take(Key stream) {
   return std::nullopt;
 }
 
+std::optional<Error> FaultBoard::takeAny() {
+  std::vector<Key> streams;
+  {
+    std::shared_lock lock(mutex);
+    for (const auto &[stream, account] : accounts)
+      streams.push_back(stream);
+  }
+  for (Key stream : streams)
+    if (std::optional<Error> error = take(stream))
+      return error;
+  return std::nullopt;
+}
+
 static thread_local int holds = 0;
 
 void holdFaults() { ++holds; }

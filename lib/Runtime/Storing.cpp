@@ -31,34 +31,42 @@ static StoredKernel describeLaunch(const KernelCall &call, const Venue &venue,
   return kernel;
 }
 
-/// The digests of a kernel's launches share their first half.
-static std::string prefixOf(const KernelInterface &source) {
-  return Digest().add(source).str().substr(0, 16);
+static PackContents launchesOf(const ArtifactRecord &record) {
+  return record.launches.empty() ? PackContents() : decodePack(record.launches, "a cache entry");
 }
 
+// Of two processes that add to one entry at once, one's note may be lost. That only ranks it.
 void cacheLaunch(const KernelCall &call, const Venue &venue, const Variant &variant) {
-  if (cache::Options options = cache::options(); options.directory.empty() || options.readOnly)
+  constexpr std::size_t kMostBytes = 64 << 10;
+  auto record = cache::options().readOnly
+                    ? std::nullopt
+                    : disk::read<ArtifactRecord>(disk::kArtifact, variant.digest);
+  if (!record || record->launches.size() > kMostBytes)
     return;
-  LaunchRecord launch{encodePack({describeLaunch(call, venue, variant, /*withCode=*/false)}),
-                      variant.digest};
-  std::string record = encode(launch);
-  std::string digest = prefixOf(*variant.source) + Digest().add(record).str().substr(16);
-  if (!disk::readBytes(disk::kLaunch, digest))
-    disk::write(disk::kLaunch, digest, describe(*variant.source, variant.signature), record);
+  detail::Collection collection;
+  for (StoredKernel &kernel : launchesOf(*record))
+    collection.add(std::move(kernel));
+  collection.add(describeLaunch(call, venue, variant, /*withCode=*/false));
+  std::string before = std::exchange(record->launches, encodePack(collection.contents()));
+  if (before != record->launches)
+    disk::write(disk::kArtifact, variant.digest,
+                describe(*variant.source, variant.signature, variant.compiled.artifact.mapping,
+                         variant.target),
+                encode(*record));
 }
 
 PackContents readLaunches(const KernelInterface &source) {
-  detail::Collection collection;
-  for (const std::string &digest : disk::list(disk::kLaunch, prefixOf(source))) {
-    auto launch = disk::read<LaunchRecord>(disk::kLaunch, digest);
-    auto compiled = launch ? disk::read<Compiled>(disk::kArtifact, launch->artifact) : std::nullopt;
-    if (!compiled)
-      continue;
-    StoredKernel kernel = decodePack(launch->pack, "the cache's entry " + digest).at(0);
-    kernel.variants.at(0).compiled = std::move(*compiled);
-    collection.add(std::move(kernel));
+  PackContents all;
+  for (const std::string &digest : disk::list(disk::kArtifact, prefixOf(source))) {
+    auto record = disk::read<ArtifactRecord>(disk::kArtifact, digest);
+    for (StoredKernel &kernel : record ? launchesOf(*record) : PackContents()) {
+      for (StoredVariant &variant : kernel.variants)
+        variant.compiled = record->compiled;
+      if (kernel.identity() == source.identity())
+        all.push_back(std::move(kernel));
+    }
   }
-  return collection.contents();
+  return all;
 }
 
 /// Whether a kernel has lost nothing that its speed rests on.

@@ -8,7 +8,7 @@
 
 namespace nereid::runtime {
 
-/// Notes in the cache on disk that this call runs this variant.
+/// Notes in the variant's entry on disk that this call runs it.
 void cacheLaunch(const KernelCall &call, const Venue &venue, const Variant &variant);
 /// All that is noted there of a kernel.
 PackContents readLaunches(const KernelInterface &source);

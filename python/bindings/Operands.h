@@ -35,11 +35,16 @@ public:
       // All are PyTorch's, so there is no other stream to release.
       const Stream &chosen = reader.streams().settle();
       Stream stream(device, chosen.device() == device ? chosen.handle() : nullptr, &allocator);
+      if (badIds && badIds->device() == device)
+        stream = stream.countingBadIds(*badIds);
       reader.streams().acquire();
       Unlocked unlock;
       return std::apply([&](const auto &...view) { return work(stream, view...); }, views);
     });
   }
+
+  /// What `count_bad_ids` has been given, and keeps alive. Python's lock guards it.
+  static inline std::optional<Tensor> badIds;
 
 private:
   TensorReader reader;

@@ -1,6 +1,7 @@
 // Softmax, embedding, sampling and the rules of sharding, for nereid.torch.
 
 #include "Operands.h"
+#include "nereid/Detail.h"
 #include "nereid/Sampling.h"
 #include "nereid/Sharding.h"
 
@@ -127,6 +128,14 @@ void bindOperators(nb::module_ &module) {
     Stream stream(Device::parse(device), reinterpret_cast<void *>(handle));
     Unlocked unlock;
     stream.synchronize();
+  });
+  module.def("raise_any_fault",
+             [](std::string_view device) { detail::raiseAnyFault(Device::parse(device)); });
+  define<1>(module, "count_bad_ids", [](handle given) {
+    std::optional<Tensor> counter = Operands().orNone(given);
+    if (counter)
+      withTorchErrors([&] { return Stream(counter->device()).countingBadIds(*counter); });
+    Operands::badIds = counter;
   });
 }
 

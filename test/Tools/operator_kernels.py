@@ -33,7 +33,7 @@ for target in "sm_80", "sm_90":
         "embedding_lookup.py",
         "gather_rows",
         "table=*i64 ids=*i32 out=*i64 fault=*i64 count=i64 id_stride=1 stride=i64 step=1 "
-        "first_row=i64 rows=i64 total_rows=i64 WIDTH=75 WORDS=2 BLOCK=512 --threads 128 "
+        "first_row=i64 rows=i64 total_rows=i64 width=75 INDEX=i32 WORDS=2 BLOCK=512 --threads 128 "
         f"--target {target}",
     )
     assert sum(".v2.b64" in line for line in loads(text)) == 4 and text.count("st.global.cs.v2.b64") == 4

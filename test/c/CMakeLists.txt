@@ -21,8 +21,12 @@ target_link_libraries(nereid-c-tests PRIVATE NereidCTests NereidCSupport Nereid:
 add_test(NAME c-api COMMAND nereid-c-tests)
 add_test(NAME c-pack-write COMMAND nereid-c-tests write c.pack)
 add_test(NAME c-pack-load COMMAND nereid-c-tests load c.pack)
+add_executable(nereid-c-runtime-tests)
+target_link_libraries(nereid-c-runtime-tests PRIVATE
+  NereidCTests NereidCSupport Nereid::runtime-c Threads::Threads m)
+add_test(NAME c-pack-runtime COMMAND nereid-c-runtime-tests load c.pack)
 set_tests_properties(c-pack-write PROPERTIES FIXTURES_SETUP c-pack)
-set_tests_properties(c-pack-load PROPERTIES FIXTURES_REQUIRED c-pack)
+set_tests_properties(c-pack-load c-pack-runtime PROPERTIES FIXTURES_REQUIRED c-pack)
 
 add_executable(nereid-c-from-cpp FromCpp.cpp)
 set_target_properties(nereid-c-from-cpp PROPERTIES CXX_STANDARD 11)

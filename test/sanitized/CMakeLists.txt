@@ -6,8 +6,9 @@
 set(CMAKE_UNITY_BUILD OFF) # Programs pick single objects here.
 
 # The fuzzers are compiled in every build, so that they keep up with the code and get linted.
-add_library(NereidFuzzTargets OBJECT FuzzCache.cpp FuzzNpy.cpp FuzzSource.cpp Options.cpp)
-set(includes lib/Frontend lib/Runtime test/unit tools/support)
+add_library(NereidFuzzTargets OBJECT FuzzCache.cpp FuzzNpy.cpp FuzzPack.cpp FuzzSource.cpp
+                                     Options.cpp)
+set(includes lib/Device lib/Frontend lib/Launch lib/Runtime test/unit tools/support)
 list(TRANSFORM includes PREPEND ${PROJECT_SOURCE_DIR}/)
 target_include_directories(NereidFuzzTargets PRIVATE ${includes})
 target_link_libraries(NereidFuzzTargets PRIVATE nereid_internal)
@@ -64,13 +65,13 @@ set_target_properties(frontend-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNIT
 set(frontend $<TARGET_OBJECTS:syntax-address> $<TARGET_OBJECTS:frontend-plain>
              "$<FILTER:$<TARGET_OBJECTS:NereidFrontend>,INCLUDE,/embedded/>")
 get_property(others GLOBAL PROPERTY NEREID_LAYERS)
-list(REMOVE_ITEM others NereidCApi NereidDevice NereidFrontend NereidOps NereidRuntime)
+list(REMOVE_ITEM others NereidCApi NereidDevice NereidFrontend NereidLaunch NereidOps NereidRuntime)
 set(embedded "$<FILTER:$<TARGET_OBJECTS:NereidRuntime>,INCLUDE,/embedded/>")
-set(harness ${embedded} ../unit/Support.cpp
-            "$<FILTER:$<TARGET_OBJECTS:nereid-tests>,INCLUDE,/Main.cpp>")
+set(harness ${embedded} ../unit/Support.cpp $<TARGET_OBJECTS:NereidTestMain>)
 
 foreach(sanitizer address thread)
-  add_objects(runtime-${sanitizer} ${sanitizer} lib/Device/*.cpp lib/Runtime/*.cpp)
+  add_objects(runtime-${sanitizer} ${sanitizer} lib/Device/*.cpp lib/Launch/*.cpp
+                                                lib/Runtime/*.cpp)
 endforeach()
 file(GLOB tests CONFIGURE_DEPENDS ../unit/Runtime/*.cpp)
 add_program(tests-address address ${tests} ${harness} ${frontend})
@@ -81,12 +82,14 @@ target_link_libraries(tests-thread PRIVATE runtime-thread NereidFrontend ${other
 
 add_program(fuzz-source address FuzzSource.cpp ${frontend})
 target_link_libraries(fuzz-source PRIVATE NereidDialect)
-add_program(fuzz-cache address FuzzCache.cpp
-            "$<FILTER:$<TARGET_OBJECTS:runtime-address>,INCLUDE,/(DiskCache|Monitoring|Records).cpp>")
-add_objects(npy-address address
-            tools/support/Files.cpp tools/support/HostArray.cpp tools/support/Npy.cpp)
+foreach(reader Cache Pack)
+  string(TOLOWER fuzz-${reader} fuzzer)
+  add_program(${fuzzer} address Fuzz${reader}.cpp ${embedded})
+  target_link_libraries(${fuzzer} PRIVATE runtime-address NereidFrontend ${others})
+endforeach()
+add_objects(npy-address address tools/support/HostArray.cpp tools/support/Npy.cpp)
 add_program(fuzz-npy address FuzzNpy.cpp $<TARGET_OBJECTS:npy-address>)
-foreach(fuzzer fuzz-cache fuzz-npy fuzz-source)
+foreach(fuzzer fuzz-cache fuzz-npy fuzz-pack fuzz-source)
   target_link_libraries(${fuzzer} PRIVATE NereidSupport)
   target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
 endforeach()

@@ -28,7 +28,7 @@ void fuzz(std::string_view bytes) {
     return;
   require(disk::unseal(disk::seal(*envelope)).has_value(), "a file didn't survive");
   readAs<compiler::Traits>(envelope->record);
-  readAs<Compiled>(envelope->record);
+  readAs<ArtifactRecord>(envelope->record);
   readAs<Choice>(envelope->record);
   readAs<Refusal>(envelope->record);
 }

@@ -9,7 +9,7 @@ cd "$(dirname "$(readlink -f "$0")")"
 
 seconds=${1:-60}
 programs=("${@:2}")
-((${#programs[@]})) || programs=(tests-address tests-thread fuzz-source fuzz-npy fuzz-cache)
+((${#programs[@]})) || programs=(tests-address tests-thread fuzz-source fuzz-npy fuzz-cache fuzz-pack)
 mkdir -p findings logs
 
 run() {
@@ -19,7 +19,8 @@ run() {
   tests-address) "./$1" '[runtime]' ;;
   *)
     mkdir -p "corpus/$1"
-    "./$1" -max_total_time="$seconds" -timeout=25 -max_len=16384 -print_final_stats=1 \
+    [[ $1 == fuzz-pack ]] && bytes=131072 || bytes=16384
+    "./$1" -max_total_time="$seconds" -timeout=25 -max_len=$bytes -print_final_stats=1 \
       -artifact_prefix="findings/$1-" "corpus/$1" "seeds/$1" &&
       grep -q 'DONE *cov:' "logs/$1" # Without coverage it would have searched blindly.
     ;;

@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -38,7 +39,36 @@ def write_cache(folder: Path) -> None:
     fill[(1,)](np.zeros(4))
 
 
-for reader, write in {"source": write_sources, "npy": write_arrays, "cache": write_cache}.items():
+TUNED = """
+import triton
+import triton.language as tl
+
+@triton.autotune([triton.Config({"N": 16})], key=["n"])
+@triton.heuristics({"EVEN": lambda a: a["n"] % 16 == 0 and max(a["n"], 2) in (16, 32)})
+@triton.jit
+def square(x, n, EVEN: tl.constexpr, N: tl.constexpr):
+    tl.device_assert(n > 0)
+    at = x + tl.arange(0, N)[:, None] * n + tl.arange(0, N)[None, :]
+    total = tl.zeros((N, N), tl.float32)
+    for step in range(0, n, N):
+        total += tl.dot(tl.load(at + step), tl.load(at + step * n))
+    tl.store(at, tl.exp(total) if EVEN else total)
+"""
+
+
+def write_packs(folder: Path) -> None:
+    source = folder / "tuned.py"
+    source.write_text(TUNED)
+    for target in ("sm_90", "x86-64"):
+        words = [source, "square", "x=*f16", "n=32", "--grid", "1", "--target", target]
+        subprocess.run(
+            [ROOT / "build/bin/nereid", "pack", "-o", folder / target, *words], check=True
+        )
+    source.unlink()
+
+
+WRITERS = {"source": write_sources, "npy": write_arrays, "cache": write_cache, "pack": write_packs}
+for reader, write in WRITERS.items():
     seeds = Path(sys.argv[1], f"fuzz-{reader}")
     shutil.rmtree(seeds, ignore_errors=True)
     seeds.mkdir(0o755, parents=True)

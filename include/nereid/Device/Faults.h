@@ -65,6 +65,8 @@ public:
   bool anyReported(Key stream) const;
   /// Clears one reported fault and returns its error.
   std::optional<Error> take(Key stream);
+  /// The same, of any stream.
+  std::optional<Error> takeAny();
 
   /// A clear record with an alarm of its own. It comes back once no kernel uses it.
   FaultRecord *borrow();

@@ -6,7 +6,7 @@
 //     8 bytes       the size of the body
 //     the body      a list of kernels, as Archive.h encodes them
 //
-// Every later release reads each version. test/Packs/Inputs has a pack of each.
+// Every later release reads each version. test/packs has a pack of each.
 
 #include "Packs/Consistency.h"
 #include "nereid/Launch/Archive.h"

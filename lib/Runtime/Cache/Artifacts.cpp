@@ -75,12 +75,11 @@ const compiler::Traits &getTraits(const SourcePtr &source, Signature signature,
 static Compiled readOrCompile(const std::string &digest, const SourcePtr &source,
                               const Signature &signature, Mapping mapping, Target target,
                               device::Backend *backend) {
-  std::string description =
-      describe(*source, signature) + " on " + target.name() + " with " + mapping.str();
-  if (auto compiled = disk::read<Compiled>(disk::kArtifact, digest)) {
+  std::string description = describe(*source, signature, mapping, target);
+  if (auto record = disk::read<ArtifactRecord>(disk::kArtifact, digest)) {
     ++totals.diskHits;
     log(LogLevel::Info, "found " + description + " on disk");
-    return std::move(*compiled);
+    return std::move(record->compiled);
   }
   Elapsed elapsed;
   std::string label = labelOf(*source, signature, mapping);
@@ -98,7 +97,7 @@ static Compiled readOrCompile(const std::string &digest, const SourcePtr &source
   totals.compileSeconds += elapsed.seconds();
   log(LogLevel::Info, "compiled " + description + " in " + elapsed.str() +
                           (compiled.binary.empty() ? "" : ", " + generating + " of it to PTX"));
-  disk::write(disk::kArtifact, digest, description, encode(compiled));
+  disk::write(disk::kArtifact, digest, description, encode(ArtifactRecord{compiled}));
   return std::move(compiled);
 }
 
@@ -109,7 +108,7 @@ const Variant &getVariant(const SourcePtr &source, const Signature &signature, M
   Digest digest;
   digest.add(*source).add(signature).add(mapping);
   digest.add(target.name()).add(target.level()).add(backend ? backend->machine : "");
-  std::string artifactKey = digest.str();
+  std::string artifactKey = prefixOf(*source) + digest.str().substr(kPrefixDigits);
 
   // Contexts on GPUs of one kind share an artifact, and each loads it for itself.
   digest.add(reinterpret_cast<std::intptr_t>(backend)).add(source->folder());

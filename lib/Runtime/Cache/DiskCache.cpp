@@ -154,8 +154,7 @@ std::vector<File> listFiles(const std::string &directory, std::string_view prefi
     auto [kind, rest] = suffixes.split('.');
     if (digest.size() != kDigestDigits || !digest.starts_with(prefix) ||
         !llvm::all_of(digest, llvm::isHexDigit) ||
-        !llvm::is_contained({kTraits, kArtifact, kTuning, kRefusal, kLaunch},
-                            std::string_view(kind)) ||
+        !llvm::is_contained({kTraits, kArtifact, kTuning, kRefusal}, std::string_view(kind)) ||
         !(rest.empty() || rest.starts_with(kPartial)))
       continue;
     if (auto status = next->status())

@@ -15,7 +15,7 @@
 namespace nereid::runtime::disk {
 
 inline constexpr std::string_view kTraits = "traits", kArtifact = "artifact", kTuning = "tuning",
-                                  kRefusal = "refusal", kLaunch = "launch";
+                                  kRefusal = "refusal";
 
 /// The contents of a file, and back. `unseal` gives nothing unless the version and the hash match.
 std::string seal(const Envelope &envelope);

@@ -102,6 +102,11 @@ std::string describe(const KernelInterface &source, const Signature &signature) 
          llvm::join(llvm::map_range(signature.arguments, describeArgument), ", ") + ")";
 }
 
+std::string describe(const KernelInterface &source, const Signature &signature, Mapping mapping,
+                     Target target) {
+  return describe(source, signature) + " on " + target.name() + " with " + mapping.str();
+}
+
 std::string labelOf(const KernelInterface &source, const Signature &signature, Mapping mapping) {
   constexpr std::size_t kLongest = 40;
   std::vector<std::string> types;

@@ -6,6 +6,7 @@
 #include "nereid/Support/Interface.h"
 #include "nereid/Support/Mapping.h"
 #include "nereid/Support/Signature.h"
+#include "nereid/Support/Target.h"
 
 #include "llvm/Support/BLAKE3.h"
 
@@ -30,8 +31,16 @@ private:
   llvm::BLAKE3 hash;
 };
 
+/// The digests of a kernel's artifacts start alike, so that all of them can be found.
+inline constexpr std::size_t kPrefixDigits = 8;
+inline std::string prefixOf(const KernelInterface &source) {
+  return Digest().add(source).str().substr(0, kPrefixDigits);
+}
+
 /// For people: "scale(*f32, i32, f32, 1024)".
 std::string describe(const KernelInterface &source, const Signature &signature);
+std::string describe(const KernelInterface &source, const Signature &signature, Mapping mapping,
+                     Target target);
 
 /// For a profiler: "__f32_1024_t128_3fa9c2" has the types of the tensors, the integer constexprs,
 /// the team, and a hash of all else.

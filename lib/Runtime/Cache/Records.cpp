@@ -50,16 +50,14 @@ std::optional<Record> decode(std::string_view bytes) {
 }
 
 template std::string encode(const compiler::Traits &);
-template std::string encode(const Compiled &);
 template std::string encode(const Choice &);
 template std::string encode(const Refusal &);
-template std::string encode(const LaunchRecord &);
+template std::string encode(const ArtifactRecord &);
 template std::string encode(const Envelope &);
 template std::optional<compiler::Traits> decode(std::string_view);
-template std::optional<Compiled> decode(std::string_view);
 template std::optional<Choice> decode(std::string_view);
 template std::optional<Refusal> decode(std::string_view);
-template std::optional<LaunchRecord> decode(std::string_view);
+template std::optional<ArtifactRecord> decode(std::string_view);
 template std::optional<Envelope> decode(std::string_view);
 
 } // namespace nereid::runtime

@@ -10,6 +10,13 @@
 
 namespace nereid::runtime {
 
+struct ArtifactRecord {
+  Compiled compiled;
+  /// Empty until a launch has run it. Then it is a pack without code that says for which, so that
+  /// it can serve others where nothing may be compiled.
+  std::string launches;
+};
+
 /// The outcome of a tuning, and what it was made for.
 struct Choice {
   TuningResult result;
@@ -29,12 +36,6 @@ struct Refusal {
   std::string message;
 };
 
-/// What a launch ran, so that it can serve others where nothing may be compiled.
-struct LaunchRecord {
-  std::string pack;     ///< Of one variant, without its code,
-  std::string artifact; ///< which the entry of this digest has.
-};
-
 /// The contents of a cache file, after its header.
 struct Envelope {
   std::string name; ///< The file's own, so that a renamed file isn't taken for another.
@@ -42,7 +43,7 @@ struct Envelope {
   std::string record;
 };
 
-/// These take the types above, `Compiled` and `compiler::Traits`. Decoding gives nothing for bad
+/// These take the four types above and `compiler::Traits`. Decoding gives nothing for bad
 /// bytes.
 template <typename Record>
 std::string encode(const Record &record);

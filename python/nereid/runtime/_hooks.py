@@ -6,6 +6,7 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any
 
+from .. import _core
 from ..errors import ArgumentError
 from ._config import Config
 from .errors import AutotunerError
@@ -56,7 +57,8 @@ class Hooks:
         if prune_early := self.prune_by.get("early_config_prune"):
             # It gets copies, so that a config which it edits is a new one.
             configs = list(prune_early([copy(c) for c in configs], named, **keywords) or ())
-        if model := self.prune_by.get("perf_model"):
+        # A model ranks by the sizes, and a reproducible launch takes the first config.
+        if (model := self.prune_by.get("perf_model")) and not _core.is_reproducible():
             keep = self.prune_by.get("top_k", 1.0)
             if isinstance(keep, float) and keep <= 1:
                 keep = max(int(len(self.given) * keep), 1)

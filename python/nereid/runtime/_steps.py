@@ -4,12 +4,13 @@ pruning, a time for each config, and a launch of the kernel below with the confi
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
 from threading import RLock
 from time import perf_counter
 from typing import Any
 
-from .. import testing
+from .. import _core, testing
 from ..compiler import Grid
 from ..errors import CompileTimeAssertionFailure, OutOfResources
 from ._config import Config
@@ -131,12 +132,23 @@ class Steps:
     def _launch_in_steps(self, grid: Grid, args: tuple[Any, ...], kwargs: Values) -> Any:
         named = dict(zip(self.arg_names, args, strict=False))
         config = self.configs[0]
-        if len(self.configs) > 1:
+        if len(self.configs) > 1 and _core.is_reproducible():
+            *earlier, config = self._pruned(named, kwargs | {"grid": grid, "warmup": False})
+            for some in earlier:
+                with suppress(OutOfResources, CompileTimeAssertionFailure):
+                    return self._launch_under(some, grid, args, kwargs)
+        elif len(self.configs) > 1:
             key = self._key_of(named | kwargs)
             with self._lock:
                 if key not in self.cache:
                     self.cache[key] = self._choose(named, grid, args, kwargs)
                 config = self.cache[key]
+        return self._launch_under(config, grid, args, kwargs)
+
+    def _launch_under(
+        self, config: Config, grid: Grid, args: tuple[Any, ...], kwargs: Values
+    ) -> Any:
+        named = dict(zip(self.arg_names, args, strict=False))
         self.best_config = config
         if config.pre_hook:
             config.pre_hook(named | kwargs | config.all_kwargs())

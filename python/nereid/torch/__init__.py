@@ -8,7 +8,7 @@ weights = nereid.torch.softmax(table(ids), dim=-1)
 
 from . import _version  # noqa: F401  # First, since it says why the others would fail.
 from ._bags import EmbeddingBag, EmbeddingBags, embedding_bag, embedding_bag_step
-from ._dispatch import synchronize
+from ._dispatch import count_bad_ids, synchronize
 from ._embedding import Embedding, embedding, embedding_backward
 from ._losses import cross_entropy, linear_cross_entropy
 from ._sampling import sample
@@ -18,6 +18,7 @@ __all__ = [
     "Embedding",
     "EmbeddingBag",
     "EmbeddingBags",
+    "count_bad_ids",
     "cross_entropy",
     "embedding",
     "embedding_backward",

@@ -192,12 +192,24 @@ def allocate_scratch(like: Tensor, size: int) -> Tensor | None:
 
 
 def synchronize(device: torch.device | str | int | None = None) -> None:
-    """Waits for a GPU, by default the current one. A bad id in its current stream is raised."""
+    """Waits for a GPU, by default the current one. A bad id in any of its streams is raised."""
     if device is None:
         if not torch.cuda.is_initialized():
             return
         device = torch.cuda.current_device()
     if isinstance(device, int) or torch.device(device).type == "cuda":
         torch.cuda.synchronize(device)
-        stream = torch.cuda.current_stream(device)
-        _core.synchronize(str(stream.device), stream.cuda_stream)
+        _core.raise_any_fault(str(torch.cuda.current_stream(device).device))
+
+
+_counter: Tensor | None = None
+
+
+def count_bad_ids(counter: Tensor | None) -> None:
+    """Makes operators on its device add their bad ids to `counter`, one int64, and raise none.
+
+    It holds for all threads, until it is called with None.
+    """
+    global _counter
+    _core.count_bad_ids(counter)
+    _counter = counter
