@@ -5,6 +5,8 @@
 #include "nereid/Launch/Packs.h"
 #include "nereid/Ops.h"
 
+#include <cstring>
+
 namespace nereid::ops {
 
 using detail::DryRun;
@@ -39,17 +41,22 @@ void callInForms(const Stream &stream, FunctionRef<void(const Stream &)> call) {
     if (!looking.missed)
       return callIn(form, nullptr);
   }
-  if (!runtime::mayCompile()) {
-    DryRun demanding{DryRun::Purpose::Demand};
+  if (runtime::mayCompile())
+    return callIn(Form::Exact, nullptr);
+
+  // The form with the fewest differences from what is stored says best what is missing.
+  std::string cause;
+  for (Form form : {Form::General, Form::Exact}) {
     try {
-      callIn(runtime::areOperatorsLoaded() ? Form::General : Form::Exact, &demanding);
+      DryRun demanding{DryRun::Purpose::Demand};
+      callIn(form, &demanding);
     } catch (const Error &miss) {
-      throw Error(miss.kind(), std::string("this operator isn't prepared for these dtypes, options "
-                                           "and widths: ") +
-                                   miss.what());
+      if (cause.empty() || std::strlen(miss.what()) < cause.size())
+        cause = miss.what();
     }
   }
-  callIn(Form::Exact, nullptr);
+  throw Error(Error::Kind::File,
+              "this operator isn't prepared for these dtypes, options and widths: " + cause);
 }
 
 void prepare(const Stream &stream, std::int64_t least, std::int64_t most,

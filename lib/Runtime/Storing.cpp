@@ -8,6 +8,17 @@
 
 namespace nereid::runtime {
 
+/// Takes it out of the line table, and of the messages that the assembler may need.
+static void forgetFolder(Artifact &artifact, const std::string &folder) {
+  for (std::size_t at = 0; (at = artifact.code.find("\t.file\t", at)) != std::string::npos; ++at) {
+    std::size_t name = artifact.code.find('"', at) + 1, end = artifact.code.find('\n', name);
+    if (std::size_t slash = artifact.code.rfind('/', end); slash >= name && slash < end)
+      artifact.code.erase(name, slash + 1 - name);
+  }
+  for (std::string &site : artifact.assemblySites)
+    site = relocate(site, folder, "");
+}
+
 static StoredKernel describeLaunch(const KernelCall &call, const Venue &venue,
                                    const Variant &variant, bool withCode) {
   compiler::Workload workload = workloadOf(call, venue.target, venue.multiprocessors());
@@ -28,6 +39,8 @@ static StoredKernel describeLaunch(const KernelCall &call, const Venue &venue,
        .written = traits.written,
        .compiled = withCode ? variant.compiled : Compiled(),
        .uses = {{call.kernel.config(call.config()), tuningKeyOf(call), workload.programs}}});
+  if (withCode && !venue.target.isHost())
+    forgetFolder(kernel.variants.back().compiled.artifact, variant.source->folder());
   return kernel;
 }
 

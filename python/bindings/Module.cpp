@@ -1,3 +1,4 @@
+#include "nereid/Module.h"
 #include "Bindings.h"
 #include "nereid/Cache.h"
 #include "nereid/Detail.h"
@@ -74,6 +75,7 @@ static void bindSettings(nb::module_ &module) {
       .def_rw("miss_is_error", &cache::Options::missIsError);
   module.def("cache_options", &cache::options);
   module.def("configure_cache", &cache::configure);
+  module.def("load_pack", [](const std::string &path) { Module::fromPack(path); });
   module.def("set_thread_limit", &setThreadLimit);
   module.def("set_reproducible", &setReproducible);
   module.def("is_reproducible", &isReproducible, "Whether `set_reproducible` is in effect.");

@@ -9,7 +9,7 @@ from ._absent import other_names
 from ._core import counters, is_reproducible
 from ._frameworks import synchronize
 from ._replace import replace_triton
-from ._settings import configure_cache, set_logger, set_reproducible, set_thread_limit
+from ._settings import configure_cache, load_pack, set_logger, set_reproducible, set_thread_limit
 from .errors import (
     ArgumentError,
     CompilationError,
@@ -92,6 +92,7 @@ __all__ = [
     "is_reproducible",
     "jit",
     "language",
+    "load_pack",
     "next_power_of_2",
     "reinterpret",
     "replace_triton",

@@ -39,6 +39,11 @@ def configure_cache(
     _core.configure_cache(options)
 
 
+def load_pack(path: str | os.PathLike[str]) -> None:
+    """Lets the operators, and the kernels that were recorded, take their code from a pack."""
+    _core.load_pack(os.fspath(path))
+
+
 def set_thread_limit(n: int) -> None:
     """Lets Nereid start at most `n - 1` threads at a time, for all its callers. 0 is no limit."""
     if not 0 <= operator.index(n) < 2**31:

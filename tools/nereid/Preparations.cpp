@@ -34,12 +34,15 @@ struct Operands {
 void prepareLosses(const Operands &x, bool backward) {
   Tensor saved = x.reals({Operands::kRows + 1, 4});
   for (auto reduction : {ops::Reduction::Mean, ops::Reduction::Sum, ops::Reduction::None}) {
-    Tensor loss = reduction == ops::Reduction::None ? x.reals({Operands::kRows}) : x.reals({});
-    if (backward)
-      ops::crossEntropyBackward(x.stream, x.rows(), x.ids(), saved, loss, x.rows(),
-                                {.reduction = reduction});
-    else
-      ops::crossEntropy(x.stream, x.rows(), x.ids(), loss, saved, {.reduction = reduction});
+    for (DType type : {saved.dtype(), x.dtype}) {
+      Tensor loss =
+          reduction == ops::Reduction::None ? x.make(type, {Operands::kRows}) : x.make(type, {});
+      if (backward)
+        ops::crossEntropyBackward(x.stream, x.rows(), x.ids(), saved, loss, x.rows(),
+                                  {.reduction = reduction});
+      else
+        ops::crossEntropy(x.stream, x.rows(), x.ids(), loss, saved, {.reduction = reduction});
+    }
   }
 }
 
