@@ -11,18 +11,27 @@ mkdir unpacked
 tar -xf packed/nereid-*.tar.gz -C unpacked --strip-components 1
 du -h packed/nereid-*.tar.gz
 
+if nm --demangle "$build/lib/libnereid-runtime.so.1" | grep -E '\b(llvm|mlir)::'; then
+  fail "libnereid-runtime holds the symbols above"
+fi
+
 mkdir project c-project
 cp "$here/c/CMakeLists.txt" "$source/examples/softmax.c" c-project
-cp "$here/CMakeLists.txt" "$source/examples/saxpy.cpp" project
+cp "$here"/{CMakeLists.txt,packed.cpp} "$source/examples/saxpy.cpp" project
 for tree in "$scratch"/{moved,unpacked}; do
   "$tree/bin/nereid" info
-  check_binaries "$tree/bin/nereid" "$tree"/lib*/libnereid.so.1
+  check_binaries "$tree/bin/nereid" "$tree"/lib*/libnereid{,-runtime}.so.1
+  small=$(echo "$tree"/lib*/libnereid-runtime.so.1)
+  (($(stat -c %s "$small") < 3000000)) || fail "$small must stay under 3 MB"
   check_licences "$tree/share/doc/Nereid"
 
   cmake -G Ninja -S project -B "$tree-build" -DCMAKE_CXX_COMPILER=g++ -DCMAKE_PREFIX_PATH="$tree" \
     -DCMAKE_CXX_FLAGS="-Wall -Wextra -Werror" --log-level=WARNING
   ninja -C "$tree-build"
-  "$tree-build/saxpy"
+  NEREID_RECORD=$tree-recorded "$tree-build/saxpy"
+  "$tree/bin/nereid" pack -o saxpy.pack --add "$tree-recorded"
+  "$tree-build/packed" saxpy.pack
+  ldd "$tree-build/packed" | grep -F libnereid.so && fail "Nereid::runtime brings the compiler"
   # LLVM's headers may well be on this machine, so ask which ones the compiler read.
   ninja -C "$tree-build" -t deps >headers
   grep -q "$tree/include/nereid/Nereid.h" headers || fail "the example didn't use $tree"
