@@ -43,7 +43,8 @@ struct StoredKernel : KernelInterface {
   std::vector<StoredVariant> variants;
 };
 
-using PackContents = std::vector<StoredKernel>;
+/// A vector would copy all the code each time that it grows, since moving a kernel may throw.
+using PackContents = std::deque<StoredKernel>;
 
 std::string encodePack(const PackContents &contents);
 /// Throws an `Error` of kind `File` that calls it `name`, unless it is whole and consistent.
