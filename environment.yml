@@ -17,6 +17,7 @@ dependencies:
   - cmake>=3.25
   - gxx # The tests build programs against the library with it.
   - ninja
+  - nlohmann_json
   - pkg-config
   - python=3.12
   - zlib
