@@ -28,6 +28,12 @@ if(NEREID_BUILD_PYTHON)
   add_test(NAME project COMMAND ${Python_EXECUTABLE} -m pytest test/project
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(project PROPERTIES ENVIRONMENT NEREID_LIBDEVICE=${NEREID_LIBDEVICE})
+  if(TARGET gpt2)
+    add_test(NAME gpt2 COMMAND ${Python_EXECUTABLE} -m pytest test/examples/test_gpt2.py
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(gpt2 PROPERTIES ENVIRONMENT NEREID_BUILD=${PROJECT_BINARY_DIR}
+                                         SKIP_RETURN_CODE 5) # Without PyTorch, pytest finds no test.
+  endif()
 endif()
 add_test(NAME generated-docs
   COMMAND diff -u ${PROJECT_SOURCE_DIR}/docs/dialect.md ${PROJECT_BINARY_DIR}/docs/dialect.md)
