@@ -22,7 +22,7 @@ struct Errand {
   enum class Form : std::uint8_t {
     Open,    ///< The operator has yet to choose.
     Exact,   ///< To their widths and alignments.
-    Aligned, ///< To an octave of widths, and to whether rows are aligned to 16 bytes.
+    Aligned, ///< To an octave of widths, and to their alignments.
     General, ///< To an octave of widths.
   };
 

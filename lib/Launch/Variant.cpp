@@ -1,6 +1,8 @@
 #include "nereid/Launch/Variant.h"
 
+#include "nereid/Launch/Archive.h"
 #include "nereid/Launch/Compiling.h"
+#include "nereid/Launch/OnceMap.h"
 
 #include <sstream>
 
@@ -50,7 +52,11 @@ std::string CompiledKernel::binary() const {
   const Artifact &artifact = variant->compiled.artifact;
   if (variant->target.isHost())
     return artifact.code;
-  return variant->backend ? variant->backend->assemble(withoutLabel(artifact)) : "";
+  if (!variant->backend)
+    return {};
+  static auto &cubins = *new runtime::OnceMap<std::string>;
+  return cubins.get(runtime::bytesOf(variant),
+                    [&] { return variant->backend->assemble(withoutLabel(artifact)); });
 }
 
 std::string CompiledKernel::name() const {

@@ -17,7 +17,7 @@ struct RowPieces {
     // In shorter rows, the ends of a window cost more than its wide accesses save.
     constexpr std::int64_t kLeastWindow = 256;
     std::int64_t common = std::gcd(stride, vector), each = 4 * vector;
-    common = alignmentFor(op.stream, common, vector);
+    common = alignmentFor(op.stream, common);
     align = width >= kLeastWindow && op.mayAdapt ? vector : common;
     std::int64_t reach = std::max<std::int64_t>(width + align - common, 1);
     block = std::min(ceilPowerOfTwo(reach), 128 * each);

@@ -55,8 +55,8 @@ Staged flattenDense(const Stream &stream, const Tensor &tensor) {
 
 std::int64_t rowAlignment(const Stream &stream, const Tensor &matrix) {
   std::int64_t common = std::gcd(matrix.shape()[1], matrix.strides()[0]);
-  std::int64_t most = 16 / bytesOf(matrix.dtype());
-  return alignmentFor(stream, matrix.strides()[1] == 1 ? std::gcd(common, most) : 1, most);
+  std::int64_t aligned = std::gcd(common, 16 / bytesOf(matrix.dtype()));
+  return matrix.strides()[1] == 1 ? alignmentFor(stream, aligned) : 1;
 }
 
 /// The kernel takes four dimensions. Any further ones, which are rare, take a launch for each

@@ -4,7 +4,7 @@
 //
 //     form       a lookup in f32 of width 100     serves
 //     Exact      25 chunks of 16 bytes            this width
-//     Aligned    chunks of 16 bytes               multiples of 4
+//     Aligned    chunks of 16 bytes               other multiples of 4
 //     General    chunks of 4 bytes                any width
 
 #ifndef NEREID_OPS_FORMS_H
@@ -20,9 +20,9 @@ using Form = detail::Errand::Form;
 
 inline bool isExact(const Stream &stream) { return stream.errand.form <= Form::Exact; }
 
-/// What a kernel may assume of rows that are `aligned` to so many elements, of `most` in 16 bytes.
-inline std::int64_t alignmentFor(const Stream &stream, std::int64_t aligned, std::int64_t most) {
-  return isExact(stream) || (stream.errand.form == Form::Aligned && aligned == most) ? aligned : 1;
+/// What a kernel may assume of rows that are `aligned` to so many elements.
+inline std::int64_t alignmentFor(const Stream &stream, std::int64_t aligned) {
+  return stream.errand.form == Form::General ? 1 : aligned;
 }
 
 /// A constexpr in the exact form, and else a run-time integer.

@@ -29,7 +29,7 @@ static std::int64_t chunkBytes(const Stream &stream, const Tensor &table, const 
                       reinterpret_cast<std::uintptr_t>(table.data()) |
                       reinterpret_cast<std::uintptr_t>(output.data());
   auto elements = static_cast<std::int64_t>(std::max(all & -all, size) / size);
-  return alignmentFor(stream, elements, 16 / bytesOf(table.dtype())) * bytesOf(table.dtype());
+  return alignmentFor(stream, elements) * bytesOf(table.dtype());
 }
 
 void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows, const Staged &ids,
@@ -72,8 +72,7 @@ static void convertRows(const Stream &stream, const StoredTable &table, Pointer 
   std::array<Dimension, 2> d{Dimension{1, 0}, Dimension{1, 0}};
   std::ranges::copy(outer, d.end() - outer.size());
   std::int64_t most = 16 / bytesOf(output.dtype);
-  std::int64_t align =
-      alignmentFor(stream, std::gcd(std::gcd(d[0].stride, d[1].stride), most), most);
+  std::int64_t align = alignmentFor(stream, std::gcd(std::gcd(d[0].stride, d[1].stride), most));
   std::int64_t block = 2 * table.vector * kThreads;
   std::int64_t columns = std::clamp<std::int64_t>(ceilPowerOfTwo(table.width), 2, block / 4);
   std::int64_t rows = block / columns;

@@ -57,7 +57,7 @@ RunPlan::RunPlan(const Stream &stream, const Terms &terms, DType table, Sink sin
   if (sink != Sink::UpdatesWholeRows)
     columns = std::min(columns, kWarpSize * vector);
   tiles = divideUp(width, columns);
-  std::int64_t aligned = alignmentFor(stream, std::gcd(width, vector), vector);
+  std::int64_t aligned = alignmentFor(stream, std::gcd(width, vector));
   std::int64_t lanes = std::min<std::int64_t>(columns / aligned, kWarpSize);
   std::int64_t bytesEach = columns / lanes * size;
 

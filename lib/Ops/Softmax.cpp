@@ -92,7 +92,7 @@ private:
 
   /// The elements of which all rows consist of whole, aligned groups.
   std::int64_t wholeAlignment() {
-    return alignmentFor(op.stream, std::gcd(width, relativeAlignment()), 16 / narrowest);
+    return alignmentFor(op.stream, std::gcd(width, relativeAlignment()));
   }
 
   /// Whether one shift takes a row to a multiple of 16 bytes in all of the tensors.

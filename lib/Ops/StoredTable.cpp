@@ -62,7 +62,7 @@ StoredTable::StoredTable(const OperatorCall &op, const Tensor &table,
                                         ", but the operator runs on " + op.stream.device().str());
     width = tables->widest;
     pooledWidth = tables->width();
-    align = alignmentFor(op.stream, std::gcd(tables->commonWidth, vector), vector);
+    align = alignmentFor(op.stream, std::gcd(tables->commonWidth, vector));
     return;
   }
   pooledWidth = width = bits ? (table.shape()[1] - bits) * 8 / bits : table.shape()[1];

@@ -138,8 +138,9 @@ void Planner::launch(const Stream &stream, const Grid &grid, std::span<const Arg
     missed.put(key, &selection());
     if (launchStored(call, stream, backend))
       return;
-    throw Error(Error::Kind::File,
-                selection().explainMiss(call, backend) + "; and a miss is set to be an error");
+    std::string_view lacking = error.what();
+    throw Error(Error::Kind::File, std::string(lacking.substr(0, lacking.rfind("; "))) + ". " +
+                                       selection().explainMiss(call, backend));
   }
   if (variant && isCollected)
     collect(call, venue, variant);

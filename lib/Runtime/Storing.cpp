@@ -8,15 +8,21 @@
 
 namespace nereid::runtime {
 
-/// Takes it out of the line table, and of the messages that the assembler may need.
-static void forgetFolder(Artifact &artifact, const std::string &folder) {
+/// Takes the source's folder out of the line table, and of the messages that the assembler may
+/// need.
+static Compiled withoutFolder(const Variant &variant) {
+  Compiled compiled = variant.compiled;
+  if (variant.target.isHost())
+    return compiled;
+  Artifact &artifact = compiled.artifact;
   for (std::size_t at = 0; (at = artifact.code.find("\t.file\t", at)) != std::string::npos; ++at) {
     std::size_t name = artifact.code.find('"', at) + 1, end = artifact.code.find('\n', name);
     if (std::size_t slash = artifact.code.rfind('/', end); slash >= name && slash < end)
       artifact.code.erase(name, slash + 1 - name);
   }
   for (std::string &site : artifact.assemblySites)
-    site = relocate(site, folder, "");
+    site = relocate(site, variant.source->folder(), "");
+  return compiled;
 }
 
 static StoredKernel describeLaunch(const KernelCall &call, const Venue &venue,
@@ -37,10 +43,8 @@ static StoredKernel describeLaunch(const KernelCall &call, const Venue &venue,
                     (!variant.executable ||
                      variant.executable->capacity(venue.stream.handle()) >= call.programs()),
        .written = traits.written,
-       .compiled = withCode ? variant.compiled : Compiled(),
+       .compiled = withCode ? deflated(withoutFolder(variant)) : Compiled(),
        .uses = {{call.kernel.config(call.config()), tuningKeyOf(call), workload.programs}}});
-  if (withCode && !venue.target.isHost())
-    forgetFolder(kernel.variants.back().compiled.artifact, variant.source->folder());
   return kernel;
 }
 
@@ -74,7 +78,7 @@ PackContents readLaunches(const KernelInterface &source) {
     auto record = disk::read<ArtifactRecord>(disk::kArtifact, digest);
     for (StoredKernel &kernel : record ? launchesOf(*record) : PackContents()) {
       for (StoredVariant &variant : kernel.variants)
-        variant.compiled = record->compiled;
+        variant.compiled = deflated(record->compiled, /*level=*/0);
       if (kernel.identity() == source.identity())
         all.push_back(std::move(kernel));
     }

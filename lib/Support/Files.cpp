@@ -37,10 +37,14 @@ std::string readFile(const std::string &path, std::string_view start) {
   if (!file)
     throw systemError("read", path);
   std::string contents;
+  std::error_code isPipe;
+  std::uintmax_t size = fs::file_size(path, isPipe);
   char chunk[1 << 16];
-  while (std::size_t count = std::fread(chunk, 1, sizeof chunk, file.get()))
+  while (std::size_t count = std::fread(chunk, 1, sizeof chunk, file.get())) {
     if (!contents.append(chunk, count).starts_with(start))
       break;
+    contents.reserve(isPipe ? 0 : size);
+  }
   if (std::ferror(file.get()))
     throw systemError("read", path);
   return contents;

@@ -1,6 +1,7 @@
 # `nereid pack` writes kernels and operators for named targets, and needs no GPU.
 # RUN: %python %s %t %kernels %examples
 import os
+import shutil
 import sys
 
 import numpy as np
@@ -14,7 +15,12 @@ listing = nereid("pack --list a.pack")
 for target in "sm_80", "sm_90", "x86-64":
     assert f"softmax.py: softmax(*f32:16, *f32:16, 100, 128) for {target}, with" in listing
     assert f"swiglu(*bf16~1, *bf16~1, *bf16~1, i32, i32, 64) for {target}, with" in listing
-assert os.path.dirname(kernels).encode() not in open("a.pack", "rb").read()
+# The same sources in another folder give the same bytes.
+shutil.copytree(kernels, "moved")
+for folder, name in (kernels, "here"), ("moved", "there"):
+    nereid(f"pack -o {name}.pack {softmax.replace(kernels, folder)} --target sm_90,x86-64")
+    nereid("cache clear")
+assert open("here.pack", "rb").read() == open("there.pack", "rb").read()
 
 nereid("run a.pack softmax x=randn:f32:3x100 out=zeros:f32:3x100 WIDTH=100 BLOCK=128 --grid 3"
        " --save out=out.npy")

@@ -50,7 +50,7 @@ KERNELS = [
     ("bags", "pool", STORED),
     ("cross_entropy", "summarize_logits merge_summaries reduce_losses differentiate_logits", {}),
     ("embedding_gradient", "sum_rows", {}),
-    ("embedding_lookup", "gather_rows check_ids renormalize", {}),
+    ("embedding_lookup", "gather_rows check_ids renormalize", {"INDEX": triton.language.int32}),
     ("embedding_lookup", "convert_rows", STORED),
     ("embedding_sparse", "list_entries", {}),
     ("embedding_step", "update_rows", {"table": ("*bf16", *["i32"] * 6), "BATCH": 2}),

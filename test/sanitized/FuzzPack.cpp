@@ -32,9 +32,7 @@ static void exercise(const StoredKernel &kernel) {
     std::vector<std::uint64_t> slots(artifact.parameters.size(), 48);
     for (const MapRecipe &recipe : artifact.maps)
       recipe.make(slots);
-    // Linked code is never freed.
-    if (static int linked = 0; variant.level > 0 && linked < 10000)
-      unlessRefused([&] { linked += device::cpu::link(artifact.code) != nullptr; });
+    unlessRefused([&] { inflated(variant.compiled); });
   }
 }
 
@@ -49,6 +47,9 @@ static void read(std::string_view bytes) {
 
 void fuzz(std::string_view bytes) {
   read(bytes);
+  // Nor past zlib's, so the bytes also stand for host code. Linked code is never freed.
+  if (static int linked = 0; bytes.starts_with("\177ELF") && linked < 10000)
+    unlessRefused([&] { linked += device::cpu::link(std::string(bytes)) != nullptr; });
   // No mutation gets past the checksum, so the body also gets a header that fits it.
   std::string_view body = bytes.substr(std::min<std::size_t>(bytes.size(), 24));
   std::uint32_t checksum = crc32_z(0, reinterpret_cast<const Bytef *>(body.data()), body.size());

@@ -65,6 +65,8 @@ def write_packs(folder: Path) -> None:
             [ROOT / "build/bin/nereid", "pack", "-o", folder / target, *words], check=True
         )
     source.unlink()
+    compiled = fill.fn.warmup(np.zeros(4), N=4, grid=(1,))
+    (folder / "object").write_bytes(compiled._compiled._binary())
 
 
 WRITERS = {"source": write_sources, "npy": write_arrays, "cache": write_cache, "pack": write_packs}

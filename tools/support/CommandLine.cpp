@@ -62,7 +62,7 @@ static void printHelp(const Command &command) {
             << (command.options.empty() ? "" : "\n");
   for (const Option &option : command.options)
     std::cout << "  " << std::left << std::setw(26)
-              << std::string(option.name) + " " + std::string(option.valueName) << option.help
+              << std::string(option.name) + " " + std::string(option.valueName) + " " << option.help
               << "\n";
   std::cout << (command.details.empty() ? "" : "\n") << command.details;
 }

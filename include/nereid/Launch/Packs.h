@@ -27,7 +27,7 @@ struct StoredVariant {
   int namedTeam = 0;        ///< If not 0, the code is for this `KernelCall::namedTeam` alone.
   bool needsRoom = false;   ///< Its programs may wait for each other, so they should all fit.
   std::vector<int> written; ///< The arguments that it may write through.
-  Compiled compiled;
+  Compiled compiled;        ///< As `deflated` gives it.
   std::vector<StoredUse> uses;
 };
 
@@ -45,6 +45,12 @@ struct StoredKernel : KernelInterface {
 
 /// A vector would copy all the code each time that it grows, since moving a kernel may throw.
 using PackContents = std::deque<StoredKernel>;
+
+/// Compresses the code and the binary, of which most variants never need theirs. At level 0, zlib
+/// only frames them.
+Compiled deflated(Compiled compiled, int level = 6);
+/// Throws an `Error` of kind `File` if they are malformed.
+Compiled inflated(Compiled compiled);
 
 std::string encodePack(const PackContents &contents);
 /// Throws an `Error` of kind `File` that calls it `name`, unless it is whole and consistent.

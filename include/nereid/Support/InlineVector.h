@@ -39,13 +39,8 @@ public:
   T &back() { return first[count - 1]; }
 
   void reserve(std::size_t wanted) {
-    if (wanted <= room)
-      return;
-    T *grown = std::allocator<T>().allocate(2 * wanted);
-    std::uninitialized_copy_n(first, count, grown);
-    release();
-    first = grown;
-    room = 2 * wanted;
+    if (wanted > room) [[unlikely]]
+      grow(wanted);
   }
   T &push_back(T element) {
     reserve(count + 1);
@@ -57,7 +52,10 @@ public:
     std::uninitialized_copy(elements.begin(), elements.end(), end());
     count += elements.size();
   }
-  void append(std::initializer_list<T> elements) { append(std::span(elements)); }
+  void append(std::initializer_list<T> elements) {
+    for (const T &element : elements)
+      push_back(element);
+  }
   void assign(std::span<const T> elements) {
     clear();
     append(elements);
@@ -71,6 +69,13 @@ public:
   void clear() { count = 0; }
 
 private:
+  [[gnu::noinline]] void grow(std::size_t wanted) {
+    T *grown = std::allocator<T>().allocate(2 * wanted);
+    std::uninitialized_copy_n(first, count, grown);
+    release();
+    first = grown;
+    room = 2 * wanted;
+  }
   void release() {
     if (room > N)
       std::allocator<T>().deallocate(first, room);

@@ -3,12 +3,6 @@
 #include "nereid/Launch/Dispatcher.h"
 #include "nereid/Launch/ModuleState.h"
 
-#include <fcntl.h>
-#include <filesystem>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 namespace nereid {
 
 using namespace runtime;
@@ -27,34 +21,6 @@ struct Loaded {
   std::mutex mutex;
   std::map<std::pair<std::size_t, std::size_t>, PackContents> packs; ///< By size and hash.
   std::multimap<std::string, const StoredKernel *> byIdentity;
-};
-
-/// The bytes of a regular file, or none if it can't be mapped. A copy would need fresh pages, and
-/// those take most of the time that a pack takes to load.
-class MappedFile {
-public:
-  explicit MappedFile(const std::string &path) {
-    std::error_code ignored; // Reading the file names the cause.
-    if (!std::filesystem::is_regular_file(path, ignored))
-      return;
-    int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-      return;
-    struct stat status{};
-    if (fstat(file, &status) == 0)
-      if (void *data = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-          data != MAP_FAILED)
-        bytes = {static_cast<const char *>(data), static_cast<std::size_t>(status.st_size)};
-    close(file);
-  }
-  MappedFile(const MappedFile &) = delete;
-  MappedFile &operator=(const MappedFile &) = delete;
-  ~MappedFile() {
-    if (!bytes.empty())
-      munmap(const_cast<char *>(bytes.data()), bytes.size());
-  }
-
-  std::string_view bytes;
 };
 
 const PackContents &admit(std::string_view bytes, const std::string &name) {
@@ -102,10 +68,7 @@ bool runtime::areOperatorsLoaded() { return hasOperators; }
 std::uint64_t runtime::storeGeneration() { return generation; }
 void runtime::advanceStoreGeneration() { ++generation; }
 
-Module Module::fromPack(const std::string &path) {
-  MappedFile file(path);
-  return file.bytes.empty() ? load(readPackFile(path), path) : load(file.bytes, path);
-}
+Module Module::fromPack(const std::string &path) { return load(readPackFile(path), path); }
 
 Module Module::fromPackBytes(std::string_view bytes) { return load(bytes, "the pack in memory"); }
 

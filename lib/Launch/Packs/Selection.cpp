@@ -87,13 +87,14 @@ static const Variant &loadStored(const InterfacePtr &source, const StoredVariant
   static auto &loaded = *new OnceMap<Variant>;
   return loaded.get(bytesOf(&stored, &backend), [&] {
     Elapsed elapsed;
-    const auto &[artifact, binary] = stored.compiled;
+    auto compiled = std::make_unique<Compiled>(inflated(stored.compiled));
+    const auto &[artifact, binary] = *compiled;
     auto executable = load(backend, *source, artifact,
                            stored.machine == backend.machine ? binary : backend.assemble(artifact));
     log(LogLevel::Info, "loaded a stored variant of " + source->name + " with " +
                             artifact.mapping.str() + " in " + elapsed.str());
-    return Variant{source,          stored.signature, backend.target,
-                   stored.compiled, &backend,         std::move(executable)};
+    return Variant{source,   stored.signature,     backend.target, *compiled.release(),
+                   &backend, std::move(executable)};
   });
 }
 

@@ -36,17 +36,21 @@ public:
       : team(team), blocks(std::move(blocks)), mask(mask), combiner(combiner) {}
 
   /// From the lowest bit up, wherever each is. So the order is that of a balanced tree over the
-  /// indices, which zeros at their end don't change. Registers that hold high bits cost more.
+  /// indices, which zeros at their end don't change.
   Values runInOrder() {
     bool mayGather = true;
     while (mask) {
-      int bit = std::countr_zero(mask);
-      const BitMap &threadBits = blocks.layout.threadBits;
-      bool areLanesDone = llvm::none_of(ArrayRef(threadBits).take_front(team.laneBits),
-                                        [&](int some) { return isReduced(some); });
-      if (blocks.layout.threadBitOf(bit) >= team.laneBits && areLanesDone &&
-          std::exchange(mayGather, false))
+      int bit = std::countr_zero(mask), thread = blocks.layout.threadBitOf(bit);
+      BitMap inRegisters = blocks.layout.registerBits();
+      const int *partner = llvm::find_if(inRegisters, [&](int some) { return isReduced(some); });
+      bool areLanesDone =
+          llvm::none_of(ArrayRef(blocks.layout.threadBits).take_front(team.laneBits),
+                        [&](int some) { return isReduced(some); });
+      if (thread >= team.laneBits && areLanesDone && std::exchange(mayGather, false))
         gatherPartials();
+      else if (thread != kNoBit && thread < team.laneBits && partner != inRegisters.end() &&
+               warpsStartAbove(*partner))
+        blocks = trade(team, blocks, bit, *partner);
       reduceBit(bit);
     }
     return blocks.values;
@@ -62,6 +66,11 @@ public:
 
 private:
   bool isReduced(int bit) const { return bit != kNoBit && (mask >> bit & 1); }
+
+  bool warpsStartAbove(int bit) const {
+    return llvm::none_of(llvm::drop_begin(blocks.layout.threadBits, team.laneBits),
+                         [&](int some) { return isReduced(some) && some < bit; });
+  }
 
   void reduceBit(int bit) {
     bool withinThread = blocks.layout.threadBitOf(bit) == kNoBit;

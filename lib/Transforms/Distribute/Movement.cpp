@@ -217,6 +217,22 @@ std::pair<Distributed, Distributed> splitAt(Team &team, const Distributed &block
   return {low, high};
 }
 
+Distributed trade(Team &team, const Distributed &blocks, int laneBit, int registerBit) {
+  int thread = blocks.layout.threadBitOf(laneBit);
+  auto [low, high] = splitAt(team, blocks, registerBit);
+  Value isLow = team.isFirstAmong(1 << thread);
+  Values sent;
+  for (auto [first, second] : llvm::zip(low.values, high.values))
+    sent.push_back(team.select(isLow, second, first));
+  Values got = fromWords(team, team.shuffle(toWords(team, sent), 1 << thread), sent);
+  for (auto [first, second, other] : llvm::zip(low.values, high.values, got))
+    std::tie(first, second) =
+        std::pair(team.select(isLow, first, other), team.select(isLow, other, second));
+  Layout layout = blocks.layout;
+  layout.threadBits[thread] = registerBit;
+  return joinAt(team, low.values, high.values, layout, laneBit);
+}
+
 Distributed joinAt(Team &team, const Values &low, const Values &high, const Layout &layout,
                    int bit) {
   Distributed joined{{}, layout};

@@ -27,6 +27,13 @@ std::pair<Distributed, Distributed> splitAt(Team &team, const Distributed &block
 Distributed joinAt(Team &team, const Values &low, const Values &high, const Layout &layout,
                    int bit);
 
+/// Swaps the places of an index bit of the lanes and one of the registers. Each thread sends half
+/// of its values, where `splitAt` would send all.
+///
+///     lane 0    a0 a1          a0 b0
+///     lane 1    b0 b1    ->    a1 b1
+Distributed trade(Team &team, const Distributed &blocks, int laneBit, int registerBit);
+
 /// The elements at any row-major `indices` of a block, through shared memory. `isLocal` promises
 /// that this thread block holds them all.
 mlir::Value fetch(Team &team, mlir::Value block, const Layout &layout, mlir::Value indices,

@@ -144,6 +144,23 @@ Layout coalescedLayout(ArrayRef<Crossings> crossings, int teamBits,
   return {indexBits, shared};
 }
 
+Layout withWarpsOnTop(Layout layout, ArrayRef<Crossings> crossings) {
+  auto isReduced = [&](int bit) {
+    return bit != kNoBit && crossings[bit].combinations > 0 && !crossings[bit].isScanned;
+  };
+  BitMap highest = layout.registerBits();
+  llvm::erase_if(highest, std::not_fn(isReduced));
+  SmallVector<int *> places;
+  for (int &bit :
+       llvm::drop_begin(layout.threadBits, std::min<size_t>(layout.threadBits.size(), 5)))
+    if (isReduced(bit))
+      highest.push_back(*places.emplace_back(&bit));
+  llvm::sort(highest);
+  for (auto [place, bit] : llvm::zip_equal(places, ArrayRef(highest).take_back(places.size())))
+    *place = bit;
+  return layout;
+}
+
 BitMap bitsInSector(Value pointers, const StrideAnalysis &strides) {
   int size = elementBytes(pointeeLike(pointers.getType()));
   Strides known = strides.of(pointers);

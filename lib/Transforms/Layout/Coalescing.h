@@ -23,6 +23,10 @@ Layout coalescedLayout(llvm::ArrayRef<Crossings> crossings, int teamBits,
                        llvm::ArrayRef<AccessOpInterface> accesses, const StrideAnalysis &strides,
                        bool gathers = false);
 
+/// Gives each warp one run of what is reduced, by moving the highest such bits from registers to
+/// warps. A reduction from the lowest bit up then leaves each warp only one value to share.
+Layout withWarpsOnTop(Layout layout, llvm::ArrayRef<Crossings> crossings);
+
 /// The index bits that stay within one sector of the L2 cache.
 BitMap bitsInSector(mlir::Value pointers, const StrideAnalysis &strides);
 

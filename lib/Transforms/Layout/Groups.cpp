@@ -3,6 +3,7 @@
 #include "Networks.h"
 #include "Products/Fragments.h"
 #include "nereid/Analysis/Lookahead.h"
+#include "nereid/Dialect/Kernel.h"
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
@@ -285,8 +286,11 @@ void Grouping::chooseLayouts() {
     bool gathers = multiplies && llvm::any_of(group.accesses, [&](AccessOpInterface access) {
                      return access.reads() && recomputable.isData(access.getPointer());
                    });
-    if (!group.layout)
-      group.layout = coalescedLayout(group.crossings, teamBits, group.accesses, strides, gathers);
+    if (group.layout)
+      continue;
+    group.layout = coalescedLayout(group.crossings, teamBits, group.accesses, strides, gathers);
+    if (ir::isReproducible(kernel))
+      group.layout = withWarpsOnTop(*group.layout, group.crossings);
   }
 }
 

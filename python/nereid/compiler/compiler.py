@@ -100,7 +100,8 @@ class CompiledKernel(_core.CompiledKernel):
     def hash(self) -> str:
         import hashlib  # It loads OpenSSL.
 
-        return hashlib.sha256(self._binary() or self.asm["ptx"].encode()).hexdigest()
+        code = self.asm["ptx"].encode() if self._is_for_gpu else self._binary()
+        return hashlib.sha256(code).hexdigest()
 
     @property
     def kernel(self) -> bytes:
