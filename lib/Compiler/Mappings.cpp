@@ -152,10 +152,11 @@ static int preferredTeam(const Workload &workload) {
 }
 
 static Mapping usualTeam(const Workload &workload) {
-  if (workload.traits.threads != 0)
-    return mappingForThreads(workload, workload.traits.threads);
-  Mapping mapping =
-      mappingForThreads(workload, std::min(preferredTeam(workload), largestTeam(workload)));
+  int team = workload.traits.threads;
+  if (team != 0 && (!workload.isTeamKept || workload.traits.sumWords > 0))
+    return mappingForThreads(workload, team);
+  Mapping mapping = mappingForThreads(
+      workload, team != 0 ? team : std::min(preferredTeam(workload), largestTeam(workload)));
   if (workload.traits.sumWords > 0) {
     Mapping refined = refineProducts(workload, mapping);
     return isEligible(workload, refined) ? refined : mapping;
@@ -177,11 +178,15 @@ Mapping heuristicMapping(const Workload &workload) {
   return withPrefetches(workload, usualTeam(workload));
 }
 
-int reproducibleTeam(Workload workload) {
-  workload.programs = workload.programsX = Workload().programs;
-  if (workload.traits.sumWords > 0 && workload.traits.threads == 0 && workload.target->isGpu())
-    return std::min(authorsTeam(workload), largestTeam(workload));
-  return usualTeam(workload).threads;
+void keepTeam(Workload &workload) {
+  if (workload.traits.threads != 0)
+    return;
+  Workload large = workload;
+  large.programs = large.programsX = Workload().programs;
+  workload.isTeamKept = true;
+  workload.traits.threads = large.traits.sumWords > 0 && large.target->isGpu()
+                                ? std::min(authorsTeam(large), largestTeam(large))
+                                : usualTeam(large).threads;
 }
 
 std::vector<Mapping> mappingsByPreference(const Workload &workload, int threads) {

@@ -26,7 +26,7 @@ compiler::Workload workloadOf(const KernelCall &call, Target target, int multipr
     workload.mechanisms = compiler::Mechanisms::parse(call.kernel.mechanisms);
   workload.traits.maySplit &= !call.isReproducible;
   if (call.isReproducible && options.threads == 0)
-    workload.traits.threads = compiler::reproducibleTeam(workload);
+    compiler::keepTeam(workload);
   return workload;
 }
 

@@ -30,7 +30,7 @@ CHOSEN: dict[str, tuple[str, tuple[str, ...]]] = {
     "lookup/uniform/bf16/400000x300": ("operator", ("embedding",)),
     "gradient/uniform/bf16/50257x768": ("operator", ("embedding_backward",)),
     "bags/uniform/f32/4000000x128, 64": ("operator", ("embedding_bag",)),
-    "loss/bf16/8192x32000": ("operator", ("cross_entropy", "cross_entropy_backward")),
+    "loss/bf16/4096x128256": ("operator", ("cross_entropy", "cross_entropy_backward")),
     "loss/bf16/8192x50257": ("operator", ("cross_entropy", "cross_entropy_backward")),
     "linear_loss/bf16/8192x50257x768": ("operator", ()),
     "examples/layer_norm/bf16/4096": ("nereid", ()),

@@ -10,7 +10,7 @@ using namespace nereid::tools;
 static std::string_view lastWord(std::string_view text) { return text.substr(text.rfind(' ') + 1); }
 
 int main(int argc, char **argv) {
-  const Command commands[] = {compileCommand(),   runCommand(),   tuneCommand(), softmaxCommand(),
+  const Command commands[] = {compileCommand(),   runCommand(),  tuneCommand(),  softmaxCommand(),
                               embeddingCommand(), packCommand(), cacheCommand(), infoCommand()};
   std::span<char *const> words(argv + 1, argv + argc);
   std::ostringstream list;

@@ -30,6 +30,7 @@ struct Workload {
   int numWarps = 4;
   int numStages = 0; ///< The author's hint, or 0.
   std::optional<Mechanisms> mechanisms;
+  bool isTeamKept = false; ///< `traits.threads` comes from `keepTeam`, and not from the kernel.
 };
 
 /// The mapping for `threads=N`. Throws an `Error` of kind `Resources` that says why if there is
@@ -39,9 +40,9 @@ Mapping mappingForThreads(const Workload &workload, int threads);
 /// The mapping of an untuned launch.
 Mapping heuristicMapping(const Workload &workload);
 
-/// The team of a reproducible launch, whatever its grid is. It decides which instructions multiply,
-/// and which values are constants that the assembler works out in its own way.
-int reproducibleTeam(Workload workload);
+/// Leaves a reproducible launch one team, whatever its grid is. The team decides which instructions
+/// multiply, and which values are constants that the assembler works out in its own way.
+void keepTeam(Workload &workload);
 
 /// The mappings to try, in order, until the device can run one. They are those of `threads` unless
 /// that is 0, and else start with the heuristic's.

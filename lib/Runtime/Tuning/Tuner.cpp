@@ -239,7 +239,9 @@ Choice Tuner::tune(llvm::ArrayRef<KernelCall> among) {
   {
     Wait wait(hooks);
     candidates = listCandidates(among, venue);
-    if (candidates.size() == 1 && !options)
+    // A team that is kept leaves no rival, but its prefetches may still be worth a trial.
+    const std::optional<compiler::Workload> &only = candidates.front().workload;
+    if (candidates.size() == 1 && !options && !(only && only->isTeamKept && venue.target->isGpu()))
       return pickBest(buildPreferred(*candidates.front().call, venue));
   }
 
