@@ -70,6 +70,8 @@ public:
 
   /// Removes the configs that aren't worth timing, like `prune_configs_by`.
   virtual void prune(std::vector<int> &configs) {}
+  /// Whether that may remove any.
+  virtual bool prunes() { return false; }
   virtual void beforeTrial(int config) {}
   virtual void afterTrial(int config) {}
   /// Whether `afterTrial` must find the trial's results in the caller's tensors.

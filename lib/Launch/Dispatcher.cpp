@@ -49,7 +49,7 @@ Selection &Dispatcher::selection() {
     return *current;
   std::scoped_lock lock(selectionMutex);
   if (!latest || latest.load()->generation < generation)
-    latest = &selections.emplace_back(kernel, generation, readCached());
+    latest = &selections.emplace_back(kernel, generation, readCached(generation));
   return *latest;
 }
 

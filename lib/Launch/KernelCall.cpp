@@ -13,8 +13,9 @@ using Kind = Argument::Kind;
 KernelCall::KernelCall(const ResolvedKernel &kernel, std::optional<Device> device, const Grid &grid,
                        std::span<const Argument> given, const LaunchOptions &options)
     : kernel(kernel), requested(options), options(options),
-      isReproducible(nereid::isReproducible()), device(device), grid(grid), given(given),
-      checksBounds(kernel.checkBounds) {
+      isReproducible(nereid::isReproducible()),
+      isPruned(kernel.countConfigs() > 1 && options.hooks && options.hooks->prunes()),
+      device(device), grid(grid), given(given), checksBounds(kernel.checkBounds) {
   if (given.size() > kernel.rules.size())
     throw Error(Error::Kind::Type, kernel.name() + " takes " + std::to_string(kernel.rules.size()) +
                                        " arguments, but got " + std::to_string(given.size()));
@@ -372,6 +373,14 @@ void KernelCall::describeValue(const Argument &argument, Key &key) {
     key.append({packBytes(Kind::Pointer, argument.dtype()), 0});
 }
 
+std::vector<std::int64_t> KernelCall::tuningKey() const {
+  std::vector<std::int64_t> key;
+  for (std::size_t i = 0; i < bound.size(); ++i)
+    if (rule(i).isTuningKey && kindOf(i) == ArgumentType::Kind::Scalar)
+      key.push_back(static_cast<std::int64_t>(bound[i].bits()));
+  return key;
+}
+
 Key KernelCall::guessKey() const {
   Key key{isReproducible};
   for (std::size_t i = 0; i < given.size(); ++i)
@@ -442,10 +451,9 @@ InlineVector<std::uint64_t, 128> KernelCall::fillSlots(const Artifact &artifact,
   return slots;
 }
 
-void KernelCall::convertTo(const Signature &stored) {
-  for (std::size_t i = 0; i < bound.size(); ++i)
-    if (bindings[i].kind == ArgumentType::Kind::Scalar && isFloat(bindings[i].dtype))
-      bindings[i].slot = encodeFloat(bound[i], stored.arguments[i].dtype);
+void KernelCall::convert(std::size_t index, DType dtype) {
+  if (isFloat(dtype))
+    bindings[index].slot = encodeFloat(bound[index], dtype);
 }
 
 bool KernelCall::suits(const Variant &variant) const {

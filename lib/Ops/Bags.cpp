@@ -18,8 +18,9 @@ static void poolBags(const OperatorCall &op, const StoredTable &table, const Bat
 
   // Of several tables, the wide ones take more programs, so that the narrow ones waste few lanes.
   // A short bag has few rows to load at once, so its threads take more of each.
-  std::int64_t usual =
-      table.tables ? table.pooledWidth / std::ssize(table.tables->shapes()) : table.width;
+  std::int64_t usual = table.tables && isExact(op.stream)
+                           ? table.pooledWidth / std::ssize(table.tables->shapes())
+                           : table.width;
   bool isDoubled = areShort && usual > kWarpSize * table.vector;
   std::int64_t vector = table.vector * (isDoubled ? 2 : 1), turn = areShort ? 4 : 8;
   std::int64_t columns =

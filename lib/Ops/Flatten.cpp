@@ -1,6 +1,7 @@
 #include "Flatten.h"
 
 #include "OperatorCall.h"
+#include "nereid/Launch/Packs.h"
 
 #include <numeric>
 
@@ -27,7 +28,16 @@ static Staged copyAs(const Stream &stream, const Tensor &tensor, Sizes shape) {
   return {packed, std::move(copy)};
 }
 
+/// What is a view in this call may need a copy in the next, so a pack gets that kernel too.
+static void prepareCopy(const Stream &stream, DType dtype) {
+  if (!isGeneral(stream) || !stream.errand.dryRun || !stream.errand.dryRun->compiles())
+    return;
+  Buffer memory(stream, 4 * sizeOf(dtype));
+  copyAs(stream, memory.view(dtype, {2, 2}).transpose(0, 1), {4});
+}
+
 Staged regroup(const Stream &stream, const Tensor &tensor, std::initializer_list<int> cuts) {
+  prepareCopy(stream, tensor.dtype());
   InlineVector<std::int64_t, 4> shape(cuts.size() + 1), strides(cuts.size() + 1);
   bool isView = true;
   std::int64_t inner = 1;
@@ -48,6 +58,7 @@ Staged regroup(const Stream &stream, const Tensor &tensor, std::initializer_list
 }
 
 Staged flattenDense(const Stream &stream, const Tensor &tensor) {
+  prepareCopy(stream, tensor.dtype());
   if (tensor.isContiguous() || tensor.elements() == 0)
     return {Tensor(tensor.data(), tensor.dtype(), tensor.device(), {tensor.elements()})};
   return copyAs(stream, tensor, {tensor.elements()});

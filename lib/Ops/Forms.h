@@ -19,10 +19,11 @@ namespace nereid::ops {
 using Form = detail::Errand::Form;
 
 inline bool isExact(const Stream &stream) { return stream.errand.form <= Form::Exact; }
+inline bool isGeneral(const Stream &stream) { return stream.errand.form == Form::General; }
 
 /// What a kernel may assume of rows that are `aligned` to so many elements.
 inline std::int64_t alignmentFor(const Stream &stream, std::int64_t aligned) {
-  return stream.errand.form == Form::General ? 1 : aligned;
+  return isGeneral(stream) ? 1 : aligned;
 }
 
 /// A constexpr in the exact form, and else a run-time integer.

@@ -167,8 +167,10 @@ struct Chunks {
                         divideUp(static_cast<std::int64_t>(counted.memory.bytes()), loss.rows);
     // Without room for wide sums, the gradient is rounded once for each of about five chunks.
     std::int64_t sumBytes = hidden.shape()[1] * bytesOf(loss.real);
-    hasSums = hiddenGrad && sizeOf(hiddenGrad->dtype()) < sizeOf(loss.real) && 2 * sumBytes <= room;
-    std::int64_t most = (room - (hasSums ? sumBytes : 0)) / size, grain = most >= 1024 ? 256 : 64;
+    hasSums = hiddenGrad && sizeOf(hiddenGrad->dtype()) < sizeOf(loss.real) &&
+              (2 * sumBytes <= room || !loss.op.mayAdapt);
+    std::int64_t most = (room - (hasSums && loss.op.mayAdapt ? sumBytes : 0)) / size,
+                 grain = most >= 1024 ? 256 : 64;
     std::int64_t count = divideUp(loss.classes, std::max(most / grain * grain, grain));
     classes = divideUp(loss.classes, std::max<std::int64_t>(count, 1) * grain) * grain;
   }

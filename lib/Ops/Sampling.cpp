@@ -74,7 +74,8 @@ void sample(const Stream &stream, const Tensor &logits, const Tensor &random, co
   RowSetting temperature(op, "temperature", options.temperature, tokens);
   RowSetting topK(op, "top_k", options.topK, tokens);
   RowSetting topP(op, "top_p", options.topP, tokens, 1), minP(op, "min_p", options.minP, tokens, 1);
-  bool hasTopK = options.topK.tensor || (options.topK.number > 0 && options.topK.number < classes);
+  bool hasTopK = options.topK.tensor ||
+                 (options.topK.number > 0 && (options.topK.number < classes || !op.mayAdapt));
   if (rows == 0)
     return op.finish();
 

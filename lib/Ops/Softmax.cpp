@@ -44,11 +44,11 @@ struct Operand {
 class Pass {
 public:
   Pass(const OperatorCall &op, const Staged &input, const Staged *gradient, const Tensor &output,
-       const SoftmaxOptions &options)
-      : op(op), output(output), planes(input.size(0)), width(input.size(1)), lanes(input.size(2)),
-        data(input), grad(gradient ? Operand(*gradient) : Operand()),
-        out(output, width * lanes, lanes, 1), log(options.log),
-        scale(options.scale == 1 ? kNone : Argument(options.scale)) {
+       const SoftmaxOptions &options, bool isLastDim)
+      : op(op), output(output), hasLanes(input.size(2) > 1 || (isGeneral(op.stream) && !isLastDim)),
+        planes(input.size(0)), width(input.size(1)), lanes(input.size(2)), data(input),
+        grad(gradient ? Operand(*gradient) : Operand()), out(output, width * lanes, lanes, 1),
+        log(options.log), scale(options.scale == 1 ? kNone : Argument(options.scale)) {
     for (const Operand *operand : operands())
       if (*operand) {
         narrowest = std::min<std::int64_t>(narrowest, sizeOf(operand->pointer.dtype()));
@@ -60,13 +60,14 @@ public:
   void run() {
     // Rows that lie side by side, as in a transposed matrix, are read together. So are those that
     // are too many for a grid.
-    bool areSideBySide = data.plane == 1 && data.step > 1 && op.stream.errand.form != Form::General;
+    bool areSideBySide = data.plane == 1 && data.step > 1 && !isGeneral(op.stream);
     if (lanes == 1 && planes > 1 && (areSideBySide || planes > INT32_MAX)) {
       std::swap(planes, lanes);
+      hasLanes = true;
       for (Operand *operand : operands())
         operand->lane = std::exchange(operand->plane, 0);
     }
-    if (lanes > 1 || !runRows())
+    if (hasLanes || !runRows())
       runTiles();
   }
 
@@ -219,10 +220,10 @@ private:
     constexpr std::int64_t kLeastTurns = 4;
     bool isWhole = width <= capacity();
     std::int64_t block = isWhole ? ceilPowerOfTwo(width) : kTile / 2;
-    std::int64_t most = lanes == 1 ? 1 : std::max(128 / narrowest, kTile / 2 / block);
+    std::int64_t most = !hasLanes ? 1 : std::max(128 / narrowest, kTile / 2 / block);
     std::int64_t room = isWhole ? std::min<std::int64_t>(capacity(), 1 << 15) : 4 * kTile;
     std::int64_t turns = std::max(divideUp(width, kMaxPieces * block), kLeastTurns);
-    return {lanes == 1 ? wholeAlignment() : 1,
+    return {hasLanes ? 1 : wholeAlignment(),
             block,
             std::clamp<std::int64_t>(room / block, 1, most),
             isWhole ? block : turns * block,
@@ -275,6 +276,8 @@ private:
 
   const OperatorCall &op;
   const Tensor &output;
+  /// Whether rows lie side by side. In the general form a batch of one does, where others would.
+  bool hasLanes;
   std::int64_t planes, width, lanes;
   Operand data, grad, out;
   bool log;
@@ -300,7 +303,7 @@ static void run(OperatorCall &op, const Tensor &data, const Tensor *grad, const 
     };
     Staged input = stage(data);
     std::optional<Staged> gradient = grad ? std::optional(stage(*grad)) : std::nullopt;
-    Pass(op, input, gradient ? &*gradient : nullptr, out, options).run();
+    Pass(op, input, gradient ? &*gradient : nullptr, out, options, dim == rank - 1).run();
   }
   op.finish();
 }

@@ -93,7 +93,8 @@ std::int64_t embeddingBagBackwardSparse(const Stream &stream, const Tensor &grad
   checkEntries(op, grad, bags.ids, rows, values, options);
   // It is never read, and only gives the table's shape.
   std::int64_t width = grad.shape()[1];
-  Tensor shape(values.data(), values.dtype(), values.device(),
+  const void *anywhere = values.data() ? values.data() : &width;
+  Tensor shape(anywhere, values.dtype(), values.device(),
                {TableRows(op, tableRows, options).count, width}, {0, 0});
   StoredTable table(op, shape, options);
   Batch batch(op, bags, table);

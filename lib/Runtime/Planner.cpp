@@ -4,6 +4,7 @@
 #include "Tuning/Tuner.h"
 #include "nereid/Launch/Compiling.h"
 #include "nereid/Launch/Monitoring.h"
+#include "nereid/Launch/OnceMap.h"
 
 namespace nereid::runtime {
 
@@ -22,8 +23,12 @@ Kernel Planner::withAutotune(std::optional<Autotune> autotune) const {
   return makeKernel(kernel.source, std::move(autotune));
 }
 
-PackContents Planner::readCached() const {
-  return mayCompile() ? PackContents() : readLaunches(*kernel.source);
+const PackContents *Planner::readCached(std::uint64_t generation) const {
+  if (mayCompile())
+    return nullptr;
+  static auto &known = *new OnceMap<PackContents>;
+  return &known.get(std::to_string(generation) + kernel.source->identity(),
+                    [&] { return readLaunches(*kernel.source); });
 }
 
 static Candidate build(const KernelCall &call, const Venue &venue, const Choice *choice) {

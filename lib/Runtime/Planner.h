@@ -46,7 +46,7 @@ private:
     bool operator==(const Plan &) const = default;
   };
 
-  PackContents readCached() const override;
+  const PackContents *readCached(std::uint64_t generation) const override;
   void rehearse(KernelCall &call, const Stream &stream);
   /// Null if nothing is to run.
   const Variant *resolve(KernelCall &call, const Venue &venue, const Plan *found);

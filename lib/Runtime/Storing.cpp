@@ -4,7 +4,6 @@
 #include "nereid/Cache.h"
 #include "nereid/Launch/Archive.h"
 #include "nereid/Launch/Monitoring.h"
-#include "nereid/Launch/Selection.h"
 
 namespace nereid::runtime {
 
@@ -44,7 +43,11 @@ static StoredKernel describeLaunch(const KernelCall &call, const Venue &venue,
                      variant.executable->capacity(venue.stream.handle()) >= call.programs()),
        .written = traits.written,
        .compiled = withCode ? deflated(withoutFolder(variant)) : Compiled(),
-       .uses = {{call.kernel.config(call.config()), tuningKeyOf(call), workload.programs}}});
+       .uses = {{call.kernel.config(call.config()), call.tuningKey(), workload.programs,
+                 call.isPruned}}});
+  for (auto [index, argument] : llvm::enumerate(call.arguments()))
+    if (argument.kind() == Argument::Kind::AnyScalar && !call.rule(index).scalarType)
+      kernel.variants.back().declared.push_back(static_cast<int>(index));
   return kernel;
 }
 

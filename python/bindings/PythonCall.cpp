@@ -261,6 +261,10 @@ void PythonCall::prune(std::vector<int> &configs) {
         nb::cast<std::vector<int>>(launcher.hooks.attr("prune")(givenValues(), positionalCount));
 }
 
+bool PythonCall::prunes() {
+  return !launcher.hooks.is_none() && bool(nb::bool_(launcher.hooks.attr("prune_by")));
+}
+
 template <typename... Values>
 nb::object PythonCall::runHook(const char *name, Values... values) {
   reader.streams().release();

@@ -57,6 +57,7 @@ private:
   void derive(int config, std::span<Argument> derived) override;
   void adjust(int config, LaunchOptions &adjusted) override;
   void prune(std::vector<int> &configs) override;
+  bool prunes() override;
   void beforeTrial(int config) override;
   void afterTrial(int config) override;
   bool inspectsTrials() override;

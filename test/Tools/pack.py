@@ -42,6 +42,7 @@ for words, status, cause in [
     ("--add empty", 1, "has no packs"),
     (f"{softmax} --target sm_70", 1, "unknown target 'sm_70'"),
     (f"{kernels}/softmax.py softmax x=*f32", 1, "'out' is missing"),
+    (f"{softmax} --grid 0", 1, "would be empty"),
     ("--operator softmax:i32:4", 1, "must be f16, bf16, f32 or f64"),
     ("--operator softmax:f32:9-4", 1, "from 9 to 4"),
     ("--operator softmax:4", 2, "NAME:TYPE:WIDTHS"),

@@ -33,6 +33,12 @@ Doubles serve(const Stream &stream, Request request) {
   ops::softmaxBackward(stream, weights, x, result(rows, width));
   ops::softmax(stream, table.transpose(0, 1), result(width, kTable), {.dim = 0, .log = true});
 
+  ops::softmax(stream, x.transpose(0, 1), result(width, rows), {.dim = 0});
+  // With two rows or more, no view merges its first two axes.
+  Tensor gapped =
+      data.tensor({std::min<std::int64_t>(rows / 8 + 1, 3), 2, width}, {3 * width, width, 1});
+  ops::softmax(stream, gapped, result(2 * gapped.shape()[0], width).reshape(gapped.shape()));
+
   Array listed(stream, Integers(rows));
   ops::embedding(stream, table, ids.tensor(), result(rows, width));
   ops::embedding(stream, table, ids.tensor(), result(rows, width, DType::F64));
@@ -58,9 +64,11 @@ Doubles serve(const Stream &stream, Request request) {
   ops::linearCrossEntropy(stream, x, table, ids.tensor(), loss, saved);
   ops::linearCrossEntropyBackward(stream, x, table, ids.tensor(), saved, loss, result(rows, width),
                                   result(kTable, width));
-  ops::sample(stream, x, random.tensor(), listed.tensor(), {.topK = 1});
 
-  Integers tokens = listed.read();
+  Array drawn(stream, Integers(rows));
+  ops::sample(stream, x, random.tensor(), drawn.tensor(), {.temperature = 0, .topK = 80});
+
+  Integers tokens = drawn.read();
   Doubles all(tokens.begin(), tokens.end());
   for (const RealArray &some : results)
     std::ranges::copy(some.read(), std::back_inserter(all));

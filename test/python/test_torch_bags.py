@@ -92,6 +92,13 @@ def test_a_matrix_of_ids(device, mode, length):
     check_bags(device, torch.randn(12, 40).t(), ids, None, mode=mode, sparse=mode == "mean")
 
 
+def test_bags_without_ids_have_an_empty_sparse_gradient(device):
+    table = torch.randn(40, 12, device=device, requires_grad=True)
+    ids, offsets = torch.zeros(0, dtype=torch.long), torch.zeros(3, dtype=torch.long)
+    ops.embedding_bag(ids.to(device), table, offsets.to(device), sparse=True).sum().backward()
+    assert table.grad.is_sparse and not table.grad.to_dense().any()
+
+
 def test_the_last_offset_may_leave_ids_over(device):
     table, ids = torch.randn(9, 12, device=device), torch.tensor([1, 2, 3, 99, -1], device=device)
     offsets = torch.tensor([0, 1, 3], device=device)

@@ -36,7 +36,8 @@ protected:
   void run(const KernelCall &call, const Variant &variant, const Stream &stream) const;
 
   Selection &selection();
-  virtual PackContents readCached() const { return {}; }
+  /// Null, or variants from the cache on disk that live as long as the process.
+  virtual const PackContents *readCached(std::uint64_t generation) const { return nullptr; }
   /// Returns false if no stored variant is valid. A dry run only looks for one.
   bool launchStored(KernelCall &call, const Stream &stream, device::Backend &backend);
 

@@ -95,6 +95,8 @@ public:
   /// The specialization, and all else that a choice of config and mapping depends on. `place`
   /// stands for the backend or the target.
   Key planKey(const void *place, int multiprocessors) const;
+  /// The bits of the scalars in the tuning's key.
+  std::vector<std::int64_t> tuningKey() const;
   /// Adds two words. A tensor counts by its dtype alone, as in Triton's tuning keys.
   static void describeValue(const Argument &argument, Key &key);
 
@@ -106,8 +108,8 @@ public:
   /// For each argument, the bytes from it to the memory that stands in for it, if any does.
   using Shifts = std::span<const std::optional<std::uintptr_t>>;
 
-  /// Passes its real numbers as the types of this signature.
-  void convertTo(const Signature &stored);
+  /// Passes a number as this type, which has room for it.
+  void convert(std::size_t index, DType dtype);
   /// Whether this call's strides fit the variant's tensor maps.
   bool suits(const Variant &variant) const;
   /// Launches a variant of this call's signature. With `shifts`, `withBoundsChecks` concerns only
@@ -122,6 +124,7 @@ public:
   const LaunchOptions &requested;
   LaunchOptions options; ///< Those, and the config's.
   bool isReproducible;
+  bool isPruned; ///< A binding's hooks may rule out some of its configs.
 
 private:
   struct Binding {

@@ -10,24 +10,26 @@
 
 namespace nereid::runtime {
 
-/// A launch that a variant was chosen for. It only ranks the variants that are valid.
+/// A launch that a variant was chosen for.
 struct StoredUse {
   Config config;
   std::vector<std::int64_t> key; ///< The bits of the scalars in the tuning's key.
   std::int64_t programs = 0;     ///< The grid's bucket.
+  bool isPruned = false;         ///< Hooks allowed its config, and may not for another key.
 };
 
 /// Code, and all that tells whether it is valid for a launch.
 struct StoredVariant {
   Signature signature;
-  std::string architecture; ///< "sm_90", or "host".
-  int level = 0;            ///< Of x86-64, for host code. 0 for PTX.
-  bool isExclusive = false; ///< Later GPUs can't run it.
-  std::string machine;      ///< The `Backend::machine` that can load the binary.
-  int namedTeam = 0;        ///< If not 0, the code is for this `KernelCall::namedTeam` alone.
-  bool needsRoom = false;   ///< Its programs may wait for each other, so they should all fit.
-  std::vector<int> written; ///< The arguments that it may write through.
-  Compiled compiled;        ///< As `deflated` gives it.
+  std::string architecture;  ///< "sm_90", or "host".
+  int level = 0;             ///< Of x86-64, for host code. 0 for PTX.
+  bool isExclusive = false;  ///< Later GPUs can't run it.
+  std::string machine;       ///< The `Backend::machine` that can load the binary.
+  int namedTeam = 0;         ///< If not 0, the code is for this `KernelCall::namedTeam` alone.
+  bool needsRoom = false;    ///< Its programs may wait for each other, so they should all fit.
+  std::vector<int> written;  ///< The arguments that it may write through.
+  std::vector<int> declared; ///< The scalars that were given as types, which numbers then take.
+  Compiled compiled;         ///< As `deflated` gives it.
   std::vector<StoredUse> uses;
 };
 

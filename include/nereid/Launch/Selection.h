@@ -15,8 +15,8 @@ namespace nereid::runtime {
 /// The stored variants of one kernel, as they were in one `storeGeneration`.
 class Selection {
 public:
-  /// `cached` are from the cache on disk, and are searched beside the loaded packs.
-  Selection(const ResolvedKernel &kernel, std::uint64_t generation, PackContents cached);
+  /// `cached` may be null, and is searched beside the loaded packs. Like them, it is never freed.
+  Selection(const ResolvedKernel &kernel, std::uint64_t generation, const PackContents *cached);
 
   struct Match {
     const StoredKernel *kernel = nullptr;
@@ -30,7 +30,7 @@ public:
   };
 
   bool isEmpty() const { return variants.empty(); }
-  bool hasCached() const { return !cached.empty(); }
+  bool hasCached() const { return isCached; }
 
   /// The best variant that is valid, which is loaded. The call is left under its config.
   Match find(KernelCall &call, const Stream &stream, device::Backend &backend);
@@ -41,18 +41,17 @@ public:
 
 private:
   Match findUnderConfig(const KernelCall &call, const Stream &stream, device::Backend &backend);
+  const std::vector<int> &configsFor(const KernelCall &call, const device::Backend &backend);
   Match search(const KernelCall &call, const Stream &stream, device::Backend &backend) const;
 
-  const PackContents cached;
+  bool isCached;
   std::vector<Match> variants;  ///< Neither loaded nor ranked.
   std::vector<int> configs;     ///< Those of the kernel's that are worth trying.
-  bool convertsNumbers = false; ///< A variant has a type that no bare number would get.
+  std::vector<int> narrow;      ///< Arguments whose declared types may lack room for an i32.
   bool dependsOnStream = false; ///< A variant is a cluster, or needs room.
   KeyTable<Match> matches;
+  KeyTable<std::vector<int>> pruned; ///< What a binding's hooks leave of `configs`.
 };
-
-/// What ranks the variants of a tuned kernel: the bits of the scalars in its key.
-std::vector<std::int64_t> tuningKeyOf(const KernelCall &call);
 
 } // namespace nereid::runtime
 

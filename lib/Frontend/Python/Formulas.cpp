@@ -68,6 +68,8 @@ private:
     Constant left = write(expression[0]);
     Constant::Tuple comparisons{"and"};
     for (const Expression *link : expression.rest()) {
+      if (link->op == Operator::Div || link->op == Operator::MatMul)
+        fail("it isn't arithmetic on integers");
       Constant right = write((*link)[0]);
       comparisons.emplace_back(Constant::Tuple{spellingOf(link->op).str(), left, right});
       left = expression.kind == Expression::Kind::Chain ? comparisons.back() : right;

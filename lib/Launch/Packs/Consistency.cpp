@@ -45,6 +45,9 @@ static const char *findInconsistency(const StoredVariant &variant, std::size_t p
   if (arguments.size() != parameters + elements ||
       !std::ranges::all_of(variant.written, [&](int i) { return isBelow(i, arguments.size()); }))
     return "signature";
+  for (int index : variant.declared)
+    if (!isBelow(index, arguments.size()) || arguments[index].kind != ArgumentType::Kind::Scalar)
+      return "signature";
   for (auto [kind, number] : artifact.parameters) {
     using enum KernelParameter::Kind;
     std::size_t limit = kind == Grid ? 3 : kind == Map ? artifact.maps.size() : arguments.size();

@@ -13,22 +13,26 @@ static std::string spell(const ArgumentType &argument) {
          std::string(nameOf(argument.dtype));
 }
 
-/// A number has no type of its own, so it may take the one that a variant was compiled for.
-static bool converts(const Argument &number, DType from, DType to) {
-  if (isFloat(from) || isFloat(to) || from == DType::Bool || to == DType::Bool)
-    return isFloat(from) && isFloat(to);
-  return fits(number, to, /*isSignless=*/false);
+/// A type changes the arithmetic, so a number takes another only if the pack's author has named it,
+/// and there is no source that would say otherwise.
+static bool converts(const KernelCall &call, const StoredVariant &stored, std::size_t index) {
+  const Argument &number = call.arguments()[index];
+  DType dtype = stored.signature.arguments[index].dtype;
+  return dynamic_cast<const StoredKernel *>(call.kernel.source.get()) &&
+         std::ranges::count(stored.declared, index) > 0 &&
+         (isFloat(dtype) || (dtype != DType::Bool && number.kind() != Argument::Kind::Real &&
+                             fits(number, dtype, /*isSignless=*/false)));
 }
 
 static std::string compare(const Argument &given, const ArgumentType &own,
-                           const ArgumentType &stored) {
+                           const ArgumentType &stored, bool mayConvert) {
   using enum ArgumentType::Kind;
   bool isSame = own.kind == stored.kind;
   if (isSame && own.kind == Constant)
     isSame = bytesOf(own.constant, own.tupleSize, own.isDescriptor) ==
              bytesOf(stored.constant, stored.tupleSize, stored.isDescriptor);
   else if (isSame && own.dtype != stored.dtype)
-    isSame = own.kind == Scalar && converts(given, own.dtype, stored.dtype);
+    isSame = mayConvert;
   if (!isSame)
     return "is " + spell(own) + ", not " + spell(stored);
 
@@ -42,15 +46,16 @@ static std::string compare(const Argument &given, const ArgumentType &own,
 }
 
 static void compareArguments(const KernelCall &call, std::span<const ArgumentType> own,
-                             std::span<const ArgumentType> stored,
-                             std::vector<std::string> &found) {
+                             const StoredVariant &variant, std::vector<std::string> &found) {
+  std::span<const ArgumentType> stored = variant.signature.arguments;
   auto note = [&](std::size_t index, const std::string &difference) {
     found.push_back((call.ownerOf(index) == index ? "'" : "an element of '") + call.nameOf(index) +
                     "' " + difference);
   };
   for (std::size_t i = 0; i < own.size(); ++i) {
-    if (std::string difference = compare(call.arguments()[i], own[i], stored[i]);
-        !difference.empty())
+    std::string difference =
+        compare(call.arguments()[i], own[i], stored[i], converts(call, variant, i));
+    if (!difference.empty())
       note(i, difference);
     // What follows the parameters no longer corresponds.
     if (own[i].tupleSize != stored[i].tupleSize)
@@ -90,7 +95,12 @@ std::vector<std::string> differences(const KernelCall &call, const StoredVariant
 
   Signature own = call.signature();
   const Signature &other = stored.signature;
-  compareArguments(call, own.arguments, other.arguments, found);
+  compareArguments(call, own.arguments, stored, found);
+  auto isAllowed = [&](const StoredUse &use) {
+    return !use.isPruned || call.isPruned || use.key == call.tuningKey();
+  };
+  require(std::ranges::any_of(stored.uses, isAllowed),
+          "the tuning's key is new, and only Python can tell which configs pruning leaves for it");
   require(own.checkBounds <= other.checkBounds, "NEREID_CHECK asks for bounds checks");
   require(own.isReproducible <= other.isReproducible, "the launch must be reproducible");
   require(own.fuses == other.fuses || (own.fuses && !own.isReproducible),

@@ -31,15 +31,15 @@ void fields(auto &archive, Autotune &autotune) {
 }
 
 void fields(auto &archive, StoredUse &use) {
-  auto &[config, key, programs] = use;
-  archive(config, key, programs);
+  auto &[config, key, programs, isPruned] = use;
+  archive(config, key, programs, isPruned);
 }
 
 void fields(auto &archive, StoredVariant &variant) {
   auto &[signature, architecture, level, isExclusive, machine, namedTeam, needsRoom, written,
-         compiled, uses] = variant;
+         declared, compiled, uses] = variant;
   archive(signature, architecture, level, isExclusive, machine, namedTeam, needsRoom, written,
-          compiled, uses);
+          declared, compiled, uses);
 }
 
 void fields(auto &archive, StoredKernel &kernel) {

@@ -71,6 +71,10 @@ Constant applyUnary(const std::string &function, const Constant &value) {
 Constant applyToIntegers(const std::string &function, __int128 a, __int128 b) {
   if (function == "+" || function == "-" || function == "*")
     return fromInteger(function == "+" ? a + b : function == "-" ? a - b : a * b);
+  if (function == "**") {
+    expect(b >= 0 && b < 64);
+    return b == 0 ? Constant(1) : fromInteger(a * integerOf(applyToIntegers(function, a, b - 1)));
+  }
   if (function == "<<" || function == ">>") {
     expect(b >= 0 && b < 64);
     return fromInteger(function == "<<" ? a << b : a >> b);

@@ -11,11 +11,12 @@
 
 namespace nereid::runtime {
 
-Selection::Selection(const ResolvedKernel &kernel, std::uint64_t generation, PackContents fromCache)
-    : generation(generation), cached(std::move(fromCache)) {
+Selection::Selection(const ResolvedKernel &kernel, std::uint64_t generation,
+                     const PackContents *cached)
+    : generation(generation), isCached(cached && !cached->empty()) {
   std::vector<const StoredKernel *> kernels = findLoaded(kernel.source->identity());
-  for (const StoredKernel &some : cached)
-    kernels.push_back(&some);
+  for (std::size_t i = 0; isCached && i < cached->size(); ++i)
+    kernels.push_back(&(*cached)[i]);
   std::set<std::string> used;
   for (const StoredKernel *some : kernels) {
     if (!std::ranges::equal(some->parameters, kernel.parameters, {}, &SourceParameter::name,
@@ -26,12 +27,10 @@ Selection::Selection(const ResolvedKernel &kernel, std::uint64_t generation, Pac
       dependsOnStream |= stored.needsRoom || stored.compiled.artifact.mapping.isCluster();
       for (const StoredUse &use : stored.uses)
         used.insert(bytesOf(use.config));
-      for (std::size_t i = 0; i < kernel.rules.size(); ++i) {
-        const ArgumentType &type = stored.signature.arguments[i];
-        convertsNumbers |= type.kind == ArgumentType::Kind::Scalar && !kernel.rules[i].scalarType &&
-                           type.dtype != DType::Bool && type.dtype != DType::I32 &&
-                           type.dtype != DType::I64 && type.dtype != DType::F32;
-      }
+      for (int index : stored.declared)
+        if (DType type = stored.signature.arguments[index].dtype;
+            !isFloat(type) && type != DType::I32 && type != DType::I64)
+          narrow.push_back(index);
     }
   }
   configs.resize(kernel.countConfigs());
@@ -40,14 +39,6 @@ Selection::Selection(const ResolvedKernel &kernel, std::uint64_t generation, Pac
   // The variants may come from launches that passed a config's values themselves.
   if (!std::ranges::all_of(configs, isUnused))
     std::erase_if(configs, isUnused);
-}
-
-std::vector<std::int64_t> tuningKeyOf(const KernelCall &call) {
-  std::vector<std::int64_t> key;
-  for (std::size_t i = 0; i < call.arguments().size(); ++i)
-    if (call.rule(i).isTuningKey && call.kindOf(i) == ArgumentType::Kind::Scalar)
-      key.push_back(static_cast<std::int64_t>(call.arguments()[i].bits()));
-  return key;
 }
 
 static double distance(std::int64_t a, std::int64_t b) {
@@ -68,7 +59,7 @@ static std::array<double, 5> rankOf(const KernelCall &call, const StoredVariant 
   }
 
   std::array<double, 5> best{INFINITY};
-  std::vector<std::int64_t> key = tuningKeyOf(call);
+  std::vector<std::int64_t> key = call.tuningKey();
   std::int64_t programs = call.buckets(backend.info.multiprocessors).all;
   for (const StoredUse &use : stored.uses) {
     double keys = 0;
@@ -134,13 +125,15 @@ Selection::Match Selection::search(const KernelCall &call, const Stream &stream,
 Selection::Match Selection::findUnderConfig(const KernelCall &call, const Stream &stream,
                                             device::Backend &backend) {
   Key key = call.planKey(&backend, backend.info.multiprocessors);
+  key.push_back(call.isPruned);
   if (dependsOnStream) {
     device::Partition partition = backend.partitionOf(stream.handle());
     key.append({partition.id, static_cast<std::uint64_t>(call.residents(partition))});
   }
-  for (std::size_t i = 0; convertsNumbers && i < call.arguments().size(); ++i)
-    if (const Argument &number = call.arguments()[i]; number.kind() == Argument::Kind::Integer)
-      key.push_back(std::countl_zero(number.bits()) - std::countl_one(number.bits()));
+  for (std::size_t index : narrow) {
+    std::uint64_t bits = index < call.arguments().size() ? call.arguments()[index].bits() : 0;
+    key.push_back(std::countl_zero(bits) - std::countl_one(bits));
+  }
   // The launches of one key may differ in whether their strides fit tensor maps.
   for (const Match *known = nullptr; (known = matches.find(key)); key.push_back(0))
     if (!known->variant || call.suits(*known->variant))
@@ -150,30 +143,41 @@ Selection::Match Selection::findUnderConfig(const KernelCall &call, const Stream
   return match;
 }
 
+const std::vector<int> &Selection::configsFor(const KernelCall &call,
+                                              const device::Backend &backend) {
+  if (!call.isPruned)
+    return configs;
+  Key key = call.planKey(&backend, backend.info.multiprocessors);
+  if (!pruned.find(key)) {
+    std::vector<int> kept;
+    for (const KernelCall &viable : viableCalls(call)) {
+      if (std::ranges::count(configs, viable.config()) > 0)
+        kept.push_back(viable.config());
+      // A later config would add in another order than the one that the compiler takes.
+      if (call.isReproducible)
+        break;
+    }
+    pruned.put(key, kept);
+  }
+  return *pruned.find(key);
+}
+
 Selection::Match Selection::find(KernelCall &call, const Stream &stream, device::Backend &backend) {
   Match best;
   int chosen = call.config();
-  auto consider = [&](int config) {
+  for (int config : configsFor(call, backend)) {
     if (config != call.config())
       call.configure(config);
-    if (call.isEmpty())
-      return;
-    Match match = findUnderConfig(call, stream, backend);
+    Match match = call.isEmpty() ? Match() : findUnderConfig(call, stream, backend);
     if (match.variant && (!best.variant || (match.rank < best.rank && !call.isReproducible)))
       std::tie(best, chosen) = std::pair(match, config);
-  };
-  std::ranges::for_each(configs, consider);
-  // A config that another key has chosen may be one that pruning forbids.
-  if (call.options.hooks && call.kernel.countConfigs() > 1 && best.rank[3] > 0) {
-    best = {};
-    for (const KernelCall &viable : viableCalls(call))
-      if (std::ranges::count(configs, viable.config()) > 0)
-        consider(viable.config());
   }
   if (chosen != call.config())
     call.configure(chosen);
-  if (best.variant && convertsNumbers)
-    call.convertTo(best.stored->signature);
+  for (std::size_t i = 0; best.variant && i < best.stored->declared.size(); ++i) {
+    int index = best.stored->declared[i];
+    call.convert(index, best.stored->signature.arguments[index].dtype);
+  }
   return best;
 }
 
@@ -190,6 +194,8 @@ std::string Selection::explainMiss(const KernelCall &given, const device::Backen
   std::string text = call.kernel.name() + ": no stored variant serves this launch";
   if (!nearest)
     return text + ", as none is stored";
+  if (nearest->empty() && call.isPruned)
+    return text + " under a config that pruning leaves";
   if (nearest->empty())
     return text + ": " + backend.info.name +
            " has no room for the valid ones on this grid, or their tensor maps can't take its "

@@ -1,4 +1,5 @@
 #include "nereid/Launch/Archive.h"
+#include "nereid/Launch/Monitoring.h"
 #include "nereid/Launch/Packs.h"
 #include "nereid/Pack.h"
 
@@ -42,11 +43,12 @@ static void merge(StoredKernel &into, StoredKernel &kernel) {
   for (StoredVariant &variant : kernel.variants) {
     StoredVariant &kept = findOrAdd(into.variants, variant, [](const StoredVariant &v) {
       return bytesOf(v.signature, v.architecture, v.level, v.machine, v.namedTeam, v.needsRoom,
-                     v.compiled.artifact.mapping);
+                     v.declared, v.compiled.artifact.mapping);
     });
     for (StoredUse &use : variant.uses)
-      findOrAdd(kept.uses, use,
-                [](const StoredUse &u) { return bytesOf(u.config, u.key, u.programs); });
+      findOrAdd(kept.uses, use, [](const StoredUse &u) {
+        return bytesOf(u.config, u.key, u.programs, u.isPruned);
+      });
   }
 }
 
@@ -123,7 +125,16 @@ void PackWriter::add(const std::string &path) const {
 }
 
 void PackWriter::save(const std::string &path) const {
-  detail::replaceFile(path, {encodePack(collection->contents())});
+  PackContents contents = collection->contents();
+  if (contents.empty())
+    throw Error(Error::Kind::Value, path + " would be empty: no launch had programs to run");
+  for (const StoredKernel &kernel : contents)
+    for (int parameter : kernel.derived)
+      if (kernel.formulaOf(parameter).getIf<Constant::None>())
+        log(LogLevel::Warning, kernel.name + ": a pack can't work out the heuristic for '" +
+                                   kernel.parameters[parameter].name +
+                                   "', so launches must pass it");
+  detail::replaceFile(path, {encodePack(contents)});
 }
 
 } // namespace nereid

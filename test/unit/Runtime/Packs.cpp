@@ -1,8 +1,7 @@
 // Packs of kernels. test/packs has those of operators, and the library without the compiler.
 
-#include "Fixtures.h"
+#include "Axpy.h"
 
-#include <numeric>
 #include <zlib.h>
 
 using namespace nereid;
@@ -10,7 +9,6 @@ using namespace nereid::test;
 
 namespace {
 
-/// Each test's kernel has a source of its own, so that no other pack serves it.
 struct Packed {
   std::string path() const { return folder.path / "test.pack"; }
   Kernel load(const std::string &name) const {
@@ -21,40 +19,6 @@ struct Packed {
   TemporaryFolder folder;
   PackWriter writer;
 };
-
-/// A kernel's position is a part of its fingerprint.
-std::string freshLines() {
-  static int lines = 0;
-  return std::string(++lines, '\n');
-}
-
-std::string axpySource(const std::string &decorator = "") {
-  return freshLines() + decorator + R"(
-@triton.jit
-def axpy(x, y, out, a, n, stride, BLOCK: tl.constexpr = 64):
-    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    tl.device_assert(n < 100000, "too long")
-    value = a * tl.load(x + i * stride, i < n) + tl.load(y + i, i < n)
-    tl.store(out + i, value, i < n)
-)";
-}
-
-/// Launches it on a ramp and on ones, and checks all of the result.
-void checkAxpy(const Kernel &kernel, const Stream &stream, int n, int stride = 1, int first = 0,
-               bool isInPlace = false) {
-  CAPTURE(n, stride, first, isInPlace);
-  std::vector<float> ramp(first + n * stride), expected(n + 1, 1);
-  std::iota(ramp.begin(), ramp.end(), 0.F);
-  Array x(stream, ramp), y(stream, expected), other(stream, expected);
-  const Array<float> &out = isInPlace ? y : other;
-  auto grid = [&](const Config &config) {
-    return GridSize{(n - 1) / (config.constants.empty() ? 64 : config.integer("BLOCK")) + 1};
-  };
-  kernel.launch(stream, grid, x.slice(first, n * stride), y.tensor(), out.tensor(), 2.0, n, stride);
-  for (int i = 0; i < n; ++i)
-    expected[i] += 2 * ramp[first + i * stride];
-  CHECK(out.read() == expected);
-}
 
 std::string resealed(std::string pack) {
   std::uint32_t checksum = crc32_z(0, reinterpret_cast<const Bytef *>(&pack[24]), pack.size() - 24);
@@ -160,12 +124,12 @@ def tell(out, n, BLOCK: tl.constexpr):
 }
 
 TEST_CASE("a pack works out heuristics as Python does", "[runtime][packs]") {
-  std::string rule =
-      GENERATE(as<std::string>(), "a['n'] % STEP == 0", "triton.next_power_of_2(a['n'])",
-               "a['x'] is not None", "min(triton.cdiv(a['n'], 8), 4, a['m'] * -1)",
-               "-a['n'] // 3 + (a['m'] % -5 << 2) - ~a['n']", "0 < a['n'] <= 16 and a['m']",
-               "a['n'] in (1, 48) or abs(a['m']) & 6",
-               "7 if not a['n'] ^ 1 else max(a['n'] >> 1, 2)", "(a['n'] > 1.5) | (a['m'] != 3)");
+  std::string rule = GENERATE(
+      as<std::string>(), "a['n'] % STEP == 0", "triton.next_power_of_2(a['n'])",
+      "a['x'] is not None", "min(triton.cdiv(a['n'], 8), 4, a['m'] * -1)",
+      "-a['n'] // 3 + (a['m'] % -5 << 2) - ~a['n']", "0 < a['n'] <= 16 and a['m']",
+      "a['n'] in (1, 48) or abs(a['m']) & 6", "7 if not a['n'] ^ 1 else max(a['n'] >> 1, 2)",
+      "a['m'] ** 2 + 2 ** (a['n'] & 7)", "(a['n'] > 1.5) | (a['m'] != 3)");
   CAPTURE(rule);
   Stream stream(Device::cpu());
   Packed pack;
@@ -198,7 +162,9 @@ def tell(x, n, V: tl.constexpr):
     tl.store(x, V + n)
 )")
       .launch(pack.writer.recording(stream), {1}, out.tensor(), 100);
+  Log log;
   Kernel kernel = pack.load("tell");
+  CHECK(log.warnings.size() == 1);
   checkError([&] { kernel.launch(stream, {1}, out.tensor(), 200); }, Error::Kind::Type,
              {"'V'; pass it as an argument"});
   kernel.launch(stream, {1}, out.tensor(), 200, 3);
@@ -222,8 +188,58 @@ def tell(x, real, wide, narrow):
   Array out(stream, filled(3, 0.0));
   kernel.launch(stream, {1}, out.tensor(), 0.1, -3, 255);
   CHECK(out.read() == std::vector<double>{0.1, -3 * 0x1p32, 255});
+  kernel.launch(stream, {1}, out.tensor(), 2, 1, 0);
+  CHECK(out.read() == std::vector<double>{2, 0x1p32, 0});
   checkError([&] { kernel.launch(stream, {1}, out.tensor(), 0.1, -3, 257); }, Error::Kind::File,
              {"'narrow' is a run-time i32, not a run-time u8"});
+}
+
+TEST_CASE("a number keeps its own type where a pack has only met a wider one", "[runtime][packs]") {
+  Stream stream(Device::cpu());
+  Packed pack;
+  Kernel source = kernelFrom(freshLines() + R"(
+@triton.jit
+def mix(x, seed):
+    tl.store(x, (seed * 1103515245) >> 16)
+)");
+  Array out(stream, filled(1, 0));
+  source.launch(pack.writer.recording(stream), {1}, out.tensor(), (1LL << 40) + 1);
+  source.launch(pack.writer.streamFor("x86-64"), {1}, Argument::anyPointer(DType::I32),
+                Argument::anyScalar(DType::U64));
+  Kernel kernel = pack.load("mix");
+  checkError([&] { kernel.launch(stream, {1}, out.tensor(), -1); }, Error::Kind::File,
+             {"'seed' is a run-time i32"});
+  source.launch(stream, {1}, out.tensor(), 12345);
+  CHECK(out.read()[0] == -11301);
+}
+
+TEST_CASE("a pack gives no launch a config that pruning may forbid", "[runtime][packs]") {
+  struct Pruning : detail::LaunchHooks {
+    bool prunes() override { return true; }
+    void prune(std::vector<int> &configs) override { configs = {n > 64}; }
+    int n = 0;
+  } pruning;
+  Stream stream(Device::cpu());
+  Packed pack;
+  Kernel source = kernelFrom(freshLines() + R"(
+@triton.autotune([triton.Config({"BLOCK": 64}), triton.Config({"BLOCK": 1024})], key=["key"])
+@triton.jit
+def count(out, n, key, BLOCK: tl.constexpr):
+    tl.store(out, tl.sum(tl.where(tl.arange(0, BLOCK) < n, 1, 0)))
+)");
+  Array out(stream, filled(1, 0));
+  auto count = [&](const Kernel &kernel, const Stream &where, int n, int key, bool hasHooks) {
+    pruning.n = n;
+    kernel.launch(where, {1}, {.hooks = hasHooks ? &pruning : nullptr}, out.tensor(), n, key);
+    return out.read()[0];
+  };
+  for (int n : {50, 1000})
+    REQUIRE(count(source, pack.writer.recording(stream), n, n, true) == n);
+  Kernel kernel = pack.load("count");
+  CHECK(count(kernel, stream, 1000, 1000, false) == 1000);
+  checkError([&] { count(kernel, stream, 100, 100, false); }, Error::Kind::File, {"pruning"});
+  CHECK(count(kernel, stream, 100, 100, true) == 100);
+  CHECK(count(kernel, stream, 1000, 50, true) == 1000);
 }
 
 TEST_CASE("a product from a pack takes any shape and stride", "[runtime][packs][products]") {
@@ -309,33 +325,4 @@ TEST_CASE("a damaged pack is refused with the cause", "[runtime][packs]") {
     }
   }
   CHECK(refused > 100);
-}
-
-TEST_CASE("a shipped cache serves what is valid, from any path", "[runtime][packs]") {
-  Stream stream(GENERATE(devices()));
-  OwnCache cache;
-  TemporaryFolder first, second;
-  std::string text = "import triton\nimport triton.language as tl\n" + axpySource();
-  auto kernelAt = [&](const std::string &path) {
-    detail::replaceFile(path, {text});
-    return Module::fromFile(path).kernel("axpy");
-  };
-  for (int n : {100, 4096})
-    checkAxpy(kernelAt(first.path / "kernels.py"), stream, n);
-
-  Counted counted;
-  checkAxpy(kernelAt(first.path / "." / "kernels.py"), stream, 100);
-  cache::configure({.directory = cache.folder.path, .readOnly = true, .missIsError = true});
-  std::string moved = second.path / "kernels.py";
-  Kernel kernel = kernelAt(moved);
-  for (int n : {1, 100, 4096, 17, 70001, 1})
-    checkAxpy(kernel, stream, n);
-  CHECK(counted(&Counters::compiles) + counted(&Counters::analyses) == 0);
-  checkError([&] { checkAxpy(kernel, stream, 100001); }, Error::Kind::Assertion, {moved + ":"});
-  checkError([&] { checkAxpy(kernel, stream, 100, 2); }, Error::Kind::File,
-             {"'stride' is 2, not 1", "a miss is set to be an error"});
-  checkError([&] { checkAxpy(kernel, stream, 100, 1, 1); }, Error::Kind::File,
-             {"'x' isn't aligned to 16 bytes"});
-  checkError([&] { checkAxpy(kernel, stream, 100, 1, 0, true); }, Error::Kind::File,
-             {"'out' overlaps 'y'"});
 }
