@@ -4,7 +4,7 @@
 #include "nereid/Launch/BuiltinKernels.h"
 #include "nereid/Launch/Compiling.h"
 #include "nereid/Launch/Dispatcher.h"
-#include "nereid/Module.h"
+#include "nereid/Launch/ModuleState.h"
 
 namespace nereid {
 
@@ -65,7 +65,7 @@ std::string runtime::printLevel(const Variant &variant, CompiledKernel::Level) {
 }
 
 Module Module::fromFile(const std::string &path) {
-  if (!path.ends_with(".pack"))
+  if (!isPackName(path))
     refuse("reading " + path);
   return fromPack(path);
 }

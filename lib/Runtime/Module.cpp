@@ -23,7 +23,7 @@ static std::shared_ptr<State> readModule(std::string text, const std::string &na
 }
 
 Module Module::fromFile(const std::string &path) {
-  if (path.ends_with(".pack"))
+  if (isPackName(path))
     return fromPack(path);
   return Module(
       readModule<State>(frontend::readFile(path), path, llvm::vfs::getRealFileSystem().get()));

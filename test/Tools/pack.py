@@ -22,7 +22,9 @@ for folder, name in (kernels, "here"), ("moved", "there"):
     nereid("cache clear")
 assert open("here.pack", "rb").read() == open("there.pack", "rb").read()
 
-nereid("run a.pack softmax x=randn:f32:3x100 out=zeros:f32:3x100 WIDTH=100 BLOCK=128 --grid 3"
+shutil.copy(f"{kernels}/softmax.py", "SOFTMAX.PY")
+nereid(f"pack -o A.PACK {softmax.replace(kernels + '/softmax.py', 'SOFTMAX.PY')} --target host")
+nereid("run A.PACK softmax x=randn:f32:3x100 out=zeros:f32:3x100 WIDTH=100 BLOCK=128 --grid 3"
        " --save out=out.npy")
 np.testing.assert_allclose(np.load("out.npy").sum(1), 1, rtol=1e-5)
 

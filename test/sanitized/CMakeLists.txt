@@ -65,7 +65,7 @@ set_target_properties(frontend-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNIT
 set(frontend $<TARGET_OBJECTS:syntax-address> $<TARGET_OBJECTS:frontend-plain>
              "$<FILTER:$<TARGET_OBJECTS:NereidFrontend>,INCLUDE,/embedded/>")
 get_property(others GLOBAL PROPERTY NEREID_LAYERS)
-list(REMOVE_ITEM others NereidCApi NereidDevice NereidFrontend NereidLaunch NereidOps NereidRuntime)
+list(REMOVE_ITEM others NereidCApi NereidDevice NereidFrontend NereidLaunch NereidRuntime)
 set(embedded "$<FILTER:$<TARGET_OBJECTS:NereidRuntime>,INCLUDE,/embedded/>")
 set(harness ${embedded} ../unit/Support.cpp $<TARGET_OBJECTS:NereidTestMain>)
 

@@ -66,7 +66,7 @@ def write_packs(folder: Path) -> None:
         )
     source.unlink()
     compiled = fill.fn.warmup(np.zeros(4), N=4, grid=(1,))
-    (folder / "object").write_bytes(compiled._compiled._binary())
+    (folder / "object").write_bytes(compiled.kernel)
 
 
 WRITERS = {"source": write_sources, "npy": write_arrays, "cache": write_cache, "pack": write_packs}

@@ -9,10 +9,6 @@
 
 namespace nereid::tools {
 
-static bool isSourceFile(const std::string &word) {
-  return word.find('=') == std::string::npos && (word.ends_with(".py") || word.ends_with(".mlir"));
-}
-
 static void addKernel(const CommandLine &line, std::span<const std::string> operands,
                       const std::vector<Stream> &streams) {
   LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0),
@@ -42,8 +38,8 @@ static void pack(const CommandLine &line) {
   std::vector<std::string> operators = line.all("--operator"), others = line.all("--add");
   if (operands.empty() && operators.empty() && others.empty())
     throw UsageError("expected a kernel, --operator or --add");
-  if (!operands.empty() && !isSourceFile(operands.front()))
-    throw UsageError("expected a .py or .mlir file, not '" + operands.front() +
+  if (operands.size() == 1)
+    throw UsageError("expected a kernel's name after '" + operands.front() +
                      "'; a pack or a recorded folder takes --add");
 
   PackWriter writer;
@@ -56,7 +52,10 @@ static void pack(const CommandLine &line) {
   for (const std::string &other : others)
     writer.add(other);
   for (auto first = operands.begin(); first != operands.end();) {
-    auto next = std::find_if(first + 1, operands.end(), isSourceFile);
+    auto values = std::ranges::next(first, 2, operands.end());
+    auto next = std::find_if(values, operands.end(), [](const std::string &word) {
+      return word.find('=') == std::string::npos;
+    });
     addKernel(line, {first, next}, streams);
     first = next;
   }

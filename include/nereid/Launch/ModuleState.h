@@ -3,9 +3,15 @@
 
 #include "nereid/Module.h"
 
+#include <filesystem>
 #include <mutex>
+#include <strings.h>
 
 namespace nereid {
+
+inline bool isPackName(const std::string &path) {
+  return strcasecmp(std::filesystem::path(path).extension().c_str(), ".pack") == 0;
+}
 
 struct Module::State {
   using List = std::function<std::vector<std::string>()>;

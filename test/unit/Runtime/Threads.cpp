@@ -69,4 +69,27 @@ TEST_CASE("a compilation in progress holds up no other launch", "[runtime]") {
   CHECK(x.read() == filled(64, 2 * amount));
 }
 
+TEST_CASE("threads record, load and launch from a pack at once", "[runtime]") {
+  Stream stream(GENERATE(devices()));
+  TemporaryFolder folder;
+  int amount = freshNumber();
+  auto add = [&](const Kernel &kernel, const Stream &where, int n) {
+    Array x(stream, filled(n, 0));
+    kernel.launch(where, {(n + 31) / 32}, x.tensor(), n, 32);
+    return x.read() == filled(n, amount);
+  };
+  PackWriter writer;
+  Kernel source = kernelFrom(addSource(amount));
+  std::atomic<int> right = 0;
+  atOnce(4, [&](int thread) { right += add(source, writer.recording(stream), 16 << thread); });
+  writer.save(folder.path / "add.pack");
+
+  Kernel shared = Module::fromPack(folder.path / "add.pack").kernel("add");
+  atOnce(4, [&](int thread) {
+    right += add(shared, stream, 1 + 50 * thread);
+    right += add(Module::fromPack(folder.path / "add.pack").kernel("add"), stream, 7);
+  });
+  CHECK(right == 12);
+}
+
 } // namespace nereid::test
