@@ -74,7 +74,7 @@ def convert_rows(
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
-    """A lookup that decodes or widens, or whose output has gaps: it is outer x `inner` x `width`."""
+    """A lookup that decodes or widens, or whose output, outer x `inner` x `width`, has gaps."""
     width &= -ALIGN
     tiles = count_tiles(width, COLUMNS)
     at = (tl.program_id(0) // tiles).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]

@@ -95,7 +95,7 @@ def update_rows(
     BATCH: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
-    """The `tiles` programs of a window each take COLUMNS columns. With `state`, there is only one."""
+    """The `tiles` programs of a window each take COLUMNS columns. With `state` there is one."""
     gdc_wait()
     width &= -TABLE_ALIGN
     tiles = count_tiles(width, COLUMNS)
