@@ -40,7 +40,9 @@ inline void checkAxpy(const Kernel &kernel, const Stream &stream, int n, int str
   kernel.launch(stream, grid, x.slice(first, n * stride), y.tensor(), out.tensor(), 2.0, n, stride);
   for (int i = 0; i < n; ++i)
     expected[i] += 2 * ramp[first + i * stride];
-  CHECK(out.read() == expected);
+  // A GPU's fault is thrown here, and CHECK would keep it from the caller.
+  std::vector<float> result = out.read();
+  CHECK(result == expected);
 }
 
 } // namespace nereid::test
