@@ -8,6 +8,8 @@
 
 #include "nereid/Kernel.h"
 
+#include <charconv>
+
 namespace nereid::detail {
 
 /// One `def`, cut out of its file by a language binding, with the values of the names it uses.
@@ -115,6 +117,16 @@ struct Architecture {
 NEREID_API std::span<const Architecture> architectures();
 /// For the CPU that is the GPU which it emulates, if any.
 NEREID_API const Architecture &architectureOf(Device device);
+
+/// The number that `text` spells, all of it.
+template <typename Number>
+std::optional<Number> parseNumber(std::string_view text, auto... base) {
+  Number number{};
+  auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
+  if (status != std::errc() || end != text.data() + text.size())
+    return std::nullopt;
+  return number;
+}
 
 /// A whole file, or only its first bytes if those aren't `start`. These two throw an `Error` of
 /// kind `File`.

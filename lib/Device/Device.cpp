@@ -4,8 +4,6 @@
 #include "CUDA/Contexts.h"
 #include "CUDA/Driver.h"
 
-#include <charconv>
-
 namespace nereid {
 
 int Device::cudaCount() { return device::cuda::countGpus(); }
@@ -22,13 +20,9 @@ Device Device::parse(std::string_view text) {
     return cpu();
   if (text == "cuda")
     return cuda();
-  if (constexpr std::string_view kPrefix = "cuda:"; text.starts_with(kPrefix)) {
-    int index = 0;
-    const char *end = text.data() + text.size();
-    auto [stop, problem] = std::from_chars(text.data() + kPrefix.size(), end, index);
-    if (problem == std::errc() && stop == end && index >= 0)
+  if (constexpr std::string_view kPrefix = "cuda:"; text.starts_with(kPrefix))
+    if (int index = detail::parseNumber<int>(text.substr(kPrefix.size())).value_or(-1); index >= 0)
       return cuda(index);
-  }
   throw Error(Error::Kind::Value,
               "unknown device '" + std::string(text) + "': expected cpu, cuda or cuda:N");
 }

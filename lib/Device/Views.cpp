@@ -2,7 +2,7 @@
 
 #include "nereid/Error.h"
 #include "nereid/Support/InlineVector.h"
-#include "nereid/Tensor.h"
+#include "nereid/Support/Shapes.h"
 
 namespace nereid {
 
@@ -14,16 +14,9 @@ static AxisNumbers numbersFrom(Sizes sizes) {
   return numbers;
 }
 
-static std::string listSizes(Sizes sizes) {
-  std::string text;
-  for (std::int64_t size : sizes)
-    text += (text.empty() ? "" : ", ") + std::to_string(size);
-  return "[" + text + "]";
-}
-
 static int findAxis(const Tensor &tensor, int axis) {
   if (axis < -tensor.rank() || axis >= tensor.rank())
-    throw Error(Error::Kind::Index, "a tensor of the shape " + listSizes(tensor.shape()) +
+    throw Error(Error::Kind::Index, "a tensor of the shape " + describe(tensor.shape()) +
                                         " has no axis " + std::to_string(axis));
   return axis < 0 ? axis + tensor.rank() : axis;
 }
@@ -47,7 +40,7 @@ Tensor Tensor::slice(int axis, std::int64_t begin, std::int64_t end, std::int64_
   if (first < 0 || first > last || last > size)
     throw Error(Error::Kind::Index, "there is no slice from " + std::to_string(begin) + " to " +
                                         std::to_string(end) + " on axis " + std::to_string(axis) +
-                                        " of the shape " + listSizes(shape()));
+                                        " of the shape " + describe(shape()));
   AxisNumbers newShape = numbersFrom(shape()), newStrides = numbersFrom(strides());
   newShape[axis] = first == last ? 0 : (last - first - 1) / step + 1;
   if (newShape[axis] > 1 && elements() > 0)
@@ -60,7 +53,7 @@ Tensor Tensor::select(int axis, std::int64_t index) const {
   if (index < -sizes[axis] || index >= sizes[axis])
     throw Error(Error::Kind::Index, "there is no index " + std::to_string(index) + " on axis " +
                                         std::to_string(axis) + " of the shape " +
-                                        listSizes(shape()));
+                                        describe(shape()));
   AxisNumbers newShape, newStrides;
   for (int other = 0; other < dimensions; ++other) {
     if (other != axis) {
@@ -82,8 +75,8 @@ Tensor Tensor::transpose(int first, int second) const {
 
 Tensor Tensor::reshape(Sizes wanted) const {
   auto refusal = [&](const std::string &cause) {
-    return Error(Error::Kind::Value, "a tensor of the shape " + listSizes(shape()) +
-                                         " can't be viewed as " + listSizes(wanted) + ": " + cause);
+    return Error(Error::Kind::Value, "a tensor of the shape " + describe(shape()) +
+                                         " can't be viewed as " + describe(wanted) + ": " + cause);
   };
   AxisNumbers newShape = numbersFrom(wanted);
   std::int64_t known = 1, *rest = nullptr;
@@ -116,7 +109,7 @@ Tensor Tensor::reshape(Sizes wanted) const {
       if (left == 1)
         stride = steps[old];
       else if (steps[old] != __int128_t{stride} * left)
-        throw refusal("its strides are " + listSizes(strides()) + ", so that needs a copy");
+        throw refusal("its strides are " + describe(strides()) + ", so that needs a copy");
       left *= sizes[old];
     }
     newStrides[axis] = stride;

@@ -83,10 +83,7 @@ Pointer badIdRecord(const Stream &stream) {
   void *record = nullptr;
   if (!stream.errand.dryRun)
     record = device::CurrentDevice(stream).backend().operatorRecord(stream.handle(), describeBadId);
-  if (!record)
-    record = &onHost;
-  auto address = reinterpret_cast<std::uintptr_t>(record);
-  return {record, DType::I64, {address, address + sizeof(BadInput)}};
+  return arrayAt(record ? record : &onHost, DType::I64, sizeof(BadInput));
 }
 
 } // namespace nereid::ops

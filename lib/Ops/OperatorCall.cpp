@@ -8,13 +8,6 @@
 
 namespace nereid::ops {
 
-std::string describe(Sizes shape) {
-  std::string text;
-  for (std::int64_t size : shape)
-    text += (text.empty() ? "" : ", ") + std::to_string(size);
-  return "[" + text + "]";
-}
-
 OperatorCall::OperatorCall(const char *name, const Stream &stream)
     : stream(stream), mayAdapt(isExact(stream) && !isReproducible()), name(name) {
   const detail::DryRun *dry = stream.errand.dryRun;

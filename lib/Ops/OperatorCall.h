@@ -8,6 +8,7 @@
 #include "nereid/Error.h"
 #include "nereid/Launch/BuiltinKernels.h"
 #include "nereid/Support/InlineVector.h"
+#include "nereid/Support/Shapes.h"
 #include "nereid/Support/Target.h"
 
 namespace nereid::ops {
@@ -55,9 +56,6 @@ public:
 private:
   InlineVector<Argument, 8> elements;
 };
-
-/// "[2, 3]".
-std::string describe(Sizes shape);
 
 template <typename Value>
 const Value *orNull(const std::optional<Value> &value) {

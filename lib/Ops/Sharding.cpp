@@ -9,7 +9,6 @@
 namespace nereid::sharding {
 
 using Kind = Placement::Kind;
-using ops::describe;
 
 [[noreturn]] static void refuse(const std::string &cause) {
   throw Error(Error::Kind::Value, "sharded embedding: " + cause);

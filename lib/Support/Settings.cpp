@@ -1,12 +1,12 @@
 #include "nereid/Support/Settings.h"
 
+#include "nereid/Detail.h"
 #include "nereid/Error.h"
 #include "nereid/Settings.h"
 
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <charconv>
 #include <cstdlib>
 #include <strings.h>
 
@@ -32,9 +32,8 @@ static std::atomic<int> threadSetting = -1;
 static int readThreadLimit() {
   const char *value = std::getenv("NEREID_THREADS");
   std::string_view text = value && *value ? value : "0";
-  int threads = 0;
-  auto [stop, problem] = std::from_chars(text.data(), text.data() + text.size(), threads);
-  if (problem != std::errc() || stop != text.data() + text.size() || threads < 0)
+  int threads = detail::parseNumber<int>(text).value_or(-1);
+  if (threads < 0)
     throw Error(Error::Kind::Value, "NEREID_THREADS is '" + std::string(text) +
                                         "': expected a number of threads, or 0 for no limit");
   return threads;

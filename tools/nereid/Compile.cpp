@@ -9,8 +9,6 @@
 namespace nereid::tools {
 
 namespace {
-constexpr const char *kDefaultTarget = "sm_90";
-
 /// While it lives, what `static_print` writes goes to standard error, and so not into the listing.
 class OutputDiversion {
 public:
@@ -42,8 +40,7 @@ static void compile(const CommandLine &line) {
   std::string target = line.get("--target").value_or(kDefaultTarget);
   CompiledKernel::Level level =
       parseLevel(line.get("--emit").value_or(target.starts_with("sm_") ? "ptx" : "llvm"));
-  LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0),
-                        .numStages = line.getPositive(stagesOption.name).value_or(0)};
+  LaunchOptions options = launchOptionsOf(line);
   Invocation invocation(line.operands());
   std::optional<OutputDiversion> diversion(std::in_place);
   std::string listing =

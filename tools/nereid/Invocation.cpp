@@ -86,6 +86,11 @@ auto about(const std::string &name, Step step) {
 
 } // namespace
 
+LaunchOptions launchOptionsOf(const CommandLine &line) {
+  return {.threads = line.getPositive(threadsOption.name).value_or(0),
+          .numStages = line.getPositive(stagesOption.name).value_or(0)};
+}
+
 Grid gridOf(const std::string &text, const Invocation &invocation) {
   return makeGrid(parseGrid(text), invocation);
 }

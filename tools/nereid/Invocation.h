@@ -7,6 +7,7 @@
 
 namespace nereid::tools {
 
+inline constexpr const char *kDefaultTarget = "sm_90";
 inline constexpr const char *invocationOperands = "FILE KERNEL NAME=VALUE...";
 inline constexpr Option threadsOption{"--threads", "N", "the size of each program's team"};
 inline constexpr Option stagesOption{"--stages", "N",
@@ -15,6 +16,9 @@ inline constexpr Option gridOption{
     "--grid", "X[,Y[,Z]]", "programs on each axis (required); N/BLOCK divides by a config's"};
 inline constexpr Option saveOption{"--save", "NAME=out.npy",
                                    "write an array afterwards; bf16 and fp8 are written as f32"};
+
+/// What `threadsOption` and `stagesOption` say.
+LaunchOptions launchOptionsOf(const CommandLine &line);
 
 /// The kernel and the values that `invocationOperands` name.
 struct Invocation {

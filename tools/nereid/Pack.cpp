@@ -11,8 +11,7 @@ namespace nereid::tools {
 
 static void addKernel(const CommandLine &line, std::span<const std::string> operands,
                       const std::vector<Stream> &streams) {
-  LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0),
-                        .numStages = line.getPositive(stagesOption.name).value_or(0)};
+  LaunchOptions options = launchOptionsOf(line);
   Invocation invocation(operands);
   std::vector<Argument> arguments = invocation.abstractArguments();
   std::vector<std::string> grids = line.all(gridOption.name);
@@ -48,7 +47,7 @@ static void pack(const CommandLine &line) {
     for (const std::string &target : split(list, ','))
       streams.push_back(writer.streamFor(target));
   if (streams.empty())
-    streams.push_back(writer.streamFor("sm_90"));
+    streams.push_back(writer.streamFor(kDefaultTarget));
   for (const std::string &other : others)
     writer.add(other);
   for (auto first = operands.begin(); first != operands.end();) {

@@ -4,8 +4,7 @@
 namespace nereid::tools {
 
 static void run(const CommandLine &line) {
-  LaunchOptions options{.threads = line.getPositive(threadsOption.name).value_or(0),
-                        .numStages = line.getPositive(stagesOption.name).value_or(0)};
+  LaunchOptions options = launchOptionsOf(line);
   Launch(line).runAndSave(options);
 }
 

@@ -1,7 +1,8 @@
 #ifndef NEREID_TOOLS_COMMANDLINE_H
 #define NEREID_TOOLS_COMMANDLINE_H
 
-#include <charconv>
+#include "nereid/Detail.h"
+
 #include <functional>
 #include <optional>
 #include <span>
@@ -56,15 +57,7 @@ private:
 /// input, 2 for bad usage.
 int execute(const Command &command, std::span<char *const> words);
 
-/// The number that `text` spells, all of it.
-template <typename Number>
-std::optional<Number> parseNumber(std::string_view text, auto... base) {
-  Number number{};
-  auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
-  if (status != std::errc() || end != text.data() + text.size())
-    return std::nullopt;
-  return number;
-}
+using detail::parseNumber;
 
 std::vector<std::string> split(std::string_view text, char separator);
 

@@ -1,10 +1,9 @@
 // Where a GPU's kernels report faults, and to which stream each belongs.
 //
-//     work that is                          reports in the ledger of       which is read by
-//     launched in a stream                  that stream                    that stream
-//     captured by a `Graph`                 that graph                     the stream that runs it
-//     captured by others, such as PyTorch   all captures from that stream  it and the default
-//     stream
+//     work that is                  reports in the ledger of       which is read by
+//     launched in a stream          that stream                    that stream
+//     captured by a `Graph`         that graph                     the stream that runs it
+//     captured by PyTorch or CUDA   all captures from that stream  it and the default stream
 
 #ifndef NEREID_DEVICE_FAULTS_H
 #define NEREID_DEVICE_FAULTS_H

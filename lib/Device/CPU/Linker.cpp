@@ -1,7 +1,7 @@
 // A loader for the x86-64 ELF objects that the back end makes, which are small and relocatable.
 //
-//     read and execute:  [code and constants][a stub for each import]    read and write:
-//     [variables]
+//     read and execute:  [code and constants][a stub for each import]
+//     read and write:    [variables]
 //
 // Most kernels have no variables, and so take one mapping. Tables for unwinding are left out, since
 // no exception crosses host code.

@@ -1,7 +1,7 @@
 // `@triton.heuristics` without the front end. A formula is a tuple of a function and its operands:
 //
-//     lambda args: args["K"] % 64 == 0    ("==", ("%", ("argument", 2), ("value", 64)), ("value",
-//     0))
+//     lambda args: args["K"] % 64 == 0
+//     ("==", ("%", ("argument", 2), ("value", 64)), ("value", 0))
 
 #include "nereid/Launch/Packs.h"
 #include "nereid/Support/Constants.h"

@@ -136,19 +136,18 @@ class Steps:
             *earlier, config = self._pruned(named, kwargs | {"grid": grid, "warmup": False})
             for some in earlier:
                 with suppress(OutOfResources, CompileTimeAssertionFailure):
-                    return self._launch_under(some, grid, args, kwargs)
+                    return self._launch_under(some, named, grid, args, kwargs)
         elif len(self.configs) > 1:
             key = self._key_of(named | kwargs)
             with self._lock:
                 if key not in self.cache:
                     self.cache[key] = self._choose(named, grid, args, kwargs)
                 config = self.cache[key]
-        return self._launch_under(config, grid, args, kwargs)
+        return self._launch_under(config, named, grid, args, kwargs)
 
     def _launch_under(
-        self, config: Config, grid: Grid, args: tuple[Any, ...], kwargs: Values
+        self, config: Config, named: Values, grid: Grid, args: tuple[Any, ...], kwargs: Values
     ) -> Any:
-        named = dict(zip(self.arg_names, args, strict=False))
         self.best_config = config
         if config.pre_hook:
             config.pre_hook(named | kwargs | config.all_kwargs())
