@@ -50,7 +50,7 @@ for sigil, kind in (("!", "TypeDef"), ("#", "AttrDef")):
     page += [
         entry(f"{sigil}nereid.{r['mnemonic']}", r) for r in records("Dialect/Dialect.td", kind)
     ]
-titles = {"Block": "Block IR", "Tile": "Tiles", "Thread": "Thread IR"}
+titles = {"Block": "Block IR", "Tile": "Tiles", "Thread": "Thread IR", "Host": "Loops on the CPU"}
 ops = {level: records(f"Dialect/{level}Ops.td", "Op") for level in titles}
 for level, title in titles.items():
     page.append(f"## {title}")

@@ -3,6 +3,7 @@
 #include "Foreign.h"
 #include "Limits.h"
 #include "Traits.h"
+#include "nereid/Compiler/Mappings.h"
 #include "nereid/Dialect/BlockOps.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Error.h"
@@ -19,6 +20,8 @@ using namespace mlir;
 namespace nereid::compiler {
 
 namespace {
+
+constexpr int64_t kMaxFrameBytes = 1 << 30;
 
 /// One kernel on its way down.
 class Compilation {
@@ -62,6 +65,7 @@ public:
       throw Error(Error::Kind::Resources, reason);
     if (signature.isReproducible)
       ir::setReproducible(kernel);
+    isLooped = runsAsLoops(largestBlock(kernel), mapping, target);
     maxRegisters = mapping.registers;
     if (maxRegisters == 0 && mapping.isCluster() && !signature.checkBounds &&
         !ir::hasProducts(kernel))
@@ -76,14 +80,17 @@ public:
       OpPassManager &nested = passes.nest<func::FuncOp>();
       if (signature.checkBounds)
         nested.addPass(ir::createCheckBounds());
-      ir::buildLayoutPipeline(nested, mapping, target);
+      if (!isLooped)
+        ir::buildLayoutPipeline(nested, mapping, target);
     });
   }
 
   /// Returns all of the artifact but its code.
   Artifact distribute(Mapping mapping, Target target) {
-    run(Error::Kind::Internal,
-        [](PassManager &passes) { ir::buildThreadPipeline(passes.nest<func::FuncOp>()); });
+    run(Error::Kind::Internal, [&](PassManager &passes) {
+      OpPassManager &nested = passes.nest<func::FuncOp>();
+      isLooped ? ir::buildLoopPipeline(nested, target) : ir::buildThreadPipeline(nested);
+    });
     if (std::string excess = findExcess(kernel, mapping, target); !excess.empty())
       throw Error(Error::Kind::Resources, "kernel '" + source.name + "' " + excess);
     refuse(findDivergentMeeting(kernel),
@@ -114,7 +121,11 @@ public:
     run(Error::Kind::Internal,
         [&](PassManager &passes) { target::buildTargetPipeline(passes, target); });
     llvm::Expected<target::Code> code =
-        target::generate(*module, target, mapping, output, maxRegisters);
+        target::generate(*module, target, mapping, output, maxRegisters, isLooped);
+    if (code && code->frameBytes > kMaxFrameBytes)
+      throw Error(Error::Kind::Resources,
+                  "kernel '" + source.name + "' needs " + std::to_string(code->frameBytes) +
+                      " bytes for its blocks, and the limit is " + std::to_string(kMaxFrameBytes));
     if (code)
       return std::move(*code);
     std::string reason = llvm::toString(code.takeError());
@@ -182,6 +193,7 @@ private:
   func::FuncOp kernel;
   std::vector<int> passed; ///< For each argument of the function, its index in the signature.
   int maxRegisters = 0;
+  bool isLooped = false;
   std::string firstError;
   ScopedDiagnosticHandler handler;
 };
@@ -205,7 +217,7 @@ Artifact compile(const frontend::KernelSource &source, const Signature &signatur
   target::Code code = compilation.generate(mapping, target, target::Output::Loadable, label);
   artifact.entry = std::move(code.entry);
   artifact.code = std::move(code.bytes);
-  artifact.frameBytes = code.frameBytes;
+  artifact.frameBytes = int(code.frameBytes);
   return artifact;
 }
 

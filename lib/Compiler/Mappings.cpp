@@ -13,10 +13,17 @@ namespace nereid::compiler {
 static constexpr int kMaxElements = 2048;
 /// So many take about half a minute and 2 GB to compile.
 static constexpr long long kMaxInstructions = 1'000'000;
+/// So many take about a second on the CPU.
+static constexpr int kMaxHostElements = 64;
 static constexpr int kPackedThreadBlockSize = 128;
 static constexpr int kClusterThreadBlockSize = 128;
 
 static int floorPowerOfTwo(long long n) { return int(std::bit_floor(unsigned(std::max(n, 1LL)))); }
+
+bool runsAsLoops(int blockElements, Mapping mapping, Target target) {
+  return !target->isGpu() &&
+         (mapping.threads == 1 || blockElements / mapping.threads > kMaxHostElements);
+}
 
 /// Why this workload can't have this mapping, or nothing.
 static std::string objection(const Workload &workload, Mapping mapping) {
@@ -39,6 +46,8 @@ static std::string objection(const Workload &workload, Mapping mapping) {
     return "inline assembly that knows of threads needs one thread block for each program";
   if (mapping.threadBlocksFor(workload.programsX) > INT_MAX)
     return "the grid would have more than 2147483647 thread blocks on its x axis";
+  if (runsAsLoops(workload.traits.blockElements, mapping, workload.target))
+    return {};
   if (int each = workload.traits.blockElements / sharers; each > kMaxElements)
     return "each thread would hold " + std::to_string(each) + " elements, and the limit is " +
            std::to_string(kMaxElements);
@@ -108,12 +117,8 @@ static bool staysInOneThreadBlock(const Workload &workload) {
 static int preferredTeam(const Workload &workload) {
   const Traits &traits = workload.traits;
   int elements = traits.blockElements;
-  // A CPU gains nothing from threads, but its compile time grows with a thread's elements.
-  if (!workload.target->isGpu()) {
-    int few = std::max(elements / 32, 1);
-    return traits.instructionsAmong(few) > kMaxInstructions / 4 ? std::max(elements / 8, 1) : few;
-  }
-
+  if (!workload.target->isGpu())
+    return 1;
   if (traits.sumWords > 0)
     return teamForProducts(workload);
 
@@ -299,15 +304,15 @@ std::vector<Mapping> candidateMappings(const Workload &workload, const std::vect
       mappings.push_back(mapping);
   };
 
-  if (workload.traits.sumWords > 0 && workload.target->isGpu()) {
+  if (!workload.target->isGpu())
+    return mappings;
+  if (workload.traits.sumWords > 0) {
     std::ranges::for_each(otherProductMappings(workload, first), offer);
     return mappings;
   }
   for (int warps : numWarps)
     if (warps > 0 && warps <= kMaxThreadBlockSize / kWarpSize)
       offer(place(workload, warps * kWarpSize));
-  if (!workload.target->isGpu())
-    return mappings;
   for (int threads = std::max(first.threads / 4, 1); threads <= first.threads * 4; threads *= 2) {
     if (threads > workload.traits.blockElements)
       break;

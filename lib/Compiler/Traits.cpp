@@ -128,12 +128,19 @@ static void describePrefetches(Operation *kernel, Traits &traits) {
   }
 }
 
+int largestBlock(Operation *kernel) {
+  int64_t elements = 1;
+  kernel->walk([&](Operation *op) {
+    for (Type type : op->getResultTypes())
+      elements = std::max(elements, elementCount(type));
+  });
+  return int(elements);
+}
+
 Traits traitsOf(Operation *kernel) {
-  Traits traits;
+  Traits traits{.blockElements = largestBlock(kernel)};
   SmallVector<AccessOpInterface> accesses;
   kernel->walk([&](Operation *op) {
-    for (Type type : llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
-      traits.blockElements = std::max(traits.blockElements, int(elementCount(type)));
     if (auto access = dyn_cast<AccessOpInterface>(op))
       accesses.push_back(access);
     countInstructions(op, traits);

@@ -8,6 +8,8 @@ namespace nereid::compiler {
 
 /// The traits of a kernel in simplified block IR. Its lists count the function's own arguments.
 Traits traitsOf(mlir::Operation *kernel);
+/// The elements of its largest block.
+int largestBlock(mlir::Operation *kernel);
 /// The part of that which is about matrix products.
 void describeProducts(mlir::Operation *kernel, Traits &traits);
 /// What an access moves if all of its mask is on.

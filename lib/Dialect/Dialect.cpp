@@ -1,4 +1,5 @@
 #include "nereid/Dialect/BlockOps.h"
+#include "nereid/Dialect/HostOps.h"
 #include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Dialect/TileOps.h"
 
@@ -22,7 +23,7 @@ using namespace mlir;
 namespace nereid::ir {
 
 void NereidDialect::initialize() {
-  addTypes<PointerType, TileType>();
+  addTypes<PointerType, SlotType, TileType>();
   addAttributes<LayoutAttr>();
   addOperations<
 #define GET_OP_LIST
@@ -33,6 +34,9 @@ void NereidDialect::initialize() {
       ,
 #define GET_OP_LIST
 #include "nereid/Dialect/ThreadOps.cpp.inc"
+      ,
+#define GET_OP_LIST
+#include "nereid/Dialect/HostOps.cpp.inc"
       >();
   // Folders make `arith` constants, and a pattern rewrites loops.
   getContext()->loadDialect<arith::ArithDialect, scf::SCFDialect>();

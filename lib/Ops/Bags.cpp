@@ -10,7 +10,7 @@ namespace nereid::ops {
 
 static void poolBags(const OperatorCall &op, const StoredTable &table, const Batch &batch,
                      const Argument &output, const Argument &choices) {
-  static const Kernel kernel = builtinKernel("bags.py", "pool");
+  static const TeamKernel kernel("bags.py", "pool");
   static const Argument modes[] = {"sum", "mean", "max"};
   // A longer piece would still be at work when all others have ended.
   constexpr std::int64_t kLongestPiece = 128;

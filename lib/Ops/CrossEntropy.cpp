@@ -45,7 +45,7 @@ static Loss lossOfLogits(const OperatorCall &op, const Tensor &logits, const Ten
 }
 
 static void summarizeLogits(const Loss &loss, const Tensor &logits) {
-  static const Kernel kernel = builtinKernel("cross_entropy.py", "summarize_logits");
+  static const TeamKernel kernel("cross_entropy.py", "summarize_logits");
   std::int64_t stride = logits.strides()[0], step = logits.strides()[1];
   RowPieces pieces(loss.op, loss.classes, step == 1 ? stride : 0, 16 / bytesOf(logits.dtype()));
   pieces.limitRegisters(loss, step == 1, 40);
@@ -85,7 +85,7 @@ void crossEntropyBackward(const Stream &stream, const Tensor &logits, const Tens
                           const LossOptions &options) {
   if (tookForm(crossEntropyBackward, stream, logits, targets, saved, lossGrad, logitsGrad, options))
     return;
-  static const Kernel kernel = builtinKernel("cross_entropy.py", "differentiate_logits");
+  static const TeamKernel kernel("cross_entropy.py", "differentiate_logits");
   const char *role = "the logits' gradient";
   OperatorCall op("cross_entropy backward", stream);
   Loss loss = lossOfLogits(op, logits, targets, options);

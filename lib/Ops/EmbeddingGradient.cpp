@@ -9,7 +9,7 @@ namespace nereid::ops {
 
 static void sumRows(const OperatorCall &op, const Terms &terms, const StoredTable &table,
                     bool scaleByFrequency) {
-  static const Kernel kernel = builtinKernel("embedding_gradient.py", "sum_rows");
+  static const TeamKernel kernel("embedding_gradient.py", "sum_rows");
   const Tensor &out = table.tensor;
   bool isEmpty = terms.ids.size(0) == 0 || out.elements() == 0;
   if (isEmpty || table.tables)
@@ -77,7 +77,7 @@ void embeddingBagWeightsBackward(const Stream &stream, const Tensor &table, cons
                                  const EmbeddingOptions &options) {
   if (tookForm(embeddingBagWeightsBackward, stream, table, grad, bags, weightsGrad, options))
     return;
-  static const Kernel kernel = builtinKernel("bag_gradient.py", "differentiate_weights");
+  static const TeamKernel kernel("bag_gradient.py", "differentiate_weights");
   constexpr std::int64_t kThreads = 128;
   const char *role = "the weights' gradient";
   OperatorCall op("embedding_bag backward", stream);

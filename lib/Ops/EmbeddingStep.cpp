@@ -53,7 +53,7 @@ void embeddingBagStep(const Stream &stream, const Tensor &table, const Tensor &g
                       const Bags &bags, const Step &step, const EmbeddingOptions &options) {
   if (tookForm(embeddingBagStep, stream, table, grad, bags, step, options))
     return;
-  static const Kernel kernel = builtinKernel("embedding_step.py", "update_rows");
+  static const TeamKernel kernel("embedding_step.py", "update_rows");
   OperatorCall op("embedding_bag_step", stream);
   StoredTable stored(op, table, options, bags.tables);
   checkStep(op, step, stored, grad);

@@ -74,7 +74,7 @@ std::int64_t rowAlignment(const Stream &stream, const Tensor &matrix) {
 /// index.
 static void packDimensions(const Stream &stream, Pointer from, Pointer to,
                            std::span<const Dimension> dimensions) {
-  static const Kernel kernel = builtinKernel("pack.py", "pack");
+  static const TeamKernel kernel("pack.py", "pack");
   constexpr std::int64_t kBlock = 1024;
 
   std::int64_t count = 1;

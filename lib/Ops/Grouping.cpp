@@ -17,8 +17,6 @@ constexpr int kMinDigitBits = 4;
 /// A sort's exchanges are cheap only within one thread block, so its team is fixed.
 constexpr LaunchOptions kTeam{.threads = 256};
 
-Kernel groupingKernel(std::string_view name) { return builtinKernel("grouping.py", name); }
-
 /// The shape of the radix sort.
 struct SortPlan {
   SortPlan(std::int64_t count, std::int64_t rows, bool isExact) : count(count), isExact(isExact) {
@@ -54,9 +52,9 @@ struct Move {
 /// Sorts by one digit. The first pass finds its digits already counted.
 void moveEntries(const Stream &stream, const SortPlan &plan, const Move &move, Pointer counts,
                  std::int64_t rows) {
-  static const Kernel countDigits = groupingKernel("count_digits");
-  static const Kernel accumulateCounts = groupingKernel("accumulate_counts");
-  static const Kernel kernel = groupingKernel("move_entries");
+  static const TeamKernel countDigits("grouping.py", "count_digits");
+  static const TeamKernel accumulateCounts("grouping.py", "accumulate_counts");
+  static const TeamKernel kernel("grouping.py", "move_entries");
   int shift = move.pass * plan.digitBits;
   if (move.pass > 0)
     countDigits.launch(stream, {plan.tiles}, kTeam, counts, move.from, plan.count, shift, plan.bins,
@@ -79,10 +77,10 @@ void moveEntries(const Stream &stream, const SortPlan &plan, const Move &move, P
 
 Groups groupIds(const OperatorCall &op, const Staged &ids, const TableRows &rows,
                 const GroupingOptions &options) {
-  static const Kernel groupFew = groupingKernel("group_few");
-  static const Kernel makeEntries = groupingKernel("make_entries");
-  static const Kernel markRows = groupingKernel("mark_rows");
-  static const Kernel measureRuns = groupingKernel("measure_runs");
+  static const TeamKernel groupFew("grouping.py", "group_few");
+  static const TeamKernel makeEntries("grouping.py", "make_entries");
+  static const TeamKernel markRows("grouping.py", "mark_rows");
+  static const TeamKernel measureRuns("grouping.py", "measure_runs");
   constexpr std::int64_t kMaxRows = (std::int64_t(1) << 32) - 1;
   if (ids.size(0) > kMaxIds || rows.count > kMaxRows)
     op.refuse(Error::Kind::Value, "it takes at most " + std::to_string(kMaxIds) + " ids and " +

@@ -41,7 +41,7 @@ struct Matrix {
 /// `hidden`, without the rows that are ignored if a copy is small beside the logits.
 struct CountedRows {
   CountedRows(const Loss &loss, const Tensor &hidden) : matrix(hidden) {
-    static const Kernel list = builtinKernel("linear_loss.py", "list_rows");
+    static const TeamKernel list("linear_loss.py", "list_rows");
     constexpr std::int64_t kLeastRows = 256, kLeastClassesForEachColumn = 14;
     if (!loss.op.mayAdapt || matrix.rows < kLeastRows ||
         loss.classes < 1024 + kLeastClassesForEachColumn * matrix.columns)

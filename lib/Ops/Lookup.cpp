@@ -14,7 +14,7 @@ namespace nereid::ops {
 static constexpr int kThreads = 128;
 
 void checkIds(const Stream &stream, const TableRows &rows, const Staged &ids) {
-  static const Kernel kernel = builtinKernel("embedding_lookup.py", "check_ids");
+  static const TeamKernel kernel("embedding_lookup.py", "check_ids");
   constexpr int kBlock = 4 * kThreads;
   kernel.launch(stream, {divideUp(ids.size(0), kBlock)}, {.threads = kThreads}, ids.tensor,
                 badIdRecord(stream), ids.size(0), ids.stride(0), rows.total, kBlock);
@@ -34,7 +34,7 @@ static std::int64_t chunkBytes(const Stream &stream, const Tensor &table, const 
 
 void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows, const Staged &ids,
                 const Tensor &output) {
-  static const Kernel kernel = builtinKernel("embedding_lookup.py", "gather_rows");
+  static const TeamKernel kernel("embedding_lookup.py", "gather_rows");
   if (table.shape()[1] == 0)
     return checkIds(stream, rows, ids);
 
@@ -57,7 +57,7 @@ void gatherRows(const Stream &stream, const Tensor &table, const TableRows &rows
 static void convertRows(const Stream &stream, const StoredTable &table, Pointer ids,
                         std::int64_t idStride, Pointer output, std::int64_t step,
                         std::span<const Dimension> outer) {
-  static const Kernel kernel = builtinKernel("embedding_lookup.py", "convert_rows");
+  static const TeamKernel kernel("embedding_lookup.py", "convert_rows");
   std::int64_t count = 1;
   for (Dimension dimension : outer)
     count *= dimension.size;
@@ -87,7 +87,7 @@ void renormalize(const OperatorCall &op, const Tensor &table, const Staged &ids,
   if (!options.maxNorm)
     return;
   double maxNorm = *options.maxNorm, order = options.normType;
-  static const Kernel kernel = builtinKernel("embedding_lookup.py", "renormalize");
+  static const TeamKernel kernel("embedding_lookup.py", "renormalize");
   constexpr int kTeam = 64, kBlock = 8 * kTeam, kMaxPrograms = 1 << 20;
   if (!(order > 0))
     op.refuse(Error::Kind::Value, "norm_type must be positive, not " + Constant(order).str());

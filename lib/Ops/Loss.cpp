@@ -74,8 +74,8 @@ Tuple Loss::expectGradient(const Tensor &saved, const Tensor &lossGrad) const {
 }
 
 void Loss::merge(const Argument &summaries, std::int64_t parts) const {
-  static const Kernel mergeSummaries = builtinKernel("cross_entropy.py", "merge_summaries");
-  static const Kernel reduceLosses = builtinKernel("cross_entropy.py", "reduce_losses");
+  static const TeamKernel mergeSummaries("cross_entropy.py", "merge_summaries");
+  static const TeamKernel reduceLosses("cross_entropy.py", "reduce_losses");
   constexpr std::int64_t kBlock = 256;
   constexpr LaunchOptions kMergers{.threads = 128};
   std::int64_t atOnce = !op.mayAdapt ? 8

@@ -8,6 +8,12 @@
 
 namespace nereid::ops {
 
+bool isPlainCpu(const Stream &stream) {
+  if (const detail::DryRun *dry = stream.errand.dryRun; dry && dry->target)
+    return !(*dry->target)->isGpu();
+  return !stream.device().isCuda() && !device::CurrentDevice(stream).backend().target->isGpu();
+}
+
 OperatorCall::OperatorCall(const char *name, const Stream &stream)
     : stream(stream), mayAdapt(isExact(stream) && !isReproducible()), name(name) {
   const detail::DryRun *dry = stream.errand.dryRun;

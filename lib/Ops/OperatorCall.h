@@ -62,6 +62,25 @@ const Value *orNull(const std::optional<Value> &value) {
   return value ? &*value : nullptr;
 }
 
+/// Whether the stream is the CPU as itself, where one thread runs a program as loops.
+bool isPlainCpu(const Stream &stream);
+
+/// A `builtinKernel` whose launches name a team. That is for a GPU, so the plain CPU drops it.
+class TeamKernel {
+public:
+  TeamKernel(const std::string &file, std::string_view name) : kernel(builtinKernel(file, name)) {}
+
+  template <typename... Arguments>
+  void launch(const Stream &stream, GridSize grid, const LaunchOptions &team,
+              const Arguments &...arguments) const {
+    kernel.launch(stream, grid, isPlainCpu(stream) ? LaunchOptions{.fpFusion = team.fpFusion} : team,
+                  arguments...);
+  }
+
+private:
+  Kernel kernel;
+};
+
 /// One call of an operator. It begins by throwing the faults that earlier work has reported. Those
 /// of its own kernels are held back, so that a launch never throws with the output half written.
 class OperatorCall {

@@ -9,7 +9,7 @@ namespace nereid::ops {
 
 Terms termsOfBags(const OperatorCall &op, const Tensor &grad, const Batch &batch,
                   const StoredTable &table) {
-  static const Kernel kernel = builtinKernel("bag_gradient.py", "locate_ids");
+  static const TeamKernel kernel("bag_gradient.py", "locate_ids");
   constexpr std::int64_t kTile = 1024;
   const Bags &bags = batch.given;
   op.requireData("grad", grad);

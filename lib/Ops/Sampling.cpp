@@ -56,8 +56,8 @@ void sample(const Stream &stream, const Tensor &logits, const Tensor &random, co
             const SampleOptions &options) {
   if (tookForm(sample, stream, logits, random, tokens, options))
     return;
-  static const Kernel summarize = builtinKernel("sampling.py", "summarize_chunks");
-  static const Kernel draw = builtinKernel("sampling.py", "sample");
+  static const TeamKernel summarize("sampling.py", "summarize_chunks");
+  static const TeamKernel draw("sampling.py", "sample");
   constexpr std::int64_t kMostChunks = 1024, kLeastChunk = 32, kMostClasses = 1 << 26;
   OperatorCall op("sample", stream);
   op.requireData("the logits", logits);

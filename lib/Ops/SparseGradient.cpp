@@ -10,7 +10,7 @@ namespace nereid::ops {
 /// Writes each entry's row and its position among the ids, and returns the number of entries.
 static std::int64_t listEntries(const Stream &stream, const Staged &ids, const TableRows &table,
                                 const Tensor &rows, const Tensor &positions) {
-  static const Kernel kernel = builtinKernel("embedding_sparse.py", "list_entries");
+  static const TeamKernel kernel("embedding_sparse.py", "list_entries");
   constexpr std::int64_t kBlock = 1024;
   std::int64_t span = divideUp(ids.size(0), kBlock * kBlock) * kBlock;
   std::int64_t programs = divideUp(ids.size(0), span);
@@ -84,7 +84,7 @@ std::int64_t embeddingBagBackwardSparse(const Stream &stream, const Tensor &grad
   if (hasForms(stream))
     return countInForms(embeddingBagBackwardSparse, stream, grad, bags, tableRows, rows, values,
                         options);
-  static const Kernel spread = builtinKernel("bag_gradient.py", "spread");
+  static const TeamKernel spread("bag_gradient.py", "spread");
   OperatorCall op("sparse embedding_bag backward", stream);
   if (bags.tables)
     op.refuse(Error::Kind::Value, "several tables have no sparse gradient");

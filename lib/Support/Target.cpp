@@ -83,6 +83,12 @@ std::optional<Target> Target::forGpu(int capability) {
   return newest;
 }
 
+Target Target::forCpu(int level) {
+  Target plain;
+  plain.cpuLevel = std::clamp<int>(level, 1, std::ssize(kLevelNames) - 1);
+  return plain;
+}
+
 std::string_view Target::levelName() const { return kLevelNames[cpuLevel]; }
 
 std::string Target::name() const {

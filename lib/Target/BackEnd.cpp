@@ -2,6 +2,7 @@
 // them. On a GPU that costs little, since ptxas optimizes again.
 
 #include "BackEnd.h"
+#include "nereid/Support/KernelABI.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
@@ -15,7 +16,8 @@ namespace {
 constexpr int64_t kMostSums = 400;
 constexpr size_t kMostLoops = 32;
 constexpr unsigned kMostInstructions = 30000;
-/// The host's scheduler and register allocator can only be left out with all the rest.
+/// The host's scheduler and register allocator can only be left out with all the rest. Loops
+/// keep them longer, since their basic blocks are short.
 constexpr unsigned kMostHostInstructions = 4000;
 
 /// Refuses passes as they are added. A gate would still compute the analyses that they require.
@@ -55,7 +57,9 @@ std::string runBackEnd(llvm::Function &kernel, llvm::TargetMachine &machine,
                            "Machine Common Subexpression Elimination", "Machine code sinking",
                            "Peephole Optimizations", "Register Coalescer",
                            "Machine Instruction Scheduler"});
-  if (!machine.getTargetTriple().isNVPTX() && kernel.getInstructionCount() > kMostHostInstructions)
+  if (!machine.getTargetTriple().isNVPTX() &&
+      kernel.getInstructionCount() >
+          (kernel.getName() == kHostProgram ? kMostInstructions : kMostHostInstructions))
     machine.setOptLevel(llvm::CodeGenOptLevel::None);
 
   llvm::SmallString<0> bytes;

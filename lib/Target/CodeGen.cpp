@@ -30,6 +30,11 @@ namespace nereid::target {
 static constexpr llvm::StringLiteral kInlineLibdevice = "nvvm-reflect,always-inline,globaldce,";
 static constexpr llvm::StringLiteral kSimplify =
     "function(scalarizer,adce,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+// Loops keep their vectors. The short ones are unrolled, so that small slots become registers.
+static constexpr llvm::StringLiteral kOptimizeLoops =
+    "function(sroa,early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion,loop-unroll-full),sroa,"
+    "early-cse<memssa>,jump-threading,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
 
 void registerTranslations(mlir::DialectRegistry &registry) {
   mlir::registerBuiltinDialectTranslation(registry);
@@ -127,7 +132,7 @@ static void collectError(const llvm::DiagnosticInfo *diagnostic, void *errors) {
 }
 
 llvm::Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapping, Output output,
-                              int maxRegisters) {
+                              int maxRegisters, bool isLooped) {
   llvm::LLVMContext context;
   std::string errors;
   context.setDiagnosticHandlerCallBack(collectError, &errors);
@@ -143,7 +148,7 @@ llvm::Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapp
   module->setDataLayout(machine->createDataLayout());
 
   if (target.isHost())
-    kernel.setName(kHostEntry);
+    kernel.setName(isLooped ? kHostProgram : kHostEntry);
   else
     markAsKernel(kernel, mapping, maxRegisters);
 
@@ -152,11 +157,11 @@ llvm::Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapp
     return callsLibdevice.takeError();
   llvm::StringRef inlining =
       *callsLibdevice && !target.isHost() ? llvm::StringRef(kInlineLibdevice) : "";
-  if (llvm::Error error = optimize(*module, *machine, (inlining + kSimplify).str()))
+  if (llvm::Error error = optimize(*module, *machine, (inlining + (isLooped ? kOptimizeLoops : kSimplify)).str()))
     return error;
 
   if (target.isHost()) {
-    meterLoops(kernel);
+    meterLoops(kernel, isLooped);
   } else {
     keepWordsWhole(kernel);
     avoidErrata(kernel);

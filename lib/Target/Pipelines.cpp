@@ -12,10 +12,14 @@ struct GenerationOptions : PassPipelineOptions<GenerationOptions> {
   Option<int> capability{*this, "sm", llvm::cl::desc("The GPU's compute capability"),
                          llvm::cl::init(LowerForNVPTXOptions().capability)};
 };
+
+struct HostOptions : PassPipelineOptions<HostOptions> {
+  Option<int> level{*this, "level", llvm::cl::desc("The level of x86-64, or 0 to emulate a GPU")};
+};
 } // namespace
 
-static void buildHostPipeline(OpPassManager &module) {
-  module.addPass(createLowerForHost());
+static void buildHostPipeline(OpPassManager &module, int level) {
+  module.addPass(createLowerForHost({level}));
   module.addPass(createConvertToLLVM({/*halvesAsIntegers=*/true}));
 }
 
@@ -28,7 +32,7 @@ static void buildNVVMPipeline(OpPassManager &module, int capability) {
 
 void buildTargetPipeline(OpPassManager &module, Target target) {
   if (target.isHost())
-    buildHostPipeline(module);
+    buildHostPipeline(module, target->isGpu() ? 0 : target.level());
   else
     buildNVVMPipeline(module, *target->capability);
 }
@@ -39,8 +43,11 @@ void registerPipelines() {
       [](OpPassManager &module, const GenerationOptions &options) {
         buildNVVMPipeline(module, options.capability);
       });
-  PassPipelineRegistration<>("nereid-to-host", "Lowers thread IR to the LLVM dialect, for the CPU",
-                             buildHostPipeline);
+  PassPipelineRegistration<HostOptions>(
+      "nereid-to-host", "Lowers thread IR to the LLVM dialect, for the CPU",
+      [](OpPassManager &module, const HostOptions &options) {
+        buildHostPipeline(module, options.level);
+      });
 }
 
 } // namespace nereid::target

@@ -72,7 +72,19 @@ void buildThreadPipeline(OpPassManager &kernel) {
   kernel.addPass(createRecomputeColdMasks());
 }
 
+void buildLoopPipeline(OpPassManager &kernel, Target target) {
+  kernel.addPass(createCarryOffsets({/*everywhere=*/true}));
+  kernel.addPass(createMakeLoops({target.vectorBytes()}));
+  kernel.addPass(createShareSlots());
+  kernel.addPass(createDefineArithmetic());
+}
+
 namespace {
+struct LoopOptions : PassPipelineOptions<LoopOptions> {
+  Option<int> level{*this, "level", llvm::cl::desc("The CPU's level of x86-64, from 1 to 4"),
+                    llvm::cl::init(4)};
+};
+
 struct MappingOptions : PassPipelineOptions<MappingOptions> {
   Option<int> threads{*this, "threads", llvm::cl::desc("Threads in a program's team"),
                       llvm::cl::init(Mapping().threads)};
@@ -112,6 +124,11 @@ void registerPipelines() {
   PassPipelineRegistration<>(
       "nereid-to-threads", "Lowers laid-out block IR to thread IR",
       [](OpPassManager &module) { buildThreadPipeline(module.nest<func::FuncOp>()); });
+  PassPipelineRegistration<LoopOptions>(
+      "nereid-to-loops", "Lowers simplified block IR to thread IR that loops over the CPU's vectors",
+      [](OpPassManager &module, const LoopOptions &options) {
+        buildLoopPipeline(module.nest<func::FuncOp>(), Target::forCpu(options.level));
+      });
 }
 
 } // namespace nereid::ir

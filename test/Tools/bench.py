@@ -5,6 +5,10 @@
 # DEMO: The results match
 # DEMO: lookup of 4096 rows
 # DEMO: The results match
+# DEMO: matrix product of 500 x 500
+# DEMO: ROWS
+# DEMO: Second launch: 0 compiled, 0 tuned (a cache hit)
+# DEMO: The results match
 
 # DEFINE: %{bench} = nereid-bench --device cpu --megabytes 1 --runs 1
 # RUN: %{bench} --only 'bf16/32$|lookup|launch|compile' | FileCheck %s

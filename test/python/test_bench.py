@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -29,7 +28,7 @@ def row(section, group, dtype, width, **cells):
 
 def save(path, *rows, gpu="Model A"):
     named = {"/".join(r[key] for key in ("section", "group", "dtype", "size")): r for r in rows}
-    machine = {"gpu": gpu, "versions": {"Triton": "3.6"}}
+    machine = {"gpu": gpu, "cpu": "Model C, 2 cores", "versions": {"Triton": "3.6"}}
     path.write_text(json.dumps({"machine": machine, "copy_bandwidth": 2e12, "rows": named}))
     return path
 
@@ -120,24 +119,34 @@ def test_matrix_kernels_have_their_speeds_in_a_table_and_a_plot(tmp_path):
     assert all(word in plot for word in ("Triton", "cuBLAS", "cuDNN", "64 causal"))
 
 
-def test_without_a_gpu_dev_says_so_and_installs_nothing(tmp_path):
-    if not (ROOT / "dev").exists():
-        pytest.skip("needs a checkout")
-    dev = shutil.copy(ROOT / "dev", tmp_path)
-    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\nexit 6\n")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    result = subprocess.run([dev, "bench"], capture_output=True, text=True, env=environment)
-    assert result.returncode == 1
-    assert "bench needs an NVIDIA GPU" in result.stderr
-    assert not (tmp_path / "build").exists()
+def test_the_cpu_has_its_times_over_pytorchs_and_their_means(tmp_path):
+    def case(dtype, width, microseconds):
+        return row("cpu", "bags", dtype, width, operator=cell(microseconds), torch=cell(40))
+
+    rows = [case(dtype, w, w) for dtype in ("f32", "bf16") for w in (10, 20, 40)]
+    lines = report(tmp_path, save(tmp_path / "run.json", *rows, gpu=None))
+    assert lines[0] == "Model C, 2 cores. Triton 3.6."
+    assert "| bags, 10 | 0.25 / 0.25 |  | 40.0 / 40.0 |" in lines
+    assert "| bags, geometric mean | **0.50 / 0.50** |  |  |" in lines
+
+
+def test_without_a_gpu_the_cpu_section_runs_alone(tmp_path):
+    pytest.importorskip("triton")
+    result = bench(tmp_path, "--only", "softmax/f32/32$|matmul/.*plain|latency")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "all sections but `cpu` are skipped" in result.stdout
+    rows = json.loads((tmp_path / "results.json").read_text())["rows"]
+    assert {name: list(row["cells"]) for name, row in rows.items()} == {
+        "cpu/softmax/f32/32": ["operator", "nereid", "torch"],
+        "cpu/matmul/f32/plain": ["nereid", "torch"],
+    }
 
 
 def test_a_run_says_what_it_lacks(tmp_path):
-    result = bench(tmp_path)
+    result = bench(tmp_path, "--only", "^softmax/")
     assert result.returncode == 1
     assert result.stderr.splitlines()[-1].startswith(
-        ("bench: can't import t", "bench: this needs an NVIDIA GPU")
+        ("bench: can't import t", "bench: these cases need an NVIDIA GPU")
     )
 
 
@@ -146,14 +155,12 @@ def test_each_shape_of_a_matrix_kernel_chooses_its_own_tiles(run_python):
     source = """
         import sys
         sys.path.insert(0, sys.argv[1])
-        import timing
-        timing.DEVICE = "cpu"
         import cells, matrix_work, torch
 
         for size in (48, 80):
             work = matrix_work.matmul(torch.bfloat16, size, size, 32)
             run, choice = cells.enter("nereid", work, None)
-            tiles = work.is_done_by(run) and {name[:8] for name in choice()["trials"]}
+            tiles = work.is_done_by(run) and {name.split()[0] for name in choice()["trials"]}
             print(len(tiles), work.is_done_by(lambda: 1.05 * run()))
     """
     assert run_python(source, ROOT / "tools/bench").split() == ["3", "False"] * 2

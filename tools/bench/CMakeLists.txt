@@ -1,6 +1,7 @@
 add_library(NereidWorkloads STATIC Workloads.cpp)
 nereid_embed(NereidWorkloads softmaxSource ${PROJECT_SOURCE_DIR}/kernels/softmax.py)
 nereid_embed(NereidWorkloads embeddingSource ${PROJECT_SOURCE_DIR}/kernels/embedding.py)
+nereid_embed(NereidWorkloads matmulSource ${PROJECT_SOURCE_DIR}/examples/kernels/matmul.py)
 target_link_libraries(NereidWorkloads PUBLIC NereidToolSupport)
 
 add_executable(nereid-bench nereid-bench.cpp Latency.cpp)

@@ -112,7 +112,7 @@ LaunchTimes measureLaunches(const Kernel &softmax, const Stream &stream) {
   const Kernel untuned = softmax.withAutotune(std::nullopt);
   const Kernel tuned = softmax.autotune() ? softmax : softmax.withAutotune(Autotune{});
   const LaunchOptions team{.threads = 128};
-  CompiledKernel compiled = untuned.warmup(stream, {workload.rows}, workload.arguments, team);
+  CompiledKernel compiled = untuned.warmup(stream, workload.grid, workload.arguments, team);
   BareKernel bare(compiled.text(CompiledKernel::Level::PTX), workload, team.threads);
   const int sharedBytes = compiled.sharedBytes();
 

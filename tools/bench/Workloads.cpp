@@ -10,6 +10,7 @@
 namespace nereid::embedded {
 std::string_view softmaxSource();
 std::string_view embeddingSource();
+std::string_view matmulSource();
 } // namespace nereid::embedded
 
 namespace nereid::tools {
@@ -62,7 +63,16 @@ KernelText KernelText::lookup() {
   return {std::string(embedded::embeddingSource()), "kernels/embedding.py", "lookup"};
 }
 
-Kernel KernelText::load() const { return Module::fromSource(text, fileName).kernel(name); }
+KernelText KernelText::matmul() {
+  auto tiles = [](int size) { return Config{{{"ROWS", size}, {"COLUMNS", size}, {"STEP", 64}}}; };
+  return {std::string(embedded::matmulSource()), "examples/kernels/matmul.py", "matmul",
+          {tiles(64), tiles(128)}};
+}
+
+Kernel KernelText::load() const {
+  Kernel kernel = Module::fromSource(text, fileName).kernel(name);
+  return configs.empty() ? kernel : kernel.withAutotune(Autotune{configs});
+}
 
 Workload Workload::softmax(const Stream &stream, DType type, std::int64_t rows,
                            std::int64_t width) {
@@ -110,8 +120,35 @@ Workload Workload::lookup(const Stream &stream, DType type, std::int64_t tableRo
           }};
 }
 
+Workload Workload::matmul(const Stream &stream, DType type, std::int64_t size) {
+  auto a = randomMatrix(stream, type, {size, size}), b = randomMatrix(stream, type, {size, size});
+  auto out = std::make_shared<DeviceArray>(stream, DType::F32, Shape{size, size});
+  std::vector<std::vector<double>> right;
+  for (std::int64_t row = 0; row < size; ++row)
+    right.push_back(rowValues(*b, row));
+  auto grid = [size](const Config &config) {
+    auto tiles = [&](const char *side) { return (size - 1) / config.integer(side) + 1; };
+    return GridSize{tiles("ROWS") * tiles("COLUMNS")};
+  };
+  return {.stream = stream,
+          .rows = size,
+          .grid = grid,
+          .output = out,
+          .arguments = {a->flat(), b->flat(), out->flat(), size, size, size, size, 1, size, 1},
+          .leastBytes = a->bytes() + b->bytes() + out->bytes(),
+          .tolerance = 1e-4,
+          .floor = 1e-3 * std::sqrt(size),
+          .expectedRow = [a, b, right](std::int64_t row) {
+            std::vector<double> sums(right.size()), factors = rowValues(*a, row);
+            for (std::size_t k = 0; k < factors.size(); ++k)
+              for (std::size_t column = 0; column < sums.size(); ++column)
+                sums[column] += factors[k] * right[k][column];
+            return sums;
+          }};
+}
+
 void Workload::launch(const Kernel &kernel, const LaunchOptions &options) const {
-  kernel.launch(stream, {rows}, std::span<const Argument>(arguments), options);
+  kernel.launch(stream, grid, std::span<const Argument>(arguments), options);
 }
 
 void Workload::check(const std::function<void()> &run) const {
@@ -126,7 +163,7 @@ void Workload::check(const std::function<void()> &run) const {
     std::int64_t row = sample * (rows - 1) / std::max<std::int64_t>(samples - 1, 1);
     std::vector<double> actual = rowValues(*output, row), expected = expectedRow(row);
     for (std::size_t i = 0; i < actual.size(); ++i) {
-      if (std::abs(actual[i] - expected[i]) <= tolerance * std::abs(expected[i]))
+      if (std::abs(actual[i] - expected[i]) <= tolerance * std::abs(expected[i]) + floor)
         continue;
       std::ostringstream message;
       message << "wrong result at row " << row << ", column " << i << ": " << actual[i]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import torch
 from operator_work import draw_ids, sum_by_id
-from timing import DEVICE
 from torch import Tensor
 from torch.nn import functional
 from work import Outputs, Work, randn
@@ -12,7 +11,7 @@ from work import Outputs, Work, randn
 
 def draw_bags(kind: str, rows: int, bags: int, mean: int) -> tuple[Tensor, Tensor, Tensor]:
     """The ids, the offsets, and each id's bag. Lengths are geometric, so some are 0."""
-    chances = 1 - torch.rand(bags, device=DEVICE, dtype=torch.float64)
+    chances = 1 - torch.rand(bags, dtype=torch.float64)
     lengths = (chances.log() / chances.new_tensor(mean / (mean + 1)).log()).long()
     owners = torch.repeat_interleave(lengths)
     return draw_ids(kind, rows, len(owners)), lengths.cumsum(0) - lengths, owners

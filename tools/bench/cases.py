@@ -11,10 +11,12 @@ import matrix_work as matrices
 import operator_work as operators
 import token_work as tokens
 import torch
-from timing import Run, device_time, host_time
+from sections import SECTIONS
+from timing import Run, cpu_time, device_time, host_time
 from work import Work
 
-DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
+TYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "f16": torch.float16}
+DTYPES = ("f32", "bf16")
 INPUT_BYTES = 256 << 20
 SOFTMAX_WIDTHS = (32, 128, 1000, 4096, 8192, 32000, 50257, 128256, 262144)
 # The heuristic must never be fitted to these.
@@ -53,6 +55,10 @@ PRODUCTS = (
     (16384, 3072, 768),
     (3000, 6008, 2504),
 )
+# On the CPU: narrow, usual and wide rows.
+CPU_ELEMENTS = 1 << 22
+CPU_WIDTHS = (32, 1000, 4096, 50257)
+CPU_TABLES = ((250_000, 16), (50_000, 128), (8_000, 768), (1_500, 4096))
 
 
 class Case(NamedTuple):
@@ -65,6 +71,12 @@ class Case(NamedTuple):
     work: Callable[..., Work]
     shape: tuple[int | str, ...]
     clock: Callable[[Run], float] = device_time
+    # The columns of its section that it lacks.
+    without: tuple[str, ...] = ()
+
+    @property
+    def device(self) -> str:
+        return SECTIONS[self.section].device
 
     @property
     def name(self) -> str:
@@ -76,11 +88,12 @@ class Case(NamedTuple):
 
     def make(self) -> Work:
         torch.manual_seed(0)
-        return self.work(DTYPES[self.dtype], *self.shape)
+        with torch.device(self.device):
+            return self.work(TYPES[self.dtype], *self.shape)
 
 
 def count_rows(dtype: str, width: int) -> int:
-    return INPUT_BYTES // DTYPES[dtype].itemsize // width
+    return INPUT_BYTES // TYPES[dtype].itemsize // width
 
 
 def softmax_cases() -> Iterator[Case]:
@@ -163,6 +176,24 @@ def host_cases() -> Iterator[Case]:
         yield Case("host", name, "f32", "", work, shape, host_time)
 
 
+def cpu_cases() -> Iterator[Case]:
+    case = partial(Case, "cpu", clock=cpu_time)
+    works = operators.softmax, operators.softmax_backward
+    for work, dtype, width in product(works, DTYPES, CPU_WIDTHS):
+        yield case(work.__name__, dtype, str(width), work, (CPU_ELEMENTS // width, width))
+    for work, dtype, (rows, width) in product((operators.lookup, operators.gradient), DTYPES, CPU_TABLES):
+        shape = rows, width, CPU_ELEMENTS // width
+        yield case(work.__name__, dtype, f"{rows}x{width}", work, shape)
+    for dtype, (rows, width) in product(DTYPES, CPU_TABLES):
+        shape = rows, width, CPU_ELEMENTS // width // 8, 20, "uniform"
+        yield case("bags", dtype, f"{rows}x{width}", bags.pooling, shape, without=("nereid",))
+    case = partial(case, without=("operator",))
+    for order in "plain", "transposed":
+        yield case("matmul", "f32", order, matrices.matmul, (1024, 1024, 1024, order))
+    for dtype in "f32", "f16":
+        yield case("matvec", dtype, "4096x4096", matrices.matvec, (4096, 4096))
+
+
 FAMILIES = (
     softmax_cases,
     embedding_cases,
@@ -172,5 +203,6 @@ FAMILIES = (
     matrix_cases,
     heuristic_cases,
     host_cases,
+    cpu_cases,
 )
 CASES = {case.name: case for family in FAMILIES for case in family()}

@@ -3,6 +3,7 @@
 import gc
 import importlib
 import importlib.metadata
+import os
 import signal
 import time
 import warnings
@@ -108,16 +109,18 @@ def rehearse(name: str, column: str) -> None:
     run()
 
 
-def describe_machine() -> Machine | None:
-    if not torch.cuda.is_available():
-        return None
-    gpu = torch.cuda.get_device_properties(0)
+def describe_machine() -> Machine:
     versions = {
         "Nereid": importlib.import_module("nereid").__version__,
         "PyTorch": str(torch.__version__),
         "Triton": importlib.metadata.version("triton"),
     }
-    return {"gpu": gpu.name, "memory": gpu.total_memory, "versions": versions}
+    cores = len(os.sched_getaffinity(0))
+    cpu = f"{torch.cpu.get_capabilities()['cpu_name']}, {cores} cores"
+    if not torch.cuda.is_available():
+        return {"gpu": None, "cpu": cpu, "versions": versions}
+    gpu = torch.cuda.get_device_properties(0)
+    return {"gpu": gpu.name, "memory": gpu.total_memory, "cpu": cpu, "versions": versions}
 
 
 def warm_up(columns: set[str]) -> None:
@@ -138,7 +141,10 @@ def measure_copy() -> float:
 @lru_cache(maxsize=1)
 def work_of(name: str) -> Work:
     contender_of.cache_clear()
-    release_memory(above=torch.cuda.get_device_properties(0).total_memory // 2)
+    if CASES[name].device == "cpu":
+        torch.set_num_threads(len(os.sched_getaffinity(0)))
+    else:
+        release_memory(above=torch.cuda.get_device_properties(0).total_memory // 2)
     return CASES[name].make()
 
 
@@ -150,12 +156,14 @@ def contender_of(name: str, column: str) -> Contender:
     return contender
 
 
-def speed_of(work: Work, microseconds: float, copy_bandwidth: float) -> Cell:
-    return {
+def speed_of(work: Work, microseconds: float, copy_bandwidth: float | None) -> Cell:
+    speed = {
         "microseconds": round(microseconds, 3),
-        "share": round(1e6 * work.least_bytes / microseconds / copy_bandwidth, 5),
         "tflops": round(work.flops / microseconds / 1e6, 1),
     }
+    if copy_bandwidth:
+        speed["share"] = round(1e6 * work.least_bytes / microseconds / copy_bandwidth, 5)
+    return speed
 
 
 def measure(name: str, column: str, copy_bandwidth: float) -> Cell:
@@ -163,10 +171,12 @@ def measure(name: str, column: str, copy_bandwidth: float) -> Cell:
     signal.alarm(PATIENCE_SECONDS)
     try:
         work, (run, choice) = work_of(name), contender_of(name, column)
-        speed = speed_of(work, CASES[name].clock(run), copy_bandwidth)
+        case = CASES[name]
+        speed = speed_of(work, case.clock(run), copy_bandwidth if case.device == "cuda" else None)
         return choice() | speed | {"is_right": work.is_done_by(run)}
     except Exception as error:
-        torch.cuda.synchronize()
+        if CASES[name].device == "cuda":
+            torch.cuda.synchronize()
         return failure(error)
     finally:
         signal.alarm(0)

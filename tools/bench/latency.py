@@ -13,7 +13,7 @@ import matrix_work
 import operator_work
 import torch
 from results import Cell
-from timing import Run, host_time, wall_time
+from timing import DEVICE, Run, host_time, wall_time
 from work import block_for
 
 STEPS = ("import", "first_kernel", "new_shape", "tuning", "launch", "tuned_launch", "matmul_tuning")
@@ -21,7 +21,8 @@ ROWS = 64
 
 
 def time_softmax(clock: Callable[[Run], float], kernel: Any, width: int, **options: int) -> Cell:
-    work, block = operator_work.softmax(torch.float32, ROWS, width), block_for(width)
+    with torch.device(DEVICE):
+        work, block = operator_work.softmax(torch.float32, ROWS, width), block_for(width)
     (x,) = work.inputs
     out = torch.empty_like(x)
 
@@ -33,7 +34,8 @@ def time_softmax(clock: Callable[[Run], float], kernel: Any, width: int, **optio
 
 
 def time_matmul_tuning(compiler: str) -> Cell:
-    work = matrix_work.matmul(torch.bfloat16, 4096, 4096, 4096)
+    with torch.device(DEVICE):
+        work = matrix_work.matmul(torch.bfloat16, 4096, 4096, 4096)
     assert (source := work.kernel)
     kernel = compilers.load(compiler, source.file, source.name)
     tuned = compilers.autotune(compiler, kernel, source.block, tiles=source.configs)

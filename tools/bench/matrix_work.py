@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import torch
 from example_work import Launch, example
-from timing import DEVICE
 from torch import Tensor
 from torch.nn import attention as backends
 from torch.nn import functional
-from work import Config, Outputs, Work, randn
+from work import KERNELS, Config, Kernel, Outputs, Work, randn
 
 PRODUCT_TILES = [
     Config({"ROWS": rows, "COLUMNS": columns, "STEP": 64}, warps, stages)
@@ -20,6 +19,10 @@ PRODUCT_TILES = [
         (64, 128, 4, 5),
     )
 ]
+CPU_TILES = [
+    Config({"ROWS": size, "COLUMNS": size, "STEP": step}, 4, 1)
+    for size, step in ((64, 64), (128, 64), (256, 64))
+]
 ATTENTION_TILES = [
     Config({"OWN": own, "STEP": step}, warps, stages)
     for own, step, warps, stages in ((128, 128, 8, 3), (128, 64, 8, 3), (64, 64, 4, 3))
@@ -28,8 +31,10 @@ ATTENTION_TILES = [
 TOKENS, MODEL_WIDTH = 16384, 2048
 
 
-def matmul(dtype: torch.dtype, m: int, n: int, k: int) -> Work:
-    a, b = randn(dtype, m, k), randn(dtype, n, k).T
+def matmul(dtype: torch.dtype, m: int, n: int, k: int, order: str = "transposed") -> Work:
+    a = randn(dtype, m, k)
+    b = randn(dtype, n, k).T if order == "transposed" else randn(dtype, k, n)
+    tiles = CPU_TILES if a.is_cpu else PRODUCT_TILES
 
     def call(launch: Launch) -> Outputs:
         launch(a, b, out := a.new_empty(m, n), m, n, k, *a.stride(), *b.stride())
@@ -43,10 +48,26 @@ def matmul(dtype: torch.dtype, m: int, n: int, k: int) -> Work:
         a.nbytes + b.nbytes + m * n * dtype.itemsize,
         torch.matmul,
         kernel=replace(
-            example("matmul", grid, 0, call), configs=PRODUCT_TILES, key=("m", "n", "k")
+            example("matmul", grid, 0, call), configs=tiles, key=("m", "n", "k")
         ),
         terms=lambda a, b: a.new_tensor(math.sqrt(k) / 16),
         flops=2 * m * n * k,
+    )
+
+
+def matvec(dtype: torch.dtype, rows: int, width: int) -> Work:
+    matrix, vector = randn(dtype, rows, width), randn(dtype, width)
+
+    def call(launch: Launch) -> Outputs:
+        launch(matrix, vector, out := matrix.new_empty(rows), width, 1024)
+        return out
+
+    return Work(
+        (matrix, vector),
+        matrix.nbytes,
+        torch.mv,
+        kernel=Kernel(KERNELS, "matvec", rows, 1024, call),
+        terms=lambda matrix, _: matrix.new_tensor(math.sqrt(width) / 16),
     )
 
 
@@ -55,7 +76,7 @@ def attention(dtype: torch.dtype, width: int, length: int, mask: str) -> Work:
     q, k, v = (randn(dtype, 1, heads, length, width) for _ in range(3))
 
     def call(launch: Launch) -> Outputs:
-        out, logs = torch.empty_like(q), torch.empty(heads, length, device=DEVICE)
+        out, logs = torch.empty_like(q), q.new_empty(heads, length, dtype=torch.float32)
         launch(q, k, v, out, logs, length, width**-0.5, causal, width)
         return out
 

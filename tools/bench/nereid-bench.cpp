@@ -98,7 +98,7 @@ private:
     double time = stream.time(launch, timing).median;
     workload.check(launch);
     double speed = 1e-3 * static_cast<double>(workload.leastBytes) / time;
-    CompiledKernel compiled = kernel.warmup(stream, {workload.rows}, workload.arguments, options);
+    CompiledKernel compiled = kernel.warmup(stream, workload.grid, workload.arguments, options);
     std::printf("%10.1f us %6.0f GB/s %6.1f%% of copy  %s", time, speed, 100 * speed / copySpeed,
                 compiled.mapping().c_str());
     if (compiled.registers())
@@ -108,7 +108,7 @@ private:
     std::printf("\n");
     if (printsTables)
       printTrials(std::cout, kernel,
-                  tuneWithProgress(kernel, stream, {workload.rows}, workload.arguments));
+                  tuneWithProgress(kernel, stream, workload.grid, workload.arguments));
   }
 
   void reportLaunches() const {

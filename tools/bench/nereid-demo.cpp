@@ -48,7 +48,7 @@ void show(const KernelText &text, const Workload &workload, const std::string &w
   Kernel kernel = loadTuned();
   showCounters("First launch", [&] {
     printTrials(std::cout, kernel,
-                tuneWithProgress(kernel, workload.stream, {workload.rows}, workload.arguments));
+                tuneWithProgress(kernel, workload.stream, workload.grid, workload.arguments));
     runAndCheck(kernel);
   });
   showCounters("Second launch", [&] { runAndCheck(kernel); });
@@ -68,6 +68,9 @@ void demo(const CommandLine &line) {
        "softmax of " + std::to_string(rows) + " x 1000 f32");
   show(KernelText::lookup(), Workload::lookup(stream, DType::F32, ids, 64, ids),
        "lookup of " + std::to_string(ids) + " rows of 64 f32");
+  std::int64_t size = stream.device().isCuda() ? 2000 : 500;
+  show(KernelText::matmul(), Workload::matmul(stream, DType::F16, size),
+       "matrix product of " + std::to_string(size) + " x " + std::to_string(size) + " f16");
 }
 
 } // namespace
@@ -75,7 +78,7 @@ void demo(const CommandLine &line) {
 
 int main(int argc, char **argv) {
   using namespace nereid::tools;
-  Command command{"nereid-demo",  "", "Compiles, tunes, runs and checks a softmax and a lookup.",
+  Command command{"nereid-demo",  "", "Compiles, tunes, runs and checks a softmax, a lookup and a matrix product.",
                   {deviceOption}, "", demo};
   return execute(command, {argv + 1, argv + argc});
 }

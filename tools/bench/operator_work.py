@@ -4,12 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import torch
-from timing import DEVICE
 from torch import Tensor
 from torch.nn import functional
-from work import Kernel, Work, block_for, randn
+from work import KERNELS, Kernel, Work, block_for, randn
 
-BACKWARD_KERNELS = "tools/bench/backward_kernels.py"
 dense_backward = torch.ops.aten.embedding_dense_backward
 
 
@@ -43,7 +41,7 @@ def softmax_backward(dtype: torch.dtype, rows: int, width: int) -> Work:
         3 * p.nbytes,
         lambda p, dp: torch._softmax_backward_data(dp, p, -1, p.dtype),
         lambda ops, p, dp: ops.softmax_backward(p, dp),
-        Kernel(BACKWARD_KERNELS, "softmax_backward", rows, block, call),
+        Kernel(KERNELS, "softmax_backward", rows, block, call),
         terms=lambda p, dp: p * (dp.abs() + (p * dp.abs()).sum(-1, keepdim=True)),
     )
 
@@ -51,9 +49,9 @@ def softmax_backward(dtype: torch.dtype, rows: int, width: int) -> Work:
 def draw_ids(kind: str, rows: int, count: int) -> Tensor:
     """Ids are "uniform", all "equal", or "zipf": the nth most common has a frequency near 1/n."""
     if kind != "zipf":
-        return torch.randint({"uniform": rows, "equal": 1}[kind], (count,), device=DEVICE)
-    ranks = torch.pow(rows, torch.rand(count, device=DEVICE, dtype=torch.float64)).long()
-    return torch.randperm(rows, device=DEVICE)[ranks - 1]
+        return torch.randint({"uniform": rows, "equal": 1}[kind], (count,))
+    ranks = torch.pow(rows, torch.rand(count, dtype=torch.float64)).long()
+    return torch.randperm(rows)[ranks - 1]
 
 
 def lookup(dtype: torch.dtype, rows: int, width: int, count: int, kind: str = "uniform") -> Work:
@@ -81,7 +79,7 @@ def gradient(dtype: torch.dtype, rows: int, width: int, count: int, kind: str = 
     ids, grad, block = draw_ids(kind, rows, count), randn(dtype, count, width), block_for(width)
 
     def call(launch: Callable[..., object]) -> Tensor:
-        launch(sums := torch.zeros(rows, width, device=DEVICE), ids, grad, width, block)
+        launch(sums := grad.new_zeros(rows, width, dtype=torch.float32), ids, grad, width, block)
         return sums.to(dtype)
 
     return Work(
@@ -89,7 +87,7 @@ def gradient(dtype: torch.dtype, rows: int, width: int, count: int, kind: str = 
         ids.nbytes + (count + rows) * grad[0].nbytes,
         lambda grad, ids: dense_backward(grad, ids, rows, -1, False),
         lambda ops, grad, ids: ops.embedding_backward(grad, ids, rows),
-        Kernel(BACKWARD_KERNELS, "add_rows", count, block, call),
+        Kernel(KERNELS, "add_rows", count, block, call),
         exact=lambda grad, ids: sum_by_id(grad, ids, rows),
         terms=lambda grad, ids: sum_by_id(grad.square(), ids, rows).sqrt_(),
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-# "gpu", "memory" and "versions".
+# "gpu", which may be None, its "memory", "cpu" and "versions".
 Machine = dict[str, Any]
 # "error" alone. Or "microseconds" and "is_right", and where they apply the "share" of copy
 # bandwidth, "tflops", the "mapping", and the tuner's "trials".
@@ -41,6 +41,11 @@ class Results:
     # The wall time of each part of the run.
     seconds: dict[str, float] = field(default_factory=dict)
     rows: dict[str, Row] = field(default_factory=dict)
+
+    def title(self) -> str:
+        if not self.machine["gpu"]:
+            return str(self.machine["cpu"])
+        return f"{self.machine['gpu']}, copy {self.copy_bandwidth / 1e9:.0f} GB/s"
 
     def of(self, section: str) -> list[Row]:
         return [row for row in self.rows.values() if row.section == section]

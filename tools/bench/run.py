@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Measures Nereid's kernels and operators on a GPU, beside Triton, PyTorch, cuBLAS and cuDNN.
+"""Measures Nereid's kernels and operators beside Triton, PyTorch, cuBLAS and cuDNN.
 
-It checks each result against float64, and writes results.json, results.md and plots. The exit
+Without a GPU it runs the section `cpu` alone. It checks each result against float64, and writes results.json, results.md and plots. The exit
 status is 1 if one of Nereid's cells fails or is wrong.
 """
 

@@ -52,21 +52,12 @@ class Runner:
         with tempfile.TemporaryDirectory() as cache:
             os.environ["NEREID_CACHE_DIR"] = cache
             machine = self.child.submit(cells.describe_machine).result()
-            if not machine:
-                # Left to the interpreter's exit, a pool can write to a pipe that it has closed.
-                self.child.shutdown()
-                sys.exit("bench: this needs an NVIDIA GPU, and PyTorch finds none")
             self.results = Results(machine)
-            if self.cases:
-                with self.part("compilation"):
-                    self.rehearse()
-                # The rehearsals tuned on a busy GPU.
-                for tuning in Path(cache).glob("*.tuning"):
-                    tuning.unlink()
-            self.results.copy_bandwidth = self.child.submit(cells.measure_copy).result()
-            print(
-                f"{machine['gpu']}, copy {self.results.copy_bandwidth / 1e9:.0f} GB/s. Times in us:"
-            )
+            if machine["gpu"]:
+                self.prepare_gpu(Path(cache))
+            else:
+                self.leave_out_gpu()
+            print(f"{self.results.title()}. Times in us:")
             for section, cases in groupby(self.cases, lambda case: case.section):
                 with self.part(section):
                     for case in cases:
@@ -76,6 +67,23 @@ class Runner:
             with self.part("latency"):
                 self.measure_latency()
         return self.results
+
+    def prepare_gpu(self, cache: Path) -> None:
+        if any(case.device == "cuda" for case in self.cases):
+            with self.part("compilation"):
+                self.rehearse()
+            # The rehearsals tuned on a busy GPU.
+            for tuning in cache.glob("*.tuning"):
+                tuning.unlink()
+        self.results.copy_bandwidth = self.child.submit(cells.measure_copy).result()
+
+    def leave_out_gpu(self) -> None:
+        self.cases, self.steps = [case for case in self.cases if case.device == "cpu"], []
+        if not self.cases:
+            # Left to the interpreter's exit, a pool can write to a pipe that it has closed.
+            self.child.shutdown()
+            sys.exit("bench: these cases need an NVIDIA GPU, and PyTorch finds none")
+        print("PyTorch finds no NVIDIA GPU, so all sections but `cpu` are skipped")
 
     @contextmanager
     def part(self, name: str) -> Iterator[None]:
@@ -92,7 +100,7 @@ class Runner:
             # The kind of ids changes no code.
             sizes = tuple(size for size in case.shape if size not in ("uniform", "zipf", "equal"))
             for column in self.columns[case.section]:
-                if column not in LIBRARIES:
+                if column not in LIBRARIES and case.device == "cuda":
                     tasks.setdefault((case.work, case.dtype, sizes, column), (case.name, column))
         warming = self.child.submit(cells.warm_up, {column for _, column in tasks.values()})
         room = self.results.machine["memory"] // BYTES_A_WORKER
@@ -116,6 +124,8 @@ class Runner:
     def measure(self, case: Case) -> None:
         row = Row(case.section, case.group, case.dtype, case.size, case.width)
         for column in self.columns[case.section]:
+            if column in case.without:
+                continue
             try:
                 job = self.child.submit(
                     cells.measure, case.name, column, self.results.copy_bandwidth

@@ -29,6 +29,7 @@ class Section(NamedTuple):
     ratio: tuple[str, str] | None = None
     # Its products reach the power limit, so the contenders are timed in turns.
     has_products: bool = False
+    device: str = "cuda"
 
 
 _PEERS = ("triton", "torch", "compile")
@@ -73,6 +74,7 @@ SECTIONS = {
     ),
     "heuristic": Section("Heuristic", "width", ("nereid", "untuned"), ratio=("untuned", "nereid")),
     "host": Section("Host time of an eager call", "call", **_OPERATORS),
+    "cpu": Section("On the CPU", "case", ("operator", "nereid", "torch"), device="cpu"),
     "latency": Section(
         "Latency with empty caches", "step", ("nereid", "triton"), ratio=("triton", "nereid")
     ),

@@ -81,9 +81,32 @@ def heuristic(section: Section, rows: list[Row], dtypes: list[str]) -> str:
     return table([section.heading, *kernels], lines)
 
 
+def on_cpu(section: Section, rows: list[Row]) -> str:
+    """A line for each shape, and after the shapes of each computation, one for their mean."""
+    columns = [c for c in section.columns if c != "torch"]
+
+    def line(label: str, part: list[Row], is_mean: bool = False) -> list[str]:
+        dtypes = list(split(part, lambda row: row.dtype))
+        entries = [
+            each_dtype(partial(ratio, (c, "torch")), dtypes, part) if c in part[0].cells else ""
+            for c in columns
+        ]
+        if is_mean:
+            return [label, *(entry and f"**{entry}**" for entry in entries), ""]
+        return [label, *entries, each_dtype(partial(time, "torch"), dtypes, part)]
+
+    lines = []
+    for group, alike in split(rows, lambda row: row.group).items():
+        sizes = split(alike, lambda row: row.size)
+        lines += [line(f"{group}, {size}", part) for size, part in sizes.items()]
+        if len(sizes) > 2:
+            lines.append(line(f"{group}, geometric mean", alike, is_mean=True))
+    return table([section.heading, *(COLUMNS[c] for c in columns), "PyTorch's microseconds"], lines)
+
+
 def paragraphs(results: Results) -> Iterator[str]:
     versions = ", ".join(" ".join(pair) for pair in results.machine["versions"].items())
-    yield f"{results.machine['gpu']}, copy {results.copy_bandwidth / 1e9:.0f} GB/s. {versions}."
+    yield f"{results.title()}. {versions}."
     for name, section in SECTIONS.items():
         if not (rows := results.of(name)):
             continue
@@ -92,6 +115,10 @@ def paragraphs(results: Results) -> Iterator[str]:
         if name == "heuristic":
             layout, unit = heuristic, "Untuned time over tuned time"
         yield f"### {section.title}"
+        if name == "cpu":
+            yield f"Time over PyTorch's, f32 / 16 bits, on {results.machine['cpu']}."
+            yield on_cpu(section, rows)
+            continue
         yield ", ".join(filter(None, (unit, " / ".join(dtypes)))) + "."
         yield layout(section, rows, dtypes)
     if faults := results.faults():

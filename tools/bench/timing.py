@@ -2,6 +2,7 @@
 
 import statistics
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -47,6 +48,16 @@ def host_time(run: Run) -> float:
             run()
         batches.append((time.perf_counter() - start) / calls)
     return 1e6 * statistics.quantiles(batches, n=10)[0]
+
+
+def cpu_time(run: Run) -> float:
+    """The median time of a call that works on the CPU, with its data as warm as it gets."""
+    # The threads of PyTorch spin for a while after their work, on the cores of the next contender.
+    time.sleep(0.05)
+    times: list[float] = []
+    while len(times) < 9 or (len(times) < 41 and sum(times) < 0.25):
+        times.append(timeit.timeit(run, number=1))
+    return 1e6 * statistics.median(times)
 
 
 def wall_time(run: Run) -> float:

@@ -8,15 +8,15 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import torch
-from timing import DEVICE
 from torch import Tensor
 
 Outputs = Tensor | Sequence[Tensor]
 # So many on one axis, or the grid for a config.
 Programs = int | Callable[[dict[str, int]], tuple[int, ...]]
 # An element may be off by its tolerance times its size, plus the floor times the mean size.
-TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 1e-2}
+TOLERANCES = {torch.float32: 1e-4, torch.float16: 2e-3, torch.bfloat16: 1e-2}
 FLOOR = 1e-5
+KERNELS = "tools/bench/kernels.py"
 
 
 class Config(NamedTuple):
@@ -42,7 +42,10 @@ class Kernel:
 
 @dataclass
 class Work:
-    """Each function here takes `inputs`, and `operator` takes `nereid.torch` before them."""
+    """Each function here takes `inputs`, and `operator` takes `nereid.torch` before them.
+
+    The functions that make one put the inputs on PyTorch's default device.
+    """
 
     inputs: tuple[Tensor, ...]
     # Each distinct input read once, and each output written once.
@@ -105,7 +108,7 @@ def _as_sequence(outputs: Outputs) -> Sequence[Tensor]:
 
 
 def randn(dtype: torch.dtype, *shape: int) -> Tensor:
-    return torch.randn(shape, device=DEVICE, dtype=dtype)
+    return torch.randn(shape, dtype=dtype)
 
 
 def block_for(width: int) -> int:

@@ -96,6 +96,14 @@ def Nereid_Tile : TypeDef<Nereid_Dialect, "Tile"> {
   }];
 }
 
+def Nereid_SlotType : TypeDef<Nereid_Dialect, "Slot"> {
+  let mnemonic = "slot";
+  let summary = "slot";
+  let description = [{
+    The memory in which a program that runs as loops on the CPU keeps a block, in row-major order.
+  }];
+}
+
 class Nereid_Enum<string name, string summary, list<string> cases>
     : I32EnumAttr<name, summary,
                   !foreach(i, !range(cases), I32EnumAttrCase<cases[i], i, !tolower(cases[i])>)> {

@@ -113,6 +113,9 @@ struct HostThread {
 /// The thread blocks of a cluster have their shared memory `Artifact::sharedBytes` apart.
 using HostEntry = HostWait (*)(HostThread *);
 inline constexpr const char *kHostEntry = "nereid_resume";
+/// The entry, in that one's place, of code that runs a whole program as loops. Whatever its mapping
+/// says, it is launched as teams of one thread, and waits only to `Poll`.
+inline constexpr const char *kHostProgram = "nereid_program";
 /// What host code calls for the time in nanoseconds, an `int64_t`.
 inline constexpr const char *kHostClock = "nereid_clock";
 inline constexpr int kHostShuffleWords = 16;

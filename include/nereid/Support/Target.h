@@ -23,6 +23,8 @@ public:
   static Target parse(std::string_view name);
   /// The newest target whose code runs on a GPU of this compute capability, unless it is too old.
   static std::optional<Target> forGpu(int capability);
+  /// The CPU as itself, at the nearest of the levels.
+  static Target forCpu(int level);
   /// The CPU, emulating this target.
   Target onHost() const { return host ? *this : Target(*row, true); }
 
@@ -32,6 +34,8 @@ public:
   bool isHost() const { return host; }
   /// The x86-64 psABI's level that host code needs, from 1 to 4. It is 0 for PTX.
   int level() const { return cpuLevel; }
+  /// The size of that level's vector registers.
+  int vectorBytes() const { return cpuLevel == 4 ? 64 : cpuLevel == 3 ? 32 : 16; }
   /// "x86-64", or "x86-64-v2" and so on. Empty for PTX.
   std::string_view levelName() const;
   /// Host code is named by its level only if that isn't this CPU's.

@@ -18,7 +18,7 @@ enum class Output {
 struct Code {
   std::string bytes;
   std::string entry;
-  int frameBytes = 0;
+  std::int64_t frameBytes = 0;
 };
 
 /// The name that a kernel must have before it is lowered: its own, as far as the target allows, so
@@ -26,9 +26,9 @@ struct Code {
 std::string entryName(llvm::StringRef name, Target target);
 
 /// Generates code for the one kernel of a module in the LLVM dialect. `maxRegisters` limits a GPU
-/// thread's, unless it is 0.
+/// thread's, unless it is 0. `isLooped` says that the kernel comes from `nereid-to-loops`.
 llvm::Expected<Code> generate(mlir::ModuleOp module, Target target, Mapping mapping, Output output,
-                              int maxRegisters);
+                              int maxRegisters, bool isLooped);
 
 /// Adds the translations from MLIR that `generate` needs.
 void registerTranslations(mlir::DialectRegistry &registry);

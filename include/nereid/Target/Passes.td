@@ -20,6 +20,8 @@ def LowerForHost : Pass<"nereid-lower-for-host", "::mlir::ModuleOp"> {
     The kernel then takes one `HostThread`, and calls `nereid_wait` wherever a GPU thread would wait
     for others. Code generation turns those calls into returns from a resumable function.
   }];
+  let options = [Option<"level", "level", "int", "0",
+                        "The level of x86-64 whose arithmetic to use, or 0 to emulate a GPU">];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
                            "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
 }

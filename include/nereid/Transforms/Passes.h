@@ -21,6 +21,8 @@ void buildSimplifyPipeline(mlir::OpPassManager &kernel, bool isChecked = false);
 void buildLayoutPipeline(mlir::OpPassManager &kernel, Mapping mapping, Target target);
 /// `nereid-to-threads`: from laid-out block IR to thread IR.
 void buildThreadPipeline(mlir::OpPassManager &kernel);
+/// `nereid-to-loops`: in place of those two, for a program that one thread of a CPU runs.
+void buildLoopPipeline(mlir::OpPassManager &kernel, Target target);
 
 void registerPipelines();
 

@@ -72,6 +72,8 @@ def CarryOffsets : KernelPass<"carry-offsets"> {
     `p += 64 * stride` makes `p` its first value plus a scalar. It is then a formula that needs no
     registers of its own, and that can be computed for a later turn. Integer blocks go the same way.
   }];
+  let options = [Option<"everywhere", "everywhere", "bool", "false",
+                        "Also in loops without products">];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
@@ -333,6 +335,23 @@ def Distribute : KernelPass<"distribute"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
                            "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect", "::nereid::ir::NereidDialect"];
+}
+
+def MakeLoops : KernelPass<"make-loops"> {
+  let summary = "Turns a program in block IR into loops over the CPU's vectors, in thread IR";
+  let description = [{
+    One thread runs the whole program, so blocks need no layouts. Stores, reductions, scans and
+    products become loops, into which the ops that they depend on are fused. A block gets a slot of
+    memory only if it must be whole, or is dear to compute twice. The code doesn't grow with the blocks.
+  }];
+  let options = [Option<"vectorBytes", "vector-bytes", "int", "64", "The size of a register">];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect", "::nereid::ir::NereidDialect"];
+}
+
+def ShareSlots : KernelPass<"share-slots"> {
+  let summary = "Removes the slots that nothing reads, and reuses those that are no longer live";
 }
 
 def PlaceShared : KernelPass<"place-shared"> {

@@ -22,7 +22,11 @@ class CpuExecutable : public Executable {
 public:
   CpuExecutable(const Artifact &artifact, Target target)
       : Executable(artifact), entry(link(artifact.code)), frameBytes(artifact.frameBytes),
-        codeBytes(artifact.code.size()), faultSites(artifact.faultSites), target(target) {}
+        codeBytes(artifact.code.size()), faultSites(artifact.faultSites), target(target),
+        isLooped(artifact.entry == kHostProgram) {
+    if (isLooped)
+      mapping = {1, 1};
+  }
 
   /// A program that polls gives way to others, so any number can be under way. An emulated GPU has
   /// room for as many as its threads allow.
@@ -66,6 +70,7 @@ private:
                    .codeBytes = codeBytes,
                    .parameters = slots.data(),
                    .grid = threadBlocks,
+                   .isLooped = isLooped,
                    .interleaves = isSwitchedOn("NEREID_INTERLEAVE")};
 
     // Starting a thread takes tens of microseconds, so the last launch says how many would pay.
@@ -85,6 +90,7 @@ private:
   std::size_t codeBytes;
   std::vector<FaultSite> faultSites;
   Target target;
+  bool isLooped;
   /// Shared with the copies in graphs.
   std::shared_ptr<std::atomic<double>> programMicroseconds =
       std::make_shared<std::atomic<double>>(100);

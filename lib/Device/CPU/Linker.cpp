@@ -201,7 +201,7 @@ private:
     placeSections(/*areWritable=*/true);
 
     for (const Elf64_Sym &symbol : symbols) {
-      if (nameOf(symbol) != kHostEntry)
+      if (std::string name = nameOf(symbol); name != kHostEntry && name != kHostProgram)
         continue;
       const Elf64_Shdr &section = sectionAt(symbol.st_shndx);
       if ((section.sh_flags & SHF_EXECINSTR) && symbol.st_value < section.sh_size)

@@ -21,13 +21,13 @@ namespace {
 /// heap.
 class Memory {
 public:
-  explicit Memory(std::size_t size) : bytes(size + kHostAlignment) {}
+  explicit Memory(std::size_t size) : bytes(std::make_unique_for_overwrite<std::byte[]>(size + kHostAlignment)) {}
   std::byte *data() {
-    return bytes.data() + -reinterpret_cast<std::uintptr_t>(bytes.data()) % kHostAlignment;
+    return bytes.get() + -reinterpret_cast<std::uintptr_t>(bytes.get()) % kHostAlignment;
   }
 
 private:
-  std::vector<std::byte> bytes;
+  std::unique_ptr<std::byte[]> bytes;
 };
 
 /// Looks up from the work after each few milliseconds' worth of instructions.
@@ -89,6 +89,22 @@ public:
     constexpr int kPoison = 0x7b;
     std::memset(shared.data(), kPoison, sharedBytes());
     startTeam(0);
+  }
+
+  /// Runs the looped programs from `index` to `end`, with little between them, as they may take
+  /// only nanoseconds. Returns false if it stops at one that polls.
+  bool runLooped(std::uint64_t &index, std::uint64_t end) {
+    reset(index);
+    HostThread &thread = threads.front();
+    for (; index < end && !meter.stopped; thread.resumeAt = 0) {
+      ++index;
+      meter.charge(launch.codeBytes);
+      if (launch.entry(&thread) != HostWait::Done)
+        return false;
+      for (int axis = 0; axis < 3 && ++thread.threadBlock[axis] == launch.grid[axis]; ++axis)
+        thread.threadBlock[axis] = 0;
+    }
+    return true;
   }
 
   /// Runs one thread up to its next wait.
@@ -263,8 +279,15 @@ private:
   void start(std::uint64_t index) {
     if (!spare)
       spare = std::make_unique<Cluster>(launch, meter);
-    spare->reset(index);
-    if (!spare->resume())
+    bool hasEnded = false;
+    if (launch.isLooped && polling.empty()) {
+      next = index;
+      hasEnded = spare->runLooped(next, end);
+    } else {
+      spare->reset(index);
+      hasEnded = spare->resume();
+    }
+    if (!hasEnded)
       polling.push_back(std::move(spare));
   }
 

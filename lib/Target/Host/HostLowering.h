@@ -8,7 +8,8 @@ namespace nereid::target {
 
 class HostLowering final : public Lowering {
 public:
-  HostLowering(mlir::FunctionOpInterface kernel, Mapping mapping);
+  /// `level` is that of x86-64, or 0 to emulate a GPU.
+  HostLowering(mlir::FunctionOpInterface kernel, Mapping mapping, int level);
 
   /// Gives the kernel the signature of a `HostEntry`.
   void adoptInterface();
@@ -25,7 +26,6 @@ private:
   Value offsetOfRank(Value rank);
   Value addressOf(const Piece &piece);
   Value unlessMasked(const Piece &piece, Value value, Value other);
-  Value lowerArithmetic(mlir::Operation *op) override;
   Words load(ir::ThreadLoadOp op, const Piece &piece) override;
   void store(ir::ThreadStoreOp op, const Piece &piece) override;
   Value update(ir::ThreadAtomicOp op, const Piece &piece) override;
@@ -35,6 +35,16 @@ private:
   Value shuffle(ir::ThreadShuffleOp op);
   void print(ir::ThreadPrintOp op);
   std::optional<Value> lowerMachineOp(mlir::Operation *op) override;
+
+  // HostMath.cpp
+  Value extend(Value small) override;
+  Value truncate(Value wide, Type element) override;
+  Value lowerExtreme(mlir::Operation *op);
+  Value lowerArithmetic(mlir::Operation *op) override;
+
+  // Vectors.cpp
+  Value pointersOf(Value slot, Value address);
+  std::optional<Value> lowerVectorOp(mlir::Operation *op);
 
   // UnitCalls.cpp
   Value callUnits(HostCall which, mlir::ValueRange arguments = {});
@@ -54,6 +64,7 @@ private:
   /// Returns whether `op` is one of the copies, sends and mbarriers, or a wait for them.
   bool lowerAsynchronous(mlir::Operation *op);
 
+  int level;
   Type pointerType;
   bool copies = false; ///< Whether the kernel starts any copy or product that goes on by itself.
   Value self;          ///< The `HostThread`.

@@ -24,8 +24,8 @@ static LLVM::AtomicBinOp operationOf(AtomicKind kind, bool isFloat) {
   return isFloat ? fadd : kByKind[int(kind)];
 }
 
-HostLowering::HostLowering(FunctionOpInterface kernel, Mapping mapping)
-    : Lowering(kernel, mapping), pointerType(LLVM::LLVMPointerType::get(context)) {
+HostLowering::HostLowering(FunctionOpInterface kernel, Mapping mapping, int level)
+    : Lowering(kernel, mapping), level(level), pointerType(LLVM::LLVMPointerType::get(context)) {
   kernel.walk(
       [&](Operation *op) { copies |= isa<ThreadCopyOp, ThreadCopyBoxOp, ThreadMultiplyOp>(op); });
 }
@@ -82,19 +82,6 @@ Value HostLowering::addressOf(const Piece &piece) {
 
 Value HostLowering::unlessMasked(const Piece &piece, Value value, Value other) {
   return piece.predicate ? select(piece.predicate, value, other) : value;
-}
-
-/// x86 gives either operand for two zeros, so the threads of a reduction could disagree. As on
-/// the GPU, -0 is the lesser.
-Value HostLowering::lowerArithmetic(Operation *op) {
-  if (!isa<arith::MaxNumFOp, arith::MinNumFOp>(op) || isSmallFloat(op->getResult(0).getType()))
-    return {};
-  bool isMax = isa<arith::MaxNumFOp>(op);
-  Value a = op->getOperand(0), b = op->getOperand(1);
-  Value tie = isMax ? bitAnd(asInteger(a), asInteger(b)) : bitOr(asInteger(a), asInteger(b));
-  return select(arith::CmpFOp::create(*this, arith::CmpFPredicate::OEQ, a, b),
-                reinterpret(tie, getElementTypeOrSelf(a)),
-                intrinsic(isMax ? "llvm.maxnum" : "llvm.minnum", a.getType(), {a, b}));
 }
 
 Lowering::Words HostLowering::load(ThreadLoadOp op, const Piece &piece) {
@@ -223,7 +210,7 @@ std::optional<Value> HostLowering::lowerMachineOp(Operation *op) {
       .Case([&](ThreadPrintOp line) { print(line); })
       .Default([&](Operation *) {
         if (!lowerAsynchronous(op))
-          result.reset();
+          result = lowerVectorOp(op);
       });
   return result;
 }
@@ -231,9 +218,11 @@ std::optional<Value> HostLowering::lowerMachineOp(Operation *op) {
 namespace {
 
 struct LowerForHost : impl::LowerForHostBase<LowerForHost> {
+  using Base::Base;
+
   void runOnOperation() override {
-    auto lower = [](FunctionOpInterface kernel, Mapping mapping) {
-      HostLowering lowering(kernel, mapping);
+    auto lower = [&](FunctionOpInterface kernel, Mapping mapping) {
+      HostLowering lowering(kernel, mapping, level);
       lowering.adoptInterface();
       return lowering.run();
     };

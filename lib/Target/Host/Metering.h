@@ -8,8 +8,8 @@ class Function;
 namespace nereid::target {
 
 /// Makes each loop of a host kernel draw on the thread's `HostMeter`, so that it can be
-/// interrupted.
-void meterLoops(llvm::Function &kernel);
+/// interrupted. A short loop may be spared that, and paid for by what is around it.
+void meterLoops(llvm::Function &kernel, bool sparesShortLoops);
 
 } // namespace nereid::target
 

@@ -10,7 +10,8 @@
 
 namespace nereid::target {
 
-int makeResumable(llvm::Function &kernel) {
+/// Leaves what lives across a wait in `alloca`s.
+static void returnAtWaits(llvm::Function &kernel) {
   llvm::SmallVector<llvm::CallInst *> waits;
   if (llvm::Function *wait = kernel.getParent()->getFunction(kWaitFunction))
     for (llvm::Instruction &instruction : instructions(kernel))
@@ -18,12 +19,11 @@ int makeResumable(llvm::Function &kernel) {
           call && call->getCalledFunction() == wait)
         waits.push_back(call);
   if (waits.empty())
-    return kSinkBytes;
+    return;
 
   llvm::BasicBlock *start = &kernel.getEntryBlock();
   llvm::IRBuilder<> b(llvm::BasicBlock::Create(kernel.getContext(), "dispatch", &kernel, start));
   auto field = [&](size_t offset) { return b.CreatePtrAdd(kernel.getArg(0), b.getInt64(offset)); };
-  llvm::Value *frame = b.CreateLoad(b.getPtrTy(), field(offsetof(HostThread, frame)));
   llvm::Value *resumeAt = field(offsetof(HostThread, resumeAt));
   llvm::SwitchInst *dispatch = b.CreateSwitch(b.CreateLoad(b.getInt32Ty(), resumeAt), start);
 
@@ -46,20 +46,38 @@ int makeResumable(llvm::Function &kernel) {
   llvm::DominatorTree dominators(kernel);
   llvm::SmallVector<llvm::Instruction *> live;
   for (llvm::Instruction &value : instructions(kernel))
-    if (llvm::any_of(value.uses(),
+    if (!llvm::isa<llvm::AllocaInst>(value) && llvm::any_of(value.uses(),
                      [&](const llvm::Use &use) { return !dominators.dominates(&value, use); }))
       live.push_back(&value);
 
+  for (llvm::Instruction *value : live)
+    DemoteRegToStack(*value);
+}
+
+int64_t makeResumable(llvm::Function &kernel) {
+  returnAtWaits(kernel);
+  llvm::SmallVector<llvm::AllocaInst *> slots;
+  for (llvm::Instruction &instruction : instructions(kernel))
+    if (auto *slot = llvm::dyn_cast<llvm::AllocaInst>(&instruction))
+      slots.push_back(slot);
+  if (slots.empty())
+    return kSinkBytes;
+
+  llvm::IRBuilder<> b(&kernel.getEntryBlock().front());
+  llvm::Value *frame = b.CreateLoad(
+      b.getPtrTy(), b.CreatePtrAdd(kernel.getArg(0), b.getInt64(offsetof(HostThread, frame))));
   uint64_t size = kSinkBytes;
-  for (llvm::Instruction *value : live) {
-    llvm::AllocaInst *slot = DemoteRegToStack(*value);
-    size = llvm::alignTo(size, slot->getAlign());
-    b.SetInsertPoint(dispatch);
+  for (llvm::AllocaInst *slot : slots) {
+    size = llvm::alignTo(size, std::min(slot->getAlign(), llvm::Align(kFrameAlignment)));
     slot->replaceAllUsesWith(b.CreatePtrAdd(frame, b.getInt64(size)));
-    size += kernel.getDataLayout().getTypeAllocSize(slot->getAllocatedType());
-    slot->eraseFromParent();
+    uint64_t bytes = kernel.getDataLayout().getTypeAllocSize(slot->getAllocatedType());
+    // A load waits for an earlier store to the same place in another page.
+    constexpr uint64_t kPage = 4096, kStagger = 5 * kFrameAlignment;
+    size += bytes + (bytes >= kPage ? kStagger : 0);
   }
-  return int(llvm::alignTo(size, 64));
+  for (llvm::AllocaInst *slot : slots)
+    slot->eraseFromParent();
+  return int64_t(llvm::alignTo(size, kFrameAlignment));
 }
 
 } // namespace nereid::target

@@ -10,6 +10,7 @@
 // Each step drops a bit from the layout, and the threads that differed in it then hold copies.
 
 #include "Distributor.h"
+#include "Scan.h"
 #include "Simplify/Fusion.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Dialect/ThreadOps.h"
@@ -20,13 +21,6 @@ using namespace mlir;
 
 namespace nereid::ir {
 namespace {
-
-struct Combiner {
-  /// Combines two sets of equally long vectors. Within one thread it may fuse with what computed
-  /// them; between threads it may not, or copies would round differently and could branch apart.
-  function_ref<Values(const Values &, const Values &, bool withinThread)> apply;
-  bool commutesExactly;
-};
 
 /// Reduces the index bits in a mask: those in registers, then in lanes, then in warps and thread
 /// blocks. All threads that took part end with the same bits.
@@ -227,56 +221,9 @@ private:
   Combiner combiner;
 };
 
-/// Scans `count` index bits from `bit` up, by pairing neighbours, scanning the pairs' totals, and
-/// handing each pair the total of all before it.
-class Scan {
-public:
-  Scan(Team &team, int bit, bool reverse, Combiner combiner)
-      : team(team), bit(bit), reverse(reverse), combiner(combiner) {}
-
-  Values inclusive(const Distributed &blocks, int count) {
-    return count == 0 ? blocks.values : after(exclusive(blocks, count), blocks, count);
-  }
-
-private:
-  /// For each element the combination of those before it; garbage for the first.
-  Values exclusive(const Distributed &blocks, int count) {
-    auto [early, late] = splitAt(team, blocks, bit);
-    if (reverse)
-      std::swap(early, late);
-    Values forEarly = early.values, forLate = early.values;
-    if (count > 1) {
-      forEarly =
-          exclusive({combiner.apply(early.values, late.values, false), early.layout}, count - 1);
-      forLate = after(forEarly, early, count - 1);
-    }
-    if (reverse)
-      std::swap(forEarly, forLate);
-    return joinAt(team, forEarly, forLate, blocks.layout, bit).values;
-  }
-
-  /// Combines `prefix` with the blocks, except at the start of the axis, where there is none.
-  Values after(const Values &prefix, const Distributed &blocks, int count) {
-    int64_t axis = ((int64_t(1) << count) - 1) << bit;
-    Value isFirst =
-        team.compare(arith::CmpIPredicate::eq, team.bitAnd(team.indices(blocks.layout), axis),
-                     reverse ? axis : 0);
-    Values combined = combiner.apply(prefix, blocks.values, false);
-    for (auto [value, alone] : llvm::zip(combined, blocks.values))
-      value = team.select(isFirst, alone, value);
-    return combined;
-  }
-
-  Team &team;
-  int bit;
-  bool reverse;
-  Combiner combiner;
-};
-
 } // namespace
 
-/// Whether a combiner is plain arithmetic, which works on whole vectors as it does on scalars.
-static bool isVectorizable(Block &body) {
+bool isVectorizable(Block &body) {
   return llvm::all_of(body.without_terminator(), [](Operation &op) {
     return op.hasTrait<OpTrait::Vectorizable>() || op.hasTrait<OpTrait::ConstantLike>();
   });
@@ -330,6 +277,10 @@ static bool isExactlyAssociative(ReduceOp op) {
          });
 }
 
+bool keepsOrder(ReduceOp op) {
+  return isReproducible(op->getParentOfType<FunctionOpInterface>()) && !isExactlyAssociative(op);
+}
+
 void Distributor::lower(ReduceOp op) {
   auto apply = [&](const Values &first, const Values &second, bool withinThread) {
     return combine(op.getCombiner(), first, second, withinThread);
@@ -337,9 +288,7 @@ void Distributor::lower(ReduceOp op) {
   unsigned axis = scatterBits(~0U, bitsOfAxis(op.getSources().front().getType(), op.getAxis()));
   Combiner combiner{apply, op.commutesExactly()};
   Reduction reduction(*this, registersOf(op.getSources()), axis, combiner);
-  bool keepsOrder =
-      ir::isReproducible(op->getParentOfType<FunctionOpInterface>()) && !isExactlyAssociative(op);
-  define(op.getResults(), keepsOrder ? reduction.runInOrder() : reduction.run());
+  define(op.getResults(), keepsOrder(op) ? reduction.runInOrder() : reduction.run());
 }
 
 void Distributor::lower(ScanOp op) {

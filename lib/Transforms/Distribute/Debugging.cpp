@@ -101,7 +101,7 @@ void Distributor::lower(PrintOp op) {
   for (char c : op.getPrefix())
     prefix.append(c == '%' ? 2 : 1, c);
   Value value = op.getValue();
-  Layout layout = Layout::of(value ? value.getType() : getI1Type(), bits);
+  Layout layout = value ? layoutOf(value) : Layout::of(getI1Type(), bits);
 
   Value isLoud = compare(CmpIPredicate::ne, faultRecord(/*forBounds=*/false), 0);
   auto branch = scf::IfOp::create(*this, bitAnd(isLoud, isFirstAmong(layout.copyMask())));
@@ -113,7 +113,7 @@ void Distributor::lower(PrintOp op) {
     ThreadPrintOp::create(*this, format + prefix + "\n", arguments);
     return;
   }
-  Value positions = indices(layout);
+  Value positions = chunk ? add(indices(layout), chunk->first) : indices(layout);
   auto loop = scf::ForOp::create(*this, i32(0), i32(layout.registers()), i32(1));
   setInsertionPointToStart(loop.getBody());
   Value reg = arith::IndexCastOp::create(*this, getIndexType(), loop.getInductionVar());

@@ -26,6 +26,12 @@ Type Distributor::threadType(Type type) const {
   return VectorType::get(Layout::of(type, bits).registers(), element);
 }
 
+Layout Distributor::layoutOf(Value value) const {
+  if (chunk && isa<RankedTensorType>(value.getType()))
+    return {chunk->bits, {}};
+  return Layout::of(value.getType(), bits);
+}
+
 Distributed Distributor::registersOf(ValueRange values) {
   return {llvm::map_to_vector<2>(values, [&](Value value) { return registersOf(value); }),
           layoutOf(values.front())};
@@ -94,12 +100,14 @@ void Distributor::lower(ViewOpInterface view) {
          }));
 }
 
+Value Distributor::advance(Value pointers, Value offsets, AddPtrOp op) {
+  if (!getElementTypeOrSelf(offsets).isInteger(64))
+    offsets = createOrFold<arith::ExtSIOp>(like(offsets.getType(), getI64Type()), offsets);
+  return add(pointers, mul(offsets, elementBytes(pointeeLike(op.getType()))));
+}
+
 void Distributor::lower(AddPtrOp op) {
-  Value offset = lowered.lookup(op.getOffset());
-  if (!getElementTypeOrSelf(offset).isInteger(64))
-    offset = createOrFold<arith::ExtSIOp>(threadType(op.getType()), offset);
-  int size = elementBytes(pointeeLike(op.getType()));
-  lowered.map(op, add(lowered.lookup(op.getPointer()), mul(offset, size)));
+  lowered.map(op, advance(lowered.lookup(op.getPointer()), lowered.lookup(op.getOffset()), op));
 }
 
 void Distributor::lower(GatherOp op) {

@@ -21,12 +21,20 @@ public:
               const AccessAnalysis &accesses)
       : Team(kernel, mapping), kernel(kernel), strides(strides), accesses(accesses) {}
 
+  virtual ~Distributor() = default;
+
   mlir::LogicalResult run();
 
-private:
+protected:
+  /// The elements of a block from index `first` on, as many as `bits` count.
+  struct Chunk {
+    int bits;
+    Value first;
+  };
+
   // Distribute.cpp: elementwise ops, control flow and shapes.
   Type threadType(Type type) const;
-  Layout layoutOf(Value value) const { return Layout::of(value.getType(), bits); }
+  Layout layoutOf(Value value) const;
   /// The registers that hold a value of block IR, as a vector even if it is a scalar.
   Value registersOf(Value value) { return spread(lowered.lookup(value), 1); }
   Distributed registersOf(mlir::ValueRange values);
@@ -36,10 +44,11 @@ private:
   mlir::UnrealizedConversionCastOp standIn(Type type);
   /// After an error, defines an op's results for the lowerings that are under way.
   void skip(mlir::Operation *op);
-  void lower(mlir::Operation *op);
+  virtual void lower(mlir::Operation *op);
   /// Lowers an op that means the same on a thread's registers as on the block.
   void lowerAlike(mlir::Operation *op);
   void lower(ViewOpInterface view);
+  Value advance(Value pointers, Value offsets, AddPtrOp op);
   void lower(AddPtrOp op);
   void lower(GatherOp op);
 
@@ -109,9 +118,16 @@ private:
   const AccessAnalysis &accesses;
   mlir::IRMapping lowered;
   llvm::SmallVector<Fault> faults;
+  /// If there is one, the op is lowered for that part of its blocks, which is all that `lowered` has.
+  std::optional<Chunk> chunk;
   bool asserts = false;
   mlir::LogicalResult status = mlir::success();
 };
+
+/// Whether a combiner is plain arithmetic, which works on whole vectors as it does on scalars.
+bool isVectorizable(mlir::Block &body);
+/// Whether a reduction must be a balanced tree over the indices, so that its bits are reproducible.
+bool keepsOrder(ReduceOp op);
 
 /// Whether any element of a vector of `i1` is true.
 mlir::Value anyOf(ThreadBuilder &b, mlir::Value flags);

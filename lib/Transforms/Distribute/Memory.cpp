@@ -106,7 +106,7 @@ Distributor::Pieces Distributor::locate(Value pointers, const BitMap &inner) {
 Distributor::Pieces Distributor::cut(AccessOpInterface access, bool mayBeWide) {
   Layout layout = layoutOf(access.getPointer());
   BitMap inner = strides.of(access.getPointer()).vectorBits(access.getElementBytes(), [&](int bit) {
-    return mayBeWide && layout.threadBitOf(bit) == kNoBit;
+    return mayBeWide && bit < layout.indexBits && layout.threadBitOf(bit) == kNoBit;
   });
   Pieces pieces = locate(access.getPointer(), inner);
   int64_t count = lengthOf(pieces.addresses);

@@ -34,6 +34,10 @@ Values fromWords(ThreadBuilder &b, Value words, const Values &like) {
   });
 }
 
+Type storedType(Type type) {
+  return elementBytes(type) == 1 ? like(type, IntegerType::get(type.getContext(), 8)) : type;
+}
+
 Value toStored(ThreadBuilder &b, Value values) {
   return widthOf(values) <= 8 ? b.resize(b.asInteger(values), 8) : values;
 }

@@ -47,6 +47,7 @@ mlir::Value toWords(ThreadBuilder &b, const Values &vectors);
 Values fromWords(ThreadBuilder &b, mlir::Value words, const Values &like);
 
 /// Memory holds a bool as a byte, and knows nothing of 8-bit floats.
+mlir::Type storedType(mlir::Type type);
 mlir::Value toStored(ThreadBuilder &b, mlir::Value values);
 mlir::Value fromStored(ThreadBuilder &b, mlir::Value stored, mlir::Type element);
 

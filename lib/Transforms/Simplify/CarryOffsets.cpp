@@ -78,11 +78,13 @@ static void carryOffset(scf::ForOp loop, unsigned number) {
 namespace {
 
 struct CarryOffsets : impl::CarryOffsetsBase<CarryOffsets> {
+  using Base::Base;
+
   void runOnOperation() override {
-    if (!hasProducts(getOperation()))
+    if (!everywhere && !hasProducts(getOperation()))
       return markAllAnalysesPreserved();
-    getOperation().walk([](scf::ForOp loop) {
-      if (hasProducts(loop))
+    getOperation().walk([&](scf::ForOp loop) {
+      if (everywhere || hasProducts(loop))
         for (unsigned number : llvm::seq(loop.getNumResults()))
           carryOffset(loop, number);
     });

@@ -1,4 +1,4 @@
-"""The gradients of kernels/softmax.py and kernels/embedding.py, as one would write them first."""
+"""The gradients of a softmax and a lookup, and a matrix-vector product, plainly written."""
 
 import triton
 import triton.language as tl
@@ -26,3 +26,14 @@ def add_rows(sums, ids, grad, WIDTH: tl.constexpr, BLOCK: tl.constexpr):
 
     values = tl.load(grad + position * WIDTH + columns, mask=inside).to(tl.float32)
     tl.atomic_add(sums + row * WIDTH + columns, values, mask=inside, sem="relaxed")
+
+
+@triton.jit
+def matvec(matrix, vector, out, width, BLOCK: tl.constexpr):
+    row = tl.program_id(0).to(tl.int64)
+    sums = tl.zeros((BLOCK,), tl.float32)
+    for first in range(0, width, BLOCK):
+        columns = first + tl.arange(0, BLOCK)
+        weights = tl.load(matrix + row * width + columns, mask=columns < width, other=0)
+        sums += weights.to(tl.float32) * tl.load(vector + columns, mask=columns < width, other=0)
+    tl.store(out + row, tl.sum(sums))
