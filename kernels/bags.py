@@ -164,6 +164,44 @@ def pool_piece(
 
 
 @triton.jit
+def pool_one_by_one(
+    table,
+    batch,
+    fault,
+    start,
+    count,
+    column,
+    width,
+    total,
+    MODE: tl.constexpr,
+    ALIGN: tl.constexpr,
+    BITS: tl.constexpr,
+):
+    """`pool_piece` for the CPU, which gains nothing from a batch, and for which a branch is cheap."""
+    COLUMNS: tl.constexpr = total[0].shape[0]
+    on, counted = tl.full((1, 1), True, tl.int1), 0
+    for step in range(count):
+        at = start.to(tl.int64) + step
+        id = tl.load(batch.ids + at).to(tl.int64)
+        row, is_owned = owned_rows(id, True, table.first_row, table.rows, table.total_rows, None)
+        if is_owned & (id != table.padding):
+            rows = tl.full((1, 1), row, tl.int64)
+            values = load_rows(table, rows, on, column, width, COLUMNS, ALIGN, BITS)
+            if batch.weights is not None:
+                values *= tl.load(batch.weights + at).to(values.dtype)
+            if MODE == "max":
+                total = keep_greater(total, first_maximum(values, on, start + step))
+            else:
+                total = (total[0] + tl.ravel(values),) + total[1:]
+        else:
+            report_outside(fault, BAD_ID, id, table.total_rows, column == 0)
+        counted += (id != table.padding).to(tl.int32)
+    if MODE == "mean":
+        total = (total[0], total[1] + counted)
+    return total
+
+
+@triton.jit
 def find_piece(batch, fault, part, tile, marks, WINDOW: tl.constexpr, PROBES: tl.constexpr):
     """The first `marks` parts are for the marks, and the others for the bags. Returns the bag, its
     bounds and the piece, which is negative if there is none."""
@@ -243,9 +281,15 @@ def pool(
     if MODE == "max":
         reach = tl.where(piece == 0, end, start)
         total = leading_nan(source, given, start, reach, column, width, COLUMNS, BATCH, ALIGN, BITS)
-    total = pool_piece(
-        source, given, fault, first, last, column, width, total, MODE, BATCH, ALIGN, BITS
-    )
+    if BATCH == 1:
+        length = tl.minimum(end - first, WINDOW)
+        total = pool_one_by_one(
+            source, given, fault, first, length, column, width, total, MODE, ALIGN, BITS
+        )
+    else:
+        total = pool_piece(
+            source, given, fault, first, last, column, width, total, MODE, BATCH, ALIGN, BITS
+        )
     is_complete = end - start <= WINDOW
     if not is_complete:
         pieces = Pieces(slots, columns < width, widest, arrivals + tile, tiles)
@@ -257,7 +301,7 @@ def pool(
             )
         else:
             total, is_complete = combine_pieces(
-                pieces, window, piece, count, nothing, add_parts, BATCH // 2
+                pieces, window, piece, count, nothing, add_parts, (BATCH + 1) // 2
             )
 
     result = total[0]

@@ -74,7 +74,10 @@ def convert_rows(
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
-    """A lookup that decodes or widens, or whose output, outer x `inner` x `width`, has gaps."""
+    """A lookup that decodes or widens, or whose output, outer x `inner` x `width`, has gaps.
+
+    The CPU takes it for every lookup, since it copies row by row.
+    """
     width &= -ALIGN
     tiles = count_tiles(width, COLUMNS)
     at = (tl.program_id(0) // tiles).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]

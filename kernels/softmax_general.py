@@ -74,10 +74,10 @@ def gradient(results, slopes, total, scale, LOG: tl.constexpr):
 def convert_again(values, total, REAL: tl.constexpr):
     """`values.to(REAL)`, in a form that compilers can't merge with an earlier conversion.
 
-    So 16-bit values wait for their row's `total` packed, in half the registers. The factor is 1,
-    unless the whole row is NaN anyway.
+    So 16-bit values wait for their row's `total` packed, in half of a GPU's registers. The factor
+    is 1, unless the whole row is NaN anyway.
     """
-    if values.dtype.primitive_bitwidth == 16:
+    if values.dtype.primitive_bitwidth == 16 and tl.target_info.is_cuda():
         values *= tl.where(total == total, 1, total).to(values.dtype)
     return values.to(REAL)
 

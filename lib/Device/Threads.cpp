@@ -1,17 +1,15 @@
 #include "nereid/Device/Threads.h"
 
+#include "Pool.h"
 #include "nereid/Device/Interrupts.h"
 #include "nereid/Settings.h"
 
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <future>
 #include <pthread.h>
 #include <sched.h>
-#include <system_error>
 #include <thread>
-#include <vector>
 
 namespace nereid::device {
 
@@ -67,21 +65,13 @@ void runOnThreads(int count, FunctionRef<void(int, MustStop)> work) {
   };
 
   Allowance allowance(count - 1);
-  std::vector<std::future<void>> helpers;
-  for (int thread = 1; thread <= allowance.helpers; ++thread) {
-    try {
-      helpers.push_back(std::async(std::launch::async, [&, thread] {
-        becomeHelper(failed);
-        guard([&] { work(thread, hasFailed); });
-      }));
-    } catch (const std::system_error &) {
-      break; // The process is at its limit of threads, so those that it has do the work.
-    }
-  }
+  auto help = [&](int thread) {
+    becomeHelper(failed);
+    guard([&] { work(thread, hasFailed); });
+  };
+  Invitation invitation(allowance.helpers, help);
   guard([&] { work(0, isInterrupted); });
-  for (const std::future<void> &helper : helpers)
-    while (helper.wait_for(kInterruptPeriod) != std::future_status::ready)
-      isInterrupted();
+  invitation.close([&] { isInterrupted(); });
   if (failure)
     std::rethrow_exception(failure);
 }

@@ -73,9 +73,12 @@ static void convertRows(const Stream &stream, const StoredTable &table, Pointer 
   std::ranges::copy(outer, d.end() - outer.size());
   std::int64_t most = 16 / bytesOf(output.dtype);
   std::int64_t align = alignmentFor(stream, std::gcd(std::gcd(d[0].stride, d[1].stride), most));
+  // With one row for each program, the CPU can prefetch those of the next ids.
+  bool isCpu = isPlainCpu(stream);
   std::int64_t block = 2 * table.vector * kThreads;
-  std::int64_t columns = std::clamp<std::int64_t>(ceilPowerOfTwo(table.width), 2, block / 4);
-  std::int64_t rows = block / columns;
+  std::int64_t columns =
+      std::clamp<std::int64_t>(ceilPowerOfTwo(table.width), 2, isCpu ? kCpuColumns : block / 4);
+  std::int64_t rows = isCpu ? 1 : block / columns;
   kernel.launch(stream, {divideUp(count, rows) * divideUp(table.width, columns)},
                 {.threads = kThreads}, table.fields(), ids, output, badIdRecord(stream), count,
                 idStride, d[1].size, d[0].stride, d[1].stride, step, table.bits, table.align, align,
@@ -137,7 +140,7 @@ void embedding(const Stream &stream, const Tensor &table, const Tensor &ids, con
   renormalize(op, table, flat, options);
   if (stored.width == 0)
     checkIds(stream, stored.rows, flat);
-  else if (isRowMajor && output.dtype() == table.dtype())
+  else if (isRowMajor && output.dtype() == table.dtype() && op.target->isGpu())
     gatherRows(stream, table, stored.rows, flat, output);
   else if (flat.size(0) > 0)
     convertRows(stream, stored, pointerTo(flat.tensor), flat.stride(0), pointerTo(output),

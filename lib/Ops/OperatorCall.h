@@ -65,6 +65,9 @@ const Value *orNull(const std::optional<Value> &value) {
 /// Whether the stream is the CPU as itself, where one thread runs a program as loops.
 bool isPlainCpu(const Stream &stream);
 
+/// The most columns for one program there. Their sums stay in the L1.
+inline constexpr std::int64_t kCpuColumns = 2048;
+
 /// A `builtinKernel` whose launches name a team. That is for a GPU, so the plain CPU drops it.
 class TeamKernel {
 public:

@@ -54,9 +54,17 @@ RunPlan::RunPlan(const Stream &stream, const Terms &terms, DType table, Sink sin
   constexpr std::int64_t kManyEntries = 1 << 17;
   std::int64_t width = terms.width, size = bytesOf(table), vector = 16 / size;
   columns = ceilPowerOfTwo(width);
+  bool isCpu = isPlainCpu(stream);
   if (sink != Sink::UpdatesWholeRows)
-    columns = std::min(columns, kWarpSize * vector);
+    columns = std::min(columns, isCpu ? kCpuColumns : kWarpSize * vector);
   tiles = divideUp(width, columns);
+  if (isCpu) {
+    spans = batch = 1;
+    window = 64;
+    windows = divideUp(terms.ids.size(0), window);
+    team.threads = kWarpSize;
+    return;
+  }
   std::int64_t aligned = alignmentFor(stream, std::gcd(width, vector));
   std::int64_t lanes = std::min<std::int64_t>(columns / aligned, kWarpSize);
   std::int64_t bytesEach = columns / lanes * size;

@@ -74,10 +74,11 @@ public:
 private:
   std::array<Operand *, 3> operands() { return {&data, &grad, &out}; }
 
-  /// The most elements that a team can keep in half of its multiprocessors' registers.
+  /// The most elements that a team can keep in half of its multiprocessors' registers, or a core
+  /// of the CPU in its L2.
   std::int64_t capacity() const {
     if (!op.target->isGpu())
-      return 1 << 13;
+      return 1 << 18;
     auto liveBytes = bytesOf(real) * (grad ? 2 : 1);
     std::int64_t inThreadBlock = op.target->registers / 2 * 4 / liveBytes;
     return std::min<std::int64_t>(op.target->clusterSize * inThreadBlock, 1 << 18);
@@ -113,7 +114,7 @@ private:
   std::int64_t alignmentWithEdges() {
     std::int64_t vector = 16 / narrowest;
     bool isOdd = narrowest == 2 && width % 2 == 1;
-    if (!op.mayAdapt || width % vector == 0 || width < (isOdd ? 16 : 256) || !fitsWindow())
+    if (!op.mayAdapt || !op.target->isGpu() || width % vector == 0 || width < (isOdd ? 16 : 256) || !fitsWindow())
       return 0;
     return width < 104 ? 2 : vector;
   }
@@ -150,7 +151,7 @@ private:
   bool runRows() {
     static const Tunable kernel("softmax_rows");
     std::int64_t withEdges = alignmentWithEdges();
-    std::int64_t align = withEdges ? withEdges : wholeAlignment();
+    std::int64_t align = withEdges ? withEdges : op.target->isGpu() ? wholeAlignment() : 1;
     std::int64_t body = width / align * align, whole = ceilPowerOfTwo(body);
     if (whole > capacity())
       return false;
@@ -158,10 +159,10 @@ private:
     edges.setApart(out.pointer.bits() != data.pointer.bits() &&
                    out.pointer.bits() != grad.pointer.bits());
 
-    // Parts of an eighth waste few registers on a row that is just past a power of two. The CPU
-    // would only compile longer.
-    std::int64_t block = std::max(whole / 8, std::min(whole, 8 * align));
-    if (divideUp(body, block) * block == whole || !op.target->isGpu() || !op.mayAdapt)
+    // Parts of an eighth waste few registers on a row that is just past a power of two. On the
+    // CPU they save the work on its padding.
+    std::int64_t block = std::max(whole / 8, std::min(whole, op.target->isGpu() ? 8 * align : 32));
+    if (divideUp(body, block) * block == whole || !op.mayAdapt)
       block = whole;
     LaunchOptions team = options();
     bool isTight = isShortOfRegisters(align, whole), isPacked = isTight && !grad && !isScaled();

@@ -34,7 +34,8 @@ static constexpr llvm::StringLiteral kSimplify =
 static constexpr llvm::StringLiteral kOptimizeLoops =
     "function(sroa,early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion,loop-unroll-full),sroa,"
-    "early-cse<memssa>,jump-threading,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+    "early-cse<memssa>,correlated-propagation,jump-threading,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,adce)";
 
 void registerTranslations(mlir::DialectRegistry &registry) {
   mlir::registerBuiltinDialectTranslation(registry);

@@ -58,8 +58,10 @@ Value encodeSmallFloat(ir::ThreadBuilder &b, Value wide, Type element) {
   Value bits = b.asInteger(wide), magnitude = b.bitAnd(bits, kF32Magnitude);
   int64_t rebias = int64_t(kF32Bias - format.bias) << kF32Mantissa;
 
-  Value isOdd = b.bitAnd(b.shift(magnitude, -format.dropped), 1);
-  Value result = b.shift(b.add(b.add(magnitude, isOdd), (1 << (format.dropped - 1)) - 1 - rebias),
+  // With the exponent of f32, as bf16 has it, the sign and the infinities need no care.
+  Value kept = rebias == 0 ? bits : magnitude;
+  Value isOdd = b.bitAnd(b.shift(kept, -format.dropped), 1);
+  Value result = b.shift(b.add(b.add(kept, isOdd), (1 << (format.dropped - 1)) - 1 - rebias),
                          -format.dropped);
   if (rebias != 0) {
     // Adding a number whose last bit is the smallest subnormal makes the adder round to those.
@@ -67,10 +69,11 @@ Value encodeSmallFloat(ir::ThreadBuilder &b, Value wide, Type element) {
     Value sum = b.binary<arith::AddFOp>(b.reinterpret(magnitude, b.getF32Type()), anchor);
     result = b.select(b.compare(CmpIPredicate::ult, magnitude, rebias + (1 << kF32Mantissa)),
                       b.sub(b.asInteger(sum), b.asInteger(anchor)), result);
+    result = b.binary<arith::MinUIOp>(result, format.largest + (format.width == 8 ? 0 : 1));
+    result = b.bitOr(result, b.shift(b.bitXor(bits, magnitude), format.width - 32));
   }
-  result = b.binary<arith::MinUIOp>(result, format.largest + (format.width == 8 ? 0 : 1));
-  result = b.bitOr(result, b.shift(b.bitXor(bits, magnitude), format.width - 32));
-  result = b.select(b.compare(CmpIPredicate::ugt, magnitude, kF32Infinity),
+  result = b.select(rebias == 0 ? arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, wide, wide)
+                                : b.compare(CmpIPredicate::ugt, magnitude, kF32Infinity),
                     b.integer(result.getType(), format.magnitude), result);
   return b.reinterpret(b.resize(result, format.width), element);
 }

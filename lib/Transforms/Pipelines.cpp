@@ -74,6 +74,8 @@ void buildThreadPipeline(OpPassManager &kernel) {
 
 void buildLoopPipeline(OpPassManager &kernel, Target target) {
   kernel.addPass(createCarryOffsets({/*everywhere=*/true}));
+  kernel.addPass(createCompareAsIntegers());
+  kernel.addPass(createGuessAccesses());
   kernel.addPass(createMakeLoops({target.vectorBytes()}));
   kernel.addPass(createShareSlots());
   kernel.addPass(createDefineArithmetic());

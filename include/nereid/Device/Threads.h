@@ -14,8 +14,6 @@ using MustStop = FunctionRef<bool()>;
 /// Calls `work` on up to `count` threads, of which the caller's is number 0, waits for all and
 /// rethrows the first exception. The threads should share a queue, as fewer may start: all calls
 /// together keep to `threadLimit`.
-///
-/// There is no pool: its threads would be gone in the child of a fork.
 void runOnThreads(int count, FunctionRef<void(int thread, MustStop mustStop)> work);
 
 } // namespace nereid::device

@@ -337,6 +337,25 @@ def Distribute : KernelPass<"distribute"> {
                            "::mlir::vector::VectorDialect", "::nereid::ir::NereidDialect"];
 }
 
+def CompareAsIntegers : KernelPass<"compare-as-integers"> {
+  let summary = "Reduces floats to their maximum or minimum as integers of the same order";
+  let description = [{
+    On x86 an extreme that skips NaN and takes -0 as less than +0 is five instructions, each of
+    which waits for the last. That of integers is one.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def GuessAccesses : KernelPass<"guess-accesses"> {
+  let summary = "Prefetches, for the CPU, what later turns and programs will probably access";
+  let description = [{
+    A contiguous block is taken to be followed by the memory after it. If its address comes from
+    one loaded index, as in `table + ids[i] * width`, it is taken to be followed by the rows that the
+    next indices name. A wrong guess costs only time.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def MakeLoops : KernelPass<"make-loops"> {
   let summary = "Turns a program in block IR into loops over the CPU's vectors, in thread IR";
   let description = [{

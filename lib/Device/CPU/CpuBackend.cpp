@@ -73,8 +73,8 @@ private:
                    .isLooped = isLooped,
                    .interleaves = isSwitchedOn("NEREID_INTERLEAVE")};
 
-    // Starting a thread takes tens of microseconds, so the last launch says how many would pay.
-    constexpr double kMicrosecondsForAThread = 200;
+    // Waking a thread takes tens of microseconds, so the last launch says how many would pay.
+    constexpr double kMicrosecondsForAThread = 30;
     auto programs = static_cast<double>(grid.x * grid.y * grid.z);
     double worthwhile = programs * programMicroseconds->load() / kMicrosecondsForAThread;
     int threads = worthwhile < 2 ? 1 : static_cast<int>(std::min<double>(worthwhile, countCores()));

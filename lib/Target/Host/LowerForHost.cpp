@@ -201,6 +201,11 @@ std::optional<Value> HostLowering::lowerMachineOp(Operation *op) {
       })
       .Case([&](ThreadClockOp) { result = call(kHostClock, getI64Type(), {}); })
       .Case([&](ThreadMultiprocessorOp) { result = i32(0); })
+      .Case([&](ThreadPrefetchOp ahead) {
+        if (level > 0)
+          for (Value address : elementsOf(ahead.getAddresses()))
+            LLVM::Prefetch::create(*this, pointer(address), /*rw=*/0, /*hint=*/3, /*cache=*/1);
+      })
       .Case([&](ThreadPollOp) { wait(HostWait::Poll); })
       .Case([&](ThreadExitOp end) {
         setInsertionPointToStart(scf::IfOp::create(*this, end.getCondition()).thenBlock());

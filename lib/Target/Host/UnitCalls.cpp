@@ -134,7 +134,6 @@ bool HostLowering::lowerAsynchronous(Operation *op) {
         callUnitsIf(copy.getCondition(), CopyBox,
                     {copy.getTarget(), copy.getMap(), copy.getMbarrier(), i32(copy.getTwice())});
       })
-      .Case([](ThreadPrefetchOp) {})
       .Case([&](ThreadPublishOp) { callUnits(Publish); })
       .Case([&](ThreadMeetOp meeting) {
         callUnits(Meet, {meeting.getNumber(), i32(meeting.getThreads())});

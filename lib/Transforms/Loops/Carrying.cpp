@@ -87,6 +87,15 @@ void Looper::lowerControlFlow(Operation *op) {
     bind(region.getArguments(), slots, body->getArguments());
   };
   if (auto choice = dyn_cast<scf::IfOp>(op)) {
+    // As in `if c: total += x`, a block that one side leaves as it is may be changed in its slot.
+    for (Region &side : choice->getRegions())
+      for (auto [number, slot] : llvm::enumerate(results)) {
+        Value before = slot ? side.front().back().getOperand(number) : Value();
+        if (before && before.getParentBlock() == op->getBlock() && findSlot(before) &&
+            !llvm::is_contained(results, findSlot(before)) &&
+            llvm::all_of(before.getUsers(), [&](Operation *user) { return op->isAncestor(user); }))
+          slot = findSlot(before);
+      }
     auto side = [&](Region &region) { return region.empty() ? Values() : lowerRegion(region, results); };
     scalars = branch(
         lowered.lookup(choice.getCondition()), [&] { return side(choice.getThenRegion()); },

@@ -3,6 +3,7 @@
 #include "Looper.h"
 #include "nereid/Analysis/Trend.h"
 #include "nereid/Dialect/HostOps.h"
+#include "nereid/Dialect/ThreadOps.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -37,6 +38,17 @@ Value Looper::isAllOn(Value mask, const Position &position) {
   return areAll(*this, at(mask, position));
 }
 
+// Spread over the access, prefetches keep the memory busy while the core computes.
+void Looper::prefetch(AccessOpInterface op, const Position &position) {
+  auto ahead = dyn_cast_if_present<PrefetchOp>(op->getPrevNode());
+  if (!ahead || ahead.getPointer().getType() != op.getPointer().getType())
+    return;
+  constexpr int64_t kCacheLine = 64;
+  Value first = at(ahead.getPointer(), position.lane(0));
+  for (int64_t done = 0; done < position.count() * op.getElementBytes(); done += kCacheLine)
+    ThreadPrefetchOp::create(*this, spread(add(first, done), 1), spread(boolean(true), 1));
+}
+
 Value Looper::accessAt(AccessOpInterface op, const Position &position, Value address, Value values) {
   auto load = dyn_cast<LoadOp>(*op);
   Type element = getElementTypeOrSelf(pointeeLike(op.getPointer().getType()));
@@ -48,6 +60,8 @@ Value Looper::accessAt(AccessOpInterface op, const Position &position, Value add
     return {toStored(*this, position.lanes.empty() ? given : spread(given, position.count()))};
   };
   auto make = [&](Value mask) -> Values {
+    if (!isa<VectorType>(address.getType()))
+      prefetch(op, position);
     if (load)
       return {HostLoadOp::create(*this, storedType(type), address, Value(), mask,
                                  mask ? other().front() : Value())};

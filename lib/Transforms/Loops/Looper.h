@@ -98,6 +98,7 @@ private:
   // GlobalAccesses.cpp
   /// Whether a mask is on in all lanes, as a scalar.
   Value isAllOn(Value mask, const Position &position);
+  void prefetch(AccessOpInterface op, const Position &position);
   /// Makes a load, and returns its elements, or else a store of `values`.
   Value access(AccessOpInterface op, const Position &position, Value values);
   Value accessAt(AccessOpInterface op, const Position &position, Value address, Value values);

@@ -124,6 +124,7 @@ void Looper::lower(Operation *op) {
           access(store, position, vectorsAt(store.getValue(), position).front());
         });
       })
+      .Case([](PrefetchOp) {}) // It goes with the access after it.
       .Case<AtomicOp, PrintOp>([&](auto) { lowerInChunks(op, 0); })
       .Case([&](AssertOp check) { lowerInChunks(op, laneBitsFor(check.getCondition().getType())); })
       .Case([&](MapOp map) {
@@ -143,7 +144,8 @@ struct MakeLoops : impl::MakeLoopsBase<MakeLoops> {
 
   LogicalResult checkOps() {
     WalkResult result = getOperation().getBody().walk([](Operation *op) -> WalkResult {
-      if (llvm::is_contained(kStableOps, std::string_view(op->getName().getStringRef())) && !isa<AssemblyOp>(op))
+      bool isStable = llvm::is_contained(kStableOps, std::string_view(op->getName().getStringRef()));
+      if (isa<PrefetchOp>(op) || (isStable && !isa<AssemblyOp>(op)))
         return success();
       return op->emitOpError("can't run as loops on the CPU");
     });
