@@ -1,7 +1,7 @@
 """Runs each fenced example of README.md and docs/*.md, in a folder like the repository's root.
 
 Words after the language change that: `fragment` isn't run, and `torch` or `gpu` is skipped where
-that is missing.
+that is missing. `file=NAME` isn't run: the page's later examples find it under that name.
 """
 
 import importlib.util
@@ -12,10 +12,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from pages import FENCE, PAGES, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("NEREID_BUILD", ROOT / "build"))
-FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
 LISTINGS = {"text", "mlir"}
 LINK_AND_RUN = "-Iinclude -o example -Lbuild/lib -lnereid -Wl,-rpath,build/lib && ./example"
 COMMANDS = {
@@ -27,17 +26,20 @@ COMMANDS = {
 
 
 def examples():
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+    for page in PAGES:
         text = page.read_text()
         fences = list(FENCE.finditer(text))
         assert 2 * len(fences) == text.count("```"), f"{page} has a malformed fence"
+        files = {}
         for fence in fences:
             indent, words, code = fence.groups()
             language, *marks = words.split() or [""]
-            if language not in LISTINGS and "fragment" not in marks:
+            code = re.sub(f"(?m)^{indent}", "", code)
+            if name := re.search(r" file=(\S+)", words):
+                files = files | {name[1]: code}  # A copy, so earlier examples don't see it.
+            elif language not in LISTINGS and "fragment" not in marks:
                 line = text.count("\n", 0, fence.start()) + 1
-                code = re.sub(f"(?m)^{indent}", "", code)
-                yield pytest.param(language, marks, code, id=f"{page.name}:{line}")
+                yield pytest.param(language, marks, code, files, id=f"{page.name}:{line}")
 
 
 def has(need):
@@ -47,8 +49,8 @@ def has(need):
     return importlib.util.find_spec("torch") is not None
 
 
-@pytest.mark.parametrize("language, needs, code", list(examples()))
-def test_example(language, needs, code, tmp_path, request):
+@pytest.mark.parametrize("language, needs, code, files", list(examples()))
+def test_example(language, needs, code, files, tmp_path, request):
     assert language in COMMANDS, f"can't run '{language}': mark the example as a fragment"
     if missing := [need for need in needs if not has(need)]:
         pytest.skip(f"{request.node.callspec.id} needs {' and '.join(missing)}")
@@ -56,7 +58,8 @@ def test_example(language, needs, code, tmp_path, request):
     for name in ("examples", "include", "kernels"):
         (tmp_path / name).symlink_to(ROOT / name)
     (tmp_path / "build").symlink_to(BUILD)
-    (tmp_path / f"example.{language}").write_text(code)
+    for name, text in (files | {f"example.{language}": code}).items():
+        (tmp_path / name).write_text(text)
     environment = os.environ | {
         "PATH": f"{BUILD}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}",
         "PYTHONPATH": f"{BUILD}/python",
