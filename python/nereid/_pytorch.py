@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .compiler import Grid
+from ._grid import Grid
 from .language._host import _by_doubling, next_power_of_2
 from .runtime import Autotuner, KernelInterface, reinterpret
 

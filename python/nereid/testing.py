@@ -163,7 +163,9 @@ class Benchmark:
         self.line_arg, self.line_vals, self.line_names = line_arg, line_vals, line_names
 
 
-class _Report:
+class Mark:
+    """A function under `perf_report`."""
+
     def __init__(self, fn: Callable[..., Any], benchmarks: Benchmark | list[Benchmark]) -> None:
         self.fn, self._is_single = fn, isinstance(benchmarks, Benchmark)
         self.benchmarks = [benchmarks] if isinstance(benchmarks, Benchmark) else benchmarks
@@ -220,11 +222,10 @@ class _Report:
         return None if not return_df else frames[0] if self._is_single else frames
 
 
-def perf_report(benchmarks: Benchmark | list[Benchmark]) -> Callable[[Callable[..., Any]], _Report]:
+def perf_report(benchmarks: Benchmark | list[Benchmark]) -> Callable[[Callable[..., Any]], Mark]:
     """Decorates a function that measures one cell of each table. The result has `run`."""
-    return lambda fn: _Report(fn, benchmarks)
+    return lambda fn: Mark(fn, benchmarks)
 
 
-Mark = _Report
 _PEAKS = "get_dram_gbps", "get_max_simd_tflops", "get_max_tensorcore_tflops", "nvsmi"
 __getattr__ = other_names(__name__, {name: f"._peaks:{name}" for name in _PEAKS})

@@ -375,9 +375,8 @@ def test_modes_see_each_function(device, ids, is_compiled):
 
 def test_saved_models_name_only_what_stays():
     """Pickles hold the first, and exported programs the second. Neither may ever change."""
-    assert b"nereid.torch._" not in pickle.dumps(
-        [ops.Embedding(2, 2), ops.EmbeddingBag(2, 2), ops.softmax, ops.sample]
-    )
+    modules = [ops.Embedding(2, 2), ops.EmbeddingBag(2, 2), ops.EmbeddingBags([(2, 2)])]
+    assert b"nereid.torch._" not in pickle.dumps([modules, ops.softmax, ops.sample])
     shard = "SymInt first_row, SymInt? total_rows"
     gradient = (
         "(Tensor grad, Tensor ids, SymInt num_weights, SymInt? padding_idx, "
@@ -390,7 +389,7 @@ def test_saved_models_name_only_what_stays():
     )
     labels = "SymInt ignore_index, int reduction, float label_smoothing"
     pair = "-> (Tensor, Tensor)"
-    for schema in [
+    schemas = [
         "embedding_converted(Tensor weight, Tensor ids, SymInt? padding_idx, "
         f"bool scale_grad_by_freq, bool sparse, {shard}, int bits, ScalarType? dtype) -> Tensor",
         f"embedding_bag(Tensor weight, {batch}, bool sparse, ScalarType? dtype, {bags}) {pair}",
@@ -422,9 +421,11 @@ def test_saved_models_name_only_what_stays():
         f"SymInt? padding_idx, {shard}) -> ()",
         f"embedding_backward{gradient} -> Tensor",
         f"embedding_backward_sparse{gradient} -> (Tensor, Tensor)",
-    ]:
-        operator = getattr(torch.ops.nereid, schema.partition("(")[0]).default
-        assert str(operator._schema) == f"nereid::{schema}"
+    ]
+    # No exported program holds a `nereid::launch`.
+    defined = [each for each in torch._C._jit_get_all_schemas() if each.name != "nereid::launch"]
+    ours = {str(each) for each in defined if each.name.startswith("nereid::")}
+    assert ours == {f"nereid::{schema}" for schema in schemas}
 
 
 def test_gradients_without_memory_of_their_own():

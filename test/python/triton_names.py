@@ -20,19 +20,20 @@ _CLASSES = """
 """.split()
 
 
-def _defined(body, with_imports=False):
+def defined_in(body, with_imports=False):
     for node in body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             yield node.name
         elif isinstance(node, ast.Assign | ast.AnnAssign):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            yield from (target.id for target in targets if isinstance(target, ast.Name))
+            parts = (part for target in targets for part in getattr(target, "elts", [target]))
+            yield from (part.id for part in parts if isinstance(part, ast.Name))
         elif with_imports and isinstance(node, ast.ImportFrom) and node.level:
             yield from (alias.asname or alias.name for alias in node.names)
 
 
 def _attributes(definition):
-    yield from _defined(definition.body)
+    yield from defined_in(definition.body)
     for node in ast.walk(definition):
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             if ast.unparse(node.value) == "self":
@@ -50,7 +51,7 @@ def read_installed():
         if _OTHER_PACKAGES & set(parts[:1]) or any(part.startswith("_") for part in parts):
             continue
         body = ast.parse(file.read_text()).body
-        table[".".join(["triton", *parts])] = set(_defined(body, file.stem == "__init__"))
+        table[".".join(["triton", *parts])] = set(defined_in(body, file.stem == "__init__"))
         if not {"amd", "interpreter", "profiler"} & set(parts):
             classes |= {node.name: node for node in body if isinstance(node, ast.ClassDef)}
     for line in (chain.split("+") for chain in _CLASSES):

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from .._absent import other_names
+from ..runtime.driver import _CPUDriver
 from .compiler import BaseBackend
-from .driver import CpuDriver, DriverBase, GPUDriver
+from .driver import DriverBase, GPUDriver
 
 
 class Backend(NamedTuple):
@@ -12,6 +13,6 @@ class Backend(NamedTuple):
     driver: type[DriverBase]
 
 
-backends = {"nvidia": Backend(BaseBackend, GPUDriver), "cpu": Backend(BaseBackend, CpuDriver)}
+backends = {"nvidia": Backend(BaseBackend, GPUDriver), "cpu": Backend(BaseBackend, _CPUDriver)}
 
 __getattr__ = other_names(__name__, {"nvidia": ".nvidia"})

@@ -1,7 +1,6 @@
 """Where Triton programs look for the classes of `runtime.driver.active`."""
 
 from .._absent import other_names
-from ..runtime.driver import CpuDriver as CpuDriver
 from ..runtime.driver import DriverBase as DriverBase
 from ..runtime.driver import GPUDriver as GPUDriver
 

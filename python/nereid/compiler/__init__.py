@@ -3,7 +3,6 @@
 from .._absent import other_names
 from ..errors import CompilationError
 from .compiler import _AHEAD, CompiledKernel
-from .compiler import Grid as Grid
 from .compiler import LazyDict as LazyDict
 
 __all__ = ["CompilationError", "CompiledKernel"]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import _core
+from .._grid import Grid
 from .._types import SHORT_NAMES, dtype
 from ..backends.compiler import BaseBackend
 from ..errors import ArgumentError, InvalidValueError
@@ -17,7 +18,7 @@ from ..runtime._signatures import Path, dtype_named, pointer_at, stand_in
 from ..runtime.driver import GPUTarget, driver
 from ..runtime.jit import JITFunction
 from ..tools.tensor_descriptor import TensorDescriptor
-from .compiler import CompiledKernel, Grid
+from .compiler import CompiledKernel
 
 # A launch chooses its own mapping. This one is for a grid that fills a GPU.
 _GRID = (1024,)

@@ -9,8 +9,7 @@ from typing import Any
 
 from .. import _core
 from .._absent import lacks, other_names
-
-Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
+from .._grid import Grid
 
 # Triton's names for the nearest levels work too.
 _LEVELS = {level.name: level for level in _core.Level}

@@ -3,7 +3,7 @@ On the host they are about the default device, or the GPU that it emulates."""
 
 from .. import _core
 from .._frameworks import default_stream
-from ..runtime.driver import Target
+from ..runtime.driver import GPUTarget
 
 __all__ = [
     "cuda_capability_geq",
@@ -15,10 +15,10 @@ __all__ = [
 ]
 
 
-def current_target() -> Target:
+def current_target() -> GPUTarget:
     """Its `backend` is "cuda" or "cpu", and its `arch` a compute capability such as 90, or 0."""
     capability = _core.architecture(default_stream()[0]).capability
-    return Target("cpu", 0) if capability is None else Target("cuda", capability)
+    return GPUTarget("cpu", 0) if capability is None else GPUTarget("cuda", capability)
 
 
 def is_cuda() -> bool:

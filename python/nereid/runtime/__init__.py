@@ -3,6 +3,7 @@
 import sys
 from types import ModuleType
 
+from .. import _frameworks
 from .._absent import other_names
 from ..errors import OutOfResources
 from . import errors
@@ -30,6 +31,9 @@ __all__ = [
 ]
 
 __getattr__ = other_names(__name__, {"MockTensor": "._signatures:MockTensor", "cache": ".cache"})
+
+# A pickle of release 0.1 names `synchronize` by this module.
+sys.modules[f"{__name__}._frameworks"] = _frameworks
 
 
 class _Package(ModuleType):

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import _core
-from ..compiler import CompiledKernel, Grid
+from .._grid import Grid
+from ..compiler import CompiledKernel
 from ._captures import Captures
 from ._interface import IGNORED_OPTIONS, LaunchedInterface
 from ._patches import Patchable, launched

@@ -9,7 +9,8 @@ from types import MethodType
 from typing import Any, Protocol
 
 from .. import _core
-from ..compiler import CompiledKernel, Grid
+from .._grid import Grid
+from ..compiler import CompiledKernel
 from ..errors import ArgumentError
 from ._source import Source
 

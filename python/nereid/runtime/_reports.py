@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from .. import knobs
-from ..compiler import CompiledKernel, Grid
+from .._grid import Grid
+from ..compiler import CompiledKernel
 from ..errors import InvalidValueError
 
 

@@ -11,7 +11,7 @@ from time import perf_counter
 from typing import Any
 
 from .. import _core, testing
-from ..compiler import Grid
+from .._grid import Grid
 from ..errors import CompileTimeAssertionFailure, OutOfResources
 from ._config import Config
 from ._hooks import Values

@@ -9,8 +9,9 @@ from typing import Any, Generic, TypeVar, cast
 
 from .. import _core
 from .._absent import lacks, other_names
+from .._grid import Grid
 from .._types import dtype
-from ..compiler import CompiledKernel, Grid
+from ..compiler import CompiledKernel
 from ..errors import ArgumentError, CompileTimeAssertionFailure, InvalidValueError
 from ..errors import OutOfResources as OutOfResources
 from ._arguments import holds_descriptor

@@ -124,7 +124,7 @@ class GPUDriver(DriverBase):
         return _has_gpu()
 
 
-class CpuDriver(DriverBase):
+class _CPUDriver(DriverBase):
     @classmethod
     def is_active(cls) -> bool:
         return not _has_gpu()
@@ -134,7 +134,7 @@ class DriverConfig:
     default = active = DriverBase()
 
     def set_active(self, driver: object) -> None:
-        if type(driver) not in (DriverBase, GPUDriver, CpuDriver):
+        if type(driver) not in (DriverBase, GPUDriver, _CPUDriver):
             raise InvalidValueError(
                 "Nereid doesn't have other drivers: a launch goes to the device of its tensors"
             )

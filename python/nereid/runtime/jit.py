@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 from .. import _core
 from .._absent import lacks, other_names
-from ..compiler import CompiledKernel, Grid
+from .._grid import Grid
+from ..compiler import CompiledKernel
 from ..errors import ArgumentError, CompilationError, InvalidValueError
 from ._arguments import TensorWrapper as TensorWrapper
 from ._arguments import reinterpret as reinterpret
@@ -306,7 +307,9 @@ def jit(
     return decorate if fn is None else decorate(fn)
 
 
-class _ConstexprFunction(JITFunction):
+class ConstexprFunction(JITFunction):
+    """A function under `constexpr_function`."""
+
     _runs_at_compile_time = True
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -318,10 +321,10 @@ class _ConstexprFunction(JITFunction):
 
 def constexpr_function(fn: Callable[..., Any]) -> JITFunction:
     """A helper on constexprs, which the host may call too. In kernels the front end runs it."""
-    return _ConstexprFunction(fn)
+    return ConstexprFunction(fn)
 
 
-JITCallable, ConstexprFunction = JITFunction, _ConstexprFunction
+JITCallable = JITFunction
 
 
 def compute_cache_key(kernel_key_cache: object, specialization: list[Any], options: object) -> str:

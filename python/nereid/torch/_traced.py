@@ -10,7 +10,7 @@ from typing import Any
 
 from torch.compiler import is_dynamo_compiling
 
-from ..compiler import Grid
+from .._grid import Grid
 from ..runtime import Autotuner, Heuristics, JITFunction, KernelInterface
 from ..runtime._hooks import apply_rules
 from ..runtime._interface import LaunchedInterface
