@@ -14,7 +14,8 @@ from ..errors import ArgumentError, InvalidValueError
 from ..runtime._arguments import reinterpret, short_dtype_name
 from ..runtime._interface import IGNORED_OPTIONS
 from ..runtime._signatures import ASTSource as ASTSource
-from ..runtime._signatures import Path, dtype_named, pointer_at, stand_in
+from ..runtime._signatures import Path, dtype_named
+from ..runtime._stand_ins import pointer_at, stand_in
 from ..runtime.driver import GPUTarget, driver
 from ..runtime.jit import JITFunction
 from ..tools.tensor_descriptor import TensorDescriptor

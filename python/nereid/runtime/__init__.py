@@ -30,7 +30,7 @@ __all__ = [
     "reinterpret",
 ]
 
-__getattr__ = other_names(__name__, {"MockTensor": "._signatures:MockTensor", "cache": ".cache"})
+__getattr__ = other_names(__name__, {"MockTensor": "._stand_ins:MockTensor", "cache": ".cache"})
 
 # A pickle of release 0.1 names `synchronize` by this module.
 sys.modules[f"{__name__}._frameworks"] = _frameworks

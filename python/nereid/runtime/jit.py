@@ -221,7 +221,7 @@ class JITFunction(Compiling):
 
     def _relauncher(self, compiled: CompiledKernel) -> Callable[..., Any]:
         """Makes what launches like `compiled`. That knows its types, so it takes addresses too."""
-        from ._signatures import pointer_at
+        from ._stand_ins import pointer_at
 
         launcher, source = self._current_launcher(), self._sources.get(compiled._identity)
         relaunch, is_current = launcher.relaunch, launcher.guards.hold
@@ -246,7 +246,7 @@ class JITFunction(Compiling):
         return launch
 
     def warmup(self, *args: Any, grid: Grid, **kwargs: Any) -> Any:
-        from ._signatures import stand_in
+        from ._stand_ins import stand_in
 
         launcher = self._current_launcher()
 
@@ -333,5 +333,6 @@ def compute_cache_key(kernel_key_cache: object, specialization: list[Any], optio
 
 
 _DEFERRED = {n: f"._reports:{n}" for n in ("JitFunctionInfo", "serialize_specialization_data")}
-_DEFERRED |= {n: f"._signatures:{n}" for n in ("KernelParam", "MockTensor", "mangle_type")}
+_DEFERRED |= {n: f"._signatures:{n}" for n in ("KernelParam", "mangle_type")}
+_DEFERRED |= {"MockTensor": "._stand_ins:MockTensor"}
 __getattr__ = other_names(__name__, _DEFERRED)

@@ -8,8 +8,8 @@ weights = nereid.torch.softmax(table(ids), dim=-1)
 
 from . import _version  # noqa: F401  # First, since it says why the others would fail.
 from ._bags import EmbeddingBag, EmbeddingBags, embedding_bag, embedding_bag_step
-from ._dispatch import count_bad_ids, synchronize
 from ._embedding import Embedding, embedding, embedding_backward
+from ._faults import count_bad_ids, synchronize
 from ._losses import cross_entropy, linear_cross_entropy
 from ._sampling import sample
 from ._softmax import log_softmax, log_softmax_backward, softmax, softmax_backward

@@ -9,16 +9,16 @@ from torch import Tensor
 
 from ..errors import OperandTypeError, OperandValueError
 from ._bag_operators import MODES, Options, pool, pool_and_learn, step
-from ._dispatch import (
+from ._checks import (
     INTEGERS,
     choose,
     has_layout,
-    overridable,
     require_local,
     require_number,
     require_tensor,
     require_tensors,
 )
+from ._dispatch import overridable
 from ._lookup import renormalize
 
 # A compiled graph can't hold a sparse gradient, so such bags stay outside, as PyTorch's do.

@@ -10,9 +10,7 @@ PyTorch's dispatcher costs more than a launch does, so it is used only where som
 
 import functools
 import re
-import sys
 from collections.abc import Callable
-from numbers import Integral, Real
 from typing import Any, ParamSpec, TypeVar, cast
 
 import torch
@@ -21,8 +19,7 @@ from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function
 
-from .. import _core
-from ..errors import OperandTypeError, OperandValueError
+from ..errors import OperandTypeError
 from ._version import RELEASE
 
 _library = torch.library.Library("nereid", "DEF")
@@ -30,10 +27,7 @@ _library = torch.library.Library("nereid", "DEF")
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-INTEGERS = (int, Integral, torch.SymInt, Tensor)
-NUMBERS = (float, Real, torch.SymFloat, *INTEGERS)
 PLAIN_TYPES = (Tensor, torch.nn.Parameter)
-_DTENSOR_MODULE = "torch.distributed.tensor" if RELEASE >= (2, 5) else "torch.distributed._tensor"
 _is_grad_enabled = torch.is_grad_enabled
 _count_modes = torch._C._len_torch_dispatch_stack
 _are_transforms_active = torch._C._are_functorch_transforms_active
@@ -144,72 +138,9 @@ def overridable(function: Callable[_Parameters, _Result]) -> Callable[_Parameter
     return public
 
 
-def choose(operator: str, role: str, value: object, choices: tuple[object, ...]) -> int:
-    if value not in choices:
-        raise OperandValueError(f"{operator}: {role} must be one of {choices}, not {value!r}")
-    return choices.index(value)
-
-
-def require_number(operator: str, **values: object) -> None:
-    for role, value in values.items():
-        if not isinstance(value, NUMBERS):
-            raise OperandTypeError(f"{operator}: {role} must be a number, not {value!r}")
-
-
-def require_tensors(operator: str, **values: object) -> None:
-    """Each may also be None."""
-    for role, value in values.items():
-        if value is not None:
-            require_tensor(operator, role, value)
-
-
-def require_tensor(operator: str, role: str, value: object) -> None:
-    if not isinstance(value, Tensor):
-        raise OperandTypeError(f"{operator}: {role} must be a tensor, not {type(value).__name__}")
-
-
-def has_layout(*tensors: Tensor | None) -> bool:
-    # There is no DTensor until something has imported its module, which takes a second.
-    dtensor = getattr(sys.modules.get(_DTENSOR_MODULE), "DTensor", None)
-    found = dtensor is not None and any(isinstance(tensor, dtensor) for tensor in tensors)
-    if found and RELEASE < (2, 5):
-        raise OperandValueError("DTensors need PyTorch 2.5 or later")
-    return found
-
-
-def require_local(operator: str, role: str, value: Tensor) -> None:
-    require_tensor(operator, role, value)
-    if has_layout(value):
-        raise OperandValueError(f"{operator}: {role} can't be a DTensor; pass its `to_local()`")
-
-
 def allocate_scratch(like: Tensor, size: int) -> Tensor | None:
     """The extension calls this for the library's scratch memory."""
     try:
         return like.new_empty(size, dtype=torch.uint8)
     except torch.OutOfMemoryError:
         return None
-
-
-def synchronize(device: torch.device | str | int | None = None) -> None:
-    """Waits for a GPU, by default the current one. A bad id in any of its streams is raised."""
-    if device is None:
-        if not torch.cuda.is_initialized():
-            return
-        device = torch.cuda.current_device()
-    if isinstance(device, int) or torch.device(device).type == "cuda":
-        torch.cuda.synchronize(device)
-        _core.raise_any_fault(str(torch.cuda.current_stream(device).device))
-
-
-_counter: Tensor | None = None
-
-
-def count_bad_ids(counter: Tensor | None) -> None:
-    """Makes operators on its device add their bad ids to `counter`, one int64, and raise none.
-
-    It holds for all threads, until it is called with None.
-    """
-    global _counter
-    _core.count_bad_ids(counter)
-    _counter = counter

@@ -7,14 +7,8 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode, handle_torch_function
 
 from ..errors import OperandTypeError, OperandValueError
-from ._dispatch import (
-    INTEGERS,
-    PLAIN_TYPES,
-    has_function_mode,
-    has_layout,
-    require_local,
-    require_tensor,
-)
+from ._checks import INTEGERS, has_layout, require_local, require_tensor
+from ._dispatch import PLAIN_TYPES, has_function_mode
 from ._lookup import gradient, local_embedding
 
 

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from .. import _core
 from ..errors import OperandTypeError
-from ._dispatch import NUMBERS, differentiable, register
+from ._checks import NUMBERS
+from ._dispatch import differentiable, register
 
 # The last parameters of each operator say which rows of the whole table it has.
 _SHARD = "SymInt first_row, SymInt? total_rows"

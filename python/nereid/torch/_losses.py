@@ -6,14 +6,8 @@ import torch
 from torch import Tensor
 
 from ..errors import OperandTypeError, OperandValueError
-from ._dispatch import (
-    choose,
-    has_layout,
-    overridable,
-    require_number,
-    require_tensor,
-    require_tensors,
-)
+from ._checks import choose, has_layout, require_number, require_tensor, require_tensors
+from ._dispatch import overridable
 from ._loss_operators import REDUCTIONS, Options, loss_of_logits, loss_of_projection
 
 

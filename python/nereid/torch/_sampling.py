@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from .. import _core
-from ._dispatch import differentiable_once, overridable, require_local, require_number
+from ._checks import require_local, require_number
+from ._dispatch import differentiable_once, overridable
 
 
 def _empty_tokens(logits: Tensor, *rest: Any) -> Tensor:

@@ -7,7 +7,8 @@ from torch import Tensor
 from torch.overrides import handle_torch_function
 
 from .. import _core
-from ._dispatch import differentiable, has_function_mode, require_local
+from ._checks import require_local
+from ._dispatch import differentiable, has_function_mode
 
 
 def _empty_like(tensor: Tensor, dtype: torch.dtype | None) -> Tensor:
