@@ -1,6 +1,7 @@
 """The operators of bags in local tensors: pooling, its gradients, and an optimizer's step.
 
 Each takes a batch of `ids, offsets, per_sample_weights`, and ends in the fields of `Options`.
+Pooling also returns `choices`, which says where each maximum came from, and is else empty.
 """
 
 from collections.abc import Sequence
@@ -54,18 +55,22 @@ def _empty_pooled(
     return empty_result(weight, ids, shape, dtype), choices
 
 
-def _batch(tensors: Sequence[Any], options: Sequence[Any]) -> tuple[Any, ...]:
-    return (*tensors[:3], tensors[3] if options[0] == _MAX else None)
+def _batch(ids: Tensor, offsets: Any, weights: Any, choices: Any, options: Sequence[Any]) -> Any:
+    """As the extension takes it. The first option is the mode."""
+    return ids, offsets, weights, choices if options[0] == _MAX else None
 
 
-def _fake_pool(weight: Tensor, ids: Tensor, offsets: Any, *rest: Any) -> tuple[Tensor, Tensor]:
-    return _empty_pooled(weight, ids, offsets, rest[2], Options(*rest[3:]))
+def _fake_pool(
+    weight: Tensor, ids: Tensor, offsets: Any, weights: Any, sparse: bool, dtype: Any, *options: Any
+) -> tuple[Tensor, Tensor]:
+    return _empty_pooled(weight, ids, offsets, dtype, Options(*options))
 
 
-def _run_pool(weight: Tensor, ids: Tensor, offsets: Any, *rest: Any) -> tuple[Tensor, Tensor]:
-    output, choices = _fake_pool(weight, ids, offsets, *rest)
-    options = rest[3:]
-    _core.embedding_bag(weight, output, _batch((ids, offsets, rest[0], choices), options), options)
+def _run_pool(
+    weight: Tensor, ids: Tensor, offsets: Any, weights: Any, sparse: bool, dtype: Any, *options: Any
+) -> tuple[Tensor, Tensor]:
+    output, choices = _empty_pooled(weight, ids, offsets, dtype, Options(*options))
+    _core.embedding_bag(weight, output, _batch(ids, offsets, weights, choices, options), options)
     return output, choices
 
 
@@ -102,13 +107,19 @@ pool = differentiable(
 )
 
 
-def _fake_dense(grad: Tensor, *rest: Any) -> Tensor:
-    return grad.new_empty(rest[4], dtype=rest[5])
-
-
-def _run_dense(grad: Tensor, *rest: Any) -> Tensor:
-    table_grad = _fake_dense(grad, *rest)
-    _core.embedding_bag_backward(grad, table_grad, _batch(rest, rest[6:]), rest[6:])
+def _run_dense(
+    grad: Tensor,
+    ids: Tensor,
+    offsets: Any,
+    weights: Any,
+    choices: Any,
+    size: Any,
+    dtype: Any,
+    *options: Any,
+) -> Tensor:
+    table_grad = grad.new_empty(size, dtype=dtype)
+    batch = _batch(ids, offsets, weights, choices, options)
+    _core.embedding_bag_backward(grad, table_grad, batch, options)
     return table_grad
 
 
@@ -116,14 +127,16 @@ _dense = differentiable_once(
     f"embedding_bag_backward(Tensor grad, {_BATCH}, Tensor choices, SymInt[] size, "
     f"ScalarType dtype, {_OPTIONS}) -> Tensor",
     _run_dense,
-    _fake_dense,
+    lambda grad, ids, offsets, weights, choices, size, dtype, *_: grad.new_empty(size, dtype=dtype),
 )
 
 
-def _run_sparse(grad: Tensor, *rest: Any) -> tuple[Tensor, Tensor]:
-    rows, values = empty_entries(grad, rest[0].numel())
-    batch = _batch(rest, rest[5:])
-    count = _core.embedding_bag_backward_sparse(grad, rest[4], rows, values, batch, rest[5:])
+def _run_sparse(
+    grad: Tensor, ids: Tensor, offsets: Any, weights: Any, choices: Any, height: int, *options: Any
+) -> tuple[Tensor, Tensor]:
+    rows, values = empty_entries(grad, ids.numel())
+    batch = _batch(ids, offsets, weights, choices, options)
+    count = _core.embedding_bag_backward_sparse(grad, height, rows, values, batch, options)
     return rows[:count], values[:count]
 
 
@@ -135,28 +148,40 @@ _sparse = differentiable_once(
 )
 
 
-def _fake_of_weights(weight: Tensor, grad: Tensor, *rest: Any) -> Tensor:
-    return rest[2].new_empty(rest[2].shape)
-
-
-def _run_of_weights(weight: Tensor, grad: Tensor, *rest: Any) -> Tensor:
-    result = _fake_of_weights(weight, grad, *rest)
-    _core.embedding_bag_weights_backward(weight, grad, result, (*rest[:3], None), rest[3:])
+def _run_of_weights(
+    weight: Tensor, grad: Tensor, ids: Tensor, offsets: Any, weights: Tensor, *options: Any
+) -> Tensor:
+    result = weights.new_empty(weights.shape)
+    batch = ids, offsets, weights, None
+    _core.embedding_bag_weights_backward(weight, grad, result, batch, options)
     return result
 
 
 _of_weights = differentiable_once(
     f"embedding_bag_weights_backward(Tensor weight, Tensor grad, {_BATCH}, {_OPTIONS}) -> Tensor",
     _run_of_weights,
-    _fake_of_weights,
+    lambda weight, grad, ids, offsets, weights, *options: weights.new_empty(weights.shape),
 )
 
 
-def _run_step(weight: Tensor, state: Any, seed: Any, grad: Tensor, *rest: Any) -> None:
-    rate, lr, eps, options = *rest[4:7], rest[7:]
+def _run_step(
+    weight: Tensor,
+    state: Any,
+    seed: Any,
+    grad: Tensor,
+    ids: Tensor,
+    offsets: Any,
+    weights: Any,
+    choices: Any,
+    rate: Any,
+    lr: float,
+    eps: float,
+    *options: Any,
+) -> None:
     if rate is None or (rate.is_cpu and rate.numel() == 1):
         rate = float(lr if rate is None else rate)
-    _core.embedding_bag_step(weight, grad, rate, state, eps, seed, _batch(rest, options), options)
+    batch = _batch(ids, offsets, weights, choices, options)
+    _core.embedding_bag_step(weight, grad, rate, state, eps, seed, batch, options)
     for changed in weight, state:
         if changed is not None:
             torch.autograd.graph.increment_version(changed)
@@ -171,13 +196,14 @@ step = register(
 
 
 def _as_pool(inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-    return inputs[3], *inputs[4:7], False, *inputs[10:]
+    anchor, state, seed, weight, ids, offsets, weights, rate, lr, eps, dtype, *options = inputs
+    return weight, ids, offsets, weights, False, dtype, *options
 
 
 def _save_learning(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
     # Not as saved tensors: a table that is used twice changes between the two backward passes.
-    _, ctx.state, seed, ctx.weight, ids, offsets, weights, *ctx.rates = inputs[:10]
-    ctx.options = inputs[11:]
+    _, ctx.state, seed, ctx.weight, ids, offsets, weights, rate, lr, eps, _, *ctx.options = inputs
+    ctx.rates = rate, lr, eps
     ctx.set_materialize_grads(False)
     # The weights' gradient does need the table as it was, so there autograd must object to that.
     table = ctx.weight if weights is not None and weights.requires_grad else None

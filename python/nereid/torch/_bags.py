@@ -228,11 +228,8 @@ class EmbeddingBags(torch.nn.Module):
         choose("EmbeddingBags", "mode", mode, MODES)
         choose("EmbeddingBags", "optimizer", optimizer, (None, "sgd", "adagrad"))
         require_number("EmbeddingBags", lr=lr, eps=eps)
-        self.mode, self.include_last_offset, self.padding_idx = (
-            mode,
-            include_last_offset,
-            padding_idx,
-        )
+        self.mode, self.padding_idx = mode, padding_idx
+        self.include_last_offset = include_last_offset
         self.optimizer, self.lr, self.eps = optimizer, lr, eps
         self.stochastic_rounding = stochastic_rounding
 

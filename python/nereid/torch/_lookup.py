@@ -37,7 +37,7 @@ def empty_result(weight: Tensor, ids: Tensor, shape: Any, dtype: torch.dtype | N
 
 
 def _empty_rows(weight: Tensor, ids: Tensor, *options: Any) -> Tensor:
-    bits, dtype = options[5:] or (0, None)
+    bits, dtype = options[5:] or (0, None)  # Only `embedding_converted` has these.
     return empty_result(weight, ids, (*ids.shape, width_of(weight, bits)), dtype)
 
 

@@ -1,4 +1,7 @@
-"""The operators of the two losses in local tensors. Each returns its loss and what it saves."""
+"""The operators of the two losses in local tensors. Each returns its loss and what it saves.
+
+Each takes three tensors, the three `labels` that are fields of `Options` too, and the loss's dtype.
+"""
 
 from typing import Any, NamedTuple
 
@@ -34,7 +37,8 @@ def empty_loss(data: Tensor, reduction: int, dtype: Any) -> tuple[Tensor, Tensor
 
 
 def _fake_loss(data: Tensor, *rest: Any) -> tuple[Tensor, Tensor]:
-    return empty_loss(data, rest[3], rest[5])
+    *_, reduction, label_smoothing, dtype = rest
+    return empty_loss(data, reduction, dtype)
 
 
 def _save_loss(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
@@ -44,9 +48,11 @@ def _save_loss(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor])
     ctx.save_for_backward(*inputs[:3], output[1])
 
 
-def _run_loss(input: Tensor, target: Tensor, *rest: Any) -> tuple[Tensor, Tensor]:
-    loss, saved = _fake_loss(input, target, *rest)
-    _core.cross_entropy(Options(*rest[:4]), input, target, loss, saved)
+def _run_loss(input: Tensor, target: Tensor, weight: Any, *rest: Any) -> tuple[Tensor, Tensor]:
+    ignore_index, reduction, label_smoothing, dtype = rest
+    loss, saved = empty_loss(input, reduction, dtype)
+    options = Options(weight, ignore_index, reduction, label_smoothing)
+    _core.cross_entropy(options, input, target, loss, saved)
     return loss, saved
 
 
@@ -83,7 +89,7 @@ def _differentiate_backward(ctx: Any, outer: Tensor) -> tuple[Tensor | None, ...
     grad, input, target, weight, saved = ctx.saved_tensors
     unit = _backward(torch.ones_like(grad), input, target, weight, saved, *ctx.labels)
     mass = saved[:-1, 3]
-    if ctx.labels[1] == _MEAN:
+    if Options(weight, *ctx.labels).reduction == _MEAN:
         mass = torch.where(mass == 0, 0, mass / saved[-1, 0])
     of_input = softmax_backward(softmax(input), outer * (grad * mass)[:, None])
     return (outer * unit).sum(1).sum_to_size(grad.shape), of_input, *[None] * 6
@@ -102,8 +108,10 @@ _backward = differentiable(
 def _run_linear(
     hidden: Tensor, weight: Tensor, target: Tensor, *rest: Any
 ) -> tuple[Tensor, Tensor]:
-    loss, saved = _fake_loss(hidden, weight, target, *rest)
-    _core.linear_cross_entropy(Options(None, *rest[:3]), hidden, weight, target, loss, saved)
+    ignore_index, reduction, label_smoothing, dtype = rest
+    loss, saved = empty_loss(hidden, reduction, dtype)
+    options = Options(None, ignore_index, reduction, label_smoothing)
+    _core.linear_cross_entropy(options, hidden, weight, target, loss, saved)
     return loss, saved
 
 
@@ -125,17 +133,25 @@ loss_of_projection = differentiable(
 )
 
 
-def _fake_linear_backward(grad: Tensor, *rest: Any) -> tuple[Tensor, ...]:
+def _fake_linear_backward(
+    grad: Tensor, hidden: Tensor, weight: Tensor, target: Tensor, saved: Tensor, *rest: Any
+) -> tuple[Tensor, Tensor]:
     """A gradient that isn't wanted is empty."""
-    return tuple(
-        t.new_empty(t.shape if on else 0) for t, on in zip(rest[:2], rest[4:6], strict=True)
+    of_hidden, of_weight = rest[:2]
+    return (
+        hidden.new_empty(hidden.shape if of_hidden else 0),
+        weight.new_empty(weight.shape if of_weight else 0),
     )
 
 
-def _run_linear_backward(grad: Tensor, *rest: Any) -> tuple[Tensor, ...]:
-    grads = _fake_linear_backward(grad, *rest)
-    wanted = [each if on else None for each, on in zip(grads, rest[4:6], strict=True)]
-    _core.linear_cross_entropy_backward(Options(None, *rest[6:]), *rest[:4], grad, *wanted)
+def _run_linear_backward(
+    grad: Tensor, hidden: Tensor, weight: Tensor, target: Tensor, saved: Tensor, *rest: Any
+) -> tuple[Tensor, Tensor]:
+    of_hidden, of_weight, *labels = rest
+    grads = _fake_linear_backward(grad, hidden, weight, target, saved, *rest)
+    wanted = grads[0] if of_hidden else None, grads[1] if of_weight else None
+    tensors = hidden, weight, target, saved, grad, *wanted
+    _core.linear_cross_entropy_backward(Options(None, *labels), *tensors)
     return grads
 
 

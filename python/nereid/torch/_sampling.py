@@ -51,8 +51,8 @@ def sample(
     for name, setting in settings.items():
         if isinstance(setting, Tensor):
             require_local("sample", name, setting)
-            is_real = name == "top_k" or setting.is_floating_point()
-            tensors.append(setting.detach() if is_real else setting.float())
+            keeps_dtype = name == "top_k" or setting.is_floating_point()
+            tensors.append(setting.detach() if keeps_dtype else setting.float())
             numbers.append(0)
         else:
             require_number("sample", **{name: setting})

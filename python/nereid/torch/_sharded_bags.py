@@ -84,7 +84,8 @@ def sharded_bags(
     if plan.local_table is not None:
         own = _local_batch(batch, table)
         options = options._replace(first_row=plan.first_row, total_rows=table.shape[0])
-        renormalize(local, own[0], max_norm, norm_type, options.padding_idx, *options[4:6])
+        rows = options.padding_idx, options.first_row, options.total_rows
+        renormalize(local, own[0], max_norm, norm_type, *rows)
         local, choices = pool(local, *own, sparse and plan.may_be_sparse, dtype, *options)
         if MODES[options.mode] == "max":
             local = _keep_winners(local, local, choices, plan.output)
@@ -107,12 +108,14 @@ def sharded_step(
     plan = _plan(table, batch, False, options)
     if Partial() in plan.table_grad.placements:
         raise _refuse("a step needs all ids on each rank, so they can't be sharded")
-    if spec_of(grad)[:2] != plan.output[:2]:
+    of_grad = spec_of(grad)
+    if (of_grad.shape, of_grad.mesh) != (plan.output.shape, plan.output.mesh):
         raise _refuse(f"grad must be a DTensor of {list(plan.output.shape)} on the table's mesh")
     if state is not None:
         if not all(placement in (Shard(0), Replicate()) for placement in table.placements):
             raise _refuse("Adagrad needs whole rows, so the table can't be sharded by columns")
-        if spec_of(state)[1:] != spec_of(table)[1:]:
+        of_state, of_table = spec_of(state), spec_of(table)
+        if (of_state.mesh, of_state.placements) != (of_table.mesh, of_table.placements):
             raise _refuse("state must be a DTensor with the table's layout")
     local = local_table(table, plan)
     if plan.local_table is None:

@@ -45,28 +45,29 @@ class _ShardLoss(torch.autograd.Function):
         dtype: Any,
         groups: Any,
     ) -> Tensor:
+        class_groups, row_groups = groups
         partials = empty_summaries(data, len(data))
         if weight is None:
             _core.cross_entropy_partial(options, data, target, partials)
         else:
             _core.linear_cross_entropy_partial(options, data, weight, target, partials)
         partials = partials[None]
-        for group in groups[0]:
+        for group in class_groups:
             partials = _gather(partials, group)
 
         # Shards of the rows add up their sums, and what divides a mean, which is saved last.
         reduction = REDUCTIONS[options.reduction]
-        is_split = reduction != "none" and bool(groups[1])
+        is_split = reduction != "none" and bool(row_groups)
         own = options._replace(reduction=REDUCTIONS.index("sum")) if is_split else options
         loss, saved = empty_loss(data, options.reduction, partials.dtype)
         _core.combine_cross_entropy(own, partials, target, loss, saved)
         if is_split:
             totals = torch.stack([loss, saved[-1, 0]])
-            for group in groups[1]:
+            for group in row_groups:
                 dist.all_reduce(totals, group=group)
             saved[-1] = totals[1]
             loss = totals[0] / totals[1] if reduction == "mean" else totals[0]
-        ctx.options, ctx.groups = options, groups[0]
+        ctx.options, ctx.class_groups = options, class_groups
         ctx.save_for_backward(data, weight, target, saved)
         return loss.to(dtype or data.dtype, copy=True)
 
@@ -83,7 +84,7 @@ class _ShardLoss(torch.autograd.Function):
         else:
             tensors = data, weight, target, saved, grad, of_data, of_weight
             _core.linear_cross_entropy_backward(ctx.options, *tensors)
-            for group in ctx.groups if of_data is not None else ():
+            for group in ctx.class_groups if of_data is not None else ():
                 dist.all_reduce(of_data, group=group)
         return of_data, of_weight, None, None, None, None
 
