@@ -70,7 +70,8 @@ class _MissingModules:
     def find_spec(name: str, path: Any, target: object = None) -> None:
         package = sys.modules.get(name.partition(".")[0])
         # `importlib.util.find_spec` asks too, and expects None.
-        is_import = sys._getframe(2).f_code.co_name == "_find_and_load_unlocked"
+        asker = sys._getframe(1).f_back
+        is_import = asker and asker.f_code.co_name == "_find_and_load_unlocked"
         if path and is_import and package is sys.modules.get("nereid"):
             if not PathFinder.find_spec(name, path):
                 raise ModuleNotFoundError(_message(name), name=name)

@@ -178,7 +178,8 @@ class Mark:
             table.append(list(values))
             for line in benchmark.line_vals:
                 result = self.fn(**arguments, **{benchmark.line_arg: line})
-                table[-1].append(result[0] if isinstance(result, Sequence) else result)
+                cell = result[0] if isinstance(result, Sequence) else result
+                table[-1].append(float("nan") if cell is None else cell)
         return table
 
     def run(

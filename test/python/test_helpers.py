@@ -58,6 +58,13 @@ def test_assert_close_takes_any_tensor(device):
         nereid.testing.assert_close(x, 2 * x)
 
 
+def test_perf_report_takes_none_for_a_cell_that_has_no_measurement(tmp_path):
+    table = nereid.testing.Benchmark(["n"], [2], "is_on", [True, False], ["on", "off"], "t", {})
+    report = nereid.testing.perf_report(table)(lambda n, is_on: n if is_on else None)
+    report.run(save_path=str(tmp_path), diff_col=True)
+    assert (tmp_path / "t.csv").read_text().split() == ["n,on,off,Diff", "2,2,nan,nan"]
+
+
 def test_perf_report(tmp_path):
     table = nereid.testing.Benchmark(["n"], [2, 3], "power", [1, 2], ["a", "b"], "powers", {})
     report = nereid.testing.perf_report(table)(lambda n, power: (n**power, 0, 0))

@@ -43,6 +43,15 @@ def test_importing_loads_no_framework_and_no_driver(run_python):
     assert loaded.split() == ["set()", "False"]
 
 
+def test_a_script_may_ask_each_finder_for_a_module(run_python):
+    found = run_python("""
+        import sys, nereid
+        for finder in sys.meta_path:
+            print(finder.find_spec("no_such_module", None))
+    """)
+    assert set(found.split()) == {"None"}
+
+
 def test_the_operators_refuse_an_old_pytorch(run_python, tmp_path):
     (tmp_path / "torch.py").write_text('__version__ = "2.3.1+cu121"')
     printed = run_python("""
