@@ -104,3 +104,18 @@ __all__ = [
     "synchronize",
     "testing",
 ]
+
+# A pickle names a function by its module, so that must be one which stays.
+for _function in (
+    cdiv,
+    configure_cache,
+    load_pack,
+    next_power_of_2,
+    reinterpret,
+    replace_triton,
+    set_logger,
+    set_reproducible,
+    set_thread_limit,
+    synchronize,
+):
+    _function.__module__ = __name__

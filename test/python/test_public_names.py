@@ -8,6 +8,7 @@ import pickle
 import pkgutil
 from importlib import import_module
 from pathlib import Path
+from types import FunctionType
 
 import nereid
 import pytest
@@ -43,6 +44,13 @@ def test_the_public_names_are_those_listed(name):
     if name == "nereid.torch":
         pytest.importorskip("torch")
     assert public_names(import_module(name)) == read(LIST)[name]
+
+
+def test_functions_are_pickled_by_public_names():
+    functions = [getattr(nereid, name) for name in nereid.__all__]
+    config = nereid.Config({f.__name__: f for f in functions if isinstance(f, FunctionType)})
+    stored = pickle.dumps(config)
+    assert b"._" not in stored and pickle.loads(stored) == config
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ def path_of(value: object) -> str | None:
     """That of a module, function, class, scalar type or member of an enum. None for the rest."""
     if isinstance(value, ModuleType):
         package, dot, rest = value.__name__.partition(".")
+        # The front end has none of `tools`, whose functions are ordinary `@jit` helpers.
         is_known = package in ("nereid", "triton") and not rest.startswith("tools.")
         return f"triton{dot}{rest}" if is_known else None
     if isinstance(value, Enum):
@@ -23,7 +24,7 @@ def path_of(value: object) -> str | None:
     if not isinstance(value, FunctionType | type):
         return None
     module = str(value.__module__)
-    if module == "nereid.language._host":
+    if module == "nereid" and value.__name__ in ("cdiv", "next_power_of_2"):
         return f"triton.{value.__name__}"
     if f"{module}.".startswith("nereid.language."):
         is_apart = ".extra." in module or module.endswith(".target_info")
