@@ -26,6 +26,11 @@ def device(request):
 
 
 @pytest.fixture
+def seeded():
+    pytest.importorskip("torch").manual_seed(0)
+
+
+@pytest.fixture
 def fresh_compiler(tmp_path_factory, monkeypatch):
     torch = pytest.importorskip("torch")
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "inductor"))

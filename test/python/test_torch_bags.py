@@ -9,17 +9,13 @@ import pytest
 
 torch = pytest.importorskip("torch")
 ops = pytest.importorskip("nereid.torch")
+pytestmark = pytest.mark.usefixtures("seeded")
 F = torch.nn.functional
 
 MODES = ["sum", "mean", "max"]
 TOLERANCES = {torch.float64: 1e-12, torch.float32: 1e-5, torch.float16: 2e-3, torch.bfloat16: 1e-2}
 # Empty bags, those round the size of a piece, and one with two levels of pieces.
 LENGTHS = [0, 3, 1, 0, 0, 63, 64, 65, 127, 128, 129, 9, 256, 2, 2500, 257, 8, 0]
-
-
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
 
 
 def check(found, expected, dtype=None):

@@ -5,15 +5,11 @@ import pytest
 
 torch = pytest.importorskip("torch")
 ops = pytest.importorskip("nereid.torch")
+pytestmark = pytest.mark.usefixtures("seeded")
 F = torch.nn.functional
 
 REDUCTIONS = ["none", "sum", "mean"]
 TOLERANCES = {torch.float64: 1e-11, torch.float32: 2e-5, torch.float16: 2e-3, torch.bfloat16: 1e-2}
-
-
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
 
 
 def check(found, expected):

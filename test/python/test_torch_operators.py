@@ -10,13 +10,9 @@ import pytest
 
 torch = pytest.importorskip("torch")
 ops = pytest.importorskip("nereid.torch")
+pytestmark = pytest.mark.usefixtures("seeded")
 F = torch.nn.functional
 assert_close = torch.testing.assert_close
-
-
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
 
 
 @pytest.fixture

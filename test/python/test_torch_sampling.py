@@ -5,11 +5,7 @@ import pytest
 
 torch = pytest.importorskip("torch")
 ops = pytest.importorskip("nereid.torch")
-
-
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
+pytestmark = pytest.mark.usefixtures("seeded")
 
 
 def distribution(row, temperature=1.0, top_k=0, top_p=1.0, min_p=0.0):
