@@ -1,7 +1,8 @@
 """Keeps AOTAutograd's cache on disk right.
 
 Its key is Dynamo's graph, which doesn't show the launches inside a `triton_op`. So an entry that
-has such a launch isn't saved, and those of a process in which they were Triton's aren't found.
+has such a launch isn't saved. And each key gets a suffix, so that no entry is found which a process
+saved whose kernels were Triton's.
 """
 
 from types import ModuleType

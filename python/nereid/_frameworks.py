@@ -107,11 +107,11 @@ def _is_captured(index: int, stream: int) -> bool:
 
 
 def export(tensor: Any, launch: tuple[int, int] | None) -> tuple[object, object, int, int | None]:
-    """A DLPack capsule, its framework, that one's stream, and the dtype's code if the capsule lies.
+    """A DLPack capsule, its framework, that one's stream, and the real dtype's code for fp8 bytes.
 
     `launch` is the GPU and the stream that will use the tensor, if an earlier one has chosen them.
     A framework that we don't know orders its pending work before that stream, or else before the
-    default one. The others are left to `follow`, which is spared an empty tensor.
+    default one. PyTorch and CuPy order nothing here: `follow` does that for them.
     """
     if framework := _framework_of(tensor):
         capsule, stream, code = framework.export(tensor)

@@ -55,7 +55,7 @@ def _translate(value: Any) -> Any:
 
 
 class _Globals(dict[str, Any]):
-    """A module's globals as they are at each moment, translated. Python and Triton ask so."""
+    """A module's globals, translated at each look-up. It has what Python and Triton call."""
 
     def __init__(self, names: dict[str, Any]) -> None:
         super().__init__({n: names[n] for n in ("__name__", "__builtins__") if n in names})

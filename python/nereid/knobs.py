@@ -17,7 +17,7 @@ from ._absent import other_names
 from .errors import InvalidValueError
 
 env = object()
-"""Assigning this to a setting undoes earlier assignments."""
+"""Assigning this to a setting makes it follow its variable again."""
 
 
 def _flag(text: str) -> bool:

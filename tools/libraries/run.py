@@ -82,6 +82,7 @@ def run(options: argparse.Namespace, folder: Path) -> dict[str, report.Library]:
     deadline = time.monotonic() + options.seconds
 
     def need(name: str) -> float:
+        """The library's remaining work for each of its workers, or 0 if it can't use another."""
         busy = sum(worker.library == name for worker in workers)
         waiting = libraries[name].waiting()
         share = SHARES[name] * (waiting / len(libraries[name].cases or [0]) if waiting else 0)

@@ -92,7 +92,8 @@ def judge(name: str, case: cases.Case, settings: dict[str, Any]) -> tuple[str, s
 def wait() -> None:
     if cases.DEVICE != "cpu":
         torch.cuda.synchronize()
-    getattr(triton, "synchronize", int)()  # Nereid's raises what kernels have reported.
+    if hasattr(triton, "synchronize"):  # Nereid's, which raises what kernels have reported.
+        triton.synchronize()
 
 
 def claim(folder: Path, index: int) -> bool:
@@ -108,11 +109,8 @@ def main(settings: dict[str, Any], folder: Path) -> None:
             file.write(json.dumps(entry) + "\n")
 
     warnings.simplefilter("ignore")
-    library, claims, cases.DEVICE = (
-        settings["library"],
-        Path(settings["claims"]),
-        settings["device"],
-    )
+    library, claims = settings["library"], Path(settings["claims"])
+    cases.DEVICE = settings["device"]
     claims.mkdir(exist_ok=True)
     spec = find_spec(library)
     if spec is None or spec.origin is None:

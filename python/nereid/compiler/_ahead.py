@@ -23,8 +23,8 @@ from .compiler import CompiledKernel
 
 # A launch chooses its own mapping. This one is for a grid that fills a GPU.
 _GRID = (1024,)
-# In a tuple a scalar has the type of its value.
-_SAMPLES = {"int1": True, "int32": 3, "fp32": 3.0}
+# A scalar in a tuple has no annotation, so it gets the type of its Python value.
+_TYPES_IN_TUPLES = "int1", "int32", "fp32"
 
 
 class _Typed(JITFunction):
@@ -73,9 +73,9 @@ class _Typed(JITFunction):
             strides = [16] * (len(block) - 1) + [1]
             return TensorDescriptor(self._stand_in(path, f"*{match[1]}"), block, strides, block)
         scalar = dtype_named(kind)
-        if len(path) > 1 and scalar.name not in _SAMPLES:
+        if len(path) > 1 and scalar.name not in _TYPES_IN_TUPLES:
             raise InvalidValueError(f"in the tuple '{name}', a scalar must be u1, i32 or fp32")
-        return _SAMPLES["fp32"] if scalar.is_floating() else True if scalar.is_bool() else 16
+        return 3.0 if scalar.is_floating() else True if scalar.is_bool() else 16
 
     def _argument_at(self, path: Path, kind: Any, value: Any) -> Any:
         """What the kernel gets for `value`, which only has to have the right bits."""

@@ -97,7 +97,7 @@ class CompiledKernel(_core.CompiledKernel):
 
     @property
     def hash(self) -> str:
-        import hashlib  # It loads OpenSSL.
+        import hashlib  # Not at the top, since it loads OpenSSL.
 
         code = self.asm["ptx"].encode() if self._is_for_gpu else self._binary()
         return hashlib.sha256(code).hexdigest()

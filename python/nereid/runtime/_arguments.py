@@ -25,6 +25,7 @@ def _immutable_argument(value: object) -> _core.Argument:
 
 @lru_cache(maxsize=64)
 def _last_reading(key: object) -> list[tuple[object, list[_core.Guards], _core.Argument]]:
+    """A place for one reading of an object, which `_object_argument` fills."""
     return []
 
 
@@ -142,7 +143,7 @@ def _address(value: Any, dtype: str) -> _core.Address:
 
 
 def short_dtype_name(value: object) -> str | None:
-    """ "f32" for the language's `float32`, and for PyTorch's or NumPy's. None for other things."""
+    """The library's name, such as "f32", for a dtype of ours, PyTorch's or NumPy's. Or None."""
     if not isinstance(value, _types.dtype):
         kind = value if isinstance(value, type) else type(value)
         name = value.__name__ if isinstance(value, type) else str(value).removeprefix("torch.")

@@ -223,11 +223,12 @@ def _calls_method(value: object, mentions: Mentions) -> bool:
 
 @lru_cache(maxsize=256)
 def _last_reading_of(kind: type) -> list[tuple[Guards, Constant]]:
+    """A place for one reading of the class, which `current_class` fills."""
     return []
 
 
 def current_class(kind: type) -> tuple[Guards, Constant]:
-    """It is the same until the class, or anything that its methods reach, changes."""
+    """A class's constant. It is read again once the class, or what its methods reach, changes."""
     last = _last_reading_of(kind)
     if not (last and last[0][0].hold()):
         captures = Captures()

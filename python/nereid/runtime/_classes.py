@@ -84,7 +84,7 @@ def needs_python_to_construct(kind: type) -> bool:
 
 
 def _is_generated(member: object) -> bool:
-    """As are a dataclass's `__eq__` and a named tuple's `__new__`."""
+    """Whether Python wrote it, as it does a dataclass's `__eq__` and a named tuple's `__new__`."""
     function = getattr(member, "__func__", member)
     return isinstance(function, FunctionType) and function.__code__.co_filename == "<string>"
 

@@ -21,7 +21,7 @@ class Compiling(Patchable, LaunchedInterface):
     ) -> _core.Launcher:
         from .. import knobs
 
-        _ = knobs.compilation.override  # Reading it refuses it.
+        _ = knobs.compilation.override  # Raises if its variable is set.
         launcher = _core.Launcher(
             kernel, captures.guards, self, hooks, self._jit._defaults, configs, IGNORED_OPTIONS
         )

@@ -43,7 +43,10 @@ def _is_current(tree: ast.Module, file: str, code: CodeType) -> bool:
 
 @lru_cache(maxsize=1024)
 def lambda_as_def(file: str, code: CodeType, line: int) -> str:
-    """A `def` that does what a lambda does. Code objects are equal wherever they are from."""
+    """A `def` that does what a lambda does.
+
+    `file` and `line` are the code's own, for the cache: code from two places may compare equal.
+    """
     linecache.checkcache(file)
     try:
         tree = ast.parse("".join(linecache.getlines(file)))

@@ -120,7 +120,7 @@ class ASTSource:
             self.constants[paths.get(key, key)] = value
 
     def hash(self) -> str:
-        import hashlib  # It loads OpenSSL.
+        import hashlib  # Not at the top, since it loads OpenSSL.
 
         values = [(p, getattr(v, "cache_key", v)) for p, v in sorted(self.constants.items())]
         text = repr((self.fn._jit.cache_key, self.signature, values, self.attrs))

@@ -80,7 +80,7 @@ class Steps:
                 _zero(values[name])
 
     def post_hook(self, values: Values, exception: BaseException | None) -> None:
-        """Likewise. A trial itself restores what `restore_value` names."""
+        """Does nothing unless it is replaced: a trial itself restores `restore_value`."""
 
     @cached_property
     def do_bench(self) -> Callable[..., Any]:

@@ -133,10 +133,10 @@ class Autotuner(Compiling, Steps):
         self.num_warmups, self.num_reps = warmup, rep
         self.use_cuda_graph, self.cache_results = use_cuda_graph, cache_results
 
-        self._made: list[Config] = []
+        self._made: list[Config] = []  # Those that `early_config_prune` has made or edited.
         self._hooks = self._hooks_for(self.configs, [])
-        self._chosen: dict[Key, Config] = {}  # By the runtime.
-        self._cache: Any = None  # Until the program asks for it.
+        self._chosen: dict[Key, Config] = {}  # The runtime's choices, by Triton's keys.
+        self._cache: Any = None  # The table `cache`, once the program has asked for it.
         self._untimed: Config | None = None  # Stands for `best_config` until a tuning.
         self._takes_steps = False
         if type(self).run is not Autotuner.run:
@@ -181,6 +181,7 @@ class Autotuner(Compiling, Steps):
         self._cache, self._launch = table, self._relaunch
 
     def _can_launch_directly(self) -> bool:
+        """It is asked for each new launcher, so it also settles `_takes_steps`."""
         steps = {"_bench": Steps._bench, "prune_configs": Steps.prune_configs}
         self._takes_steps = any(has_own_run(kernel) for kernel in self._below()) or any(
             getattr(getattr(self, name), "__func__", None) is not ours

@@ -81,7 +81,7 @@ class JITFunction(Compiling):
 
     @cached_property
     def _source(self) -> Source:
-        """`_text` for those who compile it. That it is in `vars` tells that one of them has."""
+        """`_text`, for compiling. Until this is read, no launcher depends on the text."""
         return self._text
 
     @property
@@ -105,7 +105,7 @@ class JITFunction(Compiling):
 
     def _unsafe_update_src(self, text: str) -> None:
         """Gives the kernel another `def`. Kernels that call it follow."""
-        import hashlib  # It loads OpenSSL.
+        import hashlib  # Not at the top, since it loads OpenSSL.
 
         file = f"<{self._fn_name} {hashlib.sha256(text.encode()).hexdigest()[:16]}>"
         linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
@@ -131,7 +131,7 @@ class JITFunction(Compiling):
     @property
     def cache_key(self) -> str:
         """Names the function's text, for a program's own caches. Nereid doesn't use it."""
-        import hashlib  # It loads OpenSSL.
+        import hashlib  # Not at the top, since it loads OpenSSL.
 
         return hashlib.sha256(f"{self.__module__}:{self._text.text}".encode()).hexdigest()
 
@@ -220,7 +220,7 @@ class JITFunction(Compiling):
         return self._argument[1]
 
     def _relauncher(self, compiled: CompiledKernel) -> Callable[..., Any]:
-        """Makes what launches like `compiled`. That knows its types, so it takes addresses too."""
+        """The function behind `compiled[grid]`. It knows the types, so it takes addresses too."""
         from ._stand_ins import pointer_at
 
         launcher, source = self._current_launcher(), self._sources.get(compiled._identity)
@@ -231,11 +231,8 @@ class JITFunction(Compiling):
         def launch(grid: Grid, /, *args: Any, **kwargs: Any) -> Any:
             for index in pointers if len(args) >= count else ():
                 if type(args[index]) is int:
-                    args = (
-                        *args[:index],
-                        pointer_at(args[index], pointers[index]),
-                        *args[index + 1 :],
-                    )
+                    pointer = pointer_at(args[index], pointers[index])
+                    args = (*args[:index], pointer, *args[index + 1 :])
             current = relaunch if is_current() else self._current_launcher().relaunch
             if not kwargs:
                 return current(compiled, None, grid, *args)

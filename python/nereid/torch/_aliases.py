@@ -72,7 +72,7 @@ def _common_root(name: str, written: list[Tensor], read: list[Tensor]) -> Tensor
 
 def functionalize(operator: Any, mode: Any, op: Any, types: object, args: Any, kwargs: Any) -> None:
     name, read, numbers, views, *written = args
-    if views:  # It has been here before.
+    if views:  # Its tensors are roots already.
         return _write_unseen(mode, op, args)
 
     def memory(tensor: Any) -> int:

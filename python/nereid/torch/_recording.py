@@ -91,11 +91,8 @@ def candidates(
 def _has_unknown_steps(kernel: KernelInterface) -> bool:
     """Whether code of the program's gets the tensors at the launch, and may do anything to them."""
     if isinstance(kernel, Autotuner):
-        if (
-            kernel._hooks.pre_hook
-            or kernel._hooks.post_hook
-            or any(map(has_own_run, kernel._below()))
-        ):
+        hooks = kernel._hooks
+        if hooks.pre_hook or hooks.post_hook or any(map(has_own_run, kernel._below())):
             return True
     return bool(kernel._jit.pre_run_hooks)
 
@@ -113,10 +110,6 @@ def _specialize_constexprs(kernel: KernelInterface, values: Values) -> Values:
 def _settle_bool(leaf: object) -> object:
     """Inductor can't pass a symbolic one."""
     return bool(leaf) if isinstance(leaf, torch.SymBool) else leaf
-
-
-def _same(leaf: object) -> object:
-    return leaf
 
 
 def _unique(values: Sequence[Any], kinds: Any) -> list[Any]:
@@ -156,7 +149,8 @@ def describe(
     for config, choice in zip(configs, choices, strict=True):
         block_shapes, written_by_hook = _rehearse(config, given)
         hooked += written_by_hook
-        values = map_leaves(_same, function._defaults | given | choice)
+        # A copy, since each config gives the descriptors its own block shapes.
+        values = map_leaves(lambda leaf: leaf, function._defaults | given | choice)
         for name, block_shape in block_shapes.items():
             values[name].block_shape = block_shape
         question.add(values, tensors)

@@ -60,7 +60,7 @@ def leaves(value: object) -> list[Any]:
 
 
 def named_tuples(value: Any) -> list[Any]:
-    """At any depth."""
+    """The named tuples within `value`, at any depth."""
     if type(value) is dict:
         return named_tuples(list(value.values()))
     if not isinstance(value, tuple | list):

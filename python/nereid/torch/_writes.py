@@ -56,8 +56,11 @@ class Question:
         self._launches.append({name: convert(value) for name, value in values.items()})
 
     def answer(self) -> set[int]:
-        """The places of the tensors. The tuner passes over a config that doesn't compile. If none
-        does, the graph's launch is left to say why."""
+        """The places, among the tensors, of those that some config may write to.
+
+        The tuner passes over a config that doesn't compile. If none does, the graph's launch is
+        left to say why.
+        """
         answers = []
         for values in self._launches:
             team = [values.get(option) or 0 for option in ("num_warps", "threads")]
