@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/cmake")
 include(PreferredTools)
-project(Nereid VERSION 0.1.0 LANGUAGES C CXX)
+project(Nereid VERSION 0.2.0 LANGUAGES C CXX)
 
 option(NEREID_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 option(NEREID_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)

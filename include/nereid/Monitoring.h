@@ -29,7 +29,7 @@ using LogSink = std::function<void(LogLevel, std::string_view message)>;
 /// so does the rest under `NEREID_LOG=1`.
 NEREID_API void setLogSink(LogSink sink);
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "0.2.0".
 NEREID_API std::string_view version();
 
 } // namespace nereid

@@ -160,7 +160,7 @@ NEREID_C_API void nereid_descriptor_destroy(nereid_descriptor *descriptor);
 // The process: Monitoring.h, Settings.h, Cache.h, Device.h
 //===----------------------------------------------------------------------===//
 
-/// The library's, such as "0.1.0".
+/// The library's, such as "0.2.0".
 NEREID_C_API const char *nereid_version(void);
 
 NEREID_C_API nereid_status nereid_set_reproducible(int32_t reproducible);
