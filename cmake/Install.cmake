@@ -14,6 +14,7 @@ install(TARGETS nereid nereid-c nereid-runtime nereid-runtime-c EXPORT Nereid
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS nereid-cli)
 install(EXPORT Nereid NAMESPACE Nereid:: FILE NereidConfig.cmake DESTINATION ${package_folder})
+# Each release keeps the API of all earlier ones, whatever its number.
 write_basic_package_version_file(NereidConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/NereidConfigVersion.cmake DESTINATION ${package_folder})
 
@@ -21,8 +22,9 @@ file(RELATIVE_PATH headers_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INS
 configure_file(${CMAKE_CURRENT_LIST_DIR}/nereid.pc.in nereid.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/nereid.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-# The headers in subfolders are the compiler's own.
+# DLPack.h and the headers in subfolders are the library's own.
 file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/nereid/*.h)
+list(FILTER public_headers EXCLUDE REGEX "/DLPack.h$")
 install(FILES ${public_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nereid)
 install(FILES LICENSE NOTICE.md TYPE DOC)
 install(DIRECTORY licenses TYPE DOC)

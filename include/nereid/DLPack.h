@@ -1,5 +1,5 @@
-// Reads DLPack's tensors, for the C API and the Python package. Like Detail.h, it is no part of
-// the API. A message here follows the name of what it is about.
+// Reads DLPack's tensors, for the C API and the Python package. It is no part of the API, and
+// isn't installed. A message here follows the name of what it is about.
 
 #ifndef NEREID_DLPACK_H
 #define NEREID_DLPACK_H

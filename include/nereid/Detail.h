@@ -51,6 +51,15 @@ NEREID_API void setInterruptCheck(void (*check)());
 /// Throws a fault of any stream of this device, all of whose work has ended.
 NEREID_API void raiseAnyFault(Device device);
 
+/// The addresses among `arguments`, and in their tuples and descriptors, that this launch of an
+/// untuned kernel may write through. Nothing if it may write anywhere. No memory is touched.
+NEREID_API std::optional<std::vector<std::uintptr_t>>
+writtenAddresses(const Kernel &kernel, Device device, std::span<const Argument> arguments,
+                 const LaunchOptions &options);
+
+/// Tells constants apart, in any process. That of a function covers all that it captures.
+NEREID_API std::string fingerprint(const Constant &constant);
+
 /// How a language binding takes part in one launch. Each function is called on the launching
 /// thread, and all but those for waits may throw. `config` indexes `Autotune::configs`, and is 0
 /// for a kernel that isn't tuned.

@@ -8,8 +8,16 @@
 
 namespace nereid {
 
+// Not a part of the API: see Detail.h.
 namespace detail {
 class LaunchHooks;
+
+/// What the operators and the Python package ask of a launch's mapping.
+struct MappingWishes {
+  /// With `LaunchOptions::threads`, where not 0: those of the mapping to try first.
+  int registers = 0, threadBlockSize = 0;
+  bool maySpill = false; ///< Polling programs must all fit, at any cost. Triton's `maxnreg`.
+};
 } // namespace detail
 
 /// The number of programs on each axis: x below 2^31, y and z up to 65535. With a zero, none run.
@@ -45,19 +53,14 @@ struct LaunchOptions {
   /// One more team for a tuning to try, of this many warps. A kernel that polls memory gets no
   /// larger one, and for that 0 stands for 4.
   int numWarps = 0;
+  detail::LaunchHooks *hooks = nullptr; ///< Not a part of the API.
   /// Lets a product and a sum become one fma, which rounds only once. Triton's `enable_fp_fusion`.
   bool fpFusion = true;
   /// Runs all programs at once, or refuses the launch. Triton's `launch_cooperative_grid`.
   bool cooperative = false;
-
   /// A hint: a loop of matrix products loads this many steps, less one, ahead. 0 leaves it open.
   int numStages = 0;
-
-  // Not a part of the API: see Detail.h.
-  /// With `threads`, where not 0: the registers and the thread blocks of the mapping to try first.
-  int registers = 0, threadBlockSize = 0;
-  bool maySpill = false; ///< Polling programs must all fit, at any cost. Triton's `maxnreg`.
-  detail::LaunchHooks *hooks = nullptr;
+  detail::MappingWishes wishes = {}; ///< Not a part of the API.
 };
 
 } // namespace nereid

@@ -31,6 +31,9 @@ struct Errand {
   void *badIds = nullptr;           ///< See `Stream::countingBadIds`.
   Form form = Form::Open;
 };
+
+inline Errand &errandOf(Stream &stream);
+inline const Errand &errandOf(const Stream &stream);
 } // namespace detail
 
 /// Where a `Buffer`, and so all of Nereid's scratch memory, comes from. Both functions are in
@@ -87,13 +90,18 @@ public:
   /// How long the device takes for what `work` puts in this stream.
   Timing time(const std::function<void()> &work, const TimingOptions &options = {}) const;
 
-  detail::Errand errand; ///< Not a part of the API.
-
 private:
+  friend detail::Errand &detail::errandOf(Stream &stream);
+  friend const detail::Errand &detail::errandOf(const Stream &stream);
+
   Device where;
   void *queue;
   Allocator *scratch;
+  detail::Errand errand;
 };
+
+inline detail::Errand &detail::errandOf(Stream &stream) { return stream.errand; }
+inline const detail::Errand &detail::errandOf(const Stream &stream) { return stream.errand; }
 
 /// A new stream, which waits for no other, not even the default one. Dropping it doesn't wait:
 /// its work still runs, and its faults are forgotten. `Stream`s that are copied from it don't keep

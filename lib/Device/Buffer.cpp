@@ -49,7 +49,7 @@ Buffer::Buffer(const Stream &stream, std::size_t bytes) : stream(stream), size(b
   if (bytes == 0)
     return;
   device::requireStream(stream.handle());
-  if (stream.errand.dryRun)
+  if (detail::errandOf(stream).dryRun)
     address = placeholder(bytes);
   else if (Allocator *allocator = stream.allocator())
     address = allocator->allocate(bytes, stream);
@@ -59,7 +59,7 @@ Buffer::Buffer(const Stream &stream, std::size_t bytes) : stream(stream), size(b
     throw Error(Error::Kind::Resources, "no room for " + std::to_string(bytes) + " bytes on " +
                                             stream.device().str() +
                                             ": free some memory or use smaller inputs");
-  if (stream.errand.dryRun)
+  if (detail::errandOf(stream).dryRun)
     return;
   if (auto recording = device::recordingOf(stream.device(), stream.handle())) {
     shared = std::make_shared<Shared>(*this);
@@ -78,7 +78,7 @@ Buffer &Buffer::operator=(Buffer &&other) noexcept {
 }
 
 Buffer::~Buffer() {
-  if (!address || stream.errand.dryRun)
+  if (!address || detail::errandOf(stream).dryRun)
     return;
   try {
     if (auto recording = device::recordingOf(stream.device(), stream.handle())) {

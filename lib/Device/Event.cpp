@@ -34,7 +34,7 @@ Event::Event(Device device) : state(std::make_shared<State>(device)) {}
 
 void Event::record(const Stream &stream) const {
   State &own = State::of(*this);
-  if (stream.errand.dryRun)
+  if (detail::errandOf(stream).dryRun)
     return;
   if (stream.device() != own.device)
     throw Error(Error::Kind::Value, "an event of " + own.device.str() + " can't be recorded on " +
@@ -59,7 +59,7 @@ void Event::record(const Stream &stream) const {
 
 void Event::precede(const Stream &stream) const {
   State &own = State::of(*this);
-  if (stream.errand.dryRun)
+  if (detail::errandOf(stream).dryRun)
     return;
   if (stream.device().isCuda() != own.device.isCuda())
     throw Error(Error::Kind::Value, "an event of " + own.device.str() + " can't precede work on " +

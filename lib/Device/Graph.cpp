@@ -27,7 +27,7 @@ Graph Graph::capture(const Stream &stream, const std::function<void()> &work) {
   if (!work)
     throw Error(Error::Kind::Value, "a capture needs a function that makes its work");
   auto state = std::make_shared<State>(State{stream.device()});
-  if (stream.errand.dryRun) {
+  if (detail::errandOf(stream).dryRun) {
     work();
     return Graph(state);
   }
@@ -47,7 +47,7 @@ Graph Graph::capture(const Stream &stream, const std::function<void()> &work) {
 void Graph::launch(const Stream &stream) const {
   if (!state)
     throw Error(Error::Kind::Value, "this graph has been moved from");
-  if (stream.errand.dryRun)
+  if (detail::errandOf(stream).dryRun)
     return;
   if (stream.device() != state->device)
     throw Error(Error::Kind::Value, "a graph that was captured on " + state->device.str() +

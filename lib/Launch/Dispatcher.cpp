@@ -55,11 +55,11 @@ Selection &Dispatcher::selection() {
 
 bool Dispatcher::launchStored(KernelCall &call, const Stream &stream, device::Backend &backend) {
   Selection::Match match = selection().find(call, stream, backend);
-  if (!match.variant || stream.errand.dryRun)
+  if (!match.variant || detail::errandOf(stream).dryRun)
     return match.variant != nullptr;
   for (int index : match.stored->written)
     call.requireWritable(index);
-  if (detail::Collection *collection = stream.errand.collection) {
+  if (detail::Collection *collection = detail::errandOf(stream).collection) {
     StoredKernel used(*match.kernel, kernel.autotune);
     used.variants.push_back(*match.stored);
     collection->add(std::move(used));
@@ -70,7 +70,7 @@ bool Dispatcher::launchStored(KernelCall &call, const Stream &stream, device::Ba
 }
 
 void reportMiss(const Stream &stream, FunctionRef<std::string()> cause) {
-  detail::DryRun *dry = stream.errand.dryRun;
+  detail::DryRun *dry = detail::errandOf(stream).dryRun;
   if (!dry || dry->purpose != detail::DryRun::Purpose::Look)
     throw Error(Error::Kind::File, cause());
   dry->missed = true;
@@ -78,7 +78,7 @@ void reportMiss(const Stream &stream, FunctionRef<std::string()> cause) {
 
 void Dispatcher::launch(const Stream &stream, const Grid &grid, std::span<const Argument> arguments,
                         const LaunchOptions &options) {
-  const detail::DryRun *dry = stream.errand.dryRun;
+  const detail::DryRun *dry = detail::errandOf(stream).dryRun;
   if (dry && dry->target)
     refuseToCompile("compiled for a target");
   KernelCall call(kernel, stream.device(), grid, arguments, options);

@@ -61,7 +61,7 @@ std::vector<Argument> Kernel::arrange(std::span<const NamedArgument> arguments) 
 }
 
 static void refuseDryRun(const Stream &stream, const std::string &function) {
-  if (stream.errand.dryRun)
+  if (detail::errandOf(stream).dryRun)
     throw Error(Error::Kind::Value,
                 function + " needs a device, and this stream only compiles: launch there instead");
 }

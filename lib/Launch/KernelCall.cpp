@@ -405,12 +405,13 @@ Key KernelCall::planKey(const void *place, int multiprocessors) const {
     if (rule(i).isTuningKey && bindings[i].kind == ArgumentType::Kind::Scalar)
       key.push_back(bound[i].bits());
   Buckets grid = buckets(multiprocessors);
-  key.append({static_cast<std::uint64_t>(grid.all), static_cast<std::uint64_t>(grid.x),
-              static_cast<std::uint64_t>(configIndex), static_cast<std::uint64_t>(options.threads),
-              static_cast<std::uint64_t>(options.numWarps),
-              packBytes(options.fpFusion, isReproducible, options.cooperative, options.maySpill,
-                        options.registers, options.threadBlockSize / kWarpSize,
-                        std::min(options.numStages, kMaxStages))});
+  key.append(
+      {static_cast<std::uint64_t>(grid.all), static_cast<std::uint64_t>(grid.x),
+       static_cast<std::uint64_t>(configIndex), static_cast<std::uint64_t>(options.threads),
+       static_cast<std::uint64_t>(options.numWarps),
+       packBytes(options.fpFusion, isReproducible, options.cooperative, options.wishes.maySpill,
+                 options.wishes.registers, options.wishes.threadBlockSize / kWarpSize,
+                 std::min(options.numStages, kMaxStages))});
   return key;
 }
 

@@ -35,7 +35,7 @@ PoolPlan planForGpu(const Stream &stream, const StoredTable &table, const Batch 
   bool isUsual = batch.given.mode != Pooling::Max && !batch.weights && !table.bits &&
                  table.real == DType::F32 && table.align == table.vector && team.threads >= 4;
   if (isUsual)
-    team.registers = areShort ? (isDoubled ? 64 : 48) : vector > 4 ? 80 : 56;
+    team.wishes.registers = areShort ? (isDoubled ? 64 : 48) : vector > 4 ? 80 : 56;
   return {columns, kLongestPiece, areShort ? 4 : 8, team};
 }
 

@@ -28,7 +28,7 @@ struct RowPieces {
   /// The usual kernel needs no more, and with more, too few loads are under way.
   void limitRegisters(const Loss &loss, bool isContiguous, int registers) {
     if (isContiguous && loss.forEach == 0 && loss.real == DType::F32)
-      team.registers = registers;
+      team.wishes.registers = registers;
   }
 
   std::int64_t align, block, count;

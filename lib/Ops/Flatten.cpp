@@ -30,7 +30,8 @@ static Staged copyAs(const Stream &stream, const Tensor &tensor, Sizes shape) {
 
 /// What is a view in this call may need a copy in the next, so a pack gets that kernel too.
 static void prepareCopy(const Stream &stream, DType dtype) {
-  if (!isGeneral(stream) || !stream.errand.dryRun || !stream.errand.dryRun->compiles())
+  if (!isGeneral(stream) || !detail::errandOf(stream).dryRun ||
+      !detail::errandOf(stream).dryRun->compiles())
     return;
   Buffer memory(stream, 4 * sizeOf(dtype));
   copyAs(stream, memory.view(dtype, {2, 2}).transpose(0, 1), {4});

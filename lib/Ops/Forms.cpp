@@ -12,19 +12,19 @@ namespace nereid::ops {
 using detail::DryRun;
 
 bool hasForms(const Stream &stream) {
-  return stream.errand.form == Form::Open &&
-         (stream.errand.dryRun || !runtime::mayCompile() || runtime::areOperatorsLoaded() ||
-          runtime::collectionOf(stream));
+  return detail::errandOf(stream).form == Form::Open &&
+         (detail::errandOf(stream).dryRun || !runtime::mayCompile() ||
+          runtime::areOperatorsLoaded() || runtime::collectionOf(stream));
 }
 
 void callInForms(const Stream &stream, FunctionRef<void(const Stream &)> call) {
   auto callIn = [&](Form form, DryRun *dry) {
     Stream formed = stream;
-    formed.errand.form = form;
-    formed.errand.dryRun = dry;
+    detail::errandOf(formed).form = form;
+    detail::errandOf(formed).dryRun = dry;
     call(formed);
   };
-  DryRun *given = stream.errand.dryRun;
+  DryRun *given = detail::errandOf(stream).dryRun;
   if (given || (runtime::collectionOf(stream) && runtime::mayCompile())) {
     if (!given || given->purpose != DryRun::Purpose::Prepare)
       callIn(Form::Exact, given);
@@ -65,10 +65,10 @@ void prepare(const Stream &stream, std::int64_t least, std::int64_t most,
   if (least < 0 || least > most || most > kWidest)
     throw Error(Error::Kind::Value, "operators can't be prepared for the widths from " +
                                         std::to_string(least) + " to " + std::to_string(most));
-  DryRun dry = stream.errand.dryRun ? *stream.errand.dryRun : DryRun();
+  DryRun dry = detail::errandOf(stream).dryRun ? *detail::errandOf(stream).dryRun : DryRun();
   dry.purpose = least == most ? DryRun::Purpose::Compile : DryRun::Purpose::Prepare;
   Stream preparing = stream;
-  preparing.errand.dryRun = &dry;
+  detail::errandOf(preparing).dryRun = &dry;
   // The ends of an octave have all the remainders, and whatever else decides a form.
   for (std::int64_t first = least; first <= most;) {
     std::int64_t last = std::min(ceilPowerOfTwo(first), most);

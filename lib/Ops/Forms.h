@@ -18,8 +18,10 @@ namespace nereid::ops {
 
 using Form = detail::Errand::Form;
 
-inline bool isExact(const Stream &stream) { return stream.errand.form <= Form::Exact; }
-inline bool isGeneral(const Stream &stream) { return stream.errand.form == Form::General; }
+inline bool isExact(const Stream &stream) { return detail::errandOf(stream).form <= Form::Exact; }
+inline bool isGeneral(const Stream &stream) {
+  return detail::errandOf(stream).form == Form::General;
+}
 
 /// What a kernel may assume of rows that are `aligned` to so many elements.
 inline std::int64_t alignmentFor(const Stream &stream, std::int64_t aligned) {

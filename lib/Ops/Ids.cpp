@@ -78,10 +78,10 @@ std::optional<Error> takeBadIdOnHost() {
 
 Pointer badIdRecord(const Stream &stream) {
   // Kernels tell a counter by its type.
-  if (void *counter = stream.errand.badIds)
+  if (void *counter = detail::errandOf(stream).badIds)
     return arrayAt(counter, DType::U64, sizeOf(DType::U64));
   void *record = nullptr;
-  if (!stream.errand.dryRun)
+  if (!detail::errandOf(stream).dryRun)
     record = device::CurrentDevice(stream).backend().operatorRecord(stream.handle(), describeBadId);
   return arrayAt(record ? record : &onHost, DType::I64, sizeof(BadInput));
 }

@@ -16,7 +16,7 @@ bool isPlainCpu(const Stream &stream) {
 
 OperatorCall::OperatorCall(const char *name, const Stream &stream)
     : stream(stream), mayAdapt(isExact(stream) && !isReproducible()), name(name) {
-  const detail::DryRun *dry = stream.errand.dryRun;
+  const detail::DryRun *dry = detail::errandOf(stream).dryRun;
   if (dry && dry->target) {
     target = *dry->target;
     multiprocessors = device::typicalMultiprocessors(target);

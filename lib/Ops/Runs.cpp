@@ -84,7 +84,7 @@ RunPlan::RunPlan(const Stream &stream, const Terms &terms, DType table, Sink sin
   // Left alone, the assembler takes so many that too few warps fit. Only wide rows need them.
   bool isWide = spans == 1 && terms.align == vector;
   if (sink == Sink::Stores ? !isWide : batch == 4 && size == 4)
-    team.registers = sink != Sink::Stores ? 80 : size == 4 ? 96 : 128;
+    team.wishes.registers = sink != Sink::Stores ? 80 : size == 4 ? 96 : 128;
 }
 
 Groups RunPlan::group(const OperatorCall &op, const Terms &terms, GroupingOptions options) const {

@@ -143,7 +143,7 @@ private:
       team.threads = width <= 80 ? 4 : 8;
     } else if (width > 32 && width < 42 && width % 2 == 1) {
       team.threads = 4;
-      team.threadBlockSize = 512;
+      team.wishes.threadBlockSize = 512;
     }
   }
 
@@ -171,12 +171,12 @@ private:
       constexpr int kWorkingRegisters = 24;
       block = divideUp(body, whole / 16) > 14 ? whole / 8 : whole / 16;
       team.threads = static_cast<int>(block / align);
-      team.threadBlockSize =
+      team.wishes.threadBlockSize =
           team.threads <= 256 ? team.threads : std::max(128, team.threads / kMaxClusterSize);
-      team.registers = static_cast<int>(8 * divideUp(body, 2 * block)) + kWorkingRegisters;
+      team.wishes.registers = static_cast<int>(8 * divideUp(body, 2 * block)) + kWorkingRegisters;
     } else if (isTight && grad && block == capacity()) {
       team.threads = static_cast<int>(block / 64);
-      team.registers = 128;
+      team.wishes.registers = 128;
     } else if (isManyShort()) {
       chooseShortTeam(team, align);
     }

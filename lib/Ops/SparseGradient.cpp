@@ -50,7 +50,7 @@ static std::int64_t countInForms(auto again, const Stream &stream, const auto &.
   std::int64_t entries = 0;
   callInForms(stream, [&](const Stream &formed) {
     std::int64_t counted = again(formed, arguments...);
-    entries = formed.errand.dryRun ? entries : counted;
+    entries = detail::errandOf(formed).dryRun ? entries : counted;
   });
   return entries;
 }

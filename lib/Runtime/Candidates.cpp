@@ -62,7 +62,7 @@ void Candidate::makeRoom(const Venue &venue) {
   tight.residents = call->residents(venue.backend->partitionOf(stream));
   const LaunchOptions &options = call->options;
   if (capacity < call->programs() &&
-      compiler::isWorthFitting(*workload, tight, options.cooperative || options.maySpill)) {
+      compiler::isWorthFitting(*workload, tight, options.cooperative || options.wishes.maySpill)) {
     variant = &getVariant(sourceOf(*call), call->signature(), tight, venue.target, venue.backend);
     capacity = variant->executable->capacity(stream);
     // Stages only buy speed, and these programs may need each other to end at all.
@@ -149,8 +149,10 @@ Candidate buildPreferred(const KernelCall &call, const Venue &venue,
     // A ranking may come from a launch that named another team.
     if (int team = workload.traits.threads)
       std::erase_if(mappings, [&](Mapping mapping) { return mapping.threads != team; });
-    if (const LaunchOptions &asked = call.options; asked.registers || asked.threadBlockSize) {
-      Mapping &first = mappings.emplace_back(compiler::mappingForThreads(workload, asked.threads));
+    if (const detail::MappingWishes &asked = call.options.wishes;
+        asked.registers || asked.threadBlockSize) {
+      Mapping &first =
+          mappings.emplace_back(compiler::mappingForThreads(workload, call.options.threads));
       first.registers = venue.target.isHost() || call.signature().checkBounds ? 0 : asked.registers;
       first.threadBlockSize = asked.threadBlockSize ? asked.threadBlockSize : first.threadBlockSize;
     }

@@ -115,7 +115,7 @@ void Planner::launch(const Stream &stream, const Grid &grid, std::span<const Arg
   KernelCall call(kernel, deviceOf(stream), grid, arguments, options);
   if (!configure(call))
     return;
-  if (stream.errand.dryRun)
+  if (detail::errandOf(stream).dryRun)
     return rehearse(call, stream);
   call.requireValues();
   device::CurrentDevice current(stream);
@@ -173,7 +173,7 @@ void Planner::collect(const KernelCall &call, const Venue &venue, const Variant 
 }
 
 void Planner::rehearse(KernelCall &call, const Stream &stream) {
-  const detail::DryRun &dry = *stream.errand.dryRun;
+  const detail::DryRun &dry = *detail::errandOf(stream).dryRun;
   if (dry.target) {
     Venue venue(*dry.target);
     venue.stream = stream;

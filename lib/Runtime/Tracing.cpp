@@ -1,6 +1,7 @@
-#include "nereid/Tracing.h"
+// What the Python package needs to put a launch into a framework's graph.
 
 #include "Planner.h"
+#include "nereid/Detail.h"
 #include "nereid/Support/Constants.h"
 
 #include "llvm/ADT/StringExtras.h"

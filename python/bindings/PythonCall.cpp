@@ -21,7 +21,7 @@ static std::optional<std::int64_t> toInteger(nb::handle value) {
 PythonCall::PythonCall(const Launcher &launcher, PyObject *const *values, std::size_t count,
                        PyObject *names)
     : launcher(launcher), grid(values[0]), positionalCount(count - 1),
-      options{.fpFusion = launcher.fuses, .hooks = this} {
+      options{.hooks = this, .fpFusion = launcher.fuses} {
   std::size_t parameters = launcher.kernel.parameters().size();
   if (positionalCount > parameters)
     fail(Error::Kind::Type, "it takes " + std::to_string(parameters) + " arguments, and argument " +
@@ -85,7 +85,7 @@ void PythonCall::setOption(LaunchOptions &into, const Launcher::Keyword &keyword
     into.cooperative = isOn();
     return;
   case MaxRegisters:
-    into.maySpill = true;
+    into.wishes.maySpill = true;
     return;
   case NumStages:
     // It is a hint, so what is no count is passed over. To Triton, 0 is the same as 1.

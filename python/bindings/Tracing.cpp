@@ -1,7 +1,6 @@
-#include "nereid/Tracing.h"
-
 #include "Arguments.h"
 #include "Bindings.h"
+#include "nereid/Detail.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>

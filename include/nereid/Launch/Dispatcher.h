@@ -53,7 +53,7 @@ private:
 
 /// Where a launch's tensors must be, unless its stream only stands for a target.
 inline std::optional<Device> deviceOf(const Stream &stream) {
-  const detail::DryRun *dry = stream.errand.dryRun;
+  const detail::DryRun *dry = detail::errandOf(stream).dryRun;
   return dry && dry->target ? std::nullopt : std::optional(stream.device());
 }
 

@@ -89,20 +89,20 @@ Collection *runtime::collectionOf(const Stream &stream) {
     const char *folder = std::getenv("NEREID_RECORD");
     return folder && *folder ? new Collection(std::filesystem::absolute(folder)) : nullptr;
   }();
-  return stream.errand.collection ? stream.errand.collection : recording;
+  return detail::errandOf(stream).collection ? detail::errandOf(stream).collection : recording;
 }
 
 PackWriter::PackWriter() : collection(std::make_shared<Collection>()) {}
 
 Stream PackWriter::recording(const Stream &stream) const {
   Stream collected = stream;
-  collected.errand.collection = collection.get();
+  detail::errandOf(collected).collection = collection.get();
   return collected;
 }
 
 Stream PackWriter::streamFor(std::string_view target) const {
   Stream stream = recording(Stream(Device::cpu()));
-  stream.errand.dryRun = &collection->dryRunFor(Target::parse(target));
+  detail::errandOf(stream).dryRun = &collection->dryRunFor(Target::parse(target));
   return stream;
 }
 

@@ -94,7 +94,7 @@ TEST_CASE("a grid barrier that is sized for Triton's teams is met", "[numerics]"
   if (how != "atomic")
     return;
   kernel = kernel.withAutotune(Autotune{{{.numWarps = 2}, {.numWarps = 4}}});
-  barrier.check(kernel, how, {.maySpill = true});
+  barrier.check(kernel, how, {.wishes = {.maySpill = true}});
   CHECK(kernel.lastTuning()->whyUntuned.empty());
   for (const Trial &trial : kernel.lastTuning()->trials)
     CHECK(trial.threads <= 128);
