@@ -137,6 +137,10 @@ std::optional<Number> parseNumber(std::string_view text, auto... base) {
   return number;
 }
 
+/// The bits of the nearest float of a type of 8 or 16 bits, with ties to even, and their value.
+NEREID_API std::uint16_t encodeSmallFloat(double real, DType dtype);
+NEREID_API double decodeSmallFloat(std::uint16_t bits, DType dtype);
+
 /// A whole file, or only its first bytes if those aren't `start`. These two throw an `Error` of
 /// kind `File`.
 NEREID_API std::string readFile(const std::string &path, std::string_view start = {});

@@ -1,6 +1,7 @@
 #include "Numbers.h"
 
-#include <cmath>
+#include "nereid/Detail.h"
+
 #include <utility>
 
 namespace nereid::runtime {
@@ -39,21 +40,6 @@ static double toReal(const Argument &number) {
   return static_cast<double>(number.bits());
 }
 
-/// Rounds to the nearest, and ties to even. A format without infinities has one NaN in their place.
-static std::uint64_t narrow(double real, int exponentBits, int fractionBits,
-                            bool hasInfinity = true) {
-  std::uint64_t sign = std::uint64_t{std::signbit(real)} << (exponentBits + fractionBits);
-  std::uint64_t one = std::uint64_t{1} << fractionBits, all = (one << exponentBits) - 1;
-  std::uint64_t beyond = hasInfinity ? all + 1 - one : all;
-  if (!std::isfinite(real))
-    return sign | beyond | (std::isnan(real) ? one / 2 : 0);
-  int least = 2 - (1 << (exponentBits - 1)), exponent = std::max(std::ilogb(real), least);
-  // The leading one, and any carry of the rounding, add to the exponent's field.
-  auto units = static_cast<std::uint64_t>(
-      std::nearbyint(std::ldexp(std::abs(real), fractionBits - exponent)));
-  return sign | std::min((exponent - least) * one + units, beyond);
-}
-
 std::uint64_t encodeFloat(const Argument &number, DType dtype) {
   double real = toReal(number);
   switch (dtype) {
@@ -61,14 +47,8 @@ std::uint64_t encodeFloat(const Argument &number, DType dtype) {
     return std::bit_cast<std::uint64_t>(real);
   case DType::F32:
     return std::bit_cast<std::uint32_t>(static_cast<float>(real));
-  case DType::BF16:
-    return narrow(real, 8, 7);
-  case DType::F16:
-    return narrow(real, 5, 10);
-  case DType::F8E5M2:
-    return narrow(real, 5, 2);
   default:
-    return narrow(real, 4, 3, /*hasInfinity=*/false);
+    return detail::encodeSmallFloat(real, dtype);
   }
 }
 

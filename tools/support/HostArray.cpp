@@ -1,6 +1,6 @@
 #include "HostArray.h"
 
-#include "nereid/Constant.h"
+#include "nereid/Detail.h"
 #include "nereid/Error.h"
 
 #include <algorithm>
@@ -14,36 +14,14 @@ namespace nereid::tools {
 namespace {
 
 /// A binary float that C++ has no type for.
-template <typename Bits, int MantissaBits, bool HasInfinity = true>
+template <typename Bits, DType kType>
 class SmallFloat {
 public:
   SmallFloat() = default;
-  explicit SmallFloat(double value) : bits(encode(std::abs(value))) {
-    if (std::signbit(value))
-      bits |= sign;
-  }
-  explicit operator double() const { return bits & sign ? -decode(bits - sign) : decode(bits); }
+  explicit SmallFloat(double value) : bits(detail::encodeSmallFloat(value, kType)) {}
+  explicit operator double() const { return detail::decodeSmallFloat(bits, kType); }
 
 private:
-  static constexpr int sign = 1 << (8 * sizeof(Bits) - 1), one = 1 << MantissaBits;
-  static constexpr int nan = sign - 1, overflow = HasInfinity ? sign - one : nan;
-  static constexpr int minExponent = 2 - sign / one / 2;
-
-  static int encode(double magnitude) {
-    if (!std::isfinite(magnitude))
-      return std::isnan(magnitude) ? nan : overflow;
-    int exponent = std::max(std::ilogb(magnitude), minExponent);
-    // A mantissa that rounds up to two carries into the exponent, as it should.
-    int mantissa = static_cast<int>(std::nearbyint(std::ldexp(magnitude, MantissaBits - exponent)));
-    return std::min((exponent - minExponent) * one + mantissa, overflow);
-  }
-  static double decode(int code) {
-    if (code >= overflow)
-      return HasInfinity && code == overflow ? HUGE_VAL : std::nan("");
-    int exponent = std::max(code / one - 1, 0);
-    return std::ldexp(code - exponent * one, exponent + minExponent - MantissaBits);
-  }
-
   Bits bits;
 };
 
@@ -60,10 +38,10 @@ auto withStorageType(DType type, Function function) {
   case DType::I16: return function(std::int16_t());
   case DType::I32: return function(std::int32_t());
   case DType::I64: return function(std::int64_t());
-  case DType::F8E4M3: return function(SmallFloat<std::uint8_t, 3, false>());
-  case DType::F8E5M2: return function(SmallFloat<std::uint8_t, 2>());
-  case DType::F16: return function(SmallFloat<std::uint16_t, 10>());
-  case DType::BF16: return function(SmallFloat<std::uint16_t, 7>());
+  case DType::F8E4M3: return function(SmallFloat<std::uint8_t, DType::F8E4M3>());
+  case DType::F8E5M2: return function(SmallFloat<std::uint8_t, DType::F8E5M2>());
+  case DType::F16: return function(SmallFloat<std::uint16_t, DType::F16>());
+  case DType::BF16: return function(SmallFloat<std::uint16_t, DType::BF16>());
   case DType::F32: return function(float());
   case DType::F64: break;
   } // clang-format on
