@@ -109,38 +109,37 @@ std::shared_ptr<FaultBoard::Account> FaultBoard::accountOf(Key stream) {
   return open(stream);
 }
 
-FaultBoard::Ledger &FaultBoard::ledgerOf(Key stream) {
+template <typename Choose>
+FaultBoard::Ledger &FaultBoard::ledgerIn(Key stream, std::shared_ptr<Ledger> Account::*place,
+                                         Choose choose) {
   {
     std::shared_lock lock(mutex);
-    if (auto found = accounts.find(stream); found != accounts.end() && found->second->own)
-      return *found->second->own;
+    if (auto found = accounts.find(stream); found != accounts.end())
+      if (Ledger *ledger = (*found->second.*place).get())
+        return *ledger;
   }
   std::shared_ptr<Ledger> made = makeLedger();
   std::scoped_lock lock(mutex);
   Account &account = *open(stream);
-  if (!account.own)
-    account.own = account.ledgers.emplace_back(made);
-  return *account.own;
+  if (!(account.*place))
+    account.*place = account.ledgers.emplace_back(choose(made));
+  return *(account.*place);
+}
+
+FaultBoard::Ledger &FaultBoard::ledgerOf(Key stream) {
+  return ledgerIn(stream, &Account::own, std::identity());
 }
 
 FaultBoard::Ledger &FaultBoard::ledgerOfForeignCaptures(Key stream) {
-  {
-    std::shared_lock lock(mutex);
-    if (auto found = accounts.find(stream); found != accounts.end() && found->second->captured)
-      return *found->second->captured;
-  }
-  std::shared_ptr<Ledger> made = makeLedger();
-  std::scoped_lock lock(mutex);
-  Account &account = *open(stream), &fallback = *open(nullptr);
-  if (!account.captured) {
+  return ledgerIn(stream, &Account::captured, [&](const std::shared_ptr<Ledger> &made) {
+    Account &fallback = *open(nullptr);
     auto [entry, isNew] = foreign.try_emplace(stream, made);
     if (isNew)
       fallback.ledgers.push_back(made);
     else // It holds the faults of an earlier stream with this handle.
       fallback.collect(*entry->second);
-    account.captured = account.ledgers.emplace_back(entry->second);
-  }
-  return *account.captured;
+    return entry->second;
+  });
 }
 
 FaultRecord *FaultBoard::kernelRecord(Ledger &ledger, const Sites &sites) {

@@ -4,7 +4,6 @@
 #include "nereid/Support/Settings.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace nereid::runtime {
 
@@ -34,11 +33,6 @@ static std::vector<ResolvedKernel::ConfigValue> resolve(const ResolvedKernel &ke
     if (config.numWarps > 0 && !config.constants.contains("num_warps"))
       configValues.push_back({*index, config.numWarps});
   return configValues;
-}
-
-static std::string settingOf(const char *variable) {
-  const char *value = std::getenv(variable);
-  return value ? value : "";
 }
 
 ResolvedKernel::ResolvedKernel(InterfacePtr kernel, std::optional<Autotune> tuning)

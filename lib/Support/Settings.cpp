@@ -12,10 +12,15 @@
 
 namespace nereid {
 
-bool isSwitchedOn(const char *variable) {
+std::string settingOf(const char *variable) {
   const char *value = std::getenv(variable);
-  return value && std::ranges::none_of(std::array{"", "0", "false", "no", "off"},
-                                       [&](const char *off) { return !strcasecmp(value, off); });
+  return value ? value : "";
+}
+
+bool isSwitchedOn(const char *variable) {
+  std::string value = settingOf(variable);
+  return std::ranges::none_of(std::array{"", "0", "false", "no", "off"},
+                              [&](const char *off) { return !strcasecmp(value.c_str(), off); });
 }
 
 static std::atomic<bool> &reproducibleSetting() {
@@ -30,11 +35,10 @@ bool isReproducible() { return reproducibleSetting().load(std::memory_order_rela
 static std::atomic<int> threadSetting = -1;
 
 static int readThreadLimit() {
-  const char *value = std::getenv("NEREID_THREADS");
-  std::string_view text = value && *value ? value : "0";
-  int threads = detail::parseNumber<int>(text).value_or(-1);
+  std::string text = settingOf("NEREID_THREADS");
+  int threads = text.empty() ? 0 : detail::parseNumber<int>(text).value_or(-1);
   if (threads < 0)
-    throw Error(Error::Kind::Value, "NEREID_THREADS is '" + std::string(text) +
+    throw Error(Error::Kind::Value, "NEREID_THREADS is '" + text +
                                         "': expected a number of threads, or 0 for no limit");
   return threads;
 }

@@ -74,6 +74,10 @@ public:
 private:
   void *makeRecord();
   const std::shared_ptr<Account> &open(Key stream);
+  /// The ledger in that place of the stream's account. If there is none yet, `choose` is offered a
+  /// new one under the exclusive lock, and returns the one to keep.
+  template <typename Choose>
+  Ledger &ledgerIn(Key stream, std::shared_ptr<Ledger> Account::*place, Choose choose);
   void reuseIdle();
 
   Allocate allocate;

@@ -1,9 +1,13 @@
 #ifndef NEREID_SUPPORT_SETTINGS_H
 #define NEREID_SUPPORT_SETTINGS_H
 
+#include <string>
+
 namespace nereid {
 
-/// Whether an environment variable such as `NEREID_LOG` is set to something other than 0.
+/// The value of an environment variable. It is empty if that isn't set.
+std::string settingOf(const char *variable);
+/// Whether one such as `NEREID_LOG` is neither empty nor "0", "false", "no" or "off".
 bool isSwitchedOn(const char *variable);
 
 } // namespace nereid

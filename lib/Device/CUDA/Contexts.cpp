@@ -1,8 +1,8 @@
 #include "Contexts.h"
 
 #include "CudaBackend.h"
+#include "nereid/Support/Settings.h"
 
-#include <cstdlib>
 #include <shared_mutex>
 
 namespace nereid::device::cuda {
@@ -19,8 +19,8 @@ static int findHandle(int index) {
 
 /// The GPU's `own` target, or the older one that the environment asks for.
 static Target chooseTarget(Target own, const std::string &gpuName) {
-  const char *setting = std::getenv("NEREID_CUDA_TARGET");
-  if (!setting || !*setting)
+  std::string setting = settingOf("NEREID_CUDA_TARGET");
+  if (setting.empty())
     return own;
   std::string runnable;
   for (const Architecture &row : detail::architectures()) {
@@ -30,9 +30,8 @@ static Target chooseTarget(Target own, const std::string &gpuName) {
       return Target::parse(setting);
     runnable += (runnable.empty() ? "" : ", ") + std::string(row.name);
   }
-  throw Error(Error::Kind::Value, "NEREID_CUDA_TARGET is '" + std::string(setting) +
-                                      "', but the targets that " + gpuName + " runs are " +
-                                      runnable);
+  throw Error(Error::Kind::Value, "NEREID_CUDA_TARGET is '" + setting + "', but the targets that " +
+                                      gpuName + " runs are " + runnable);
 }
 
 Gpu describeGpu(int index) {
@@ -56,9 +55,8 @@ Gpu describeGpu(int index) {
                                          " or later: use another GPU, or ask for the CPU");
   gpu.target = chooseTarget(*target, gpu.info.name);
 
-  int version = driver().version;
   gpu.info.target = gpu.target.name();
-  gpu.info.driver = std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+  gpu.info.driver = driver().versionName();
   gpu.info.multiprocessors = attribute(DeviceAttribute::Multiprocessors);
   gpu.info.cacheBytes = attribute(DeviceAttribute::L2Bytes);
   CUDA_CALL(cuDeviceTotalMem, &gpu.info.memoryBytes, gpu.handle);

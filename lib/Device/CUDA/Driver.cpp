@@ -93,8 +93,7 @@ struct Opened {
       return false;
     }
     if (api.version < kOldestVersion || !getAddress) {
-      problem = "the driver supports CUDA " + std::to_string(api.version / 1000) + "." +
-                std::to_string(api.version % 1000 / 10) +
+      problem = "the driver supports CUDA " + api.versionName() +
                 " and Nereid needs 12.1; update it to release 530 or later";
       return false;
     }

@@ -121,6 +121,11 @@ struct Driver {
   /// Null before CUDA 12.4, which has no green contexts.
   Result (*cuCtxGetDevResource)(Context *context, Resource *resource, int type);
   int version; ///< 12010 for CUDA 12.1.
+
+  /// "12.1".
+  std::string versionName() const {
+    return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+  }
 };
 
 /// A handle, and the driver's function that ends it.

@@ -2,6 +2,7 @@
 #include "nereid/Launch/Monitoring.h"
 #include "nereid/Launch/Packs.h"
 #include "nereid/Pack.h"
+#include "nereid/Support/Settings.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -86,8 +87,8 @@ detail::DryRun &Collection::dryRunFor(Target target) {
 
 Collection *runtime::collectionOf(const Stream &stream) {
   static Collection *const recording = []() -> Collection * {
-    const char *folder = std::getenv("NEREID_RECORD");
-    return folder && *folder ? new Collection(std::filesystem::absolute(folder)) : nullptr;
+    std::string folder = settingOf("NEREID_RECORD");
+    return folder.empty() ? nullptr : new Collection(std::filesystem::absolute(folder));
   }();
   return detail::errandOf(stream).collection ? detail::errandOf(stream).collection : recording;
 }

@@ -80,12 +80,7 @@ Digest &Digest::add(const Signature &signature) {
   return add(signature.checkBounds).add(signature.fuses).add(signature.isReproducible);
 }
 
-Digest &Digest::add(const Mapping &mapping) {
-  auto [threads, threadBlockSize, residents, stages, persistent, paired, staggered, boxes, ahead,
-        registers, unrolled] = mapping;
-  add(threads).add(threadBlockSize).add(residents).add(stages).add(unrolled);
-  return add(persistent).add(paired).add(staggered).add(boxes).add(ahead).add(registers);
-}
+Digest &Digest::add(const Mapping &mapping) { return add(bytesOf(mapping)); }
 
 std::string Digest::str() const {
   return llvm::toHex(llvm::BLAKE3(hash).final<16>(), /*LowerCase=*/true);
