@@ -1,15 +1,10 @@
 #include "nereid/Launch/Variant.h"
 
-#include "nereid/Launch/Archive.h"
-#include "nereid/Launch/Compiling.h"
-#include "nereid/Launch/OnceMap.h"
-
 #include <sstream>
 
-namespace nereid {
+namespace nereid::runtime {
 
-std::string runtime::relocate(const std::string &message, const std::string &from,
-                              const std::string &to) {
+std::string relocate(const std::string &message, const std::string &from, const std::string &to) {
   std::istringstream lines(message);
   std::string moved;
   for (std::string line; std::getline(lines, line);) {
@@ -23,58 +18,11 @@ std::string runtime::relocate(const std::string &message, const std::string &fro
   return moved;
 }
 
-std::unique_ptr<device::Executable> runtime::load(device::Backend &backend,
-                                                  const KernelInterface &source, Artifact artifact,
-                                                  const std::string &binary) {
+std::unique_ptr<device::Executable> load(device::Backend &backend, const KernelInterface &source,
+                                         Artifact artifact, const std::string &binary) {
   for (FaultSite &site : artifact.faultSites)
     site.message = relocate(site.message, "", source.folder());
   return backend.load(artifact, binary);
 }
 
-/// What others load themselves has the kernel's plain name, which is all that they know.
-static Artifact withoutLabel(Artifact artifact) {
-  std::string labelled = artifact.entry;
-  artifact.entry = labelled.substr(0, labelled.rfind(runtime::kLabelMark));
-  for (std::size_t at = 0; (at = artifact.code.find(labelled, at)) != std::string::npos; ++at)
-    artifact.code.replace(at, labelled.size(), artifact.entry);
-  return artifact;
-}
-
-std::string CompiledKernel::text(Level level) const {
-  if (level != Level::PTX)
-    return runtime::printLevel(*variant, level);
-  if (variant->target.isHost())
-    throw Error(Error::Kind::Value, "a kernel that is compiled for the host has no PTX");
-  return withoutLabel(variant->compiled.artifact).code;
-}
-
-std::string CompiledKernel::binary() const {
-  const Artifact &artifact = variant->compiled.artifact;
-  if (variant->target.isHost())
-    return artifact.code;
-  if (!variant->backend)
-    return {};
-  static auto &cubins = *new runtime::OnceMap<std::string>;
-  return cubins.get(runtime::bytesOf(variant),
-                    [&] { return variant->backend->assemble(withoutLabel(artifact)); });
-}
-
-std::string CompiledKernel::name() const {
-  return variant->target.isHost() ? variant->source->name : variant->compiled.artifact.entry;
-}
-
-int CompiledKernel::threads() const { return variant->compiled.artifact.mapping.threads; }
-
-std::string CompiledKernel::mapping() const { return variant->compiled.artifact.mapping.str(); }
-
-int CompiledKernel::sharedBytes() const { return variant->compiled.artifact.sharedBytes; }
-
-int CompiledKernel::registers() const {
-  return variant->executable ? variant->executable->registers : 0;
-}
-
-int CompiledKernel::spilledBytes() const {
-  return variant->executable ? variant->executable->spilledBytes : 0;
-}
-
-} // namespace nereid
+} // namespace nereid::runtime

@@ -116,7 +116,7 @@ void Planner::launch(const Stream &stream, const Grid &grid, std::span<const Arg
   if (!configure(call))
     return;
   if (detail::errandOf(stream).dryRun)
-    return rehearse(call, stream);
+    return launchDry(call, stream);
   call.requireValues();
   device::CurrentDevice current(stream);
   device::Backend &backend = current.backend();
@@ -172,7 +172,7 @@ void Planner::collect(const KernelCall &call, const Venue &venue, const Variant 
   collected.put(key, true);
 }
 
-void Planner::rehearse(KernelCall &call, const Stream &stream) {
+void Planner::launchDry(KernelCall &call, const Stream &stream) {
   const detail::DryRun &dry = *detail::errandOf(stream).dryRun;
   if (dry.target) {
     Venue venue(*dry.target);

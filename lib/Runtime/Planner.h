@@ -47,7 +47,7 @@ private:
   };
 
   const PackContents *readCached(std::uint64_t generation) const override;
-  void rehearse(KernelCall &call, const Stream &stream);
+  void launchDry(KernelCall &call, const Stream &stream);
   /// Null if nothing is to run.
   const Variant *resolve(KernelCall &call, const Venue &venue, const Plan *found);
   const Variant &findOrBuild(KernelCall &call, const Venue &venue);

@@ -1,14 +1,9 @@
 #include "Cache/DiskCache.h"
 
-#include "nereid/Cache.h"
 #include "nereid/Detail.h"
 #include "nereid/Error.h"
-#include "nereid/Launch/Compiling.h"
-#include "nereid/Launch/Monitoring.h"
-#include "nereid/Launch/Packs.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/FileSystem.h"
@@ -17,7 +12,6 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <fcntl.h>
-#include <mutex>
 #include <unistd.h>
 
 namespace nereid::runtime::disk {
@@ -28,37 +22,6 @@ namespace fs = llvm::sys::fs;
 constexpr llvm::StringLiteral kVersion = "nereid-1";
 constexpr std::size_t kHashBytes = 16, kDigestDigits = 32;
 constexpr llvm::StringLiteral kPartial = "partial-";
-
-cache::Options anchored(cache::Options options) {
-  llvm::SmallString<128> folder(options.directory);
-  if (!folder.empty() && !fs::make_absolute(folder))
-    options.directory = std::string(folder);
-  return options;
-}
-
-std::atomic<bool> missIsError = false; ///< The option, for those who take no lock.
-
-struct Settings {
-  static Settings &get() {
-    static Settings &settings = *new Settings;
-    return settings;
-  }
-
-  std::mutex mutex;
-  cache::Options options = anchored({});
-  std::string trouble; ///< The first that these options have met, which the user is warned of.
-};
-
-void warnOnce(const cache::Options &options, const std::string &trouble) {
-  {
-    std::scoped_lock lock(Settings::get().mutex);
-    if (!Settings::get().trouble.empty())
-      return;
-    Settings::get().trouble = trouble;
-  }
-  log(LogLevel::Warning, "the cache in " + options.directory + " " + trouble +
-                             "; NEREID_CACHE_DIR chooses another folder");
-}
 
 constexpr const char *kInMemoryAlone = ", so new kernels are kept in memory alone";
 
@@ -239,46 +202,11 @@ void write(std::string_view kind, const std::string &digest, const std::string &
     evictSometimes(options, digest, contents.size());
 }
 
-void permitMiss(std::string_view kind, const std::string &description) {
-  std::scoped_lock lock(Settings::get().mutex);
-  const auto &[mutex, options, trouble] = Settings::get();
-  if (options.missIsError)
-    throw Error(Error::Kind::File,
-                "the cache in '" + options.directory + "' has no " + std::string(kind) + " for " +
-                    description + ", and a miss is set to be an error; " +
-                    (trouble.empty()
-                         ? "an entry serves only the source, the build of Nereid and the "
-                           "kind of device that it was made with"
-                         : "the folder " + trouble));
-}
-
 } // namespace nereid::runtime::disk
-
-bool nereid::runtime::mayCompile() { return !disk::missIsError; }
 
 namespace nereid::cache {
 
 using namespace runtime::disk;
-
-std::string defaultDirectory() {
-  if (const char *chosen = std::getenv("NEREID_CACHE_DIR"))
-    return chosen;
-  llvm::SmallString<128> folder;
-  return llvm::sys::path::cache_directory(folder) ? (folder + "/nereid").str() : "";
-}
-
-Options options() {
-  std::scoped_lock lock(Settings::get().mutex);
-  return Settings::get().options;
-}
-
-void configure(const Options &options) {
-  std::scoped_lock lock(Settings::get().mutex);
-  Settings::get().options = anchored(options);
-  Settings::get().trouble.clear();
-  missIsError = options.missIsError;
-  runtime::advanceStoreGeneration();
-}
 
 int clear() {
   int removed = 0;

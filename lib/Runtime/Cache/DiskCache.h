@@ -11,6 +11,7 @@
 #define NEREID_RUNTIME_CACHE_DISKCACHE_H
 
 #include "Cache/Records.h"
+#include "nereid/Cache.h"
 
 namespace nereid::runtime::disk {
 
@@ -35,6 +36,9 @@ std::vector<std::string> list(std::string_view kind, std::string_view prefix);
 /// A failure is only a warning, and only the first one.
 void write(std::string_view kind, const std::string &digest, const std::string &description,
            std::string record);
+
+/// Logs what is wrong with the folder, unless these options have met trouble before.
+void warnOnce(const cache::Options &options, const std::string &trouble);
 
 /// Called before making what wasn't found. Throws if the user has made a miss an error.
 void permitMiss(std::string_view kind, const std::string &description);

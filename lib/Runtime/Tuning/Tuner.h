@@ -44,6 +44,9 @@ private:
   /// The mappings of `choice` that suit a launch which it wasn't made for.
   std::vector<Mapping> carryOver(const Choice &choice, const KernelCall &call) const;
   const KernelCall &callFor(int config) const;
+  /// A digest of the caller's constexprs and options.
+  static std::string familyOf(const KernelCall &call);
+  /// One of those, of the specialization and of the grid's buckets.
   std::string occasionOf(const KernelCall &call) const;
   std::string nameOfRefusal(const Digest &name) const;
 
