@@ -1,5 +1,7 @@
 #include "nereid/Analysis/Dependence.h"
 
+#include "nereid/Analysis/Search.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
@@ -81,14 +83,13 @@ SmallVector<AccessOpInterface> awaitedBy(Operation *loop) {
 }
 
 bool isPollingLoop(Operation *op) {
-  auto findObserver = [](Operation *inner) {
+  auto observes = [](Operation *inner) {
     auto access = dyn_cast<AccessOpInterface>(inner);
     auto assembly = dyn_cast<AssemblyOp>(inner);
-    bool observes = assembly ? !assembly.getIsPure() && assembly.getConduct().reads
-                             : access && access.observes();
-    return observes ? WalkResult::interrupt() : WalkResult::advance();
+    return assembly ? !assembly.getIsPure() && assembly.getConduct().reads
+                    : access && access.observes();
   };
-  if (!isa<scf::ForOp, scf::WhileOp>(op) || !op->walk(findObserver).wasInterrupted())
+  if (!isa<scf::ForOp, scf::WhileOp>(op) || !anyOpIn(op, observes))
     return false;
   return isa<scf::WhileOp>(op) || !awaitedBy(op).empty();
 }

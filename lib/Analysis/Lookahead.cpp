@@ -1,5 +1,6 @@
 #include "nereid/Analysis/Lookahead.h"
 
+#include "nereid/Analysis/Search.h"
 #include "nereid/Dialect/TileOps.h"
 
 using namespace mlir;
@@ -116,10 +117,8 @@ std::optional<Lookahead> findLookaheadAround(scf::ForOp inner, const Lookahead &
                                              const AccessAnalysis &accesses) {
   auto outer = dyn_cast<scf::ForOp>(inner->getParentOp());
   // Rings that last through other products would crowd out their tiles.
-  auto findOther = [&](TileDotOp product) {
-    return inner->isAncestor(product) ? WalkResult::advance() : WalkResult::interrupt();
-  };
-  if (!outer || outer.walk(findOther).wasInterrupted())
+  auto isOther = [&](Operation *op) { return isa<TileDotOp>(op) && !inner->isAncestor(op); };
+  if (!outer || anyOpIn(outer, isOther))
     return std::nullopt;
   // One program's writes aren't ordered before another's reads.
   Block &body = *outer.getBody();

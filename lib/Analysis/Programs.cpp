@@ -1,5 +1,6 @@
 #include "nereid/Analysis/Programs.h"
 #include "nereid/Analysis/Dependence.h"
+#include "nereid/Analysis/Search.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -10,14 +11,12 @@ using namespace mlir;
 namespace nereid::ir {
 
 bool areProgramsInterchangeable(Operation *kernel) {
-  auto findTie = [](Operation *op) {
+  auto isTie = [](Operation *op) {
     auto assembly = dyn_cast<AssemblyOp>(op);
     return isa<AssertOp, PrintOp>(op) || isPollingLoop(op) ||
-                   (assembly && (assembly.getConduct().seesThreads || !isPure(op)))
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+           (assembly && (assembly.getConduct().seesThreads || !isPure(op)));
   };
-  return !kernel->walk(findTie).wasInterrupted();
+  return !anyOpIn(kernel, isTie);
 }
 
 static double slopeOf(Value value, int depth = 0) {

@@ -1,5 +1,6 @@
 #include "nereid/Analysis/Recurrences.h"
 #include "nereid/Analysis/Lookahead.h"
+#include "nereid/Analysis/Search.h"
 #include "nereid/Dialect/BlockOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -35,12 +36,10 @@ public:
     for (BlockArgument carried : loop.getRegionIterArgs())
       found.push_back(classify(carried, found.size()));
     for (Operation &op : loop.getBody()->without_terminator()) {
-      auto findRole = [&](Operation *part) {
-        return llvm::any_of(part->getOperands(), [&](Value v) { return roles.contains(v); })
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
+      auto usesRole = [&](Operation *part) {
+        return llvm::any_of(part->getOperands(), [&](Value v) { return roles.contains(v); });
       };
-      if (!op.walk(findRole).wasInterrupted())
+      if (!anyOpIn(&op, usesRole))
         continue;
       std::optional<Role> role = op.getNumResults() == 1 ? derive(&op) : std::nullopt;
       if (!role)
@@ -185,11 +184,8 @@ private:
 } // namespace
 
 static bool onlyReads(Operation *op) {
-  auto findWrite = [](Operation *part) {
-    return mayDisturbLoads(part) || isa<PrintOp, AssemblyOp>(part) ? WalkResult::interrupt()
-                                                                   : WalkResult::advance();
-  };
-  return !op->walk(findWrite).wasInterrupted();
+  return !anyOpIn(
+      op, [](Operation *part) { return mayDisturbLoads(part) || isa<PrintOp, AssemblyOp>(part); });
 }
 
 std::optional<SmallVector<Recurrence>> findRecurrences(scf::ForOp loop) {
@@ -210,8 +206,9 @@ int64_t leastSharedTurns(scf::ForOp loop) {
 
 SmallVector<scf::ForOp> findSharedLoops(Block &program, const AccessAnalysis &accesses) {
   // A part without turns meets no other, so the first may have written by the time that it reads.
-  auto findChanging = [&](AccessOpInterface read) {
-    return accesses.isInvariant(read) ? WalkResult::advance() : WalkResult::interrupt();
+  auto mayChange = [&](Operation *op) {
+    auto read = dyn_cast<AccessOpInterface>(op);
+    return read && !accesses.isInvariant(read);
   };
   for (Operation &op : program) {
     if (auto loop = dyn_cast<scf::ForOp>(op); loop && hasProducts(loop))
@@ -224,7 +221,7 @@ SmallVector<scf::ForOp> findSharedLoops(Block &program, const AccessAnalysis &ac
         loops.append(findSharedLoops(*other, accesses));
       return loops;
     }
-    if (!onlyReads(&op) || op.walk(findChanging).wasInterrupted())
+    if (!onlyReads(&op) || anyOpIn(&op, mayChange))
       break;
   }
   return {};

@@ -3,6 +3,7 @@
 #include "nereid/Analysis/Strides.h"
 #include "ForwardSolver.h"
 #include "nereid/Analysis/Ranges.h"
+#include "nereid/Analysis/Search.h"
 #include "nereid/Dialect/BlockOps.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -64,7 +65,8 @@ BitMap Strides::vectorBits(int size, function_ref<bool(int)> usable) const {
   BitMap bits = contiguousBits(size);
   auto isTooWide = [&] {
     int64_t bytes = int64_t(size) << bits.size();
-    return bytes > 16 || zerosOfAll(bits) < int(llvm::Log2_64(bytes)) || !all_of(bits, usable);
+    return bytes > 16 || zerosOfAll(bits) < int(llvm::Log2_64(bytes)) ||
+           (usable && !all_of(bits, usable));
   };
   while (!bits.empty() && isTooWide())
     bits.pop_back();
@@ -154,7 +156,7 @@ StrideAnalysis::StrideAnalysis(Operation *kernel) {
     return solveForward<Strides, StridePropagation>(kernel, ranges, usesHints);
   };
   strides = solve(true);
-  if (kernel->walk([](HintOp) { return WalkResult::interrupt(); }).wasInterrupted())
+  if (anyOpIn(kernel, llvm::IsaPred<HintOp>))
     proven = solve(false);
 }
 

@@ -40,8 +40,8 @@ struct Strides {
   /// The bits whose strides are `unit`, 2 `unit`, 4 `unit`, ..., as far as there are any.
   BitMap contiguousBits(int64_t unit) const;
   /// For pointers to elements of `size` bytes: the bits that one aligned access of at most 16 bytes
-  /// can cover, of those that `usable` accepts.
-  BitMap vectorBits(int size, llvm::function_ref<bool(int)> usable) const;
+  /// can cover, of those that `usable` accepts if it is given.
+  BitMap vectorBits(int size, llvm::function_ref<bool(int)> usable = nullptr) const;
 
   /// What holds for a value that is either one.
   static Strides join(Strides a, Strides b);

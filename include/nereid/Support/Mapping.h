@@ -7,7 +7,9 @@
 
 namespace nereid {
 
-inline constexpr int kWarpSize = 32;
+/// The lowest bits of a thread's index, which number the lanes of its warp.
+inline constexpr int kLaneBits = 5;
+inline constexpr int kWarpSize = 1 << kLaneBits;
 inline constexpr int kWarpgroupSize = 4 * kWarpSize;
 inline constexpr int kMaxThreadBlockSize = 1024;
 inline constexpr int kMaxClusterSize = 16;
@@ -70,8 +72,7 @@ struct Mapping {
 
   /// Why no device can run this mapping, or nothing if it is well formed.
   std::string flaw() const;
-  /// "4 threads, 32 programs a thread block", "256 threads, 3 stages", "2048 threads, cluster of
-  /// 8".
+  /// "4 threads, 32 programs a thread block", or "2048 threads, cluster of 8".
   std::string str() const;
 
   auto operator<=>(const Mapping &) const = default;

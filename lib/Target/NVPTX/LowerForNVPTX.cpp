@@ -190,7 +190,7 @@ std::optional<Value> NVPTXLowering::lowerMachineOp(Operation *op) {
       .Case<ThreadMmaOp, ThreadMultiplyOp>([&](auto product) { result = multiply(product); })
       .Case([&](ThreadFinishOp wait) { finish(wait); })
       .Case([&](ThreadWarpOp) {
-        Value warp = shift(specialRegister(Register::Thread, mapping.threadBlockSize), -5);
+        Value warp = shift(specialRegister(Register::Thread, mapping.threadBlockSize), -kLaneBits);
         result = intrinsic("llvm.nvvm.shfl.sync.idx.i32", getI32Type(),
                            {i32(-1), warp, i32(0), i32(kWarpSize - 1)});
       })

@@ -221,7 +221,8 @@ Value NVPTXLowering::lowerArithmetic(Operation *op) {
       isa<math::Exp2Op>(op) && !hasMatrixUnits(kernel) && scaled &&
       isReal(scaled.getRhs(), std::numbers::log2e_v<float>))
     return exponential(scaled.getLhs());
-  // Beside a product, those three would take the time that attention has for all its softmax.
+  // Subnormal results cost three more instructions. Beside a product, those would take the time
+  // that attention has for all its softmax.
   if (isa<math::Exp2Op>(op))
     return mapIntrinsic(
         hasMatrixUnits(kernel) ? "llvm.nvvm.ex2.approx.ftz" : "llvm.nvvm.ex2.approx", x);

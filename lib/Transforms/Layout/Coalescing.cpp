@@ -90,7 +90,7 @@ Layout coalescedLayout(ArrayRef<Crossings> crossings, int teamBits,
     Direction &direction = directions[bits.front()];
     if (bits.size() > direction.bits.size())
       direction.bits = bits;
-    size_t vector = pointers.vectorBits(access.getElementBytes(), [](int) { return true; }).size();
+    size_t vector = pointers.vectorBits(access.getElementBytes()).size();
     direction.inLine =
         std::max<size_t>(direction.inLine, llvm::Log2_32(kLineBytes / access.getElementBytes()));
     direction.widestVector = std::max(direction.widestVector, vector);
@@ -152,7 +152,7 @@ Layout withWarpsOnTop(Layout layout, ArrayRef<Crossings> crossings) {
   llvm::erase_if(highest, std::not_fn(isReduced));
   SmallVector<int *> places;
   for (int &bit :
-       llvm::drop_begin(layout.threadBits, std::min<size_t>(layout.threadBits.size(), 5)))
+       llvm::drop_begin(layout.threadBits, std::min<size_t>(layout.threadBits.size(), kLaneBits)))
     if (isReduced(bit))
       highest.push_back(*places.emplace_back(&bit));
   llvm::sort(highest);
@@ -184,24 +184,22 @@ Layout layoutForPrefetch(Value pointers, int teamBits, const StrideAnalysis &str
 
 std::optional<Layout> layoutWithinWarps(const Layout &from, AccessOpInterface access,
                                         const StrideAnalysis &strides) {
-  constexpr size_t kLanes = 5;
-  if (from.threadBits.size() < kLanes || from.copyMask() != 0)
+  if (from.threadBits.size() < kLaneBits || from.copyMask() != 0)
     return std::nullopt;
   int size = access.getElementBytes();
   Strides pointers = strides.of(access.getPointer());
   BitMap line = pointers.contiguousBits(size);
   line.truncate(std::min<size_t>(line.size(), llvm::Log2_32(kLineBytes / size)));
-  if (llvm::any_of(line, [&](int bit) { return from.threadBitOf(bit) >= int(kLanes); }))
+  if (llvm::any_of(line, [&](int bit) { return from.threadBitOf(bit) >= kLaneBits; }))
     return std::nullopt;
 
   // Lanes take the rest of a line, and then bits that were lanes before.
   llvm::SmallSetVector<int, 20> order(llvm::from_range, line);
-  order.insert_range(ArrayRef(from.threadBits).take_front(kLanes));
+  order.insert_range(ArrayRef(from.threadBits).take_front(kLaneBits));
   order.insert_range(from.registerBits());
-  size_t vector =
-      std::min(pointers.vectorBits(size, [](int) { return true; }).size(), order.size() - kLanes);
+  size_t vector = std::min(pointers.vectorBits(size).size(), order.size() - kLaneBits);
   Layout layout = from;
-  llvm::copy(order.getArrayRef().slice(vector, kLanes), layout.threadBits.begin());
+  llvm::copy(order.getArrayRef().slice(vector, kLaneBits), layout.threadBits.begin());
   return layout;
 }
 
@@ -214,7 +212,7 @@ bool wastesSectors(AccessOpInterface access, const Layout &layout, const StrideA
   size_t covered =
       pointers.vectorBits(size, [&](int bit) { return layout.threadBitOf(bit) == kNoBit; }).size();
   while (covered < run.size() &&
-         llvm::is_contained(ArrayRef(layout.threadBits).take_front(5), run[covered]))
+         llvm::is_contained(ArrayRef(layout.threadBits).take_front(kLaneBits), run[covered]))
     ++covered;
   return size << covered < kSectorBytes && size << run.size() >= kSectorBytes;
 }

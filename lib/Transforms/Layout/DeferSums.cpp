@@ -158,7 +158,7 @@ struct DeferSums : impl::DeferSumsBase<DeferSums> {
       return;
     int teamBits = int(llvm::Log2_32(mapping->threads));
     // Beside a product, registers are dearer than shuffles.
-    int first = hasProducts(getOperation()) ? int(llvm::Log2_32(kWarpSize)) : 0;
+    int first = hasProducts(getOperation()) ? kLaneBits : 0;
     getOperation().walk([&](scf::ForOp loop) {
       for (unsigned number : llvm::seq(loop.getNumResults()))
         if (auto deferral = Deferral::find(loop, number, teamBits);

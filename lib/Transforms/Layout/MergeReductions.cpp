@@ -54,7 +54,7 @@ struct MergeReductions : impl::MergeReductionsBase<MergeReductions> {
   int teamBits = 0;
 
   bool isCandidate(ReduceOp op) const {
-    return op.commutesExactly() && op.crossesThreads(int(llvm::Log2_32(kWarpSize)), teamBits);
+    return op.commutesExactly() && op.crossesThreads(kLaneBits, teamBits);
   }
 
   bool areAlike(ReduceOp first, ReduceOp second) const {

@@ -1,4 +1,5 @@
 #include "nereid/Analysis/Hazards.h"
+#include "nereid/Analysis/Search.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Dialect/TileOps.h"
 #include "nereid/Transforms/Passes.h"
@@ -83,13 +84,10 @@ private:
   bool isOpaque(Operation *op) const {
     if (!isa<AssemblyOp, MapOp>(op) && (op->getNumRegions() == 0 || !isDivergent(op)))
       return false;
-    auto findAccess = [&](Operation *inner) {
+    return anyOpIn(op, [&](Operation *inner) {
       auto assembly = dyn_cast<AssemblyOp>(inner);
-      return accessOf(inner) || (assembly && assembly.getConduct().touchesMemory())
-                 ? WalkResult::interrupt()
-                 : WalkResult::advance();
-    };
-    return op->walk(findAccess).wasInterrupted();
+      return accessOf(inner) || (assembly && assembly.getConduct().touchesMemory());
+    });
   }
 
   void visitOpaque(Operation *op) {

@@ -1,4 +1,5 @@
 #include "Fragments.h"
+#include "nereid/Analysis/Search.h"
 #include "nereid/Analysis/Strides.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Dialect/ThreadBuilder.h"
@@ -33,8 +34,7 @@ struct ChooseWarpgroups : impl::ChooseWarpgroupsBase<ChooseWarpgroups> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
     // A call of `printf` anywhere makes ptxas wait for each `wgmma`.
-    if (threads < kWarpgroupSize || !hasProducts(kernel) ||
-        kernel.walk([](PrintOp) { return WalkResult::interrupt(); }).wasInterrupted())
+    if (threads < kWarpgroupSize || !hasProducts(kernel) || anyOpIn(kernel, llvm::IsaPred<PrintOp>))
       return markAllAnalysesPreserved();
     setMatrixUnits(kernel);
     const auto &strides = getAnalysis<StrideAnalysis>();

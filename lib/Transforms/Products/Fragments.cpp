@@ -7,7 +7,7 @@ using namespace mlir;
 namespace nereid::ir {
 
 /// The lanes of a fragment: the first two bits follow N or K, and the other three M or N.
-static constexpr int kQuadBits = 2, kWarpBits = 5;
+static constexpr int kQuadBits = 2;
 
 Product::Product(DotOp op)
     : Product(op, op.getPrecision(), hasMatrixUnits(op->getParentOfType<FunctionOpInterface>()),
@@ -73,7 +73,7 @@ Layout Product::layOutForUnits(int teamBits, bool keepsRows) const {
     layout.threadBits.push_back(bit < rows ? columns + bit : kNoBit);
 
   int leastRows = hasTallSums ? 4 : 3, leastColumns = 3, ownRows = rows, ownColumns = columns;
-  for (int warp = kWarpBits + batch; warp < teamBits; ++warp) {
+  for (int warp = kLaneBits + batch; warp < teamBits; ++warp) {
     if (ownRows > leastRows && (keepsRows || ownRows >= ownColumns || ownColumns <= leastColumns))
       --ownRows;
     else if (ownColumns > leastColumns)
@@ -125,11 +125,11 @@ bool Product::accepts(const Layout &sum) const {
   if (!onUnits)
     return true;
   if (inWarpgroups) {
-    BitMap fixed = layOutForWarpgroups(kWarpBits + 2).threadBits;
+    BitMap fixed = layOutForWarpgroups(kLaneBits + 2).threadBits;
     return llvm::equal(ArrayRef(sum.threadBits).take_front(fixed.size()), fixed) &&
            sum.threadBitOf(0) == kNoBit && sum.threadBitOf(columns + 3) == kNoBit;
   }
-  return sum.threadBits.size() >= kWarpBits && llvm::all_of(llvm::seq(kWarpBits), [&](int lane) {
+  return sum.threadBits.size() >= kLaneBits && llvm::all_of(llvm::seq(kLaneBits), [&](int lane) {
            int bit = sum.threadBits[lane];
            return bit == kNoBit || (lane < kQuadBits ? isColumn(bit) : isRow(bit));
          });
@@ -194,9 +194,13 @@ Product::Schedule Product::schedule(const Layout &sum, const std::optional<Layou
   return plan;
 }
 
+bool Rearranged::passes(Operation *op) {
+  return isa_and_present<TransposeOp, ReshapeOp, HintOp, ConvertLayoutOp>(op);
+}
+
 Rearranged::Rearranged(Value block)
     : source(block), bits(llvm::to_vector<20>(llvm::seq(indexBitsOf(block.getType())))) {
-  while (isa_and_present<TransposeOp, ReshapeOp, HintOp, ConvertLayoutOp>(source.getDefiningOp())) {
+  while (passes(source.getDefiningOp())) {
     if (auto transpose = source.getDefiningOp<TransposeOp>())
       bits = transpose.getBitRelation().inSource(bits);
     source = source.getDefiningOp()->getOperand(0);

@@ -92,6 +92,9 @@ private:
 struct Rearranged {
   explicit Rearranged(mlir::Value block);
 
+  /// Whether it looks through this op, which may be null.
+  static bool passes(mlir::Operation *op);
+
   BitMap inSource(llvm::ArrayRef<int> some) const { return BitRelation{true, bits}.inSource(some); }
 
   mlir::Value source;

@@ -14,6 +14,7 @@
 
 #include "Fragments.h"
 #include "nereid/Analysis/Lookahead.h"
+#include "nereid/Analysis/Search.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Transforms/Passes.h"
@@ -30,14 +31,12 @@ namespace nereid::ir {
 /// Whether products may stay under way while `op` runs. The thread mustn't end there, or start
 /// others that this pass doesn't count.
 static bool mayRunUnderProducts(Operation *op) {
-  auto findObstacle = [&](Operation *part) {
+  auto isObstacle = [&](Operation *part) {
     auto assertion = dyn_cast<AssertOp>(part);
     return isa<LoopLikeOpInterface, AssemblyOp, MergeOp>(part) ||
-                   (assertion && !assertion.getBounds()) || (part != op && isStartedProduct(part))
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+           (assertion && !assertion.getBounds()) || (part != op && isStartedProduct(part));
   };
-  return !op->walk(findObstacle).wasInterrupted();
+  return !anyOpIn(op, isObstacle);
 }
 
 /// The product that takes over this sum, which `maker` starts, while it is under way.

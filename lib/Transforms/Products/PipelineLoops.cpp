@@ -16,6 +16,7 @@
 
 #include "Cursor.h"
 #include "Turns.h"
+#include "nereid/Analysis/Search.h"
 #include "nereid/Dialect/Kernel.h"
 #include "nereid/Dialect/Rewriting.h"
 #include "nereid/Dialect/ThreadOps.h"
@@ -287,10 +288,7 @@ private:
     bool commits = llvm::any_of(channels, [](const Channel &some) { return some.commits; });
     if (commits) {
       ThreadAwaitOp::create(b, stages - 2);
-      if (loop.walk([](Operation *op) {
-                return isStartedProduct(op) ? WalkResult::interrupt() : WalkResult::advance();
-              })
-              .wasInterrupted())
+      if (anyOpIn(loop, isStartedProduct))
         ThreadPublishOp::create(b);
       BarrierOp::create(b);
     }

@@ -45,8 +45,7 @@ public:
     // Each box of a ring must start on a line of shared memory.
     int size = elementBytes(load.getType());
     if (box && mayCopy(load) && elementCount(load.getType()) * size >= 128 &&
-        size << strides.of(load.getPointer()).vectorBits(size, [](int) { return true; }).size() ==
-            16)
+        size << strides.of(load.getPointer()).vectorBits(size).size() == 16)
       boxes[load] = std::move(*box);
     if (pieceBytes.lookup(load) || boxes.contains(load))
       readers[load];
@@ -116,7 +115,7 @@ private:
   /// Erases the rearrangements of `block` that only products used.
   void dropUnusedViews(Value block) {
     for (Operation *user : llvm::to_vector(block.getUsers())) {
-      if (!isa<TransposeOp, ReshapeOp, HintOp, ConvertLayoutOp>(user))
+      if (!Rearranged::passes(user))
         continue;
       dropUnusedViews(user->getResult(0));
       if (user->use_empty())

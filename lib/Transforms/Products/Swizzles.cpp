@@ -1,5 +1,7 @@
 #include "Swizzles.h"
 
+#include "nereid/Support/Mapping.h"
+
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -7,7 +9,6 @@ using namespace mlir;
 namespace nereid::ir {
 
 static constexpr int kBankBytes = 4, kWidestBytes = 16, kPassBytes = 128;
-static constexpr size_t kLaneBits = 5;
 
 static int offsetOfBit(ArrayRef<int> offsets, int bit) { return bit == kNoBit ? 0 : offsets[bit]; }
 

@@ -1,5 +1,6 @@
 #include "Turns.h"
 
+#include "nereid/Analysis/Search.h"
 #include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Support/Mapping.h"
 
@@ -11,7 +12,6 @@ namespace nereid::ir {
 
 /// Whether each warpgroup can run an op without the other.
 static bool isWithinWarps(Operation *op, int teamBits) {
-  constexpr int kLaneBits = 5;
   if (auto reduction = dyn_cast<ReduceOp>(op)) {
     Type block = reduction.getSources().front().getType();
     return llvm::all_of(bitsOfAxis(block, reduction.getAxis()), [&](int bit) {
@@ -41,11 +41,11 @@ Turn::Turn(Block &block, int teamBits, bool staggers)
                      }))->getNextNode();
 
   size_t first = countBefore(finishes.front()), last = countBefore(finishes.back());
-  auto findMeeting = [&](Operation *op) {
-    return isWithinWarps(op, teamBits) ? WalkResult::advance() : WalkResult::interrupt();
+  auto meets = [&](Operation &op) {
+    return anyOpIn(&op, [&](Operation *part) { return !isWithinWarps(part, teamBits); });
   };
   isStaggered = staggers && 1 << teamBits == 2 * kWarpgroupSize && first > 0 &&
-                last < products.size() && !block.walk(findMeeting).wasInterrupted();
+                last < products.size() && llvm::none_of(block, meets);
   if (isStaggered)
     std::tie(meeting, refill) = std::pair(products[last], products[first - 1]->getNextNode());
 }
