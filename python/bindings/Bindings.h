@@ -19,6 +19,7 @@ void bindLauncher(nb::module_ &module);
 void bindOperators(nb::module_ &module);
 void bindBags(nb::module_ &module);
 void bindLosses(nb::module_ &module);
+void bindSharding(nb::module_ &module);
 void bindTracing(nb::module_ &module);
 
 /// Makes the C++ exception that is being handled Python's current one, for code that Python calls

@@ -29,6 +29,13 @@ static void bindDevices(nb::module_ &module) {
   module.def("is_capturing", [](int index, std::uintptr_t handle) {
     return Stream(Device::cuda(index), reinterpret_cast<void *>(handle)).isCapturing();
   });
+  module.def("synchronize", [](std::string_view device, std::uintptr_t handle) {
+    Stream stream(Device::parse(device), reinterpret_cast<void *>(handle));
+    Unlocked unlock;
+    stream.synchronize();
+  });
+  module.def("raise_any_fault",
+             [](std::string_view device) { detail::raiseAnyFault(Device::parse(device)); });
   module.def("milliseconds", [](nb::callable work, std::string_view device, std::uintptr_t handle) {
     ExitGuard guard;
     Stream stream(Device::parse(device), reinterpret_cast<void *>(handle));
@@ -97,5 +104,6 @@ NB_MODULE(_core, module) {
   bindOperators(module);
   bindBags(module);
   bindLosses(module);
+  bindSharding(module);
   bindTracing(module);
 }

@@ -225,13 +225,23 @@ private:
   Value emitChoice(const Value &condition, llvm::function_ref<Value()> ifTrue,
                    llvm::function_ref<Value()> ifFalse);
 
+  // RangeLoops.cpp
+  Outcome emitFor(const Statement &loop, ArrayRef<Value> bounds);
+  Outcome emitRange(const Statement &loop, ArrayRef<Value> bounds, Type indexType,
+                    bool checksSign = false);
+
   // Loops.cpp
   class Checkpoint;
   class Carried;
-  Outcome emitFor(const Statement &loop, ArrayRef<Value> bounds);
+  /// The bounds of an `scf.for`.
+  struct Counter {
+    Tensor from, to, step;
+    bool isUnsigned;
+  };
+  /// `index` is what the loop's variable holds before the first turn.
+  Outcome emitCounting(const Statement &loop, const Value &index, Counter counter,
+                       llvm::function_ref<void(Tensor)> startTurn);
   Outcome emitInEither(const Statement &loop, ArrayRef<Value> bounds, Type type, Type fallback);
-  Outcome emitRange(const Statement &loop, ArrayRef<Value> bounds, Type indexType,
-                    bool checksSign = false);
   Outcome emitWhile(const Statement &loop);
   mlir::Operation *emitWhile(const Statement &loop, Carried &carried);
 
