@@ -19,13 +19,6 @@ void loadDialects(mlir::MLIRContext &context) {
     context.getOrLoadDialect(name);
 }
 
-std::string noSuchKernel(std::string_view file, std::string_view name,
-                         std::span<const std::string> kernels) {
-  return std::string(file) + " has no kernel '" + std::string(name) + "'; " +
-         (kernels.empty() ? "it has no kernels at all"
-                          : "its kernels are " + llvm::join(kernels, ", "));
-}
-
 std::string digest(std::string_view text) {
   return llvm::toHex(llvm::BLAKE3::hash<16>(llvm::arrayRefFromStringRef(text)));
 }

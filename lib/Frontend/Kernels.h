@@ -5,16 +5,10 @@
 
 #include "nereid/Frontend/Source.h"
 
-#include <span>
-
 namespace nereid::frontend {
 
 /// Loads every dialect that block IR may use.
 void loadDialects(mlir::MLIRContext &context);
-
-/// The message for a name that is none of a file's kernels.
-std::string noSuchKernel(std::string_view file, std::string_view name,
-                         std::span<const std::string> kernels);
 
 /// A short text that changes whenever `text` does.
 std::string digest(std::string_view text);

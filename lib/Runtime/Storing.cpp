@@ -2,7 +2,6 @@
 
 #include "Cache/DiskCache.h"
 #include "nereid/Cache.h"
-#include "nereid/Launch/Archive.h"
 #include "nereid/Launch/Monitoring.h"
 
 namespace nereid::runtime {

@@ -1,6 +1,5 @@
 #include "nereid/Support/Mapping.h"
 
-#include <algorithm>
 #include <bit>
 
 namespace nereid {

@@ -2,7 +2,6 @@
 #include "nereid/Error.h"
 
 #include <algorithm>
-#include <climits>
 
 namespace nereid {
 

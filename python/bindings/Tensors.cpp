@@ -3,8 +3,6 @@
 #include "nereid/Detail.h"
 #include "nereid/Error.h"
 
-#include <algorithm>
-
 namespace nereid::python {
 namespace {
 

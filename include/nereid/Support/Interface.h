@@ -57,6 +57,16 @@ struct KernelInterface {
 
 using InterfacePtr = std::shared_ptr<const KernelInterface>;
 
+/// The message for a name that is none of the kernels of a file or a pack.
+inline std::string noSuchKernel(std::string_view file, std::string_view name,
+                                std::span<const std::string> kernels) {
+  std::string list;
+  for (const std::string &kernel : kernels)
+    list += (list.empty() ? "its kernels are " : ", ") + kernel;
+  return std::string(file) + " has no kernel '" + std::string(name) + "'; " +
+         (list.empty() ? "it has no kernels at all" : list);
+}
+
 } // namespace nereid
 
 #endif // NEREID_SUPPORT_INTERFACE_H

@@ -6,7 +6,6 @@
 #include "Python/PythonModule.h"
 
 #include "llvm/ADT/SmallString.h"
-#include "llvm/ADT/StringExtras.h"
 
 namespace nereid::embedded {
 std::string_view prelude();

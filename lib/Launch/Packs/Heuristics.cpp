@@ -7,7 +7,6 @@
 #include "nereid/Support/Constants.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace nereid::runtime {
 namespace {

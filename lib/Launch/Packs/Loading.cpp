@@ -75,14 +75,13 @@ Module Module::fromPackBytes(std::string_view bytes) { return load(bytes, "the p
 Module Module::load(std::string_view pack, const std::string &name) {
   auto named = nameKernels(admit(pack, name));
   std::vector<std::string> names;
-  std::string list;
+  names.reserve(named.size());
   for (const auto &[known, kernel] : named)
-    list += (list.empty() ? "its kernels are " : ", ") + names.emplace_back(known);
+    names.push_back(known);
   auto make = [=](std::string_view wanted) {
     auto found = named.find(wanted);
     if (found == named.end())
-      throw Error(Error::Kind::Value, name + " has no kernel '" + std::string(wanted) + "'; " +
-                                          (list.empty() ? "it has no kernels at all" : list));
+      throw Error(Error::Kind::Value, noSuchKernel(name, wanted, names));
     return Dispatcher::fromPack(*found->second, found->second->autotune);
   };
   return Module(std::make_shared<State>([=] { return names; }, make));
