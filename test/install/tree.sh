@@ -17,7 +17,7 @@ fi
 
 mkdir project c-project
 cp "$here/c/CMakeLists.txt" "$source/examples/softmax.c" c-project
-cp "$here"/{CMakeLists.txt,packed.cpp} "$source/examples/saxpy.cpp" project
+cp "$here"/{CMakeLists.txt,first_release.cpp,packed.cpp} "$source/examples/saxpy.cpp" project
 for tree in "$scratch"/{moved,unpacked}; do
   "$tree/bin/nereid" info
   check_binaries "$tree/bin/nereid" "$tree"/lib*/libnereid{,-runtime}.so.1
@@ -28,6 +28,7 @@ for tree in "$scratch"/{moved,unpacked}; do
   cmake -G Ninja -S project -B "$tree-build" -DCMAKE_CXX_COMPILER=g++ -DCMAKE_PREFIX_PATH="$tree" \
     -DCMAKE_CXX_FLAGS="-Wall -Wextra -Werror" --log-level=WARNING
   ninja -C "$tree-build"
+  "$tree-build/first-release"
   NEREID_RECORD=$tree-recorded "$tree-build/saxpy"
   "$tree/bin/nereid" pack -o saxpy.pack --add "$tree-recorded"
   "$tree-build/packed" saxpy.pack
@@ -48,6 +49,13 @@ for tree in "$scratch"/{moved,unpacked}; do
   ninja -C "$tree-CXX" -t commands | grep -e '-std=c++17' >/dev/null || fail "Nereid::c left C++17"
 
   libraries=$(dirname "$tree"/lib*/libnereid.so)
+  release=$("$tree/bin/nereid" --version | cut -d ' ' -f 2)
+  cmake -G Ninja -S "$here/versions" -B "$tree-versions" -DCMAKE_CXX_COMPILER=g++ \
+    -DCMAKE_PREFIX_PATH="$tree" -DRELEASE="$release" --log-level=WARNING
+  PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --exact-version="$release" nereid
+  [[ $(readelf --version-info "$libraries/libnereid.so") == *"Name: NEREID_${release%.*}"* ]] ||
+    fail "the C++ symbols don't have the version of $release"
+
   # shellcheck disable=SC2046
   gcc c-project/softmax.c $(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs nereid)
   LD_LIBRARY_PATH=$libraries ./a.out

@@ -1,0 +1,20 @@
+# Which requests the installed package satisfies. RELEASE is the version that its library reports.
+cmake_minimum_required(VERSION 3.25)
+project(Versions LANGUAGES CXX)
+
+foreach(request 0.1 0.1.0 0.2 0.2.0 ${RELEASE} 0.1...${RELEASE} 0.1...<1000)
+  find_package(Nereid ${request} REQUIRED)
+  if(NOT Nereid_VERSION STREQUAL RELEASE)
+    message(SEND_ERROR "${request} found ${Nereid_VERSION}, and not ${RELEASE}")
+  endif()
+endforeach()
+
+string(REGEX MATCH "^([0-9]+)\\.([0-9]+)" _ ${RELEASE})
+math(EXPR next_major "${CMAKE_MATCH_1} + 1")
+math(EXPR next_minor "${CMAKE_MATCH_2} + 1")
+foreach(request ${CMAKE_MATCH_1}.${next_minor} ${next_major}.0 0.1...<0.2)
+  find_package(Nereid ${request} QUIET)
+  if(Nereid_FOUND OR NOT RELEASE IN_LIST Nereid_CONSIDERED_VERSIONS)
+    message(SEND_ERROR "${RELEASE} must be considered for ${request}, and turned down")
+  endif()
+endforeach()
