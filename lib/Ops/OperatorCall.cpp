@@ -9,7 +9,7 @@
 namespace nereid::ops {
 
 bool isPlainCpu(const Stream &stream) {
-  if (const detail::DryRun *dry = stream.errand.dryRun; dry && dry->target)
+  if (const detail::DryRun *dry = detail::errandOf(stream).dryRun; dry && dry->target)
     return !(*dry->target)->isGpu();
   return !stream.device().isCuda() && !device::CurrentDevice(stream).backend().target->isGpu();
 }

@@ -8,6 +8,7 @@ add_executable(nereid-fuzz
 target_link_libraries(nereid-fuzz PRIVATE NereidCampaign)
 add_test(NAME fuzz-kernels COMMAND nereid-fuzz --count 100)
 add_test(NAME fuzz-products COMMAND nereid-fuzz --products --count 100)
+add_test(NAME fuzz-loops COMMAND nereid-fuzz --loops --seed 1000 --count 300)
 add_test(NAME fuzz-reproducible COMMAND nereid-fuzz --seed 5000 --count 40)
 set_tests_properties(fuzz-reproducible PROPERTIES ENVIRONMENT NEREID_REPRODUCIBLE=1)
 

@@ -1,4 +1,4 @@
-// Runs random kernels under each kind of team, and compares their memory with the evaluator's.
+// Runs random kernels under each kind of team and as loops, and compares their memory with the evaluator's.
 
 #include "Campaign.h"
 #include "DeviceArray.h"
@@ -33,7 +33,7 @@ struct Path {
 struct Settings {
   Device device;
   std::optional<std::string> ptxas;
-  bool onlyProducts;
+  bool onlyProducts, onlyLoops;
   std::vector<Path> paths{};
   /// The kernels with products, and those of them that needed too much shared memory.
   std::atomic<int> &products = makeCounter(), &refusals = makeCounter();
@@ -44,6 +44,7 @@ struct Launch {
   int numWarps = 0, numStages = 0;
   int emulated = 90;        ///< The GPU that the CPU stands in for, or 0.
   std::string mechanisms{}; ///< Empty for the heuristic's.
+  std::string level{};      ///< Of the plain CPU. Empty for its own.
 
   LaunchOptions options() const {
     return {.threads = threads, .numWarps = numWarps, .numStages = numStages};
@@ -139,6 +140,16 @@ std::vector<Launch> chooseLaunches(const Sample &sample, std::uint64_t seed, int
   return launches;
 }
 
+/// The plain CPU, at one of the levels that it can run.
+Launch chooseLoops(const Sample &sample, std::uint64_t seed) {
+  int highest = __builtin_cpu_supports("x86-64-v3") ? 2 : 1;
+  const char *levels[] = {"", "x86-64", "x86-64-v3"};
+  return {.threads = 0,
+          .programs = int(sample.programs.size()),
+          .emulated = 0,
+          .level = levels[Random(seed).between(0, highest)]};
+}
+
 void append(HostArray &array, const Values &values) {
   std::size_t first = array.size(), size = sizeOf(array.type);
   array.bytes.resize((first + values.size()) * size);
@@ -202,6 +213,7 @@ void countPaths(const CompiledKernel &compiled, const Settings &settings) {
 
 std::string run(const Sample &sample, const Kernel &kernel, const Settings &settings,
                 const Launch &launch) {
+  setenv("NEREID_EMULATE", launch.level.c_str(), 1);
   Stream stream(settings.device.isCuda() ? settings.device : Device::cpuEmulating(launch.emulated));
   std::vector<tools::DeviceArray> arrays;
   for (const Array &array : sample.arrays) {
@@ -236,12 +248,12 @@ std::string run(const Sample &sample, const Kernel &kernel, const Settings &sett
     if (!wrong.empty())
       return wrong;
   }
-  if (sample.hasProducts && !settings.paths.empty() && stream.device().info().target != "host") {
+  if (sample.hasProducts && !settings.paths.empty() && launch.emulated != 0) {
     std::string target = stream.device().info().target;
     countPaths(kernel.compile(target.substr(target.find("sm_")), arguments, launch.options()),
                settings);
   }
-  return settings.ptxas ? assemble(*settings.ptxas, kernel, arguments, launch) : "";
+  return settings.ptxas && (launch.emulated != 0 || launch.threads != 0) ? assemble(*settings.ptxas, kernel, arguments, launch) : "";
 }
 
 std::string describe(const Sample &sample) {
@@ -262,6 +274,10 @@ std::string check(std::uint64_t seed, const Settings &settings, int limit) {
   try {
     int largestTeam = detail::architectureOf(device).largestTeam();
     std::vector<Launch> launches = chooseLaunches(sample, seed, largestTeam);
+    if (settings.onlyLoops)
+      launches.clear();
+    if (settings.onlyLoops || !device.isCuda())
+      launches.push_back(chooseLoops(sample, seed));
     setenv("NEREID_MECHANISMS", launches.front().mechanisms.c_str(), 1);
     Kernel kernel = Module::fromSource(sample.source, "fuzzed.py").kernel("fuzzed");
     for (const Launch &launch : launches)
@@ -309,10 +325,9 @@ int main(int argc, char **argv) {
   auto fuzz = [&](const tools::CommandLine &line) {
     line.allowOperands(0);
     Settings settings{Device::parse(line.get("--device").value_or("cpu")), line.get("--ptxas"),
-                      line.get("--products").has_value()};
+                      line.get("--products").has_value(), line.get("--loops").has_value()};
     if (line.get("--paths"))
       settings.paths = pathsOfProducts();
-    unsetenv("NEREID_EMULATE");
     // Kernels that nobody runs twice stay out of the user's cache and the driver's.
     std::string cache = std::filesystem::temp_directory_path() / "nereid-fuzz-XXXXXX";
     if (!mkdtemp(cache.data()))
@@ -339,6 +354,7 @@ int main(int argc, char **argv) {
   command.options.push_back({"--device", "cpu|cuda[:N]", "by default the CPU, emulating a GPU"});
   command.options.push_back(
       {"--products", "", "only kernels of matrix products; by default one in eight"});
+  command.options.push_back({"--loops", "", "only as loops on the plain CPU, and under no team"});
   command.options.push_back({"--paths", "", "count those that reach each part of the compiler"});
   command.options.push_back({"--ptxas", "PATH", "also assemble each kernel's PTX with this"});
   command.options.push_back({"--print", "", "print each kernel before it runs"});

@@ -50,8 +50,8 @@ std::ostream &operator<<(std::ostream &os, const Team &team) {
 Catch::Generators::GeneratorWrapper<Team> teams(std::initializer_list<int> sizes) {
   std::vector<Team> all;
   for (int threads : sizes) {
-    if (threads == 0)
-      all.push_back({Stream(Device::cpu()), 0});
+    if (threads == 0 || threads == 4)
+      all.push_back({Stream(Device::cpu()), threads});
     all.push_back({Stream(Device::cpuEmulating(90)), threads});
     if (!haveGpu())
       continue;
