@@ -67,7 +67,7 @@ Value guessLater(AccessOpInterface access, const StrideAnalysis &strides) {
   Value pointer = access.getPointer();
   int64_t size = access.getElementBytes(), bytes = size * elementCount(pointer.getType());
   int64_t run = int64_t(1) << strides.of(pointer).contiguousBits(size).size();
-  constexpr int64_t kLeastBytes = 32, kMostRowsAhead = 16;
+  constexpr int64_t kLeastBytes = 32, kMostRowsAhead = 32;
   if (run * size < bytes || bytes < kLeastBytes)
     return {};
   ThreadBuilder b(access);
@@ -81,7 +81,7 @@ Value guessLater(AccessOpInterface access, const StrideAnalysis &strides) {
     return {};
   IRMapping later;
   later.map(index.getResult(),
-            loadLater(b, index, std::clamp<int64_t>(2 * kBytesAhead / bytes, 1, kMostRowsAhead)));
+            loadLater(b, index, std::clamp<int64_t>(3 * kBytesAhead / 2 / bytes, 1, kMostRowsAhead)));
   auto changes = [&](Value value) { return later.contains(value); };
   for (Operation *step : recipe.steps)
     if (llvm::any_of(step->getOperands(), changes))
