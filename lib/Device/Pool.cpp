@@ -1,103 +1,117 @@
 #include "Pool.h"
 
 #include "nereid/Device/Interrupts.h"
-#include "nereid/Settings.h"
 
 #include <condition_variable>
 #include <immintrin.h>
+#include <list>
 #include <mutex>
 #include <pthread.h>
 #include <thread>
-#include <vector>
 
 namespace nereid::device {
 
-/// To wake from a sleep takes about as long as this waits.
-static void spinUntil(FunctionRef<bool()> isOver) {
-  auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
-  while (!isOver() && std::chrono::steady_clock::now() < end)
-    _mm_pause();
-}
+struct Invitation::Helper {
+  enum class State : std::uint8_t { Idle, Invited, Working };
 
-struct Invitation::Pool {
-  void serve() {
+  struct Pool {
+    std::mutex mutex;
+    std::list<Helper> helpers;
+  };
+
+  // It is never destroyed, since its threads may outlive `main`.
+  static Pool &pool() {
+    static Pool *current = [] {
+      pthread_atfork(nullptr, nullptr, [] { current = new Pool; });
+      return new Pool;
+    }();
+    return *current;
+  }
+
+  void set(State next) {
+    std::scoped_lock lock(mutex);
+    state = next;
+    changed.notify_all();
+  }
+
+  bool change(State from, State to) { return state.compare_exchange_strong(from, to); }
+
+  /// First spins for about as long as it would take to wake from a sleep.
+  bool await(State wanted, std::chrono::milliseconds patience) {
+    auto hasCome = [&] { return state == wanted; };
+    auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+    while (std::chrono::steady_clock::now() < end) {
+      if (hasCome())
+        return true;
+      _mm_pause();
+    }
+    std::unique_lock lock(mutex);
+    return changed.wait_for(lock, patience, hasCome);
+  }
+
+  void serve(Pool &own) {
     constexpr std::chrono::milliseconds kLinger{100};
     for (;;) {
-      spinUntil([&] { return freeSeats > 0; });
-      std::unique_lock lock(mutex);
-      bool isWanted = invited.wait_for(lock, kLinger, [&] { return freeSeats > 0; });
-      --idle;
-      if (int limit = threadLimit(); !isWanted || (limit != 0 && threads >= limit)) {
-        --threads;
-        invited.notify_one();
+      if (!await(State::Invited, kLinger)) {
+        std::scoped_lock lock(own.mutex);
+        if (invitation)
+          continue;
+        own.helpers.remove_if([this](const Helper &some) { return &some == this; });
         return;
       }
-      Invitation &invitation = *open.front();
-      int number = ++invitation.taken;
-      if (number == invitation.seats)
-        open.erase(open.begin());
-      --freeSeats;
-      ++invitation.working;
-      lock.unlock();
-
-      invitation.work(number);
-      lock.lock();
-      ++idle;
-      if (--invitation.working == 0)
-        finished.notify_all();
+      if (change(State::Invited, State::Working)) {
+        invitation->work(number);
+        set(State::Idle);
+      }
     }
   }
 
+  std::atomic<State> state = State::Idle;
   std::mutex mutex;
-  std::condition_variable invited, finished;
-  std::vector<Invitation *> open; ///< Those with free seats.
-  std::atomic<int> freeSeats = 0;
-  int threads = 0, idle = 0;
+  std::condition_variable changed;
+  /// Null if it is free. These two change under the pool's mutex, while it is idle.
+  Invitation *invitation = nullptr;
+  int number = 0;
 };
 
-// It is never destroyed, since its threads may outlive `main`.
-Invitation::Pool &Invitation::pool() {
-  static Pool *current = [] {
-    pthread_atfork(nullptr, nullptr, [] { current = new Pool; });
-    return new Pool;
-  }();
-  return *current;
-}
-
-Invitation::Invitation(int seats, FunctionRef<void(int)> work) : work(work), seats(seats) {
-  if (seats == 0)
+Invitation::Invitation(int count, FunctionRef<void(int)> work) : work(work) {
+  if (count == 0)
     return;
-  Pool &own = pool();
-  std::unique_lock lock(own.mutex);
-  own.open.push_back(this);
-  own.freeSeats += seats;
-  try {
-    for (; own.idle < own.freeSeats; ++own.idle, ++own.threads)
-      std::thread([&own] { own.serve(); }).detach();
-  } catch (const std::exception &) { // NOLINT(bugprone-empty-catch)
-    // The process is at its limit of threads, so those that it has do the work.
+  helpers.reserve(count);
+  Helper::Pool &pool = Helper::pool();
+  std::scoped_lock lock(pool.mutex);
+  for (auto helper = pool.helpers.begin(); std::ssize(helpers) < count; ++helper) {
+    try {
+      if (helper == pool.helpers.end()) {
+        std::list<Helper> added(1);
+        std::thread(&Helper::serve, &added.front(), std::ref(pool)).detach();
+        helper = added.begin();
+        pool.helpers.splice(pool.helpers.end(), added);
+      }
+    } catch (const std::exception &) {
+      return; // The process is at its limit of threads, so those that it has do the work.
+    }
+    if (helper->invitation)
+      continue;
+    helpers.push_back(&*helper);
+    helper->invitation = this;
+    helper->number = static_cast<int>(helpers.size());
+    helper->set(Helper::State::Invited);
   }
-  lock.unlock();
-  for (int seat = 0; seat < seats; ++seat)
-    own.invited.notify_one();
 }
 
 void Invitation::close(FunctionRef<void()> meanwhile) {
-  if (seats == 0)
+  using enum Helper::State;
+  if (helpers.empty())
     return;
-  Pool &own = pool();
-  std::unique_lock lock(own.mutex);
-  if (std::erase(own.open, this) > 0)
-    own.freeSeats -= seats - taken;
-  lock.unlock();
-  auto isDone = [&] { return working == 0; };
-  spinUntil(isDone);
-  while (!isDone()) {
-    meanwhile();
-    lock.lock();
-    own.finished.wait_for(lock, kInterruptPeriod, isDone);
-    lock.unlock();
-  }
+  for (Helper *helper : helpers)
+    helper->change(Invited, Idle);
+  for (Helper *helper : helpers)
+    while (!helper->await(Idle, kInterruptPeriod))
+      meanwhile();
+  std::scoped_lock lock(Helper::pool().mutex);
+  for (Helper *helper : helpers)
+    helper->invitation = nullptr;
 }
 
 } // namespace nereid::device

@@ -3,7 +3,7 @@
 
 #include "nereid/Support/FunctionRef.h"
 
-#include <atomic>
+#include <vector>
 
 namespace nereid::device {
 
@@ -13,8 +13,9 @@ namespace nereid::device {
 /// after their work. A process that is idle has none, nor has the child of a fork.
 class Invitation {
 public:
-  /// Up to `seats` helpers call `work`, which mustn't throw, each with its own number from 1 up.
-  Invitation(int seats, FunctionRef<void(int)> work);
+  /// Up to `count` helpers call `work`, which mustn't throw, each with its own number from 1 up. A
+  /// number usually goes to the thread that had it last, whose caches may still hold its data.
+  Invitation(int count, FunctionRef<void(int)> work);
   Invitation(const Invitation &) = delete;
   Invitation &operator=(const Invitation &) = delete;
 
@@ -22,12 +23,10 @@ public:
   void close(FunctionRef<void()> meanwhile);
 
 private:
-  struct Pool;
-  static Pool &pool();
+  struct Helper;
 
   FunctionRef<void(int)> work;
-  int seats, taken = 0;
-  std::atomic<int> working = 0;
+  std::vector<Helper *> helpers;
 };
 
 } // namespace nereid::device

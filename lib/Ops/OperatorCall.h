@@ -76,7 +76,8 @@ public:
   template <typename... Arguments>
   void launch(const Stream &stream, GridSize grid, const LaunchOptions &team,
               const Arguments &...arguments) const {
-    kernel.launch(stream, grid, isPlainCpu(stream) ? LaunchOptions{.fpFusion = team.fpFusion} : team,
+    kernel.launch(stream, grid,
+                  isPlainCpu(stream) ? LaunchOptions{.fpFusion = team.fpFusion} : team,
                   arguments...);
   }
 

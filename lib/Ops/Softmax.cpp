@@ -114,7 +114,8 @@ private:
   std::int64_t alignmentWithEdges() {
     std::int64_t vector = 16 / narrowest;
     bool isOdd = narrowest == 2 && width % 2 == 1;
-    if (!op.mayAdapt || !op.target->isGpu() || width % vector == 0 || width < (isOdd ? 16 : 256) || !fitsWindow())
+    if (!op.mayAdapt || !op.target->isGpu() || width % vector == 0 || width < (isOdd ? 16 : 256) ||
+        !fitsWindow())
       return 0;
     return width < 104 ? 2 : vector;
   }

@@ -158,7 +158,8 @@ llvm::Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapp
     return callsLibdevice.takeError();
   llvm::StringRef inlining =
       *callsLibdevice && !target.isHost() ? llvm::StringRef(kInlineLibdevice) : "";
-  if (llvm::Error error = optimize(*module, *machine, (inlining + (isLooped ? kOptimizeLoops : kSimplify)).str()))
+  if (llvm::Error error =
+          optimize(*module, *machine, (inlining + (isLooped ? kOptimizeLoops : kSimplify)).str()))
     return error;
 
   if (target.isHost()) {

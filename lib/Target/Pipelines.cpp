@@ -43,11 +43,11 @@ void registerPipelines() {
       [](OpPassManager &module, const GenerationOptions &options) {
         buildNVVMPipeline(module, options.capability);
       });
-  PassPipelineRegistration<HostOptions>(
-      "nereid-to-host", "Lowers thread IR to the LLVM dialect, for the CPU",
-      [](OpPassManager &module, const HostOptions &options) {
-        buildHostPipeline(module, options.level);
-      });
+  PassPipelineRegistration<HostOptions>("nereid-to-host",
+                                        "Lowers thread IR to the LLVM dialect, for the CPU",
+                                        [](OpPassManager &module, const HostOptions &options) {
+                                          buildHostPipeline(module, options.level);
+                                        });
 }
 
 } // namespace nereid::target

@@ -61,8 +61,8 @@ Value encodeSmallFloat(ir::ThreadBuilder &b, Value wide, Type element) {
   // With the exponent of f32, as bf16 has it, the sign and the infinities need no care.
   Value kept = rebias == 0 ? bits : magnitude;
   Value isOdd = b.bitAnd(b.shift(kept, -format.dropped), 1);
-  Value result = b.shift(b.add(b.add(kept, isOdd), (1 << (format.dropped - 1)) - 1 - rebias),
-                         -format.dropped);
+  Value result =
+      b.shift(b.add(b.add(kept, isOdd), (1 << (format.dropped - 1)) - 1 - rebias), -format.dropped);
   if (rebias != 0) {
     // Adding a number whose last bit is the smallest subnormal makes the adder round to those.
     Value anchor = b.real(wide.getType(), std::ldexp(1.0, 1 - format.bias + format.dropped));

@@ -127,7 +127,8 @@ void registerPipelines() {
       "nereid-to-threads", "Lowers laid-out block IR to thread IR",
       [](OpPassManager &module) { buildThreadPipeline(module.nest<func::FuncOp>()); });
   PassPipelineRegistration<LoopOptions>(
-      "nereid-to-loops", "Lowers simplified block IR to thread IR that loops over the CPU's vectors",
+      "nereid-to-loops",
+      "Lowers simplified block IR to thread IR that loops over the CPU's vectors",
       [](OpPassManager &module, const LoopOptions &options) {
         buildLoopPipeline(module.nest<func::FuncOp>(), Target::forCpu(options.level));
       });

@@ -1,4 +1,5 @@
-// Runs random kernels under each kind of team and as loops, and compares their memory with the evaluator's.
+// Runs random kernels under each kind of team and as loops, and compares their memory with the
+// evaluator's.
 
 #include "Campaign.h"
 #include "DeviceArray.h"
@@ -253,7 +254,9 @@ std::string run(const Sample &sample, const Kernel &kernel, const Settings &sett
     countPaths(kernel.compile(target.substr(target.find("sm_")), arguments, launch.options()),
                settings);
   }
-  return settings.ptxas && (launch.emulated != 0 || launch.threads != 0) ? assemble(*settings.ptxas, kernel, arguments, launch) : "";
+  return settings.ptxas && (launch.emulated != 0 || launch.threads != 0)
+             ? assemble(*settings.ptxas, kernel, arguments, launch)
+             : "";
 }
 
 std::string describe(const Sample &sample) {

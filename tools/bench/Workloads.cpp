@@ -65,7 +65,9 @@ KernelText KernelText::lookup() {
 
 KernelText KernelText::matmul() {
   auto tiles = [](int size) { return Config{{{"ROWS", size}, {"COLUMNS", size}, {"STEP", 64}}}; };
-  return {std::string(embedded::matmulSource()), "examples/kernels/matmul.py", "matmul",
+  return {std::string(embedded::matmulSource()),
+          "examples/kernels/matmul.py",
+          "matmul",
           {tiles(64), tiles(128)}};
 }
 

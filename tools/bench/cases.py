@@ -181,7 +181,9 @@ def cpu_cases() -> Iterator[Case]:
     works = operators.softmax, operators.softmax_backward
     for work, dtype, width in product(works, DTYPES, CPU_WIDTHS):
         yield case(work.__name__, dtype, str(width), work, (CPU_ELEMENTS // width, width))
-    for work, dtype, (rows, width) in product((operators.lookup, operators.gradient), DTYPES, CPU_TABLES):
+    for work, dtype, (rows, width) in product(
+        (operators.lookup, operators.gradient), DTYPES, CPU_TABLES
+    ):
         shape = rows, width, CPU_ELEMENTS // width
         yield case(work.__name__, dtype, f"{rows}x{width}", work, shape)
     for dtype, (rows, width) in product(DTYPES, CPU_TABLES):

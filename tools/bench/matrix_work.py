@@ -47,9 +47,7 @@ def matmul(dtype: torch.dtype, m: int, n: int, k: int, order: str = "transposed"
         (a, b),
         a.nbytes + b.nbytes + m * n * dtype.itemsize,
         torch.matmul,
-        kernel=replace(
-            example("matmul", grid, 0, call), configs=tiles, key=("m", "n", "k")
-        ),
+        kernel=replace(example("matmul", grid, 0, call), configs=tiles, key=("m", "n", "k")),
         terms=lambda a, b: a.new_tensor(math.sqrt(k) / 16),
         flops=2 * m * n * k,
     )

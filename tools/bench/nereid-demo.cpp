@@ -78,7 +78,11 @@ void demo(const CommandLine &line) {
 
 int main(int argc, char **argv) {
   using namespace nereid::tools;
-  Command command{"nereid-demo",  "", "Compiles, tunes, runs and checks a softmax, a lookup and a matrix product.",
-                  {deviceOption}, "", demo};
+  Command command{"nereid-demo",
+                  "",
+                  "Compiles, tunes, runs and checks a softmax, a lookup and a matrix product.",
+                  {deviceOption},
+                  "",
+                  demo};
   return execute(command, {argv + 1, argv + argc});
 }

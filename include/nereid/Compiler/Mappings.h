@@ -33,8 +33,8 @@ struct Workload {
   bool isTeamKept = false; ///< `traits.threads` comes from `keepTeam`, and not from the kernel.
 };
 
-/// Whether one thread runs each program, as loops over the CPU's vectors. A team that `threads` asks
-/// for is run thread by thread instead, as on a GPU, unless its code would be long.
+/// Whether one thread runs each program, as loops over the CPU's vectors. A team that `threads`
+/// asks for is run thread by thread instead, as on a GPU, unless its code would be long.
 bool runsAsLoops(int blockElements, Mapping mapping, Target target);
 
 /// The mapping for `threads=N`. Throws an `Error` of kind `Resources` that says why if there is

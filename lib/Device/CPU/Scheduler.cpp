@@ -1,5 +1,6 @@
 #include "Scheduler.h"
 
+#include "Queue.h"
 #include "Units.h"
 #include "nereid/Device/Threads.h"
 #include "nereid/Error.h"
@@ -21,7 +22,8 @@ namespace {
 /// heap.
 class Memory {
 public:
-  explicit Memory(std::size_t size) : bytes(std::make_unique_for_overwrite<std::byte[]>(size + kHostAlignment)) {}
+  explicit Memory(std::size_t size)
+      : bytes(std::make_unique_for_overwrite<std::byte[]>(size + kHostAlignment)) {}
   std::byte *data() {
     return bytes.get() + -reinterpret_cast<std::uintptr_t>(bytes.get()) % kHostAlignment;
   }
@@ -221,17 +223,11 @@ private:
   int team = 0, next = 0;
 };
 
-/// The clusters that no worker has taken yet.
-struct Queue {
-  std::uint64_t size, batch;
-  std::atomic<std::uint64_t> next = 0;
-};
-
 /// One CPU thread's share of a launch.
 class Worker {
 public:
-  Worker(const HostLaunch &launch, Queue &queue, MustStop mustStop)
-      : launch(launch), queue(queue), meter(mustStop) {}
+  Worker(const HostLaunch &launch, Queue &queue, int number, MustStop mustStop)
+      : launch(launch), queue(queue), share(number), meter(mustStop) {}
 
   void run() {
     while (!meter.stopped) {
@@ -267,13 +263,9 @@ public:
 
 private:
   std::optional<std::uint64_t> take() {
-    if (next == end) {
-      if (queue.next >= queue.size)
-        return std::nullopt;
-      next = std::min(queue.next.fetch_add(queue.batch), queue.size);
-      end = std::min(next + queue.batch, queue.size);
-    }
-    return next < end ? std::optional(next++) : std::nullopt;
+    if (batch.empty())
+      batch = queue.take(share);
+    return batch.empty() ? std::nullopt : std::optional(batch.next++);
   }
 
   void start(std::uint64_t index) {
@@ -281,20 +273,23 @@ private:
       spare = std::make_unique<Cluster>(launch, meter);
     bool hasEnded = false;
     if (launch.isLooped && polling.empty()) {
-      next = index;
-      hasEnded = spare->runLooped(next, end);
+      batch.next = index;
+      hasEnded = spare->runLooped(batch.next, batch.end);
     } else {
       spare->reset(index);
       hasEnded = spare->resume();
     }
-    if (!hasEnded)
+    if (!hasEnded) {
       polling.push_back(std::move(spare));
+      share = 0; // Programs mostly wait for earlier ones.
+    }
   }
 
   const HostLaunch &launch;
   Queue &queue;
+  int share;
   Meter meter;
-  std::uint64_t next = 0, end = 0;
+  Queue::Batch batch;
   std::unique_ptr<Cluster> spare;
   std::vector<std::unique_ptr<Cluster>> polling;
 };
@@ -304,15 +299,13 @@ private:
 double run(const HostLaunch &launch, int threads) {
   std::uint64_t clusters = std::uint64_t{launch.grid[0]} / launch.mapping.clusterSize() *
                            launch.grid[1] * launch.grid[2];
-  // Batches keep the workers off the queue's cache line, and small ones let them finish together.
-  Queue queue{.size = clusters,
-              .batch = std::clamp<std::uint64_t>(clusters / threads / 16, 1, 256)};
   std::atomic<double> busy = 0;
   int count = launch.interleaves ? 1 : static_cast<int>(std::min<std::uint64_t>(threads, clusters));
-  runOnThreads(count, [&](int, MustStop mustStop) {
+  Queue queue(clusters, count, launch.isLooped ? count : 1);
+  runOnThreads(count, [&](int number, MustStop mustStop) {
     auto began = std::chrono::steady_clock::now();
     try {
-      Worker worker(launch, queue, mustStop);
+      Worker worker(launch, queue, number, mustStop);
       launch.interleaves ? worker.runInterleaved() : worker.run();
     } catch (const std::bad_alloc &) {
       throw Error(Error::Kind::Resources, "no room on the host for the threads of " +

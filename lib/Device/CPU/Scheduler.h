@@ -33,7 +33,7 @@ struct HostLaunch {
   std::size_t frameBytes, sharedBytes, codeBytes;
   const std::uint64_t *parameters;
   std::array<std::uint32_t, 3> grid; ///< In thread blocks.
-  bool isLooped; ///< A call runs a whole program, unless that polls.
+  bool isLooped;                     ///< A call runs a whole program, unless that polls.
   bool interleaves;
 };
 

@@ -31,11 +31,13 @@ public:
     Value vanishes = is(CmpFPredicate::OLT, x, -150 * unit);
     Value bounded = b.select(is(CmpFPredicate::OGT, x, 129 * unit), real(129 * unit), x);
     bounded = b.select(vanishes, real(0), bounded);
-    Value rounded = fma(bounded, real(1 / unit), real(kRounder)), n = plus(rounded, real(-kRounder));
+    Value rounded = fma(bounded, real(1 / unit), real(kRounder)),
+          n = plus(rounded, real(-kRounder));
     Value r = isBinary ? times(b.binary<arith::SubFOp>(bounded, n), real(kLn2))
                        : fma(n, real(kLn2High - kLn2), fma(n, real(-kLn2High), bounded));
     // The polynomial of this degree with the least relative error, which is 3e-9.
-    Value series = polynomial(r, {1, 1, 0.49999994, 0.1666652, 0.041668393, 0.008368781, 0.0013814467});
+    Value series =
+        polynomial(r, {1, 1, 0.49999994, 0.1666652, 0.041668393, 0.008368781, 0.0013814467});
     Value whole = b.sub(b.asInteger(rounded), b.asInteger(real(kRounder)));
     return b.select(vanishes, real(0), scale(series, whole));
   }
@@ -47,7 +49,8 @@ public:
     Value bits = b.asInteger(b.select(isTiny, times(x, real(kScale)), x));
     Value exponent = b.binary<arith::ShRSIOp>(
         b.sub(bits, b.asInteger(real(std::numbers::sqrt2 / 2))), kMantissa);
-    Value f = plus(b.reinterpret(b.sub(bits, b.shift(exponent, kMantissa)), b.getF32Type()), real(-1));
+    Value f =
+        plus(b.reinterpret(b.sub(bits, b.shift(exponent, kMantissa)), b.getF32Type()), real(-1));
     Value n = plus(arith::SIToFPOp::create(b, x.getType(), exponent),
                    b.select(isTiny, real(-kMantissa), real(0)));
     Value s = b.binary<arith::DivFOp>(f, plus(f, real(2))), square = times(s, s);
@@ -60,7 +63,8 @@ public:
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
     result = b.select(is(CmpFPredicate::OEQ, x, kInfinity), x, result);
     result = b.select(is(CmpFPredicate::OEQ, x, 0), real(-kInfinity), result);
-    return b.select(is(CmpFPredicate::ULT, x, 0), real(std::numeric_limits<double>::quiet_NaN()), result);
+    return b.select(is(CmpFPredicate::ULT, x, 0), real(std::numeric_limits<double>::quiet_NaN()),
+                    result);
   }
 
 private:
@@ -79,7 +83,9 @@ private:
   }
   Value scale(Value value, Value exponent) {
     if (level >= kAvx512Level)
-      return LLVM::CallIntrinsicOp::create(b, value.getType(), b.getStringAttr("llvm.ldexp"), ValueRange{value, exponent}).getResult(0);
+      return LLVM::CallIntrinsicOp::create(b, value.getType(), b.getStringAttr("llvm.ldexp"),
+                                           ValueRange{value, exponent})
+          .getResult(0);
     // In two steps, since the power itself may be out of range.
     Value half = b.binary<arith::ShRSIOp>(exponent, 1);
     for (Value part : {half, b.sub(exponent, half)})
@@ -112,7 +118,8 @@ Value HostLowering::truncate(Value wide, Type element) {
   if (level < kAvx2Level || !element.isF16())
     return Lowering::truncate(wide, element);
   Value halves = LLVM::FPTruncOp::create(*this, like(wide.getType(), element), wide);
-  return reinterpret(LLVM::BitcastOp::create(*this, like(wide.getType(), getI16Type()), halves), element);
+  return reinterpret(LLVM::BitcastOp::create(*this, like(wide.getType(), getI16Type()), halves),
+                     element);
 }
 
 /// x86 gives either operand for two zeros, so the threads of a reduction could disagree. As on

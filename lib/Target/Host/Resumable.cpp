@@ -46,7 +46,8 @@ static void returnAtWaits(llvm::Function &kernel) {
   llvm::DominatorTree dominators(kernel);
   llvm::SmallVector<llvm::Instruction *> live;
   for (llvm::Instruction &value : instructions(kernel))
-    if (!llvm::isa<llvm::AllocaInst>(value) && llvm::any_of(value.uses(),
+    if (!llvm::isa<llvm::AllocaInst>(value) &&
+        llvm::any_of(value.uses(),
                      [&](const llvm::Use &use) { return !dominators.dominates(&value, use); }))
       live.push_back(&value);
 

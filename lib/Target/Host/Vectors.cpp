@@ -16,14 +16,19 @@ Value HostLowering::pointersOf(Value slot, Value address) {
   Type type = like(address.getType(), pointerType);
   if (!slot)
     return LLVM::IntToPtrOp::create(*this, type, address);
-  return LLVM::GEPOp::create(*this, type, getI8Type(), slot, address, LLVM::GEPNoWrapFlags::inbounds);
+  return LLVM::GEPOp::create(*this, type, getI8Type(), slot, address,
+                             LLVM::GEPNoWrapFlags::inbounds);
 }
 
 std::optional<Value> HostLowering::lowerVectorOp(Operation *op) {
   // LLVM is to see small floats only as integers.
-  auto held = [&](Value values) { return isSmallFloat(values.getType()) ? asInteger(values) : values; };
+  auto held = [&](Value values) {
+    return isSmallFloat(values.getType()) ? asInteger(values) : values;
+  };
   // The accessors would object that a slot has become a pointer.
-  auto slotOf = [](auto access) { return access.getSlotMutable().empty() ? Value() : access->getOperand(1); };
+  auto slotOf = [](auto access) {
+    return access.getSlotMutable().empty() ? Value() : access->getOperand(1);
+  };
 
   if (auto slot = dyn_cast<HostAllocateOp>(op)) {
     InsertionGuard guard(*this);
@@ -52,9 +57,12 @@ std::optional<Value> HostLowering::lowerVectorOp(Operation *op) {
   Value to = pointersOf(slotOf(write), write.getAddress()), mask = write.getMask();
   Value values = held(write.getValues());
   int alignment = elementBytes(values.getType());
+  // If it knows that one lane alone is on, LLVM 22 stores a narrowed integer at its old width.
+  if (mask)
+    mask = bitAnd(mask, compare(arith::CmpIPredicate::ne, specialRegister(Register::Grid_X), 0));
   if (isa<VectorType>(to.getType()))
-    LLVM::masked_scatter::create(*this, values, to, mask ? mask : spread(boolean(true), lengthOf(to)),
-                                 alignment);
+    LLVM::masked_scatter::create(*this, values, to,
+                                 mask ? mask : spread(boolean(true), lengthOf(to)), alignment);
   else if (mask)
     LLVM::MaskedStoreOp::create(*this, values, to, mask, alignment);
   else

@@ -118,7 +118,8 @@ protected:
   const AccessAnalysis &accesses;
   mlir::IRMapping lowered;
   llvm::SmallVector<Fault> faults;
-  /// If there is one, the op is lowered for that part of its blocks, which is all that `lowered` has.
+  /// If there is one, the op is lowered for that part of its blocks, which is all that `lowered`
+  /// has.
   std::optional<Chunk> chunk;
   bool asserts = false;
   mlir::LogicalResult status = mlir::success();

@@ -86,7 +86,8 @@ static TypedAttr neutralOf(ReduceOp op) {
   Operation *step = op.getCombiner().front().back().getOperand(0).getDefiningOp();
   if (isa<arith::AddFOp>(step))
     return FloatAttr::get(step->getResult(0).getType(), -0.0);
-  return isa<arith::AddIOp, arith::MaxNumFOp, arith::MinNumFOp, arith::MaxSIOp, arith::MinSIOp>(step)
+  return isa<arith::AddIOp, arith::MaxNumFOp, arith::MinNumFOp, arith::MaxSIOp, arith::MinSIOp>(
+             step)
              ? *arith::getNeutralElement(step)
              : TypedAttr();
 }
@@ -102,13 +103,15 @@ Values Looper::accumulate(ReduceOp op, const Position &around, ArrayRef<int> bit
     Value each = neutral ? arith::ConstantOp::create(*this, neutral) : zero(elementOf(source));
     return spread(each, around.count());
   });
-  return loopOver(around, bits.drop_front(inner), initial, [&](const Position &turn, const Values &sums) {
-    Values next = accumulate(op, turn, bits.take_front(inner));
-    Value isFirst = neutral ? boolean(false) : compare(CmpIPredicate::eq, turn.counters.back().value, 0);
-    return branch(
-        isFirst, [&] { return next; },
-        [&] { return combine(op.getCombiner(), sums, next, /*mayContract=*/true); });
-  });
+  return loopOver(
+      around, bits.drop_front(inner), initial, [&](const Position &turn, const Values &sums) {
+        Values next = accumulate(op, turn, bits.take_front(inner));
+        Value isFirst =
+            neutral ? boolean(false) : compare(CmpIPredicate::eq, turn.counters.back().value, 0);
+        return branch(
+            isFirst, [&] { return next; },
+            [&] { return combine(op.getCombiner(), sums, next, /*mayContract=*/true); });
+      });
 }
 
 namespace {
@@ -141,24 +144,27 @@ void Looper::lowerReduction(ReduceOp op) {
   };
 
   Values slots = makeSlots(op.getResults()), totals;
-  forEach(block, Position::start(laneBits), scatterBits(~0U, axis.inLoop), [&](const Position &row) {
-    if (isTree && !axis.inLoop.empty()) {
-      Tree tree(*this, op.getCombiner(), op.getSources(), row.count() >> axis.inLanes.size(),
-                int(axis.inLoop.size()));
-      totals = loopOver(row, axis.inLoop, tree.zeros(), [&](const Position &turn, const Values &) {
-        return tree.add(turn.counters.back().value, reduceLanes(vectorsAt(op.getSources(), turn)));
+  forEach(
+      block, Position::start(laneBits), scatterBits(~0U, axis.inLoop), [&](const Position &row) {
+        if (isTree && !axis.inLoop.empty()) {
+          Tree tree(*this, op.getCombiner(), op.getSources(), row.count() >> axis.inLanes.size(),
+                    int(axis.inLoop.size()));
+          totals =
+              loopOver(row, axis.inLoop, tree.zeros(), [&](const Position &turn, const Values &) {
+                return tree.add(turn.counters.back().value,
+                                reduceLanes(vectorsAt(op.getSources(), turn)));
+              });
+        } else {
+          totals = reduceLanes(accumulate(op, row, axis.inLoop));
+        }
+        Position result = row.inResult(*op.getLayoutDemand().relation);
+        llvm::erase(result.lanes, kNoBit);
+        for (auto [total, slot] : llvm::zip(totals, slots))
+          if (slot)
+            write(slot, result, total);
+          else
+            total = extract(total, 0);
       });
-    } else {
-      totals = reduceLanes(accumulate(op, row, axis.inLoop));
-    }
-    Position result = row.inResult(*op.getLayoutDemand().relation);
-    llvm::erase(result.lanes, kNoBit);
-    for (auto [total, slot] : llvm::zip(totals, slots))
-      if (slot)
-        write(slot, result, total);
-      else
-        total = extract(total, 0);
-  });
   bind(op.getResults(), slots, totals);
 }
 
@@ -171,32 +177,35 @@ void Looper::lowerScan(ScanOp op) {
   };
   Values slots = makeSlots(op.getResults());
   auto scanAt = [&](const Position &position, std::optional<Scan::Rest> rest) {
-    Scan scan(*this, axis.inLanes.empty() ? 0 : axis.inLanes.front(), op.getReverse(), {apply, false}, rest);
+    Scan scan(*this, axis.inLanes.empty() ? 0 : axis.inLanes.front(), op.getReverse(),
+              {apply, false}, rest);
     Values sums = scan.inclusive({vectorsAt(op.getSources(), position), {laneBits, {}}},
                                  int(axis.inLanes.size()));
     for (auto [slot, values] : llvm::zip(slots, sums))
       write(slot, position, values);
   };
 
-  forEach(block, Position::start(laneBits), scatterBits(~0U, axis.inLoop), [&](const Position &row) {
-    if (axis.inLoop.empty())
-      return scanAt(row, std::nullopt);
-    Tree tree(*this, op.getCombiner(), op.getSources(), row.count() >> axis.inLanes.size(),
-              int(axis.inLoop.size()));
-    loopOver(row, axis.inLoop, tree.zeros(), [&](Position position, const Values &before) {
-      Value turn = position.counters.back().value, isFirst = compare(CmpIPredicate::eq, turn, 0);
-      if (op.getReverse())
-        position.counters.back().value = bitXor(turn, (int64_t(1) << axis.inLoop.size()) - 1);
-      Values total;
-      // A combiner may assert, so even what is thrown away consists of real elements.
-      auto exchange = [&](const Values &own) {
-        total = tree.addAndTotal(turn, own);
-        return branch(isFirst, [&] { return own; }, [&] { return before; });
-      };
-      scanAt(position, Scan::Rest{exchange, isFirst});
-      return total;
-    });
-  });
+  forEach(
+      block, Position::start(laneBits), scatterBits(~0U, axis.inLoop), [&](const Position &row) {
+        if (axis.inLoop.empty())
+          return scanAt(row, std::nullopt);
+        Tree tree(*this, op.getCombiner(), op.getSources(), row.count() >> axis.inLanes.size(),
+                  int(axis.inLoop.size()));
+        loopOver(row, axis.inLoop, tree.zeros(), [&](Position position, const Values &before) {
+          Value turn = position.counters.back().value,
+                isFirst = compare(CmpIPredicate::eq, turn, 0);
+          if (op.getReverse())
+            position.counters.back().value = bitXor(turn, (int64_t(1) << axis.inLoop.size()) - 1);
+          Values total;
+          // A combiner may assert, so even what is thrown away consists of real elements.
+          auto exchange = [&](const Values &own) {
+            total = tree.addAndTotal(turn, own);
+            return branch(isFirst, [&] { return own; }, [&] { return before; });
+          };
+          scanAt(position, Scan::Rest{exchange, isFirst});
+          return total;
+        });
+      });
   bind(op.getResults(), slots, {});
 }
 

@@ -83,7 +83,8 @@ void Looper::lowerControlFlow(Operation *op) {
 
   Values results = makeSlots(op->getResults()), scalars;
   auto enter = [&](Region &region, Region &built, const Values &slots, ValueRange initial) {
-    Block *body = createBlock(&built, {}, initial.getTypes(), SmallVector(initial.size(), getLoc()));
+    Block *body =
+        createBlock(&built, {}, initial.getTypes(), SmallVector(initial.size(), getLoc()));
     bind(region.getArguments(), slots, body->getArguments());
   };
   if (auto choice = dyn_cast<scf::IfOp>(op)) {
@@ -96,7 +97,9 @@ void Looper::lowerControlFlow(Operation *op) {
             llvm::all_of(before.getUsers(), [&](Operation *user) { return op->isAncestor(user); }))
           slot = findSlot(before);
       }
-    auto side = [&](Region &region) { return region.empty() ? Values() : lowerRegion(region, results); };
+    auto side = [&](Region &region) {
+      return region.empty() ? Values() : lowerRegion(region, results);
+    };
     scalars = branch(
         lowered.lookup(choice.getCondition()), [&] { return side(choice.getThenRegion()); },
         [&] { return side(choice.getElseRegion()); });
@@ -129,7 +132,8 @@ void Looper::lowerControlFlow(Operation *op) {
     InsertionGuard guard(*this);
     enter(open.getBefore(), loop.getBefore(), carried, loop.getInits());
     Values forwarded = lowerRegion(open.getBefore(), results);
-    scf::ConditionOp::create(*this, lowered.lookup(open.getConditionOp().getCondition()), forwarded);
+    scf::ConditionOp::create(*this, lowered.lookup(open.getConditionOp().getCondition()),
+                             forwarded);
     enter(open.getAfter(), loop.getAfter(), results, forwarded);
     if (isPollingLoop(op))
       poll();

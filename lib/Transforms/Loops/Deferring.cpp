@@ -62,7 +62,8 @@ Value Looper::at(Value block, const Position &position) {
   // Lanes that would repeat others aren't computed.
   Strides known = strides.of(block);
   Position distinct = position;
-  llvm::erase_if(distinct.lanes, [&](int bit) { return bit == kNoBit || known.isConstantOver(bit); });
+  llvm::erase_if(distinct.lanes,
+                 [&](int bit) { return bit == kNoBit || known.isConstantOver(bit); });
   if (distinct.lanes.size() < position.lanes.size()) {
     distinct.sweep = nullptr;
     Value fewer = at(block, distinct);
@@ -155,7 +156,8 @@ Value Looper::compute(Value block, const Position &position) {
       .Case([&](LoadOp load) { return access(load, position, {}); })
       .Case([&](JoinOp join) {
         Position pairs = position.inSource(*join.getLayoutDemand().relation);
-        Value isFirst = compare(arith::CmpIPredicate::eq, bitAnd(position.indices(*this, 32), 1), 0);
+        Value isFirst =
+            compare(arith::CmpIPredicate::eq, bitAnd(position.indices(*this, 32), 1), 0);
         Value first = at(join.getFirst(), pairs), second = at(join.getSecond(), pairs);
         return select(isFirst, position.lanes.empty() ? first : spread(first, position.count()),
                       second);

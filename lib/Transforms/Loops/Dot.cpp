@@ -32,9 +32,11 @@ Value Looper::slotToReplace(Value addend, Block *scope) {
     return {};
   if (Value slot = findSlot(addend))
     return slot;
-  if (Operation *op = addend.getDefiningOp(); op->hasTrait<OpTrait::Elementwise>() && op->getNumResults() == 1)
+  if (Operation *op = addend.getDefiningOp();
+      op->hasTrait<OpTrait::Elementwise>() && op->getNumResults() == 1)
     for (Value operand : op->getOperands())
-      if (Value slot = operand.getType() == addend.getType() ? slotToReplace(operand, scope) : Value())
+      if (Value slot =
+              operand.getType() == addend.getType() ? slotToReplace(operand, scope) : Value())
         return slot;
   return {};
 }
@@ -66,13 +68,16 @@ void Looper::lowerDot(DotOp op) {
   // Rows change fastest, so the columns of the right operand stay in the L1.
   forEach(type, patch, (m - 1) * n, [&](const Position &panel) {
     loopOver(panel, down, {}, [&](const Position &corner, const Values &) {
-      auto rowAt = [&](int64_t row) { return Position{corner.lanes, corner.counters, unsigned(row * n)}; };
+      auto rowAt = [&](int64_t row) {
+        return Position{corner.lanes, corner.counters, unsigned(row * n)};
+      };
       Values initial;
       for (int64_t row : llvm::seq(rows))
         initial.append(vectorsAt(op.getAddend(), rowAt(row)));
       Value index = corner.firstIndex(*this);
       Value leftStart = mul(shift(index, -int(llvm::Log2_64(n))), k);
-      Value rightStart = add(mul(shift(index, -int(llvm::Log2_64(m * n))), k * n), bitAnd(index, n - 1));
+      Value rightStart =
+          add(mul(shift(index, -int(llvm::Log2_64(m * n))), k * n), bitAnd(index, n - 1));
 
       BitMap inner = bitsOfAxis(op.getLeft().getType(), rank - 1);
       Values totals = loopOver({}, inner, initial, [&](const Position &turn, Values partial) {

@@ -49,7 +49,8 @@ void Looper::prefetch(AccessOpInterface op, const Position &position) {
     ThreadPrefetchOp::create(*this, spread(add(first, done), 1), spread(boolean(true), 1));
 }
 
-Value Looper::accessAt(AccessOpInterface op, const Position &position, Value address, Value values) {
+Value Looper::accessAt(AccessOpInterface op, const Position &position, Value address,
+                       Value values) {
   auto load = dyn_cast<LoadOp>(*op);
   Type element = getElementTypeOrSelf(pointeeLike(op.getPointer().getType()));
   Type type = position.lanes.empty() ? element : VectorType::get(position.count(), element);

@@ -55,7 +55,8 @@ Value loadLater(ThreadBuilder &b, LoadOp index, int64_t distance) {
   Value pointer = index.getPointer();
   int64_t size = elementBytes(index.getType());
   Value address = PointerCastOp::create(b, like(pointer.getType(), b.getI64Type()), pointer);
-  address = b.binary<arith::MinUIOp>(b.add(address, distance * size), b.bitOr(address, kPageBytes - size));
+  address = b.binary<arith::MinUIOp>(b.add(address, distance * size),
+                                     b.bitOr(address, kPageBytes - size));
   pointer = PointerCastOp::create(b, pointer.getType(), address);
   auto later = cast<LoadOp>(b.clone(*index));
   later.getPointerMutable().set(pointer);
@@ -80,8 +81,9 @@ Value guessLater(AccessOpInterface access, const StrideAnalysis &strides) {
       !Recipe(index.getPointer(), index).loads.empty())
     return {};
   IRMapping later;
-  later.map(index.getResult(),
-            loadLater(b, index, std::clamp<int64_t>(3 * kBytesAhead / 2 / bytes, 1, kMostRowsAhead)));
+  later.map(
+      index.getResult(),
+      loadLater(b, index, std::clamp<int64_t>(3 * kBytesAhead / 2 / bytes, 1, kMostRowsAhead)));
   auto changes = [&](Value value) { return later.contains(value); };
   for (Operation *step : recipe.steps)
     if (llvm::any_of(step->getOperands(), changes))

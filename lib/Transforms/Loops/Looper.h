@@ -35,11 +35,11 @@ private:
 
   /// What is known of a block.
   struct Held {
-    Value slot; ///< Null if it was deferred.
-    Value copy; ///< A slot that it got later, and has only within that one's region.
-    int cost = 0;         ///< About the instructions that compute a vector of it.
-    int depth = 0;        ///< The longest chain of deferred ops that leads to it.
-    bool isData = false;  ///< It isn't a formula of the index and of scalars.
+    Value slot;          ///< Null if it was deferred.
+    Value copy;          ///< A slot that it got later, and has only within that one's region.
+    int cost = 0;        ///< About the instructions that compute a vector of it.
+    int depth = 0;       ///< The longest chain of deferred ops that leads to it.
+    bool isData = false; ///< It isn't a formula of the index and of scalars.
     struct Computed {
       Position position;
       mlir::Block *scope;

@@ -71,7 +71,8 @@ Values Looper::branch(Value condition, Build whenTrue, Build whenFalse) {
   // The results' types are known only once a side has been built.
   auto draft = scf::IfOp::create(*this, TypeRange(), condition, /*addThenBlock=*/true,
                                  /*addElseBlock=*/true);
-  for (auto [side, build] : {std::pair(draft.thenBlock(), whenTrue), {draft.elseBlock(), whenFalse}}) {
+  for (auto [side, build] :
+       {std::pair(draft.thenBlock(), whenTrue), {draft.elseBlock(), whenFalse}}) {
     InsertionGuard guard(*this);
     setInsertionPointToStart(side);
     scf::YieldOp::create(*this, build());
@@ -144,7 +145,8 @@ struct MakeLoops : impl::MakeLoopsBase<MakeLoops> {
 
   LogicalResult checkOps() {
     WalkResult result = getOperation().getBody().walk([](Operation *op) -> WalkResult {
-      bool isStable = llvm::is_contained(kStableOps, std::string_view(op->getName().getStringRef()));
+      bool isStable =
+          llvm::is_contained(kStableOps, std::string_view(op->getName().getStringRef()));
       if (isa<PrefetchOp>(op) || (isStable && !isa<AssemblyOp>(op)))
         return success();
       return op->emitOpError("can't run as loops on the CPU");

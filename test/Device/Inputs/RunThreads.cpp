@@ -28,8 +28,8 @@ static std::string runAlone(mlir::Operation &kernel) {
   target::buildTargetPipeline(passes, Target());
   if (failed(passes.run(*module)))
     return "it can't be lowered";
-  target::Code code =
-      llvm::cantFail(target::generate(*module, Target(), mapping, target::Output::Loadable, 0, false));
+  target::Code code = llvm::cantFail(
+      target::generate(*module, Target(), mapping, target::Output::Loadable, 0, false));
 
   alignas(16) std::array<int, 1024> memory{};
   std::iota(memory.begin(), memory.end(), 0);
