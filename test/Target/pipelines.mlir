@@ -3,6 +3,8 @@
 // RUN: nereid-opt %t --nereid-to-nvvm=sm=80 | FileCheck %s --check-prefix=GPU
 // RUN: not nereid-opt %t --nereid-to-nvvm=sm=70 2>&1 | FileCheck %s --check-prefix=OLD
 // RUN: nereid-opt %t --nereid-to-host | FileCheck %s --check-prefix=HOST
+// RUN: nereid-opt %s --nereid-simplify --nereid-to-loops --nereid-to-host=level=4 \
+// RUN:   | FileCheck %s --check-prefix=LOOPS
 
 // GPU: llvm.func @f(%arg0: i64
 // GPU: llvm.inline_asm {{.*}}"ld.global.b32
@@ -16,6 +18,10 @@
 // HOST: llvm.call @__nv_expf
 // HOST: llvm.call @__nv_fmodf
 // HOST: llvm.call @nereid_wait
+
+// LOOPS: "llvm.ldexp"
+// LOOPS: llvm.call @__nv_fmodf
+// LOOPS-NOT: nereid_wait
 func.func @f(%p: !nereid.ptr<f32>) {
   %x = nereid.load %p : !nereid.ptr<f32>
   %y = math.exp %x : f32
