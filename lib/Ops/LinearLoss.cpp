@@ -69,7 +69,7 @@ struct CountedRows {
 struct Tiling {
   Tiling(const OperatorCall &op, DType dtype, std::int64_t m, std::int64_t n) {
     if (!op.target->isGpu()) {
-      rows = columns = step = 32;
+      rows = columns = 128;
     } else if (sizeOf(dtype) > 2) {
       rows = dtype == DType::F32 ? 128 : 64;
       step = 128 / bytesOf(dtype);

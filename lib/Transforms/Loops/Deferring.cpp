@@ -66,11 +66,7 @@ Value Looper::at(Value block, const Position &position) {
                  [&](int bit) { return bit == kNoBit || known.isConstantOver(bit); });
   if (distinct.lanes.size() < position.lanes.size()) {
     distinct.sweep = nullptr;
-    Value fewer = at(block, distinct);
-    if (!isa<VectorType>(fewer.getType()))
-      return fewer;
-    BitMap places = placesOf(position.lanes, distinct.lanes);
-    return pick(fewer, position.count(), [&](int64_t lane) { return scatterBits(lane, places); });
+    return distinct.shuffle(*this, at(block, distinct), position);
   }
 
   auto &earlier = held[block].computed;

@@ -16,7 +16,7 @@ Value Looper::widenOperand(Value operand, Type element) {
   if (elementOf(operand) == element)
     return slotOf(operand);
   Value slot = makeSlot(elementCount(operand.getType()), element);
-  forEach(operand.getType(), laneBitsFor(operand.getType()), [&](const Position &position) {
+  forEach(operand.getType(), lanesToCopy(operand), 0, [&](const Position &position) {
     Value narrow = at(operand, position);
     Type type = like(narrow.getType(), element);
     write(slot, position,

@@ -22,6 +22,40 @@ static Value areAll(ThreadBuilder &b, Value flags) {
   return b.compare(arith::CmpIPredicate::eq, flagsAsInteger(b, flags), -1);
 }
 
+BitMap Looper::runBitsOf(AccessOpInterface op) const {
+  return strides.of(op.getPointer()).contiguousBits(op.getElementBytes());
+}
+
+// If memory runs down a block's columns, the lanes are a square, which a shuffle transposes.
+Position Looper::lanesToCopy(Value block, AccessOpInterface store) {
+  constexpr int kSideBits = 3;
+  Position whole = Position::start(indexBitsOf(block.getType()));
+  SmallVector<BitMap> runs;
+  if (store)
+    runs.push_back(runBitsOf(store));
+  std::vector<std::pair<Value, Position>> sources{{block, whole}};
+  for (size_t next = 0; next < std::min<size_t>(sources.size(), kFewOps); ++next) {
+    auto [value, position] = sources[next];
+    Operation *op = value.getDefiningOp();
+    if (!isa<TensorType>(value.getType()) || findSlot(value))
+      continue;
+    if (auto load = dyn_cast<LoadOp>(op))
+      runs.push_back(placesOf(runBitsOf(load), position.lanes));
+    else if (auto view = dyn_cast<ViewOpInterface>(op))
+      sources.emplace_back(view.getSource(), position.inSource(view.getBitRelation()));
+    else if (op->hasTrait<OpTrait::Elementwise>())
+      for (Value operand : op->getOperands())
+        sources.emplace_back(operand, position);
+  }
+  for (ArrayRef<int> run : runs)
+    if (run.size() >= kSideBits && *llvm::min_element(run.take_front(kSideBits)) >= kSideBits) {
+      Position square = Position::start(kSideBits);
+      llvm::append_range(square.lanes, run.take_front(kSideBits));
+      return square;
+    }
+  return Position::start(laneBitsFor(block.getType()));
+}
+
 // Usually that follows from one or two lanes, and no vector of flags is made.
 Value Looper::isAllOn(Value mask, const Position &position) {
   Position distinct = position;
@@ -83,20 +117,22 @@ Value Looper::accessAt(AccessOpInterface op, const Position &position, Value add
 }
 
 Value Looper::access(AccessOpInterface op, const Position &position, Value values) {
-  Strides pointers = strides.of(op.getPointer());
-  int laneBits = int(position.lanes.size()), run = 0, size = op.getElementBytes();
-  while (run < laneBits && pointers.ofBit[position.lanes[run]] == int64_t(size) << run)
-    ++run;
+  BitMap consecutive = runBitsOf(op);
+  Position along = position.startingWith(consecutive);
+  int laneBits = int(position.lanes.size());
+  auto run = int(std::ranges::mismatch(along.lanes, consecutive).in1 - along.lanes.begin());
 
   constexpr int kLeastRunBits = 2;
   if (run == laneBits || run >= kLeastRunBits) {
+    if (values)
+      values = position.shuffle(*this, values, along);
     Values runs;
     for (unsigned number : llvm::seq(1U << (laneBits - run))) {
-      Position piece = position.piece(run, number);
+      Position piece = along.piece(run, number);
       Value own = values ? slice(values, number * piece.count(), piece.count()) : Value();
       runs.push_back(accessAt(op, piece, at(op.getPointer(), piece.lane(0)), own));
     }
-    return values ? Value() : concatenate(runs);
+    return values ? Value() : along.shuffle(*this, concatenate(runs), position);
   }
 
   Value addresses = vectorsAt(op.getPointer(), position).front();
@@ -106,8 +142,8 @@ Value Looper::access(AccessOpInterface op, const Position &position, Value value
   };
   // A stride that only a run shows is often 1, as in `(first + arange(n)) % count`.
   Value isRun = boolean(false), first = extract(addresses, 0);
-  if (!pointers.ofBit[position.lanes.front()]) {
-    Value steps = mul(Position::start(laneBits).indices(*this, 64), size);
+  if (!strides.of(op.getPointer()).ofBit[position.lanes.front()]) {
+    Value steps = mul(Position::start(laneBits).indices(*this, 64), op.getElementBytes());
     isRun = areAll(*this, arith::CmpIOp::create(*this, arith::CmpIPredicate::eq, addresses,
                                                 add(steps, first)));
   }

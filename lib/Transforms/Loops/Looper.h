@@ -92,10 +92,13 @@ private:
   Value read(Value slot, Type type, Value indices);
   Value read(Value slot, Type element, const Position &position);
   void write(Value slot, Value index, Value elements);
-  /// The lanes must be consecutive elements.
   void write(Value slot, const Position &position, Value elements);
 
   // GlobalAccesses.cpp
+  /// The index bits along which an access's elements are consecutive in memory.
+  BitMap runBitsOf(AccessOpInterface op) const;
+  /// The lanes of a loop that computes a block, and then may store it.
+  Position lanesToCopy(Value block, AccessOpInterface store = {});
   /// Whether a mask is on in all lanes, as a scalar.
   Value isAllOn(Value mask, const Position &position);
   void prefetch(AccessOpInterface op, const Position &position);

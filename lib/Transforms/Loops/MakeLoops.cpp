@@ -121,7 +121,7 @@ void Looper::lower(Operation *op) {
       })
       .Case([&](StoreOp store) {
         Type block = store.getPointer().getType();
-        forEach(block, laneBitsFor(block), [&](const Position &position) {
+        forEach(block, lanesToCopy(store.getValue(), store), 0, [&](const Position &position) {
           access(store, position, vectorsAt(store.getValue(), position).front());
         });
       })

@@ -46,6 +46,19 @@ Position Position::piece(int bits, unsigned number) const {
           fixed | scatterBits(number << bits, lanes)};
 }
 
+Position Position::startingWith(ArrayRef<int> bits) const {
+  Position other = *this;
+  std::ranges::sort(other.lanes, {}, [&](int bit) { return std::pair(llvm::find(bits, bit), bit); });
+  return other;
+}
+
+Value Position::shuffle(ThreadBuilder &b, Value elements, const Position &other) const {
+  if (!isa<VectorType>(elements.getType()))
+    return elements;
+  BitMap places = placesOf(other.lanes, lanes);
+  return b.pick(elements, other.count(), [&](int64_t lane) { return scatterBits(lane, places); });
+}
+
 Value Position::firstIndex(ThreadBuilder &b) const {
   Value index = b.integer(b.getI64Type(), fixed);
   for (const auto &[value, bits] : counters) {

@@ -45,6 +45,11 @@ struct Position {
   Position piece(int bits, unsigned number) const;
   Position lane(unsigned number) const { return piece(0, number); }
 
+  /// The same elements, with those of `bits` that lanes give in the lowest lanes.
+  Position startingWith(llvm::ArrayRef<int> bits) const;
+  /// Shuffles a vector of this position's elements into the lanes of `other`, which may repeat them.
+  mlir::Value shuffle(ThreadBuilder &b, mlir::Value elements, const Position &other) const;
+
   /// The row-major index of the first lane's element, an `i64`.
   mlir::Value firstIndex(ThreadBuilder &b) const;
   /// That of each lane's, as integers of `width` bits. Without lanes it is a scalar.

@@ -35,7 +35,7 @@ Value Looper::slotOf(Value block) {
 }
 
 void Looper::fill(Value slot, Value block) {
-  forEach(block.getType(), laneBitsFor(block.getType()),
+  forEach(block.getType(), lanesToCopy(block), 0,
           [&](const Position &position) { write(slot, position, at(block, position)); });
 }
 
@@ -76,9 +76,15 @@ void Looper::write(Value slot, Value index, Value elements) {
 }
 
 void Looper::write(Value slot, const Position &position, Value elements) {
-  assert(position.runBits() == int(position.lanes.size()));
-  write(slot, position.firstIndex(*this),
-        position.lanes.empty() ? elements : spread(elements, position.count()));
+  if (position.lanes.empty())
+    return write(slot, position.firstIndex(*this), elements);
+  Position ordered = position;
+  llvm::sort(ordered.lanes);
+  elements = position.shuffle(*this, spread(elements, position.count()), ordered);
+  int run = ordered.runBits();
+  for (int64_t number : llvm::seq(ordered.count() >> run))
+    write(slot, ordered.piece(run, number).firstIndex(*this),
+          slice(elements, number << run, int64_t(1) << run));
 }
 
 } // namespace nereid::ir
