@@ -92,8 +92,7 @@ void sample(const Stream &stream, const Tensor &logits, const Tensor &random, co
   // The chunks of a turn, and a team in which each thread has 16 of their logits.
   auto turnOf = [&](std::int64_t usual) {
     std::int64_t block = std::clamp(usual, chunk, all);
-    auto threads = std::clamp<std::int64_t>(block / 16, op.target->isGpu() ? kWarpSize : 1,
-                                            kMaxThreadBlockSize);
+    auto threads = std::clamp<std::int64_t>(block / 16, kWarpSize, kMaxThreadBlockSize);
     return std::pair(block / chunk, LaunchOptions{.threads = static_cast<int>(threads)});
   };
   auto [lines, team] = turnOf(2048);

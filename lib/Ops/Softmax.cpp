@@ -199,11 +199,11 @@ private:
 
   Tiles adaptTiles() {
     // A tile takes 128 bytes of neighbouring rows, or more if it is small. For the sake of holding
-    // the rows whole it goes down to 32 bytes, the least that memory delivers.
+    // the rows whole it goes down to 32 bytes, the least that a GPU's memory delivers.
     std::int64_t align = fitsWindow() ? 16 / narrowest : 1, reach = width + align - 1;
     std::int64_t block = ceilPowerOfTwo(reach), allLanes = ceilPowerOfTwo(lanes);
     std::int64_t group = std::min(allLanes, std::max(128 / narrowest, kTile / 2 / block));
-    std::int64_t narrowGroup = std::min(allLanes, 32 / narrowest);
+    std::int64_t narrowGroup = std::min(allLanes, (op.target->isGpu() ? 32 : 128) / narrowest);
     bool isWhole = block * narrowGroup <= capacity();
     if (isWhole)
       group = std::clamp(std::min<std::int64_t>(capacity(), 1 << 15) / block, narrowGroup, group);

@@ -35,6 +35,12 @@ public:
 
 } // namespace
 
+size_t countLoops(const llvm::Function &kernel) {
+  llvm::SmallVector<std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>> edges;
+  FindFunctionBackedges(kernel, edges);
+  return edges.size();
+}
+
 std::string runBackEnd(llvm::Function &kernel, llvm::TargetMachine &machine,
                        llvm::CodeGenFileType type) {
   ChoosyManager passes;
@@ -45,9 +51,7 @@ std::string runBackEnd(llvm::Function &kernel, llvm::TargetMachine &machine,
   if (llvm::count_if(instructions(kernel), isSum) > kMostSums)
     passes.refused.append({"Straight line strength reduction", "Nary reassociation"});
   // These describe each loop's values in terms of all loops before it, and recursively.
-  llvm::SmallVector<std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>> loops;
-  FindFunctionBackedges(kernel, loops);
-  if (loops.size() > kMostLoops)
+  if (countLoops(kernel) > kMostLoops)
     passes.refused.append({"Canonicalize Freeze Instructions in Loops", "Loop Strength Reduction",
                            "Straight line strength reduction", "Nary reassociation",
                            "GPU Load and Store Vectorizer"});

@@ -30,12 +30,15 @@ namespace nereid::target {
 static constexpr llvm::StringLiteral kInlineLibdevice = "nvvm-reflect,always-inline,globaldce,";
 static constexpr llvm::StringLiteral kSimplify =
     "function(scalarizer,adce,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
-// Loops keep their vectors. The short ones are unrolled, so that small slots become registers.
+// Loops keep their vectors. The short ones are unrolled, so that small slots become registers. The
+// passes that do so take quadratic time in the number of loops.
+static constexpr llvm::StringLiteral kCleanLoops =
+    "function(sroa,early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg)";
 static constexpr llvm::StringLiteral kOptimizeLoops =
-    "function(sroa,early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion,loop-unroll-full),sroa,"
-    "early-cse<memssa>,correlated-propagation,jump-threading,"
-    "instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+    ",function(loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion,loop-unroll-full),sroa,"
+    "early-cse<memssa>,correlated-propagation,jump-threading,instcombine<no-verify-fixpoint>,"
+    "simplifycfg,adce)";
+static constexpr size_t kMostOptimizedLoops = 256;
 
 void registerTranslations(mlir::DialectRegistry &registry) {
   mlir::registerBuiltinDialectTranslation(registry);
@@ -158,12 +161,15 @@ llvm::Expected<Code> generate(mlir::ModuleOp source, Target target, Mapping mapp
     return callsLibdevice.takeError();
   llvm::StringRef inlining =
       *callsLibdevice && !target.isHost() ? llvm::StringRef(kInlineLibdevice) : "";
-  if (llvm::Error error =
-          optimize(*module, *machine, (inlining + (isLooped ? kOptimizeLoops : kSimplify)).str()))
+  bool optimizesLoops = isLooped && countLoops(kernel) <= kMostOptimizedLoops;
+  std::string pipeline = (inlining + (isLooped ? kCleanLoops : kSimplify)).str();
+  if (optimizesLoops)
+    pipeline += kOptimizeLoops;
+  if (llvm::Error error = optimize(*module, *machine, pipeline))
     return error;
 
   if (target.isHost()) {
-    meterLoops(kernel, isLooped);
+    meterLoops(kernel, /*sparesShortLoops=*/optimizesLoops);
   } else {
     keepWordsWhole(kernel);
     avoidErrata(kernel);

@@ -93,8 +93,9 @@ void PythonCall::setOption(LaunchOptions &into, const Launcher::Keyword &keyword
       into.numStages = static_cast<int>(std::clamp<std::int64_t>(*count, 1, INT_MAX));
     return;
   case Override:
-    if (isOn())
-      fail(Error::Kind::Value, "ir_override isn't supported: Nereid doesn't read Triton's IR");
+    if (isOn() && PyErr_WarnEx(PyExc_UserWarning,
+                               "ir_override is ignored: Nereid doesn't read Triton's IR", 1) < 0)
+      throw nb::python_error();
     return;
   default:
     break;

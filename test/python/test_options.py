@@ -64,10 +64,12 @@ def test_options_that_change_no_result():
     np.testing.assert_array_equal(out, 2 * x)
 
 
-def test_other_code_in_place_of_the_source_is_refused():
-    x = np.zeros(256)
-    with pytest.raises(ValueError, match="ir_override isn't supported"):
-        residue[(1,)](x, x, tl.float32, ir_override="better.ptx")
+def test_other_code_in_place_of_the_source_is_ignored_with_a_warning():
+    x, out = np.arange(100, dtype=np.float32), np.zeros(100, np.float32)
+    with pytest.warns(UserWarning, match="ir_override is ignored"):
+        add[(2,)](x, x, out, 100, ir_override="better.ptx")
+    np.testing.assert_array_equal(out, 2 * x)
     tuned = nereid.autotune([nereid.Config({}, ir_override="better.ptx")], [])(residue)
-    with pytest.raises(ValueError, match="ir_override isn't supported"):
+    x = np.zeros(256)
+    with pytest.warns(UserWarning, match="ir_override is ignored"):
         tuned[(1,)](x, x, tl.float32)

@@ -55,7 +55,7 @@ def cpu_time(run: Run) -> float:
     # The threads of PyTorch spin for a while after their work, on the cores of the next contender.
     time.sleep(0.05)
     times: list[float] = []
-    while len(times) < 9 or sum(times) < 0.4:
+    while len(times) < 9 or sum(times) < 0.25:
         times.append(timeit.timeit(run, number=1))
     return 1e6 * statistics.median(times)
 

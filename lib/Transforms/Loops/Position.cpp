@@ -48,7 +48,8 @@ Position Position::piece(int bits, unsigned number) const {
 
 Position Position::startingWith(ArrayRef<int> bits) const {
   Position other = *this;
-  std::ranges::sort(other.lanes, {}, [&](int bit) { return std::pair(llvm::find(bits, bit), bit); });
+  std::ranges::sort(other.lanes, {},
+                    [&](int bit) { return std::pair(llvm::find(bits, bit), bit); });
   return other;
 }
 

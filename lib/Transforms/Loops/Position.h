@@ -47,7 +47,8 @@ struct Position {
 
   /// The same elements, with those of `bits` that lanes give in the lowest lanes.
   Position startingWith(llvm::ArrayRef<int> bits) const;
-  /// Shuffles a vector of this position's elements into the lanes of `other`, which may repeat them.
+  /// Shuffles a vector of this position's elements into the lanes of `other`, which may repeat
+  /// them.
   mlir::Value shuffle(ThreadBuilder &b, mlir::Value elements, const Position &other) const;
 
   /// The row-major index of the first lane's element, an `i64`.
