@@ -177,7 +177,7 @@ def pool_one_by_one(
     ALIGN: tl.constexpr,
     BITS: tl.constexpr,
 ):
-    """`pool_piece` for the CPU, which gains nothing from a batch, and for which a branch is cheap."""
+    """`pool_piece` for the CPU, which gains nothing from a batch and branches cheaply."""
     COLUMNS: tl.constexpr = total[0].shape[0]
     on, counted = tl.full((1, 1), True, tl.int1), 0
     for step in range(count):
@@ -248,6 +248,7 @@ def pool(
     """Each part has a program for every COLUMNS columns. `widest` is the greatest width.
 
     `choices` is None, or gets the position of each maximum. `extras` are the pieces' second parts.
+    BATCH is the ids of a turn: 4 or 8 on a GPU, and 1 on the CPU.
     """
     widest &= -ALIGN
     tiles = count_tiles(widest, COLUMNS)

@@ -97,7 +97,8 @@ def load_term(source, origin, on, ALIGN: tl.constexpr):
         column, inside = listing.column, on & (source.columns < listing.width)
     sample = sample.to(tl.int64)
     at = gradient.data + (sample * gradient.stride + column * gradient.step)
-    values = tl.load(at, inside, 0, cache_modifier=".cg")
+    # On the CPU that hint would cost a copy.
+    values = tl.load(at, inside, 0, cache_modifier=".cg" if tl.target_info.is_cuda() else "")
     if gradient.weights is not None:
         values = widen(values) * widen(tl.load(gradient.weights + origin, mask=on, other=0))
     if gradient.sizes is not None:

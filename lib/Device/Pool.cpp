@@ -3,6 +3,7 @@
 #include "nereid/Device/Interrupts.h"
 
 #include <condition_variable>
+#include <cstring>
 #include <immintrin.h>
 #include <list>
 #include <mutex>
@@ -60,6 +61,11 @@ struct Invitation::Helper {
         return;
       }
       if (change(State::Invited, State::Working)) {
+        _mm_setcsr(invitation->floatMode);
+        if (std::memcmp(&cores, &invitation->cores, sizeof cores) != 0) {
+          cores = invitation->cores;
+          sched_setaffinity(0, sizeof cores, cores.data());
+        }
         invitation->work(number);
         set(State::Idle);
       }
@@ -72,11 +78,15 @@ struct Invitation::Helper {
   /// Null if it is free. These two change under the pool's mutex, while it is idle.
   Invitation *invitation = nullptr;
   int number = 0;
+  Cores cores{};
 };
 
 Invitation::Invitation(int count, FunctionRef<void(int)> work) : work(work) {
   if (count == 0)
     return;
+  floatMode = _mm_getcsr();
+  cores = {};
+  sched_getaffinity(0, sizeof cores, cores.data());
   helpers.reserve(count);
   Helper::Pool &pool = Helper::pool();
   std::scoped_lock lock(pool.mutex);

@@ -1,6 +1,7 @@
 #ifndef NEREID_LIB_DEVICE_POOL_H
 #define NEREID_LIB_DEVICE_POOL_H
 
+#include "nereid/Device/Threads.h"
 #include "nereid/Support/FunctionRef.h"
 
 #include <vector>
@@ -27,6 +28,9 @@ private:
 
   FunctionRef<void(int)> work;
   std::vector<Helper *> helpers;
+  /// What a new thread would inherit from the caller.
+  unsigned floatMode = 0;
+  Cores cores;
 };
 
 } // namespace nereid::device

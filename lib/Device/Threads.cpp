@@ -5,17 +5,14 @@
 #include "nereid/Settings.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <pthread.h>
-#include <sched.h>
 #include <thread>
 
 namespace nereid::device {
 
 int countCores() {
-  // One set has 1024 cores, and the call fails if the machine may have more than it is given.
-  std::array<cpu_set_t, 8> allowed;
+  Cores allowed;
   if (sched_getaffinity(0, sizeof allowed, allowed.data()) == 0)
     return CPU_COUNT_S(sizeof allowed, allowed.data());
   return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);

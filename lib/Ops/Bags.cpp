@@ -41,7 +41,9 @@ PoolPlan planForGpu(const Stream &stream, const StoredTable &table, const Batch 
 
 PoolPlan planForCpu(const StoredTable &table) {
   constexpr std::int64_t kInRegisters = 256;
-  return {std::clamp<std::int64_t>(ceilPowerOfTwo(table.width), 2, kInRegisters), 1024, 1};
+  return {.columns = std::clamp<std::int64_t>(ceilPowerOfTwo(table.width), 2, kInRegisters),
+          .longestPiece = 1024,
+          .idsInTurn = 1};
 }
 
 } // namespace

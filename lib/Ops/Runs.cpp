@@ -62,7 +62,7 @@ RunPlan::RunPlan(const Stream &stream, const Terms &terms, DType table, Sink sin
     spans = batch = 1;
     window = 64;
     windows = divideUp(terms.ids.size(0), window);
-    team.threads = kWarpSize;
+    team.threads = kWarpSize; // The launch drops the team, but sizes some blocks by it.
     return;
   }
   std::int64_t aligned = alignmentFor(stream, std::gcd(width, vector));

@@ -1,6 +1,7 @@
 # DEFINE: %{loops} = nereid compile %s --target x86-64-v4 --emit thread
 # RUN: %{loops} softmax 'x=*f32' 'out=*f32' n=999 | FileCheck %s --check-prefix=SOFTMAX
 # RUN: %{loops} shift 'x=*f32' | FileCheck %s --check-prefix=SHIFT
+# RUN: %{loops} shared 'x=*i32' 'out=*i32' | FileCheck %s --check-prefix=SHARED
 # RUN: %{loops} product 'x=*f32' 'out=*f32' n=999 | FileCheck %s --check-prefix=PRODUCT
 # RUN: %{loops} columns 'x=*f32' 'out=*f32' | FileCheck %s --check-prefix=COLUMNS
 
@@ -38,6 +39,19 @@ def softmax(x, out, n):
 def shift(x):
     at = tl.arange(0, 1024)
     tl.store(x + at + 1, tl.load(x + at))
+
+
+# So is what others may write, since a second reading could differ.
+# SHARED: nereid.thread.fence program
+# SHARED: scf.for
+# SHARED: nereid.host.store %{{[0-9]+}} in
+# SHARED-NOT: nereid.host.load %{{[0-9]+}} :
+@triton.jit
+def shared(x, out):
+    at = tl.arange(0, 1024)
+    flags = tl.load(x + at, cache_modifier=".cg")
+    if tl.min(flags) > 0:
+        tl.store(out + at, flags)
 
 
 # The sum has one slot and the operand another. Four rows of the sum stay in registers.

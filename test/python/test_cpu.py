@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+import threading
 import time
 
 import nereid as triton
@@ -211,6 +212,83 @@ def test_each_program_may_wait_for_the_one_before_it():
     flags[0] = 1
     chain[(5000,)](totals, flags)
     assert (totals == np.arange(5001)[:, None]).all()
+
+
+@triton.jit
+def add_levels(levels, out, turns, BLOCK: tl.constexpr):
+    total = tl.zeros((1,), tl.float64)
+    for _ in range(turns):
+        total += tl.load(levels + tl.arange(0, 1) if BLOCK else levels, cache_modifier=".cv")
+    tl.store(out, tl.sum(total))
+
+
+@pytest.mark.parametrize("is_block", [False, True])
+def test_a_load_that_skips_the_cache_is_made_in_each_turn(is_block):
+    levels, out, turns = np.zeros(1), np.zeros(1), 1 << 26
+    add_levels[(1,)](levels, out, 16, is_block)
+    # Only a change that comes while the loop runs gives a sum between the extremes.
+    for _ in range(20):
+        levels[0] = 0
+        (change := threading.Timer(0.02, levels.fill, [1])).start()
+        add_levels[(1,)](levels, out, turns, is_block)
+        change.join()
+        if 0 < out[0] < turns:
+            break
+    assert 0 < out[0] < turns
+
+
+@triton.jit
+def chains(x, out, STEPS: tl.constexpr):
+    at = tl.arange(0, 256)
+    joined = mixed = at
+    for k in tl.static_range(STEPS):
+        joined = tl.load(x + at + k, at % STEPS == k, other=joined)
+        turned = mixed.reshape(64, 2, 2).permute(0, 2, 1).reshape(256)
+        mixed = mixed.reshape(2, 128).trans().reshape(256) + turned
+    tl.store(out + at, joined + mixed)
+
+
+def test_code_grows_no_faster_than_chains_of_loads_and_transposes():
+    x, out = np.arange(300, dtype=np.int32), np.zeros(256, np.int32)
+    short, long = (len(chains[(1,)](x, out, steps).kernel) for steps in (6, 12))
+    assert long < 4 * short
+    at = mixed = np.arange(256)
+    for _ in range(12):
+        mixed = mixed.reshape(2, 128).T.ravel() + mixed.reshape(64, 2, 2).swapaxes(1, 2).ravel()
+    np.testing.assert_array_equal(out, at + at % 12 + mixed)
+
+
+@triton.jit
+def halve(x):
+    return x * 0.5
+
+
+def test_helper_threads_round_as_their_caller_does():
+    torch = pytest.importorskip("torch")
+    x = np.full(1 << 22, 1e-39, np.float32)
+    try:
+        for flushes in (True, False, True, False):
+            torch.set_flush_denormal(flushes)
+            apply[(len(x) // 1024,)](x, out := np.empty_like(x), halve)
+            assert np.count_nonzero(out.view(np.int32)) == (0 if flushes else len(x))
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@triton.jit
+def transpose(x, out, rows, columns, STORES: tl.constexpr):
+    i, j = tl.arange(0, 64)[:, None], tl.arange(0, 32)[None, :]
+    inside, along, down = (i < rows) & (j < columns), i * columns + j, j * rows + i
+    values = tl.load(x + (along if STORES else down), inside)
+    tl.store(out + (down if STORES else along), values, inside)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float64])
+@pytest.mark.parametrize("stores", [False, True])
+def test_a_block_is_transposed_on_its_way_in_or_out(level, at_page_end, dtype, stores):
+    x = at_page_end((30 * random(*((53, 27) if stores else (27, 53)))).astype(dtype))
+    transpose[(1,)](x, out := at_page_end(np.zeros_like(x).T.copy()), 53, 27, stores)
+    np.testing.assert_array_equal(out, x.T)
 
 
 def test_helper_threads_end_when_there_is_no_work():

@@ -125,9 +125,9 @@ Workload Workload::lookup(const Stream &stream, DType type, std::int64_t tableRo
 Workload Workload::matmul(const Stream &stream, DType type, std::int64_t size) {
   auto a = randomMatrix(stream, type, {size, size}), b = randomMatrix(stream, type, {size, size});
   auto out = std::make_shared<DeviceArray>(stream, DType::F32, Shape{size, size});
-  std::vector<std::vector<double>> right;
+  std::vector<std::vector<double>> right(size);
   for (std::int64_t row = 0; row < size; ++row)
-    right.push_back(rowValues(*b, row));
+    right[row] = rowValues(*b, row);
   auto grid = [size](const Config &config) {
     auto tiles = [&](const char *side) { return (size - 1) / config.integer(side) + 1; };
     return GridSize{tiles("ROWS") * tiles("COLUMNS")};

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures Nereid's kernels and operators beside Triton, PyTorch, cuBLAS and cuDNN.
 
-Without a GPU it runs the section `cpu` alone. It checks each result against float64, and writes results.json, results.md and plots. The exit
-status is 1 if one of Nereid's cells fails or is wrong.
+Without a GPU it runs the section `cpu` alone. It checks each result against float64, and writes
+results.json, results.md and plots. The exit status is 1 if a cell of Nereid's fails or is wrong.
 """
 
 import argparse

@@ -3,9 +3,15 @@
 
 #include "nereid/Support/FunctionRef.h"
 
+#include <array>
+#include <sched.h>
+
 namespace nereid::device {
 
-/// The cores that this process may use.
+/// One set has 1024 cores, and asking fails if the machine may have more than there is room for.
+using Cores = std::array<cpu_set_t, 8>;
+
+/// The cores that this thread may use.
 int countCores();
 
 /// Tells a thread that another has failed, or that the caller is interrupted. It never throws.

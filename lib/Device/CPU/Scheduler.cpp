@@ -273,7 +273,7 @@ private:
       spare = std::make_unique<Cluster>(launch, meter);
     bool hasEnded = false;
     if (launch.isLooped && polling.empty()) {
-      batch.next = index;
+      batch.next = index; // The rest of the batch follows, as far as none of it polls.
       hasEnded = spare->runLooped(batch.next, batch.end);
     } else {
       spare->reset(index);

@@ -87,10 +87,11 @@ Value HostLowering::unlessMasked(const Piece &piece, Value value, Value other) {
 Lowering::Words HostLowering::load(ThreadLoadOp op, const Piece &piece) {
   Value address = addressOf(piece);
   announce(op.getSpace(), piece, address, /*writes=*/false);
+  bool mayChange = op.getIsVolatile() || op.getCache() == Cache::CG || op.getCache() == Cache::CV;
   Words words;
   for (auto [index, other] : llvm::enumerate(piece.words)) {
     Value at = pointer(add(address, int64_t(index) * elementBytes(other.getType())));
-    Value word = LLVM::LoadOp::create(*this, other.getType(), at, 0, op.getIsVolatile());
+    Value word = LLVM::LoadOp::create(*this, other.getType(), at, 0, mayChange);
     words.push_back(unlessMasked(piece, word, other));
   }
   return words;
@@ -211,7 +212,11 @@ std::optional<Value> HostLowering::lowerMachineOp(Operation *op) {
         setInsertionPointToStart(scf::IfOp::create(*this, end.getCondition()).thenBlock());
         wait(HostWait::Done);
       })
-      .Case([&](ThreadFenceOp) { LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::seq_cst); })
+      .Case([&](ThreadFenceOp fence) {
+        // A program runs on one core.
+        LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::seq_cst,
+                              fence.getScope() == MemoryScope::Program ? "singlethread" : "");
+      })
       .Case([&](ThreadPrintOp line) { print(line); })
       .Default([&](Operation *) {
         if (!lowerAsynchronous(op))

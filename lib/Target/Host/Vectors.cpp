@@ -58,6 +58,7 @@ std::optional<Value> HostLowering::lowerVectorOp(Operation *op) {
   Value values = held(write.getValues());
   int alignment = elementBytes(values.getType());
   // If it knows that one lane alone is on, LLVM 22 stores a narrowed integer at its old width.
+  // That the grid has a size is a truth that it can't see.
   if (mask)
     mask = bitAnd(mask, compare(arith::CmpIPredicate::ne, specialRegister(Register::Grid_X), 0));
   if (isa<VectorType>(to.getType()))

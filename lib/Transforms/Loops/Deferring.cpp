@@ -13,6 +13,8 @@ namespace nereid::ir {
 static constexpr int kDearCost = 16;
 /// `at` is recursive.
 static constexpr int kMaxChain = 96;
+/// Each may multiply the code of all that it comes from.
+static constexpr int kMaxForks = 2;
 
 static int costOf(Operation *op) {
   using namespace arith;
@@ -37,11 +39,12 @@ void Looper::defer(Operation *op) {
   else if (isa<BroadcastOp, SplitOp>(op))
     keepIfDear(op->getOperand(0));
 
+  bool forks = isa<LoadOp, TransposeOp, JoinOp, SplitOp>(op);
   Held deferred{.cost = costOf(op), .isData = isa<LoadOp>(op)};
   for (Value operand : op->getOperands()) {
     if (!isa<TensorType>(operand.getType()))
       continue;
-    if (held[operand].depth >= kMaxChain)
+    if (held[operand].depth >= kMaxChain || (forks && held[operand].forks >= kMaxForks))
       slotOf(operand);
     const Held &known = held[operand];
     deferred.isData |= known.isData;
@@ -50,7 +53,9 @@ void Looper::defer(Operation *op) {
     // Most of what a broadcast repeats leaves the inner loop.
     deferred.cost += isa<BroadcastOp>(op) ? 0 : std::min(known.cost, kDearCost + 1);
     deferred.depth = std::max(deferred.depth, known.depth + 1);
+    deferred.forks = std::max(deferred.forks, known.forks);
   }
+  deferred.forks += forks;
   for (Value result : op->getResults())
     held[result] = deferred;
 }

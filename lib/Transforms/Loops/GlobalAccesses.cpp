@@ -111,6 +111,8 @@ Value Looper::accessAt(AccessOpInterface op, const Position &position, Value add
     return branch(compare(arith::CmpIPredicate::eq, flagsAsInteger(*this, mask), 0), other,
                   [&] { return make(mask); });
   };
+  if (load && load.getOther())
+    at(load.getOther(), position); // Two sides need it.
   Value isWhole = op.getMask() ? isAllOn(op.getMask(), position) : boolean(true);
   Values loaded = branch(isWhole, [&] { return make({}); }, makeInPart);
   return load ? fromStored(*this, loaded.front(), element) : Value();
@@ -148,7 +150,7 @@ Value Looper::access(AccessOpInterface op, const Position &position, Value value
                                                 add(steps, first)));
   }
   // Both sides need these, and each would compute all that they come from.
-  for (Value operand : op->getOperands().drop_front(values ? 2 : 1))
+  for (Value operand : op->getOperands())
     at(operand, position);
   Values loaded = branch(isRun, [&] { return from(first); }, [&] { return from(addresses); });
   return values ? Value() : loaded.front();

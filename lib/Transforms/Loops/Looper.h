@@ -20,6 +20,9 @@ namespace nereid::ir {
 ///     e = exp(x - peak)             deferred
 ///     total = sum(e)                loop 2 loads x again, computes e, and keeps it in a slot
 ///     store(q, e / total)           loop 3 reads that slot
+///
+/// A deferred block may read a slot much later. So a slot is overwritten only where nothing else
+/// can want its old block: at the end of a turn, or by a product or a branch that is its only user.
 class Looper : public Distributor {
 public:
   Looper(mlir::FunctionOpInterface kernel, int vectorBytes, const StrideAnalysis &strides,
@@ -35,10 +38,11 @@ private:
 
   /// What is known of a block.
   struct Held {
-    Value slot;          ///< Null if it was deferred.
-    Value copy;          ///< A slot that it got later, and has only within that one's region.
-    int cost = 0;        ///< About the instructions that compute a vector of it.
-    int depth = 0;       ///< The longest chain of deferred ops that leads to it.
+    Value slot;    ///< Null if it can be computed again wherever it is needed.
+    Value copy;    ///< A slot that it got later, and has only within that one's region.
+    int cost = 0;  ///< About the instructions that compute a vector of it.
+    int depth = 0; ///< The longest chain of deferred ops that leads to it.
+    int forks = 0; ///< The most ops in such a chain that ask for their operands at other positions.
     bool isData = false; ///< It isn't a formula of the index and of scalars.
     struct Computed {
       Position position;
@@ -134,7 +138,7 @@ private:
   /// The loops that are being built.
   struct Nest {
     mlir::Block *around = nullptr;
-    /// The blocks that they put in slots on the way.
+    /// The blocks that they put in slots on the way. Those are whole only after the loops.
     llvm::SmallVector<std::pair<Value, Value>> kept;
   } nest;
 };

@@ -1,5 +1,6 @@
 #include "Looper.h"
 #include "nereid/Dialect/Stable.h"
+#include "nereid/Dialect/ThreadOps.h"
 #include "nereid/Transforms/Passes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -100,7 +101,7 @@ void Looper::lowerInChunks(Operation *op, int laneBits) {
 }
 
 void Looper::lower(Operation *op) {
-  // A map's function may have blocks of its own.
+  // This op may be in the function of a map that is being lowered for a chunk.
   llvm::SaveAndRestore<std::optional<Chunk>> whole(chunk, std::nullopt);
   if (failed(status))
     return;
@@ -115,9 +116,12 @@ void Looper::lower(Operation *op) {
       .Case([&](LoadOp load) {
         if (load.getIsVolatile())
           return lowerInChunks(op, 0);
+        // Others may write what it reads, so LLVM must not take it out of a loop.
+        if (load.skipsCache())
+          ThreadFenceOp::create(*this, MemoryScope::Program);
         defer(op);
-        if (!accesses.isInvariant(load))
-          slotOf(load);
+        if (load.skipsCache() || !accesses.isInvariant(load))
+          hold(load, slotOf(load));
       })
       .Case([&](StoreOp store) {
         Type block = store.getPointer().getType();

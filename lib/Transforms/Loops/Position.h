@@ -26,7 +26,8 @@ struct Position {
   BitMap lanes; ///< Likewise for the bits of a lane's number.
   llvm::SmallVector<Counter, 3> counters;
   unsigned fixed = 0; ///< The index bits that are always set.
-  /// Null, or the body of loops in which it comes to each element once.
+  /// Null, or the body of loops in which it comes to each element of the block once. What is
+  /// computed there can be kept in a slot. It is no part of what `==` compares.
   mlir::Block *sweep = nullptr;
 
   /// The first `2^laneBits` elements.
