@@ -62,8 +62,8 @@ struct Invitation::Helper {
       }
       if (change(State::Invited, State::Working)) {
         _mm_setcsr(invitation->floatMode);
-        if (std::memcmp(&cores, &invitation->cores, sizeof cores) != 0) {
-          cores = invitation->cores;
+        if (std::memcmp(&cores, invitation->cores, sizeof cores) != 0) {
+          cores = *invitation->cores;
           sched_setaffinity(0, sizeof cores, cores.data());
         }
         invitation->work(number);
@@ -85,8 +85,7 @@ Invitation::Invitation(int count, FunctionRef<void(int)> work) : work(work) {
   if (count == 0)
     return;
   floatMode = _mm_getcsr();
-  cores = {};
-  sched_getaffinity(0, sizeof cores, cores.data());
+  cores = &allowedCores();
   helpers.reserve(count);
   Helper::Pool &pool = Helper::pool();
   std::scoped_lock lock(pool.mutex);

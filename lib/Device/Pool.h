@@ -30,7 +30,7 @@ private:
   std::vector<Helper *> helpers;
   /// What a new thread would inherit from the caller.
   unsigned floatMode = 0;
-  Cores cores;
+  const Cores *cores = nullptr;
 };
 
 } // namespace nereid::device

@@ -6,17 +6,26 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <pthread.h>
-#include <thread>
 
 namespace nereid::device {
 
-int countCores() {
-  Cores allowed;
-  if (sched_getaffinity(0, sizeof allowed, allowed.data()) == 0)
-    return CPU_COUNT_S(sizeof allowed, allowed.data());
-  return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+// In a sandbox, asking takes as long as a small launch.
+const Cores &allowedCores() {
+  thread_local Cores cores;
+  thread_local std::chrono::steady_clock::time_point expiry;
+  if (auto now = std::chrono::steady_clock::now(); now >= expiry) {
+    // Helpers may be reading it.
+    if (Cores found{}; sched_getaffinity(0, sizeof found, found.data()) == 0 &&
+                       std::memcmp(&found, &cores, sizeof cores) != 0)
+      cores = found;
+    expiry = now + std::chrono::milliseconds(10);
+  }
+  return cores;
 }
+
+int countCores() { return std::max(CPU_COUNT_S(sizeof(Cores), allowedCores().data()), 1); }
 
 namespace {
 

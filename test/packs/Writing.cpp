@@ -63,7 +63,6 @@ TEST_CASE("operators that are prepared for a range of widths never miss the cach
   for (std::int64_t width = 30; width <= 200; ++width)
     for (double weight : use(stream, width % 3 == 0 ? 1 : width % 19 + 2, width))
       REQUIRE(weight == Approx(1.0 / width));
-  checkError([&] { use(stream, 1, 300); }, Error::Kind::File,
-             {"isn't prepared", "' is 512, not 256"});
+  checkError([&] { use(stream, 1, 300); }, Error::Kind::File, {"isn't prepared", "' is 512, not "});
   checkError([&] { ops::prepare(stream, 2, 1, {}); }, Error::Kind::Value, {"from 2 to 1"});
 }

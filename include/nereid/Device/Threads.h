@@ -11,7 +11,8 @@ namespace nereid::device {
 /// One set has 1024 cores, and asking fails if the machine may have more than there is room for.
 using Cores = std::array<cpu_set_t, 8>;
 
-/// The cores that this thread may use.
+/// The cores that this thread may use, as of the last few milliseconds.
+const Cores &allowedCores();
 int countCores();
 
 /// Tells a thread that another has failed, or that the caller is interrupted. It never throws.

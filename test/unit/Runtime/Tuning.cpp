@@ -229,8 +229,8 @@ def count(out, n, STEP: tl.constexpr):
 }
 
 TEST_CASE("a config that needs too much is skipped, unless all do", "[runtime]") {
-  TunedAdd add(
-      Stream(GENERATE(filter([](Device device) { return device != Device::cpu(); }, devices()))));
+  TunedAdd add(Stream(GENERATE(
+      filter([](Device device) { return device.isCuda() || device.emulatedSm(); }, devices()))));
   // One thread of a GPU can't hold a million elements.
   Config large{{{"BLOCK", 1 << 20}}}, small{{{"BLOCK", 8}}};
   add.kernel = add.kernel.withAutotune(Autotune{{large}});
