@@ -96,7 +96,12 @@ def convert_rows(
         values = load_rows(source, rows, on, first, tl.cast(width, tl.int64), COLUMNS, ALIGN, BITS)
 
     columns = first + tl.arange(0, COLUMNS)[None, :]
-    starts = (at // inner * outer_stride + at % inner * inner_stride) & -OUT_ALIGN
+    # For the one row of a program on the CPU, a division would take as long as the copy.
+    if ROWS == 1 and tl.program_id(0) // tiles < inner:
+        starts = at * inner_stride
+    else:
+        starts = at // inner * outer_stride + at % inner * inner_stride
+    starts &= -OUT_ALIGN
     inside = (at < count) & (columns < width)
     tl.store(out + starts + columns * out_step, values, mask=inside, cache_modifier=".cs")
 

@@ -42,9 +42,14 @@ def _empty_rows(weight: Tensor, ids: Tensor, *options: Any) -> Tensor:
 
 
 def _run_lookup(weight: Tensor, ids: Tensor, *options: Any) -> Tensor:
-    output = _empty_rows(weight, ids, *options)
-    padding_idx, _, _, first_row, total_rows, *form = options
-    _core.embedding(weight, ids, output, padding_idx, first_row, total_rows, form[0] if form else 0)
+    # The usual result is made here, since the general way takes a quarter of a small lookup's time.
+    shape, is_converted = weight.shape, len(options) > 5
+    if not is_converted and len(shape) == 2 and weight.is_cuda == ids.is_cuda:
+        output = weight.new_empty(*ids.shape, shape[1])
+    else:
+        output = _empty_rows(weight, ids, *options)
+    bits = options[5] if is_converted else 0
+    _core.embedding(weight, ids, output, options[0], options[3], options[4], bits)
     return output
 
 
